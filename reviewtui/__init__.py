@@ -1,0 +1,1 @@
+"""Replay your own cases, and score two models' answers blind in the terminal."""

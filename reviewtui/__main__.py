@@ -1,0 +1,3 @@
+from reviewtui.cli.main import main
+
+main()

@@ -1,0 +1,63 @@
+"""Disposable indexes that let a large workspace open without being read again."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+from platformdirs import user_cache_path
+
+from reviewtui.text import digest
+
+T = TypeVar("T")
+
+# Smaller workspaces are read in less time than an index saves.
+WORTH_KEEPING = 200
+
+
+def stamp(stat: os.stat_result) -> int:
+    """Changes when the file does."""
+    return hash((stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino))
+
+
+def _program_stamp() -> int:
+    """An index made by other code may hold other conclusions."""
+    package = Path(__file__).parent
+    return hash(tuple(stamp(path.stat()) for path in sorted(package.glob("[crs]*/*.py"))))
+
+
+class Index(Generic[T]):
+    """Values by key, each valid while its stamp holds.
+
+    It lives in the user's cache folder, so a workspace cannot bring its own.
+    """
+
+    def __init__(self, workspace: Path, name: str, value_type: type[T]) -> None:
+        self._path = user_cache_path("reviewtui") / digest([str(workspace), name])
+        self._old: dict[str, tuple[int, T]] = {}
+        self._new: dict[str, tuple[int, T]] = {}
+        self._changed = False
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            layout = tuple[int, dict[str, tuple[int, value_type]]]  # type: ignore[valid-type]
+            program, entries = msgspec.msgpack.decode(self._path.read_bytes(), type=layout)
+            if program == _program_stamp():
+                self._old = entries
+
+    def get(self, key: str, current: int, compute: Callable[[str], T]) -> T:
+        entry = self._old.get(key)
+        if entry is None or entry[0] != current:
+            entry = (current, compute(key))
+            self._changed = True
+        self._new[key] = entry
+        return entry[1]
+
+    def save(self) -> None:
+        if not self._changed or len(self._new) < WORTH_KEEPING:
+            return
+        with contextlib.suppress(OSError, UnicodeEncodeError):
+            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            partial = self._path.with_suffix(f".{os.getpid()}")
+            partial.write_bytes(msgspec.msgpack.encode((_program_stamp(), self._new)))
+            partial.replace(self._path)

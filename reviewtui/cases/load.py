@@ -1,0 +1,100 @@
+"""Every case under cases/, with all of their problems."""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reviewtui.cache import Index, stamp
+from reviewtui.cases.model import Case
+from reviewtui.errors import InputError, Problem
+from reviewtui.paths import files_under
+from reviewtui.text import MB, read_text
+
+MAX_CASE_BYTES = 5 * MB
+
+
+class CaseFile(Struct, frozen=True, array_like=True, gc=False):
+    case: Case | None
+    problems: tuple[Problem, ...] = ()
+
+
+class Catalogue(Struct):
+    cases: dict[str, Case]
+    problems: list[Problem]
+    stamps: dict[str, int]  # By id; changes when the case's file does.
+
+
+def category_key(name: str) -> str:
+    return name.strip().casefold()
+
+
+def read_case(source: str, where: str, default_id: str, default_category: str) -> CaseFile:
+    from reviewtui import yamltree
+    from reviewtui.cases.parse import parse_case
+    from reviewtui.fields import Fields
+
+    root = yamltree.parse(source, where)
+    if root is None:
+        return CaseFile(None, (Problem(where, "the file is empty, so it is no case yet.", warning=True),))
+    fields = Fields(where)
+    case = parse_case(root, fields, default_id, default_category)
+    return CaseFile(None if fields.failed else case, tuple(fields.problems))
+
+
+def load_cases(root: Path) -> Catalogue:
+    def read(relative: str) -> CaseFile:
+        path = Path(relative)
+        folder = path.parts[1] if len(path.parts) > 2 else "general"
+        try:
+            return read_case(read_text(root / path, MAX_CASE_BYTES, relative), relative, path.stem, folder)
+        except InputError as error:
+            return CaseFile(None, (error.problem,))
+
+    catalogue = Catalogue({}, [], {})
+    index = Index(root, "cases", CaseFile)
+    skip, now = len(str(root / "cases")) - len("cases"), time.time_ns()
+    for entry in files_under(root / "cases") if (root / "cases").is_dir() else ():
+        if not entry.name.lower().endswith((".yaml", ".yml")):
+            continue
+        try:
+            stat = entry.stat()
+            # A file saved twice within one tick of a coarse clock would keep its stamp.
+            current = now if 0 <= now - stat.st_mtime_ns < 2e9 else stamp(stat)
+        except OSError:
+            current = now
+        found = index.get(entry.path[skip:], current, read)
+        catalogue.problems += found.problems
+        if (case := found.case) is None:
+            continue
+        if other := catalogue.cases.get(case.id):
+            message = f"the id '{case.id}' is also used by {other.path}. Give one of them another id."
+            catalogue.problems.append(Problem(case.path, message))
+        else:
+            catalogue.cases[case.id], catalogue.stamps[case.id] = case, current
+    index.save()
+    _unify_categories(catalogue.cases)
+    catalogue.problems += _contested_ids(catalogue.cases)
+    return catalogue
+
+
+def _unify_categories(cases: dict[str, Case]) -> None:
+    spellings = defaultdict(list)
+    for name in {case.category for case in cases.values()}:
+        spellings[category_key(name)].append(name)
+    chosen = {name: max(names) for names in spellings.values() for name in names}
+    for case in cases.values():
+        if chosen[case.category] != case.category:
+            cases[case.id] = replace(case, category=chosen[case.category])
+
+
+def _contested_ids(cases: dict[str, Case]) -> list[Problem]:
+    owners, problems = dict(cases), []
+    for case in cases.values():
+        for earlier in case.was:
+            if (owner := owners.setdefault(earlier, case)) is not case:
+                message = f"'was: {earlier}' names an id that {owner.path} also claims. Remove one."
+                problems.append(Problem(case.path, message))
+    return problems

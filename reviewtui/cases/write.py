@@ -1,0 +1,70 @@
+"""A Case back to data and to a new file."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from reviewtui.cases.model import Case, Check, Criterion
+from reviewtui.paths import portable_name
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    # YAML cannot hold a lone surrogate, and would turn other line breaks in a block into newlines.
+    text = text.encode("utf-8", "replace").decode()
+    style = '"' if any(sign in text for sign in "\x85\u2028\u2029") else "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
+
+
+_Dumper.add_representer(str, _represent_text)
+_Dumper.add_representer(tuple, yaml.SafeDumper.represent_list)
+
+
+def to_yaml(data: object) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
+
+
+def _check_data(check: Check) -> Any:
+    data = msgspec.to_builtins(check)
+    data = {data.pop("kind"): data.pop("value"), **data}
+    return check.value if list(data) == ["run"] else data
+
+
+def _criterion_data(criterion: Criterion) -> Any:
+    data = msgspec.to_builtins(criterion)
+    return criterion.text if len(data) == 1 else data
+
+
+def case_data(case: Case) -> dict[str, Any]:
+    """The fields of the case's file."""
+    data: dict[str, Any] = msgspec.to_builtins(case)
+    for internal in ("checks", "check_files", "by_eye", "path"):
+        data.pop(internal, None)
+    checks = {
+        "mechanical": [_check_data(check) for check in case.checks],
+        "files": case.check_files,
+        "by_eye": [_criterion_data(criterion) for criterion in case.by_eye],
+    }
+    if given := {name: value for name, value in checks.items() if value}:
+        data["checks"] = given
+    return data
+
+
+def create_case_file(root: Path, case: Case, heading: str = "") -> Path:
+    """Writes the case under cases/, never over another file."""
+    folder = root / "cases" / portable_name(case.category)
+    folder.mkdir(parents=True, exist_ok=True)
+    name = portable_name(case.id)
+    candidates = (folder / (f"{name}-{number}.yaml" if number > 1 else f"{name}.yaml") for number in count(1))
+    path = next(path for path in candidates if not path.exists())
+    # Written aside first, since half a case would make the whole workspace invalid.
+    partial = path.with_name(f".{path.name}")
+    partial.write_text(heading + to_yaml(case_data(case)), encoding="utf-8")
+    return partial.rename(path)

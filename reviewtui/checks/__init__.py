@@ -1,0 +1,1 @@
+"""What a machine can say about an answer."""

@@ -1,0 +1,76 @@
+"""Runs checks on every core, and stores each result as it comes."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import NamedTuple
+
+from reviewtui.cases.model import Case, Check
+from reviewtui.checks.command import Verdict, run_command
+from reviewtui.checks.consent import Consent, Permit, permit
+from reviewtui.evidence import Evidence
+from reviewtui.records import Answer, CheckResult, Ref
+from reviewtui.workspace import Workspace
+
+
+class Job(NamedTuple):
+    """One check on one text, which several answers may share."""
+
+    evidence: Evidence
+    check: Check
+    text: str
+    refs: tuple[Ref, ...] = ()
+
+
+def jobs_for(evidence: Evidence, answers: Iterable[Answer], *, again: bool = False) -> list[Job]:
+    """The checks of these answers that have no real result, or all of them."""
+    shared: dict[tuple[Check, str], list[Ref]] = {}
+    for answer in answers:
+        for check in dict.fromkeys(evidence.case.checks):
+            result = evidence.result(answer.ref, check)
+            if again or result is None or result.status == "not_run":
+                shared.setdefault((check, answer.text), []).append(answer.ref)
+    return [Job(evidence, check, text, tuple(refs)) for (check, text), refs in shared.items()]
+
+
+def permit_for(workspace: Workspace, consent: Consent, jobs: Iterable[Job]) -> Permit:
+    return permit(workspace.root, consent, {job.check.value for job in jobs if job.check.kind == "run"})
+
+
+def verdict_of(allowed: Permit, case: Case, check: Check, text: str) -> Verdict:
+    if check.value in allowed.refusals or allowed.shell is None:
+        return Verdict("not_run", allowed.refusals[check.value])
+    return run_command(allowed.shell, case, check, text)
+
+
+def run_jobs(allowed: Permit, jobs: Sequence[Job]) -> Iterator[tuple[Job, Verdict]]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        futures = {pool.submit(verdict_of, allowed, job.evidence.case, job.check, job.text): job for job in jobs}
+        try:
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        except BaseException:
+            if allowed.shell:
+                allowed.shell.stop()
+            pool.shutdown(cancel_futures=True)
+            raise
+
+
+def store_verdict(workspace: Workspace, job: Job, verdict: Verdict) -> None:
+    def is_news(ref: Ref) -> bool:
+        known = job.evidence.result(ref, job.check)
+        if known is None:
+            return True
+        if verdict.status == "not_run" and known.status != "not_run":
+            return False
+        return (known.status, known.output) != (verdict.status, verdict.output)
+
+    check = job.evidence.case.check_hash(job.check)
+    workspace.record(
+        job.evidence,
+        (
+            CheckResult(ref=ref, check=check, command=job.check.value, **verdict._asdict())
+            for ref in job.refs
+            if is_news(ref)
+        ),
+    )

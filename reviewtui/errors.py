@@ -1,0 +1,45 @@
+"""Errors that a user can cause, each with a place and a remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from msgspec import Struct
+
+
+class Problem(Struct, frozen=True):
+    """One fault in one input. `where` is a path, with `:line` when that is known."""
+
+    where: str
+    message: str
+    warning: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.where}: {'warning: ' if self.warning else ''}{self.message}"
+
+
+class UserError(Exception):
+    """Shown as a title and a remedy, never as a traceback."""
+
+    def __init__(self, title: str, remedy: str = "") -> None:
+        super().__init__(f"{title}\n{remedy}".strip())
+        self.title = title
+        self.remedy = remedy
+
+
+class StoreError(UserError):
+    """The store could not be read or written."""
+
+
+class InputError(UserError):
+    """A fault in a file. Readers catch it, list its problem and go on."""
+
+    def __init__(self, where: str, message: str) -> None:
+        self.problem = Problem(where, message)
+        super().__init__(str(self.problem))
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, with a leading space, or nothing."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
+    return f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""

@@ -1,0 +1,121 @@
+"""What currently counts for one case, rebuilt from its records."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from reviewtui.cases.model import Case, Check
+from reviewtui.records import (
+    Answer,
+    CheckResult,
+    Confabulation,
+    Failure,
+    ImportedCommand,
+    Label,
+    Mark,
+    Note,
+    Preference,
+    Record,
+    Ref,
+)
+
+L = TypeVar("L", bound=Label)
+Slot = tuple[str, int]  # A model and a repeat.
+
+
+class Evidence:
+    def __init__(self, case: Case, records: Iterable[Record] = ()) -> None:
+        self.case = case
+        self.answers: dict[Slot, Answer] = {}
+        self.history: dict[Ref, Answer] = {}
+        self.failures: dict[Slot, Failure] = {}
+        self.imported_commands: set[str] = set()
+        self._unreplaced: dict[Slot, set[str]] = defaultdict(set)
+        self._results: dict[tuple[Ref, str], CheckResult] = {}
+        self._labels: dict[Hashable, Label] = {}
+        self._labels_on: dict[Ref, dict[Hashable, Label]] = defaultdict(dict)
+        self._check_hashes = {check: case.check_hash(check) for check in case.checks}
+        current = {criterion.text for criterion in case.by_eye}
+        self._wordings = {old: new.text for new in case.by_eye for old in new.was if old not in current}
+        self.add(records)
+
+    def add(self, records: Iterable[Record]) -> None:
+        """Takes in records that are newer than all it has."""
+        for record in records:
+            if isinstance(record, Label):
+                self._add_label(record)
+            elif isinstance(record, Answer):
+                slot = (record.ref.model, record.ref.repeat)
+                self.answers[slot] = self.history[record.ref] = record
+                self._unreplaced[slot] = self._unreplaced[slot].difference(record.replaces) | {record.ref.hash}
+                self.failures.pop(slot, None)
+            elif isinstance(record, Failure):
+                if (slot := (record.ref.model, record.ref.repeat)) not in self.answers:
+                    self.failures[slot] = record
+            elif isinstance(record, CheckResult):
+                known = self._results.get((record.ref, record.check))
+                if record.status != "not_run" or known is None or known.status == "not_run":
+                    self._results[record.ref, record.check] = record
+            elif isinstance(record, ImportedCommand):
+                self.imported_commands.add(record.command)
+
+    def _add_label(self, label: Label) -> None:
+        label = self._reworded(label)
+        slot = label.slot
+        self._labels[slot] = self._labels_on[label.ref][slot] = label
+        if isinstance(label, Preference):
+            self._labels_on[label.second][slot] = label
+
+    def _reworded(self, label: Label) -> Label:
+        if isinstance(label, Mark) and label.criterion in self._wordings:
+            return replace(label, criterion=self._wordings[label.criterion])
+        return label
+
+    @property
+    def models(self) -> list[str]:
+        return sorted({model for model, _ in self.answers})
+
+    def answers_of(self, model: str) -> list[Answer]:
+        return [self.answers[slot] for slot in sorted(self.answers) if slot[0] == model]
+
+    def is_current(self, ref: Ref) -> bool:
+        answer = self.answers.get((ref.model, ref.repeat))
+        return answer is not None and answer.ref == ref
+
+    def is_stale(self, answer: Answer) -> bool:
+        """Whether it was given to an earlier wording of the prompt."""
+        return answer.prompt_hash is not None and answer.prompt_hash != self.case.prompt_hash
+
+    def rival_texts(self, slot: Slot) -> tuple[str, ...]:
+        """The hashes that nothing has replaced: several if writers raced."""
+        return tuple(sorted(self._unreplaced.get(slot, ())))
+
+    def result(self, ref: Ref, check: Check) -> CheckResult | None:
+        return self._results.get((ref, self._check_hashes[check]))
+
+    def held(self, label: Label) -> Label | None:
+        """The latest record in this label's slot, even a cleared one."""
+        return self._labels.get(self._reworded(label).slot)
+
+    def labels(self, kind: type[L], ref: Ref | None = None, *, judge: bool = False) -> list[L]:
+        """People's standing labels, or judges'. Without `ref`, those on replaced answers too."""
+        pool = self._labels if ref is None else self._labels_on.get(ref, {})
+        return [
+            label for label in pool.values() if isinstance(label, kind) and label.judge == judge and label.stands
+        ]
+
+    def preferences(self, *, judge: bool = False) -> list[Preference]:
+        """Those between two current answers."""
+        found = self.labels(Preference, judge=judge)
+        return [label for label in found if self.is_current(label.ref) and self.is_current(label.second)]
+
+    def note_on(self, mark: Confabulation) -> str | None:
+        """Its own note, else its reviewer's note on the answer."""
+        notes = (note.text for note in self.labels(Note, mark.ref) if note.by == mark.by)
+        return mark.note or next(notes, None)
+
+    def replacing(self, answer: Answer) -> Answer:
+        """The answer as it is stored: knowing which texts it replaces."""
+        return replace(answer, replaces=self.rival_texts((answer.ref.model, answer.ref.repeat)))

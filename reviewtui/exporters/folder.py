@@ -1,0 +1,100 @@
+"""The markdown export: an index, a card for each category, and the answers that the cards link to."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from reviewtui.errors import UserError
+from reviewtui.evidence import Evidence
+from reviewtui.exporters.card_sheet import card_sheet
+from reviewtui.exporters.markdown import to_markdown
+from reviewtui.exporters.sheet import UNKNOWN, Cell, Excerpt, Heading, Part, Sentence, Table, Target, listing
+from reviewtui.exporters.verdicts import BASIS, why_no_pick
+from reviewtui.paths import link_to, portable_name
+from reviewtui.records import Answer, Confabulation, Mark
+from reviewtui.scoring.card import Scorecard
+
+INDEX = Path("index.md")
+ANSWERS = "evidence"
+# Marks the files that a later export may replace or remove.
+SIGNATURE = "\n[//]: # (exported by reviewtui)\n"
+
+
+def markdown_pages(cards: list[Scorecard], evidence: Mapping[str, Evidence]) -> dict[Path, str]:
+    pages: dict[Path, str] = {}
+
+    def answer_page(target: Target) -> str:
+        path = Path(ANSWERS, portable_name(target.case), f"{portable_name(target.model)}.md")
+        if path not in pages:
+            pages[path] = to_markdown(_answers(evidence[target.case], target.model))
+        return link_to(path)
+
+    pages[INDEX] = to_markdown(_index(cards), lambda target: link_to(_card_path(target.case)))
+    for card in cards:
+        pages[_card_path(card.name)] = to_markdown(card_sheet(card), answer_page)
+    return pages
+
+
+def write_pages(folder: Path, pages: dict[Path, str]) -> None:
+    earlier = [path for pattern in ("*.md", f"{ANSWERS}/*/*.md") for path in folder.glob(pattern)]
+    exported = {path for path in earlier if path.is_file() and SIGNATURE.strip().encode() in path.read_bytes()[-80:]}
+    for path in earlier:
+        if path not in exported and path.relative_to(folder) in pages:
+            raise UserError(f"{path} exists and is not from an export.", "Export to another folder.")
+    for path in exported:
+        path.unlink()
+    for relative, text in pages.items():
+        (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+        (folder / relative).write_text(text + SIGNATURE, encoding="utf-8")
+
+
+def _card_path(category: str) -> Path:
+    name = portable_name(category.casefold())
+    return Path(f"{name}+.md" if name in (INDEX.stem, "audit") else f"{name}.md")
+
+
+def _index(cards: list[Scorecard]) -> Iterator[Part]:
+    yield Heading("Scorecards", 1)
+    yield Sentence("Each category has its own card and its own pick.")
+    rows = []
+    for card in cards:
+        disqualified = [model.name for model in card.models if model.disqualified]
+        rows.append(
+            [
+                Cell(card.name, target=Target(card.name, "")),
+                Cell(str(card.cases)),
+                Cell(card.pick.model) if card.pick else UNKNOWN,
+                Cell(BASIS[card.pick.basis] if card.pick else why_no_pick(card)),
+                Cell(listing(disqualified)) if disqualified else UNKNOWN,
+                Cell(str(sum(model.pending for model in card.models))),
+            ]
+        )
+    yield Table(["category", "cases", "pick", "how sure", "disqualified", "pending answers"], rows)
+
+
+def _answers(evidence: Evidence, model: str) -> Iterator[Part]:
+    yield Heading(f"{evidence.case.id}: {model}", 1)
+    yield Excerpt("The prompt:", evidence.case.prompt)
+    for answer in evidence.answers_of(model):
+        yield Heading(f"Repeat {answer.ref.repeat}")
+        yield from _answer(evidence, answer)
+    quoted = {mark.ref for mark in evidence.labels(Confabulation) if mark.ref.model == model}
+    for ref in sorted(quoted):
+        if ref in evidence.history and not evidence.is_current(ref):
+            yield Heading(f"Repeat {ref.repeat}, since replaced")
+            yield from _answer(evidence, evidence.history[ref])
+
+
+def _answer(evidence: Evidence, answer: Answer) -> Iterator[Part]:
+    yield Excerpt("The answer:", answer.text)
+    for check in evidence.case.checks:
+        result = evidence.result(answer.ref, check)
+        caption = f"Check '{check.label}': {(result.status if result else 'not_run').replace('_', ' ')}."
+        yield Excerpt(caption, result.output) if result and result.output.strip() else Sentence(caption)
+    criteria = {criterion.text for criterion in evidence.case.criteria}
+    rows = [
+        [Cell(mark.criterion), Cell("✓ met" if mark.met else "✗ missed"), Cell(mark.by)]
+        for mark in evidence.labels(Mark, answer.ref)
+        if mark.criterion in criteria
+    ]
+    if rows:
+        yield Table(["criterion", "mark", "reviewer"], rows)

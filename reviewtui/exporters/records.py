@@ -1,0 +1,90 @@
+"""The current state as JSON Lines records."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from reviewtui.cases.write import case_data
+from reviewtui.evidence import Evidence
+from reviewtui.records import Answer, Confabulation, Label, Mark, Preference, Ref
+from reviewtui.scoring.outcomes import outcome_of
+from reviewtui.scoring.thresholds import Thresholds
+
+Row = dict[str, Any]
+
+
+def export_records(evidence: Iterable[Evidence], thresholds: Callable[[str], Thresholds]) -> Iterator[Row]:
+    categories = set()
+    for each in evidence:
+        category = each.case.category
+        limits = thresholds(category)
+        if category not in categories and limits != Thresholds():
+            yield {"type": "category", "name": category, **msgspec.to_builtins(limits)}
+        categories.add(category)
+        yield {"type": "case", **case_data(each.case)}
+        for _, answer in sorted(each.answers.items()):
+            yield _answer(each, answer, limits.pass_at)
+        for _, failure in sorted(each.failures.items()):
+            yield {"type": "failure", **_place(each, failure.ref), "cause": failure.cause}
+        for judge in (False, True):
+            yield from (_label(each, label) for label in each.labels(Label, judge=judge) if _counts(each, label))
+
+
+def _place(evidence: Evidence, ref: Ref) -> Row:
+    return {"case": evidence.case.id, "model": ref.model, "repeat": ref.repeat}
+
+
+def _own_fields(record: Answer | Label, *internal: str) -> Row:
+    row: Row = msgspec.to_builtins(record)
+    return {name: value for name, value in row.items() if name not in ("type", "n", "at", "ref", *internal)}
+
+
+def _answer(evidence: Evidence, answer: Answer, pass_at: float) -> Row:
+    outcome = outcome_of(evidence, answer, pass_at)
+    checks = []
+    for check in evidence.case.checks:
+        result = evidence.result(answer.ref, check)
+        checks.append(
+            {
+                "name": check.label,
+                "status": result.status if result else "not_run",
+                "output": result.output if result else "",
+                "exit_code": result.exit_code if result else None,
+                "blocks": result.blocks if result else (),
+                "definition": evidence.case.check_hash(check),
+            }
+        )
+    return {
+        "type": "answer",
+        **_place(evidence, answer.ref),
+        "hash": answer.ref.hash,
+        **_own_fields(answer, "replaces"),
+        "outcome": outcome.name,
+        "score": outcome.score,
+        "checks": checks,
+    }
+
+
+def _counts(evidence: Evidence, label: Label) -> bool:
+    if isinstance(label, Preference):
+        return evidence.is_current(label.ref) and evidence.is_current(label.second)
+    if isinstance(label, Mark) and not label.judge:
+        return evidence.is_current(label.ref) and any(each.text == label.criterion for each in evidence.case.criteria)
+    # A confabulation outlives its answer, and takes its note along.
+    return evidence.is_current(label.ref) or bool(evidence.labels(Confabulation, label.ref))
+
+
+def _label(evidence: Evidence, label: Label) -> Row:
+    fields = _own_fields(label, "by", "judge", "second")
+    if isinstance(label, Preference):
+        first, second = label.ref, label.second
+        place = {"case": evidence.case.id, "first": first.model, "second": second.model, "repeat": first.repeat}
+        fields |= {"blind": label.blind, "first_hash": first.hash, "second_hash": second.hash}
+    else:
+        place = _place(evidence, label.ref)
+        fields["hash"] = label.ref.hash
+    if isinstance(label, Confabulation):
+        fields["note"] = evidence.note_on(label)
+    author = {"judge" if label.judge else "reviewer": label.by}
+    return {"type": label.__struct_config__.tag, **place, **fields, **author}

@@ -1,0 +1,68 @@
+"""answers/<model>/<case id>.md"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+from reviewtui.cases.model import UNKNOWN_PROMPT, Case
+from reviewtui.cases.parse import clean_name, name_fault
+from reviewtui.errors import InputError, Problem, UserError, did_you_mean
+from reviewtui.importers.batch import MAX_ANSWER_BYTES, Batch, Found, Options, make_answer
+from reviewtui.text import read_text
+
+SUFFIXES = (".md", ".txt")
+_PAPERWORK = ("readme", "license", "licence", "notice", "changelog", "copying")
+# Finding the nearest id reads every id, so a wrong folder would otherwise cost cases times files.
+_MAX_SUGGESTIONS = 20
+
+
+def read_answer_files(
+    root: Path, files: Iterable[Path], cases: Mapping[str, Case], options: Options, batch: Batch
+) -> None:
+    ids = {earlier: case.id for case in cases.values() for earlier in case.ids}
+    slots: dict[tuple[str, str, int], list[Path]] = defaultdict(list)
+    folders = set()
+    for path in files:
+        case_id, repeat = _case_and_repeat(path.stem, ids)
+        if case_id not in ids and case_id.lower() in _PAPERWORK:
+            continue
+        folder = "/".join(path.parent.relative_to(root).parts) or root.resolve().name
+        folders.add(folder)
+        slots[options.model or clean_name(unquote(folder)), ids.get(case_id, case_id), repeat].append(path)
+    if options.model and len(folders) > 1:
+        raise UserError(
+            f"--model names one model, but {root} holds several: {', '.join(sorted(folders))}.",
+            "Import one model's folder, or leave out --model.",
+        )
+    for (model, case_id, repeat), (path, *others) in slots.items():
+        where = str(path)
+        try:
+            if others:
+                raise InputError(where, f"{others[0]} answers the same case. Keep one of them.")
+            if fault := name_fault(model) or name_fault(case_id):
+                raise InputError(where, f"the model's or the case's name {fault}. Rename it.")
+            if case_id not in ids and not options.create_cases:
+                hint = did_you_mean(case_id, cases) if len(batch.problems) < _MAX_SUGGESTIONS else ""
+                raise InputError(
+                    where, f"no case has the id '{case_id}'.{hint} Rename the file, or add --create-cases."
+                )
+            answer = make_answer(where, model, repeat, read_text(path, MAX_ANSWER_BYTES))
+        except InputError as error:
+            batch.problems.append(error.problem)
+            continue
+        if case_id not in ids:
+            batch.cases.setdefault(case_id, (where, Case(case_id, options.category or "general", UNKNOWN_PROMPT)))
+        batch.records.append(Found(where, case_id, answer, text_only=True))
+    if not slots:
+        layout = "Expected answers/<model>/<case id>.md."
+        batch.problems.append(Problem(str(root), f"there is nothing to import here. {layout}"))
+
+
+def _case_and_repeat(stem: str, ids: Mapping[str, str]) -> tuple[str, int]:
+    if clean_name(stem) in ids:
+        return clean_name(stem), 1
+    numbered = re.fullmatch(r"(.+)~([1-9]\d{0,8})", stem)
+    name, repeat = (numbered[1], int(numbered[2])) if numbered else (stem, 1)
+    return clean_name(name if clean_name(name) in ids else unquote(name)), repeat

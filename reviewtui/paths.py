@@ -1,0 +1,62 @@
+"""File names made from ids and model names, and the files a user means in a folder."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from reviewtui.text import digest
+
+_PORTABLE = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+_FORBIDDEN = r'/\\\x00-\x1f<>:"|?*' if os.name == "nt" else r"/\\\x00-\x1f"
+_NEEDS_ESCAPE = re.compile(rf"[{_FORBIDDEN}]|^\.|%(?=[0-9A-Fa-f]{{2}})|~(?=\d+$)")
+
+
+def portable_name(name: str) -> str:
+    """A file name that is the same on every system, and differs for every `name`."""
+    if _PORTABLE.fullmatch(name) and not _WINDOWS_DEVICE.fullmatch(name):
+        return name
+    slug = re.sub(r"[\W_]+", "-", name.lower(), flags=re.ASCII).strip("-")[:48]
+    return f"{slug or 'x'}+{digest(name)[:10]}"
+
+
+def answer_path(model: str, case_id: str, repeat: int) -> Path:
+    """Where an answer goes in the import layout. `import` undoes the percent escapes."""
+    folders = model.split("/")
+    if not all(folders):
+        folders = [model]
+    suffix = f"~{repeat}.md" if repeat > 1 else ".md"
+    return Path(*map(_escaped, folders), _escaped(case_id) + suffix)
+
+
+def _escaped(part: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: f"%{ord(match[0]):02X}", part)
+
+
+def link_to(path: Path) -> str:
+    return quote(path.as_posix())
+
+
+def files_under(folder: Path) -> Iterator[os.DirEntry[str]]:
+    """Every file at any depth, in name order, except what systems and editors leave behind."""
+    seen: set[str] = set()
+
+    def walk(directory: str) -> Iterator[os.DirEntry[str]]:
+        real = os.path.realpath(directory)
+        if real in seen:
+            return
+        seen.add(real)
+        with os.scandir(directory) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        for entry in entries:
+            if entry.name.startswith((".", "~$", "__MACOSX")):
+                continue
+            if entry.is_dir():
+                yield from walk(entry.path)
+            else:
+                yield entry
+        seen.remove(real)
+
+    return walk(str(folder))

@@ -1,0 +1,243 @@
+"""Everything the store holds. Names and defaults here are the store's format."""
+
+from collections.abc import Hashable
+from typing import Any, ClassVar, Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reviewtui.text import digest
+
+Area = Literal["answers", "checks", "reviews", "judgements", "receipts", "models"]
+CheckStatus = Literal["passed", "failed", "not_run"]
+Winner = Literal["first", "second", "tie", "both_bad"]
+Message = dict[str, Any]
+
+
+class Ref(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """One answer within a case."""
+
+    model: str
+    repeat: int
+    hash: str
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    AREA: ClassVar[Area]
+    n: int = 0  # Orders a case's records; clocks differ between clones.
+    at: str = ""
+
+    @property
+    def area(self) -> Area:
+        return self.AREA
+
+
+class Answer(Record, frozen=True, kw_only=True, tag="answer"):
+    AREA = "answers"
+    ref: Ref
+    text: str
+    reasoning: str | None = None
+    messages: tuple[Message, ...] = ()  # The conversation in OpenAI's chat form, if it has several turns.
+    prompt_hash: str | None = None
+    replaces: tuple[str, ...] = ()  # The texts its writer saw, which tells a replacement from a race.
+    finish_reason: str | None = None
+    cost: float | None = None
+    latency_ms: float | None = None
+    first_token_ms: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    settings: dict[str, Any] | None = None
+    served_by: str | None = None
+    ran_at: str | None = None
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish_reason in ("length", "max_tokens", "model_length", "max_steps")
+
+
+class Failure(Record, frozen=True, kw_only=True, tag="failure"):
+    """A request that gave no answer: missing data, with its cause."""
+
+    AREA = "answers"
+    ref: Ref
+    cause: str
+
+
+class CheckResult(Record, frozen=True, kw_only=True, tag="check"):
+    AREA = "checks"
+    ref: Ref
+    check: str  # The hash of the check's whole definition.
+    status: CheckStatus
+    command: str = ""
+    exit_code: int | None = None
+    output: str = ""
+    blocks: tuple[int, ...] = ()  # The line on which each checked block opens, from 0.
+
+
+class ImportedCommand(Record, frozen=True, kw_only=True, tag="imported_command"):
+    """A command that came in an imported file, and so waits for the user's agreement."""
+
+    AREA = "checks"
+    command: str
+
+
+class Label(Record, frozen=True, kw_only=True):
+    """An opinion on an answer. The latest record in a slot holds."""
+
+    AREA = "reviews"
+    ref: Ref
+    by: str
+    judge: bool = False  # `by` is a model or a tool, not a person.
+    beside: Ref | None = None  # The other answer on screen.
+    reason: str = ""
+    receipt: str = ""
+
+    @property
+    def area(self) -> Area:
+        return "judgements" if self.judge else "reviews"
+
+    @property
+    def subject(self) -> Hashable:
+        return self.ref
+
+    @property
+    def slot(self) -> Hashable:
+        return (type(self), self.by, self.judge, self.subject)
+
+    @property
+    def stands(self) -> bool:
+        raise NotImplementedError
+
+    def cleared(self) -> Self:
+        raise NotImplementedError
+
+
+class Mark(Label, frozen=True, kw_only=True, tag="mark"):
+    criterion: str
+    met: bool | None
+
+    @property
+    def subject(self) -> Hashable:
+        return (self.ref, self.criterion)
+
+    @property
+    def stands(self) -> bool:
+        return self.met is not None
+
+    def cleared(self) -> Self:
+        return replace(self, met=None)
+
+
+class Preference(Label, frozen=True, kw_only=True, tag="preference"):
+    """`ref` was shown first."""
+
+    second: Ref
+    winner: Winner | None
+    blind: bool = True
+    shuffled: bool = True  # False in a queue that was chosen by results.
+
+    @property
+    def subject(self) -> Hashable:
+        return (self.ref, self.second) if self.judge else frozenset((self.ref, self.second))
+
+    @property
+    def stands(self) -> bool:
+        return self.winner is not None
+
+    def cleared(self) -> Self:
+        return replace(self, winner=None)
+
+    def lean(self, toward: str) -> int:
+        """+1 if that model won, -1 if it lost, else 0."""
+        won = {"first": self.ref, "second": self.second}.get(self.winner or "")
+        return 0 if won is None else 1 if won.model == toward else -1
+
+
+class Flag(Label, frozen=True, kw_only=True):
+    withdrawn: bool = False
+
+    @property
+    def stands(self) -> bool:
+        return not self.withdrawn
+
+    def cleared(self) -> Self:
+        return replace(self, withdrawn=True)
+
+
+class Confabulation(Flag, frozen=True, kw_only=True, tag="confabulation"):
+    quote: str
+    note: str = ""
+    withdrawn_by: str = ""
+
+    @property
+    def subject(self) -> Hashable:
+        return (self.ref, self.quote)
+
+
+class Hedge(Flag, frozen=True, kw_only=True, tag="hedge"):
+    pass
+
+
+class Reveal(Flag, frozen=True, kw_only=True, tag="reveal"):
+    """The reviewer has seen who wrote this answer."""
+
+
+class Note(Label, frozen=True, kw_only=True, tag="note"):
+    text: str
+
+    @property
+    def stands(self) -> bool:
+        return bool(self.text)
+
+    def cleared(self) -> Self:
+        return replace(self, text="")
+
+
+class Receipt(Record, frozen=True, kw_only=True, tag="receipt"):
+    """What a judge was asked, and all that it said."""
+
+    AREA = "receipts"
+    id: str
+    judge: str
+    ref: Ref
+    second: Ref | None = None
+    prompt: str
+    reply: str
+    parsed: bool
+    cost: float | None = None
+
+
+class Naming(Record, frozen=True, kw_only=True, tag="naming"):
+    """The name under which a stored model is shown, or that it is forgotten."""
+
+    AREA = "models"
+    key: str
+    name: str
+    forgotten: bool = False
+
+
+AnyRecord = (
+    Answer
+    | Failure
+    | CheckResult
+    | ImportedCommand
+    | Mark
+    | Preference
+    | Confabulation
+    | Hedge
+    | Reveal
+    | Note
+    | Receipt
+    | Naming
+)
+
+
+def answer_hash(text: str, messages: tuple[Message, ...] = ()) -> str:
+    """Covers every turn, so that a mark never moves to another conversation with the same ending."""
+    if not messages:
+        return digest(text)
+    turns = [
+        [turn.get("role"), turn.get("content"), [call.get("function") for call in turn.get("tool_calls") or ()]]
+        for turn in messages
+    ]
+    return digest([text, turns])

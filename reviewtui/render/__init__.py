@@ -1,0 +1,1 @@
+"""Text to styled rows of a given width, lazily and with no screen."""

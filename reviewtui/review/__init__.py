@@ -1,0 +1,1 @@
+"""The whole review, with no screen: queue, blinding, marks and undo."""

@@ -1,0 +1,103 @@
+"""Which pairings a reviewer gets, and in what order."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from reviewtui.cases.model import Case
+from reviewtui.records import Confabulation, Mark, Preference
+from reviewtui.review.pairing import Pairing, meetings
+from reviewtui.scoring.outcomes import votes_on
+from reviewtui.workspace import Workspace
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """A pairing, small enough to keep thousands of them in an index."""
+
+    order: int
+    case: str
+    repeats: list[int]
+    finished: bool
+    fatal: bool  # Known to this reviewer, as is the next.
+    differ: bool
+    scored_by_others: bool
+    disputed: bool
+    has_uncopied: bool
+
+
+class Selection(NamedTuple):
+    category: str | None = None
+    unscored: bool = False
+    disputed: bool = False
+
+    @property
+    def by_results(self) -> bool:
+        """Such a queue is no fair sample, so its preferences prove nothing."""
+        return self.disputed
+
+    def takes(self, entry: Entry) -> bool:
+        if self.unscored and entry.scored_by_others and not entry.finished:
+            return False
+        return entry.disputed or not self.disputed
+
+
+def entry_for(pairing: Pairing) -> Entry:
+    seed = f"{pairing.reviewer}\n{pairing.case.id}\n{pairing.repeats[0]}".encode(errors="replace")
+    finished = pairing.finished
+    return Entry(
+        order=int.from_bytes(hashlib.sha256(seed).digest()[:6]),
+        case=pairing.case.id,
+        repeats=pairing.repeats,
+        finished=finished,
+        fatal=any(map(pairing.is_fatal, pairing.sides)),
+        differ=_differ(pairing),
+        scored_by_others=_scored_by_others(pairing),
+        disputed=any(
+            votes and 2 * sum(votes) == len(votes)
+            for ref in pairing.refs
+            if not pairing.evidence.labels(Confabulation, ref)
+            for votes in votes_on(pairing.evidence, ref).values()
+        ),
+        has_uncopied=any(pairing.uncopied()),
+    )
+
+
+def _differ(pairing: Pairing) -> bool:
+    """Whether the screen shows a difference in checks, marks or preference."""
+    if not pairing.is_pair:
+        return False
+
+    def standing(side: int) -> list[object]:
+        results = (pairing.evidence.result(pairing.refs[side], check) for check in pairing.case.checks)
+        marks = (pairing.met(row, side) for row in range(len(pairing.case.criteria)))
+        return [pairing.is_fatal(side), *(result and result.status for result in results), *marks]
+
+    preferred = pairing.preference is not None and pairing.preference.winner in ("first", "second")
+    return preferred or standing(0) != standing(1)
+
+
+def _scored_by_others(pairing: Pairing) -> bool:
+    """Whether colleagues have left nothing pending in it."""
+    evidence, wanted = pairing.evidence, {criterion.text for criterion in pairing.case.criteria}
+    if not wanted:
+        return any(each.by != pairing.reviewer for each in evidence.labels(Preference, pairing.refs[0]))
+    return all(
+        any(mark.by != pairing.reviewer for mark in evidence.labels(Confabulation, ref))
+        or wanted <= {mark.criterion for mark in evidence.labels(Mark, ref) if mark.by != pairing.reviewer}
+        for ref in pairing.refs
+    )
+
+
+def all_entries(workspace: Workspace, models: Sequence[str]) -> list[Entry]:
+    """Shuffled, the same way each time for one reviewer, with every case's first repeat first."""
+
+    def entries_of(case: Case) -> list[Entry]:
+        evidence = workspace.evidence(case)
+        groups = meetings(evidence, models)
+        return [entry_for(Pairing(evidence, models, repeats, workspace.reviewer)) for repeats in groups]
+
+    by_case = workspace.survey(f"queue {[workspace.reviewer, *sorted(models)]}", list[Entry], entries_of)
+    entries = [entry for found in by_case.values() for entry in found]
+    return sorted(entries, key=lambda entry: (entry.repeats[0] << 48) + entry.order)

@@ -1,0 +1,222 @@
+"""A sitting: where the reviewer is, and what each key stores."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+
+from reviewtui.errors import UserError
+from reviewtui.records import Confabulation, Hedge, Label, Mark, Note, Preference, Reveal, Winner
+from reviewtui.review.pairing import Pairing, meetings
+from reviewtui.review.queue import Entry, Selection, all_entries, entry_for
+from reviewtui.workspace import Workspace
+
+WINNERS: dict[tuple[bool, bool], Winner] = {
+    (True, False): "first",
+    (False, True): "second",
+    (True, True): "tie",
+    (False, False): "both_bad",
+}
+
+
+class Step(NamedTuple):
+    position: int
+    row: int
+    done: list[Label]
+    undone: list[Label]
+
+
+class Session:
+    """Every method that stores raises StoreError with nothing changed if it cannot."""
+
+    def __init__(self, workspace: Workspace, models: Sequence[str], selection: Selection) -> None:
+        self.workspace, self.models, self.selection = workspace, list(models), selection
+        entries = all_entries(workspace, models)
+        for index, entry in enumerate(entries):
+            if entry.has_uncopied:
+                pairing = self._load(entry)
+                workspace.record(pairing.evidence, pairing.uncopied())
+                entries[index] = entry_for(pairing)
+        in_category = {case.id for case in workspace.cases_in(selection.category)}
+        self.queue: list[Entry] = []
+        self._unqueued: list[Entry] = []
+        for entry in entries:
+            (self.queue if entry.case in in_category and selection.takes(entry) else self._unqueued).append(entry)
+        if not self.queue:
+            raise _nothing_to_review(self.models, selection, bool(entries))
+        # A queue chosen by results is full of finished cases; there, moving on is what counts.
+        self._visited: set[int] = set()
+        self._seen_results: set[tuple[str, int]] = set()
+        self._undo: list[Step] = []
+        self._redo: list[Step] = []
+        self.finished_count = sum(entry.finished for entry in self.queue)
+        self.position = self.row = self.side = 0
+        self.go_to(next((index for index in range(len(self.queue)) if self._is_open(index)), 0))
+
+    def _load(self, entry: Entry) -> Pairing:
+        evidence = self.workspace.evidence(self.workspace.cases[entry.case])
+        # Another process or a pull may have changed the answers since the queue was made.
+        repeats = next((group for group in meetings(evidence, self.models) if entry.repeats[0] in group), None)
+        if repeats is None:
+            raise UserError(f"The answers to '{entry.case}' have left the store.", "Open the review again.")
+        return Pairing(evidence, self.models, sorted(repeats, key=lambda each: each != entry.repeats[0]), self.workspace.reviewer)
+
+    def pairing_at(self, position: int) -> Pairing:
+        return self._load(self.queue[position])
+
+    def go_to(self, position: int) -> None:
+        self.pairing = self.pairing_at(position)
+        self.position, self.side, self.row = position, 0, self.pairing.first_open_row()
+        self._visited.add(position)
+        self._update_entry()
+
+    def _is_open(self, position: int) -> bool:
+        return position not in self._visited if self.selection.by_results else not self.queue[position].finished
+
+    def next_unfinished(self) -> int | None:
+        """The next one after this, going round; this one itself is not a next."""
+        size = len(self.queue)
+        positions = ((self.position + step) % size for step in range(1, size))
+        return next(filter(self._is_open, positions), None)
+
+    def move_row(self, step: int) -> None:
+        self.row = max(0, min(self.pairing.rows - 1, self.row + step))
+
+    @property
+    def on_preference(self) -> bool:
+        return self.pairing.is_pair and self.row == self.pairing.rows - 1
+
+    @property
+    def is_blind(self) -> bool:
+        return not self.pairing.revealed and (self.pairing.case.id, self.pairing.repeats[0]) not in self._seen_results
+
+    def score_row(self, a: bool, b: bool) -> None:
+        pairing = self.pairing
+        if self.on_preference:
+            self._apply([self._preference(WINNERS[a, b])])
+        elif pairing.rows:
+            self._apply([self._mark(side, (a, b)[side]) for side in pairing.sides])
+            self.move_row(1)
+
+    def score_focused(self, met: bool) -> None:
+        if self.on_preference:
+            prefers_a = met == (self.side == 0)
+            self.score_row(prefers_a, not prefers_a)
+        elif self.pairing.rows:
+            self._apply([self._mark(self.side, met)])
+            self.move_row(self.pairing.is_filled(self.row))
+
+    def clear_row(self) -> None:
+        pairing = self.pairing
+        if self.on_preference:
+            self._apply([self._preference(None)] if pairing.preference else [])
+        elif pairing.rows:
+            self._apply([self._mark(side, None) for side in pairing.sides if pairing.met(self.row, side) is not None])
+
+    def confabulate(self, quote: str) -> None:
+        earlier = [mark.cleared() for mark in self.pairing.own(Confabulation, self.side) if mark.quote != quote]
+        self._apply([*earlier, self._placed(Confabulation, self.side, quote=quote)])
+        if self.pairing.rows and self.pairing.is_filled(self.row) and not self.pairing.finished:
+            self.row = self.pairing.first_open_row()
+
+    def withdraw_confabulation(self) -> None:
+        self._apply([mark.cleared() for mark in self.pairing.own(Confabulation, self.side)])
+
+    def toggle_hedge(self) -> None:
+        self._apply([self._placed(Hedge, self.side, withdrawn=self.pairing.is_hedged(self.side))])
+
+    def write_note(self, text: str) -> None:
+        if text.strip() != self.pairing.note(self.side):
+            self._apply([self._placed(Note, self.side, text=text.strip())])
+
+    def reveal(self) -> None:
+        """Not a step: what was seen cannot be undone."""
+        if not self.pairing.revealed:
+            reveals = [self._placed(Reveal, side) for side in self.pairing.sides]
+            self._store([copy for reveal in reveals for copy in self.pairing.for_each_repeat(reveal)])
+
+    def undo(self) -> bool:
+        return self._replay(self._undo, self._redo, forward=False)
+
+    def redo(self) -> bool:
+        return self._replay(self._redo, self._undo, forward=True)
+
+    def finished_repeats(self) -> set[tuple[str, int]] | None:
+        """What a scorecard may show without spoiling the review; None once that is everything."""
+        entries = [*self.queue, *self._unqueued]
+        if all(entry.finished for entry in entries):
+            return None
+        return {(entry.case, repeat) for entry in entries if entry.finished for repeat in entry.repeats}
+
+    def saw_results(self, repeats: set[tuple[str, int]] | None) -> None:
+        """Results come with names, so a preference given after them is not blind."""
+        self._seen_results |= {(entry.case, entry.repeats[0]) for entry in self.queue} if repeats is None else repeats
+
+    def reload(self) -> None:
+        """After the store was changed from outside this session."""
+        row, side = self.row, self.side
+        self.go_to(self.position)
+        self.row, self.side = row, side
+
+    def _placed(self, kind: type[Label], side: int, **fields: object) -> Label:
+        pairing = self.pairing
+        return kind(ref=pairing.refs[side], by=pairing.reviewer, beside=pairing.beside(side), **fields)  # type: ignore[arg-type]
+
+    def _mark(self, side: int, met: bool | None) -> Label:
+        return self._placed(Mark, side, criterion=self.pairing.case.criteria[self.row].text, met=met)
+
+    def _preference(self, winner: Winner | None) -> Preference:
+        first, second = self.pairing.refs
+        return Preference(
+            ref=first,
+            second=second,
+            by=self.pairing.reviewer,
+            winner=winner,
+            blind=self.is_blind,
+            shuffled=not self.selection.by_results,
+        )
+
+    def _apply(self, labels: Iterable[Label]) -> None:
+        done = [copy for label in labels for copy in self.pairing.for_each_repeat(label)]
+        if not done:
+            return
+        undone = [self.pairing.evidence.held(label) or label.cleared() for label in done]
+        self._store(done)
+        self._undo.append(Step(self.position, self.row, done, undone))
+        self._redo.clear()
+
+    def _replay(self, source: list[Step], destination: list[Step], *, forward: bool) -> bool:
+        if not source:
+            return False
+        step = source[-1]
+        if step.position != self.position:
+            self.go_to(step.position)
+        self._store(step.done if forward else step.undone)
+        destination.append(source.pop())
+        self.row = step.row
+        if forward and step.row < self.pairing.rows:
+            self.move_row(self.pairing.is_filled(step.row))
+        return True
+
+    def _store(self, labels: list[Label]) -> None:
+        self.workspace.record(self.pairing.evidence, labels)
+        self._update_entry()
+
+    def _update_entry(self) -> None:
+        entry = entry_for(self.pairing)
+        self.finished_count += entry.finished - self.queue[self.position].finished
+        self.queue[self.position] = entry
+
+
+def _nothing_to_review(models: list[str], selection: Selection, any_entries: bool) -> "NothingToReview":
+    names = " and ".join(models)
+    if not any_entries:
+        return NothingToReview(f"{names} have answered no case in common.", "Review each alone: 'reviewtui review MODEL'.")
+    if selection.disputed:
+        return NothingToReview(f"Nothing is disputed for {names}.")
+    if selection.unscored:
+        return NothingToReview(f"Colleagues have scored everything for {names}.", "Next: 'reviewtui scorecard'.")
+    return NothingToReview(f"There is nothing by {names} to review in '{selection.category}'.")
+
+
+class NothingToReview(UserError):
+    """An empty queue, which is news and not a fault."""

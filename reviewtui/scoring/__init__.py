@@ -1,0 +1,1 @@
+"""Outcomes, statistics and scorecards: pure functions over records."""

@@ -1,0 +1,149 @@
+"""The scorecard value. Its fields are the keys of `scorecard --json`."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+JSON_FORMAT = 1
+Interval = tuple[float, float]
+
+
+class Quote(Struct):
+    case: str
+    quote: str
+    note: str | None
+    reviewer: str
+    repeat: int
+    hash: str
+    replaced: bool  # The answer has since been replaced.
+
+
+class Tally(Struct):
+    name: str
+    met: int
+    of: int
+
+
+class CheckCounts(Struct):
+    passed: int
+    failed: int
+    not_run: int
+
+
+class Waiting(Struct):
+    """Why answers are pending. One answer can wait for several things."""
+
+    unreviewed: int
+    unchecked: int
+    disputed: int
+
+
+class MissingAnswer(Struct):
+    case: str
+    repeat: int
+    cause: str
+
+
+class ModelCard(Struct):
+    name: str
+    answers: int
+    scored: int
+    passed: int
+    pending: int
+    disputed: int
+    scored_cases: int
+    pass_rate: float | None
+    interval: Interval | None
+    score: float | None
+    band: str | None
+    checks: CheckCounts
+    by_check: list[Tally]
+    by_criterion: list[Tally]
+    waiting: Waiting
+    disqualified: bool
+    confabulations: list[Quote]
+    hedged: int
+    truncated: int
+    earlier_wording: int
+    repeats_disagree: list[str]
+    failed_requests: list[MissingAnswer]
+    mean_cost: float | None
+    mean_latency_ms: float | None
+    mean_first_token_ms: float | None
+    mean_input_tokens: float | None
+    mean_output_tokens: float | None
+    settings: list[dict[str, Any]]
+    candidate: bool = False
+
+
+class Difference(Struct):
+    """A's lead over B on one measure, from -1 to 1."""
+
+    cases: int
+    mean: float
+    interval: Interval
+    leader: str | None
+    proven: str | None
+    wins_needed: int  # By the leader, or by whichever is closer.
+
+
+class Pair(Struct):
+    a: str
+    b: str
+    a_wins: int
+    b_wins: int
+    ties: int
+    proven: str | None
+    passes: Difference | None
+    preference: Difference | None
+    not_blind: int  # Cases counted above, but left out of the proof.
+
+
+class Pick(Struct):
+    model: str
+    basis: Literal["proven", "leading", "cost", "latency", "only_candidate"]
+    compared_on: int
+    cheaper: str | None = None
+    ahead_on: Literal["passes", "preference"] | None = None
+
+
+class Remark(Struct):
+    reviewer: str
+    text: str
+
+
+class AnswerRow(Struct):
+    model: str
+    repeat: int
+    outcome: str
+    score: float | None
+    hedged: bool
+    truncated: bool
+    earlier_wording: bool
+    checks_failed: int
+    notes: list[Remark]
+
+
+class Preferred(Struct):
+    a: str
+    b: str
+    winner: str | None
+
+
+class CaseRow(Struct):
+    id: str
+    answers: list[AnswerRow]
+    preferences: list[Preferred]
+
+
+class Scorecard(Struct):
+    name: str
+    cases: int
+    pass_at: float
+    ready_at: float | None
+    needs_person_below: float | None
+    reviewers: list[str]
+    models: list[ModelCard]
+    pairs: list[Pair]
+    pick: Pick | None
+    rows: list[CaseRow]

@@ -1,0 +1,101 @@
+"""One model's figures in one category."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from reviewtui.records import Confabulation
+from reviewtui.scoring.card import CheckCounts, Interval, MissingAnswer, ModelCard, Quote, Tally, Waiting
+from reviewtui.scoring.results import Results, mean_of
+from reviewtui.scoring.statistics import clopper_pearson
+from reviewtui.scoring.thresholds import Thresholds
+from reviewtui.text import digest
+
+
+def interval_of(rates: list[float]) -> Interval | None:
+    if not rates:
+        return None
+    low, high = clopper_pearson(sum(rates), len(rates))
+    return round(low, 4), round(high, 4)
+
+
+def tallies(items: Iterable[tuple[str, bool]]) -> list[Tally]:
+    grouped = defaultdict(list)
+    for name, met in items:
+        grouped[name].append(met)
+    return [Tally(name, sum(values), len(values)) for name, values in grouped.items()]
+
+
+def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCard:
+    by_case = results.outcomes[model]
+    placed = [(results.cases[case_id], each) for case_id, outcomes in by_case.items() for each in outcomes]
+    outcomes = [outcome for _, outcome in placed]
+    answers = [outcome.answer for outcome in outcomes]
+    pending = [outcome for outcome in outcomes if not outcome.scored]
+    rates = results.units(results.pass_rates[model])
+    score = mean_of(results.units(results.case_means(model, lambda outcome: outcome.score)), 9)
+    statuses = Counter(status for outcome in outcomes for status in outcome.checks)
+    quotes = _quotes(results, model)
+    waiting = Waiting(
+        unreviewed=sum("unreviewed" in outcome.criteria for outcome in pending),
+        unchecked=sum("not_run" in outcome.checks for outcome in pending),
+        disputed=sum("disputed" in outcome.criteria for outcome in pending),
+    )
+    settings = {digest(answer.settings): answer.settings for answer in answers if answer.settings is not None}
+    return ModelCard(
+        name=model,
+        answers=len(outcomes),
+        scored=len(outcomes) - len(pending),
+        passed=sum(outcome.passed for outcome in outcomes),
+        pending=len(pending),
+        disputed=waiting.disputed,
+        scored_cases=len(results.pass_rates[model]),
+        pass_rate=mean_of(rates, 4),
+        interval=interval_of(rates),
+        score=None if score is None else round(score, 1),
+        band=thresholds.band(score),
+        checks=CheckCounts(statuses["passed"], statuses["failed"], statuses["not_run"]),
+        by_check=tallies(
+            (check.label, status == "passed")
+            for evidence, outcome in placed
+            for check, status in zip(evidence.case.checks, outcome.checks, strict=True)
+            if status != "not_run"
+        ),
+        by_criterion=tallies(
+            (criterion.text, standing == "met")
+            for evidence, outcome in placed
+            for criterion, standing in zip(evidence.case.criteria, outcome.criteria, strict=True)
+            if standing in ("met", "missed")
+        ),
+        waiting=waiting,
+        disqualified=bool(quotes),
+        confabulations=quotes,
+        hedged=sum(outcome.hedged for outcome in outcomes),
+        truncated=sum(answer.truncated for answer in answers),
+        earlier_wording=sum(evidence.is_stale(outcome.answer) for evidence, outcome in placed),
+        repeats_disagree=[case_id for case_id, rate in results.pass_rates[model].items() if 0 < rate < 1],
+        failed_requests=[
+            MissingAnswer(case_id, repeat, failure.cause)
+            for case_id, evidence in results.cases.items()
+            for (name, repeat), failure in sorted(evidence.failures.items())
+            if name == model and results.shown(case_id, repeat)
+        ],
+        mean_cost=mean_of((answer.cost for answer in answers), 10),
+        mean_latency_ms=mean_of((answer.latency_ms for answer in answers), 2),
+        mean_first_token_ms=mean_of((answer.first_token_ms for answer in answers), 2),
+        mean_input_tokens=mean_of((answer.input_tokens for answer in answers), 2),
+        mean_output_tokens=mean_of((answer.output_tokens for answer in answers), 2),
+        settings=[settings[key] for key in sorted(settings)],
+    )
+
+
+def _quotes(results: Results, model: str) -> list[Quote]:
+    quotes: dict[tuple[str, ...], Quote] = {}
+    for case_id, evidence in results.cases.items():
+        for mark in sorted(evidence.labels(Confabulation), key=lambda mark: (mark.ref, mark.by, mark.quote)):
+            if mark.ref.model == model and results.shown(case_id, mark.ref.repeat):
+                note = evidence.note_on(mark)
+                replaced = not evidence.is_current(mark.ref)
+                quote = Quote(case_id, mark.quote, note, mark.by, mark.ref.repeat, mark.ref.hash, replaced)
+                # Repeats with the very same text share one quote.
+                quotes.setdefault((case_id, mark.ref.hash, mark.by, mark.quote), quote)
+    return list(quotes.values())

@@ -1,0 +1,70 @@
+"""One category's outcomes, case by case: what every figure on a card is computed from."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from statistics import fmean
+from typing import TypeVar
+
+from reviewtui.evidence import Evidence
+from reviewtui.records import Preference
+from reviewtui.scoring.outcomes import Outcome, outcome_of
+
+T = TypeVar("T")
+# Whether a case's repeat may be shown. The scorecard screen hides what the reviewer has not finished.
+Shown = Callable[[str, int], bool]
+
+
+def natural(text: str) -> tuple[list[str], str]:
+    """A sort key that puts case 9 before case 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)], text
+
+
+def mean_of(values: Iterable[float | None], digits: int) -> float | None:
+    known = [value for value in values if value is not None]
+    return round(fmean(known), digits) if known else None
+
+
+class Results:
+    def __init__(self, evidence: Iterable[Evidence], pass_at: float, shown: Shown | None = None) -> None:
+        self.cases = {each.case.id: each for each in sorted(evidence, key=lambda each: natural(each.case.id))}
+        self.shown = shown or (lambda case_id, repeat: True)
+        self.outcomes: dict[str, dict[str, list[Outcome]]] = defaultdict(dict)  # By model, then case.
+        self.preferences: dict[tuple[str, str], dict[str, list[Preference]]] = defaultdict(dict)
+        models = set()
+        for case_id, each in self.cases.items():
+            models.update(model for model, _ in (*each.answers, *each.failures))
+            for (model, repeat), answer in sorted(each.answers.items()):
+                if self.shown(case_id, repeat):
+                    self.outcomes[model].setdefault(case_id, []).append(outcome_of(each, answer, pass_at))
+            for preference in each.preferences():
+                if self.shown(case_id, preference.ref.repeat):
+                    a, b = sorted((preference.ref.model, preference.second.model))
+                    self.preferences[a, b].setdefault(case_id, []).append(preference)
+        self.models = sorted(models)
+        self.pass_rates = {model: self.case_means(model, lambda each: each.passed) for model in self.models}
+
+    def case_means(self, model: str, measure: Callable[[Outcome], float | None]) -> dict[str, float]:
+        """For each case with a scored answer, the mean over its scored repeats."""
+        means = {}
+        for case_id, outcomes in self.outcomes[model].items():
+            values = [value for each in outcomes if each.scored and (value := measure(each)) is not None]
+            if values:
+                means[case_id] = fmean(values)
+        return means
+
+    def leans(self, a: str, b: str, *, for_proof: bool = False) -> dict[str, float]:
+        """By case, the mean preference for `a`: over reviewers first, then over repeats."""
+        leans = {}
+        for case_id, preferences in self.preferences.get((min(a, b), max(a, b)), {}).items():
+            by_repeat = defaultdict(list)
+            for preference in preferences:
+                if not for_proof or (preference.blind and preference.shuffled):
+                    by_repeat[preference.ref.repeat].append(preference.lean(a))
+            if by_repeat:
+                leans[case_id] = round(fmean(map(fmean, by_repeat.values())), 12)
+        return leans
+
+    def units(self, by_case: Mapping[str, float]) -> list[float]:
+        """The independent values among these."""
+        return list(by_case.values())

@@ -1,0 +1,89 @@
+"""One scorecard per category. Nothing here, or anywhere, adds them up."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+
+from reviewtui.evidence import Evidence
+from reviewtui.records import Confabulation, Mark, Note
+from reviewtui.scoring.card import AnswerRow, CaseRow, Preferred, Remark, Scorecard
+from reviewtui.scoring.comparison import choose, head_to_head
+from reviewtui.scoring.model_card import model_card
+from reviewtui.scoring.results import Results, Shown
+from reviewtui.scoring.thresholds import Thresholds
+
+
+def scorecards(
+    evidence: Iterable[Evidence],
+    thresholds: Callable[[str], Thresholds],
+    models: Collection[str] = (),
+    shown: Shown | None = None,
+) -> list[Scorecard]:
+    by_category = defaultdict(list)
+    for each in evidence:
+        by_category[each.case.category].append(each)
+    return [
+        _scorecard(name, by_category[name], thresholds(name), models, shown)
+        for name in sorted(by_category, key=str.casefold)
+    ]
+
+
+def _scorecard(
+    name: str, evidence: list[Evidence], thresholds: Thresholds, only: Collection[str], shown: Shown | None
+) -> Scorecard:
+    results = Results(evidence, thresholds.pass_at, shown)
+    models = [model for model in results.models if not only or model in only]
+    cards = [model_card(results, model, thresholds) for model in models]
+    most = max((card.scored_cases for card in cards), default=0)
+    for card in cards:
+        card.candidate = not card.disqualified and card.scored_cases > 0 and 2 * card.scored_cases >= most
+    pairs = head_to_head(results, models)
+    leans = {(pair.a, pair.b): results.leans(pair.a, pair.b) for pair in pairs}
+    return Scorecard(
+        name=name,
+        cases=len(evidence),
+        pass_at=thresholds.pass_at,
+        ready_at=thresholds.ready_at,
+        needs_person_below=thresholds.needs_person_below,
+        reviewers=sorted({reviewer for each in evidence for reviewer in reviewers_of(each)}),
+        models=cards,
+        pairs=pairs,
+        pick=choose(results, cards, pairs),
+        rows=[_row(results, case_id, models, leans) for case_id in results.cases],
+    )
+
+
+def reviewers_of(evidence: Evidence) -> set[str]:
+    """The people whose labels count in this case."""
+    criteria = {criterion.text for criterion in evidence.case.criteria}
+    marks = [mark for mark in evidence.labels(Mark) if evidence.is_current(mark.ref) and mark.criterion in criteria]
+    return {label.by for label in (*marks, *evidence.labels(Confabulation), *evidence.preferences())}
+
+
+def _row(
+    results: Results, case_id: str, models: list[str], leans: dict[tuple[str, str], dict[str, float]]
+) -> CaseRow:
+    evidence = results.cases[case_id]
+    answers = [
+        AnswerRow(
+            model=model,
+            repeat=outcome.answer.ref.repeat,
+            outcome=outcome.name,
+            score=None if outcome.score is None else round(outcome.score, 1),
+            hedged=outcome.hedged,
+            truncated=outcome.answer.truncated,
+            earlier_wording=evidence.is_stale(outcome.answer),
+            checks_failed=outcome.checks.count("failed"),
+            notes=[
+                Remark(note.by, note.text)
+                for note in sorted(evidence.labels(Note, outcome.answer.ref), key=lambda note: note.by)
+            ],
+        )
+        for model in models
+        for outcome in results.outcomes[model].get(case_id, ())
+    ]
+    preferences = [
+        Preferred(a, b, a if by_case[case_id] > 0 else b if by_case[case_id] < 0 else None)
+        for (a, b), by_case in leans.items()
+        if case_id in by_case
+    ]
+    return CaseRow(case_id, answers, preferences)

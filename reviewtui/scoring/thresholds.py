@@ -1,0 +1,18 @@
+"""A category's pass mark and bands."""
+
+from msgspec import Struct
+
+
+class Thresholds(Struct, frozen=True, omit_defaults=True):
+    pass_at: float = 100.0
+    ready_at: float | None = None
+    needs_person_below: float | None = None
+
+    def band(self, mean_score: float | None) -> str | None:
+        if mean_score is None or (self.ready_at is None and self.needs_person_below is None):
+            return None
+        if self.ready_at is not None and mean_score >= self.ready_at:
+            return "ready"
+        if self.needs_person_below is not None and mean_score < self.needs_person_below:
+            return "needs_person"
+        return "borderline"

@@ -1,0 +1,1 @@
+"""The append-only store. The only importer of tinydb."""

@@ -1,0 +1,96 @@
+"""One small TinyDB file, written whole or not at all."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from tinydb.storages import Storage
+
+from reviewtui.errors import StoreError
+from reviewtui.text import to_json
+
+FORMAT = 1
+Tables = dict[str, dict[str, Any]]
+
+
+def write_atomically(path: Path, text: str, scratch: Path) -> None:
+    """Returns once the file is on disk. The caller holds the lock that guards `scratch`."""
+    new_folder = not path.parent.is_dir()
+    if new_folder:
+        path.parent.mkdir(parents=True)
+    with scratch.open("wb") as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())
+    scratch.replace(path)
+    if os.name == "posix":
+        for folder in path.parents[: 3 if new_folder else 1]:
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def damaged(path: Path | str, cause: object) -> StoreError:
+    return StoreError(
+        f"The store file {path} is damaged: {cause}.",
+        "Nothing was changed. Restore the file from git, or move it out of the store.",
+    )
+
+
+def read_json(path: Path) -> Any:
+    """The file's data, or None if there is no such file."""
+    try:
+        raw = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise StoreError(f"The store file {path} cannot be read: {error.strerror}.") from None
+    try:
+        return json.loads(raw)
+    except (ValueError, RecursionError) as error:
+        if raw.startswith(b"<<<<<<<") or b"\n<<<<<<<" in raw:
+            raise StoreError(
+                f"The store file {path} has git conflict markers.",
+                "Nothing was changed. 'reviewtui help store' shows how to keep both sides.",
+            ) from None
+        raise damaged(path, error) from None
+
+
+def require_known_format(path: Path, header: Any) -> None:
+    version = header.get("format") if isinstance(header, dict) else None
+    if not isinstance(version, int):
+        raise damaged(path, "it names no format")
+    if version > FORMAT:
+        raise StoreError(
+            f"The store file {path} has format {version}, which is newer than this reviewtui reads ({FORMAT}).",
+            "Nothing was changed. Upgrade reviewtui.",
+        )
+
+
+class AtomicStorage(Storage):
+    """Serves one read or one locked append, so it reads its file once."""
+
+    def __init__(self, path: Path, case_id: str, scratch: Path) -> None:
+        self._path, self._scratch = path, scratch
+        tables = read_json(path)
+        if tables is None:
+            tables = {"about": {"1": {"format": FORMAT, "case": case_id}}, "records": {}}
+        if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+            raise damaged(path, "it does not hold TinyDB tables")
+        require_known_format(path, tables.get("about", {}).get("1"))
+        self._tables: Tables = tables
+
+    def read(self) -> Tables:
+        return self._tables
+
+    def write(self, data: Tables) -> None:
+        # One record a line, so that a diff shows just what was added.
+        tables = (
+            f"{to_json(name)}: {{\n" + ",\n".join(f'"{key}": {to_json(row)}' for key, row in rows.items()) + "\n}"
+            for name, rows in data.items()
+        )
+        write_atomically(self._path, "{\n" + ",\n".join(tables) + "\n}\n", self._scratch)
+        self._tables = data

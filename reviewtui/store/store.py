@@ -1,0 +1,147 @@
+"""Records on disk: store/<area>/<writer>/<case>.json, each file with one writer."""
+
+import os
+import platform
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+from tinydb import TinyDB
+
+from reviewtui.cache import stamp
+from reviewtui.errors import StoreError
+from reviewtui.paths import portable_name
+from reviewtui.records import AnyRecord, Area, Naming, Record
+from reviewtui.store.roster import Roster
+from reviewtui.store.storage import (
+    FORMAT,
+    AtomicStorage,
+    damaged,
+    read_json,
+    require_known_format,
+    write_atomically,
+)
+from reviewtui.text import digest, to_json
+
+LOCK_SECONDS = 20
+_ROSTER = ("names",)
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Store:
+    """A case is addressed by all of its ids, the current one last."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._local = folder / ".local"
+        self._scratch = self._local / "partial"
+        self._writer = ""
+        marker = folder / "format.json"
+        if (header := read_json(marker)) is not None:
+            require_known_format(marker, header)
+        self.roster = Roster(self._read("models", _ROSTER))
+
+    def read(self, ids: Sequence[str], areas: Iterable[Area]) -> list[Record]:
+        """The case's records, oldest first within each area."""
+        return self.roster.named([record for area in areas for record in self._read(area, ids)])
+
+    def append(self, ids: Sequence[str], records: Iterable[Record]) -> None:
+        """Returns once the records are on disk. Those of one area are written together or not at all."""
+        by_area: dict[Area, list[Record]] = defaultdict(list)
+        for record in records:
+            by_area[record.area].append(self.roster.keyed(record))
+        if not by_area:
+            return
+        with self._locked():
+            for area, added in by_area.items():
+                highest, at = max((record.n for record in self._read(area, ids)), default=0), now()
+                path = self.folder / area / self._writer / f"{portable_name(ids[-1])}.json"
+                self._open(path, ids[-1]).table("records").insert_multiple(
+                    msgspec.to_builtins(replace(record, n=n, at=at)) for n, record in enumerate(added, highest + 1)
+                )
+
+    def name_model(self, current: str, name: str, *, forgotten: bool = False) -> None:
+        keys = self.roster.keys_of(current)
+        self.append(_ROSTER, [Naming(key=key, name=name, forgotten=forgotten) for key in keys])
+        self.roster = Roster(self._read("models", _ROSTER))
+
+    def stamps(self, areas: Iterable[Area]) -> dict[str, int]:
+        """By a case's file name, a number that changes when its records in these areas do."""
+        stamps: dict[str, int] = defaultdict(int)
+        for entry in self._files(areas):
+            stamps[entry.name[:-5]] ^= stamp(entry.stat())
+        return stamps
+
+    def other_cases(self, known_ids: Iterable[str]) -> list[str]:
+        """The ids of cases that have records but are not among the known ones."""
+        known = {f"{portable_name(case_id)}.json" for case_id in known_ids}
+        files = {entry.name: entry.path for entry in self._files(("answers", "reviews")) if entry.name not in known}
+        return sorted(str(self._open(Path(path)).table("about").all()[0].get("case")) for path in files.values())
+
+    def _writers(self, area: Area) -> list[str]:
+        try:
+            with os.scandir(f"{self.folder}/{area}") as listing:
+                return sorted(entry.path for entry in listing if entry.is_dir())
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def _files(self, areas: Iterable[Area]) -> Iterator[os.DirEntry[str]]:
+        for area in areas:
+            for writer in self._writers(area):
+                with os.scandir(writer) as listing:
+                    yield from (entry for entry in listing if entry.name[0] != "." and entry.name.endswith(".json"))
+
+    def _open(self, path: Path, case_id: str = "") -> TinyDB:
+        return TinyDB(path, case_id, self._scratch, storage=AtomicStorage)
+
+    def _read(self, area: Area, ids: Sequence[str]) -> list[Record]:
+        records: list[Record] = []
+        for writer in self._writers(area):
+            for case_id in ids:
+                path = f"{writer}/{portable_name(case_id)}.json"
+                if not os.access(path, os.F_OK):
+                    continue
+                try:
+                    records += msgspec.convert(self._open(Path(path)).table("records").all(), list[AnyRecord])
+                except (msgspec.ValidationError, TypeError, ValueError) as error:
+                    raise damaged(path, error) from None
+        # The sort is stable and writers are in name order, so every clone breaks ties alike.
+        return sorted(records, key=lambda record: record.n)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        try:
+            self._local.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._local / "lock", timeout=LOCK_SECONDS).acquire(poll_interval=0.002):
+                self._writer = self._writer or self._enrol()
+                yield
+        except Timeout:
+            raise StoreError("Not saved: another reviewtui holds the store's lock.", "Try again.") from None
+        except OSError as error:
+            raise StoreError(
+                f"Not saved: the store cannot be written ({error.strerror}).",
+                f"Free some space or make {self.folder} writable, then try again.",
+            ) from None
+
+    def _enrol(self) -> str:
+        """Makes the store's fixed files, and returns this clone's writer id."""
+        seed = self._local / "writer"
+        fixed = {
+            self.folder / ".gitignore": ".local/\n",
+            self.folder / "format.json": to_json({"format": FORMAT}) + "\n",
+            seed: os.urandom(16).hex(),
+        }
+        for path, text in fixed.items():
+            if not path.exists():
+                write_atomically(path, text, self._scratch)
+        # A copied folder takes the seed along, and must still become another writer.
+        return digest([seed.read_bytes().hex(), platform.node(), str(self.folder.resolve())])[:10]

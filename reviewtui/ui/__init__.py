@@ -1,0 +1,1 @@
+"""The terminal app. The only importer of textual."""

@@ -1,0 +1,118 @@
+"""A folder with cases, a store and settings."""
+
+import getpass
+import os
+import subprocess
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from reviewtui.cache import Index
+from reviewtui.cases.load import category_key, load_cases
+from reviewtui.cases.model import Case
+from reviewtui.errors import Problem, UserError, did_you_mean
+from reviewtui.evidence import Evidence
+from reviewtui.paths import portable_name
+from reviewtui.records import Area, Record
+from reviewtui.settings import load_settings
+from reviewtui.store.store import Store
+from reviewtui.text import count, digest
+
+T = TypeVar("T")
+COUNTED: tuple[Area, ...] = ("answers", "checks", "reviews", "judgements")
+
+
+def find_root(start: Path) -> Path | None:
+    return next((folder for folder in (start, *start.parents) if (folder / "cases").is_dir()), None)
+
+
+class Workspace:
+    def __init__(self, root: Path, reviewer: str | None = None) -> None:
+        self.root = root.resolve()
+        self._named_reviewer = (reviewer or "").strip() or os.environ.get("REVIEWTUI_REVIEWER", "").strip()
+        self._catalogue = load_cases(self.root)
+        self.cases = self._catalogue.cases
+        self.settings = load_settings(self.root)
+        self.problems: list[Problem] = [*self._catalogue.problems, *self.settings.problems]
+        self.store = Store(self.root / "store")
+
+    def require_valid(self) -> None:
+        if errors := [problem for problem in self.problems if not problem.warning]:
+            raise UserError(f"The workspace has {count(len(errors), 'error')}.", "\n".join(map(str, self.problems)))
+
+    @cached_property
+    def reviewer(self) -> str:
+        return self._named_reviewer or self._git_user() or getpass.getuser()
+
+    def _git_user(self) -> str:
+        try:
+            asked = subprocess.run(["git", "config", "user.name"], cwd=self.root, capture_output=True, timeout=5)
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+        return asked.stdout.decode(errors="replace").strip()
+
+    def evidence(self, case: Case, areas: Iterable[Area] = COUNTED) -> Evidence:
+        return Evidence(case, self.store.read(case.ids, areas))
+
+    def all_evidence(self, category: str | None = None) -> Iterator[Evidence]:
+        return (self.evidence(case) for case in self.cases_in(category))
+
+    def record(self, evidence: Evidence, records: Iterable[Record]) -> None:
+        """Stores the records, and only then lets them count."""
+        records = list(records)
+        self.store.append(evidence.case.ids, records)
+        evidence.add(records)
+
+    def cases_in(self, category: str | None) -> list[Case]:
+        if category is None:
+            return list(self.cases.values())
+        key = category_key(category)
+        if found := [case for case in self.cases.values() if category_key(case.category) == key]:
+            return found
+        known = sorted({case.category for case in self.cases.values()})
+        raise UserError(
+            f"There is no category '{category}'.{did_you_mean(category, known)}",
+            f"Categories: {', '.join(known) or 'none yet'}.",
+        )
+
+    @cached_property
+    def _stamps(self) -> dict[str, int]:
+        """By case id, a number that changes with the case or its records."""
+        stored = self.store.stamps(COUNTED)
+        roster = int(digest(sorted(map(repr, self.store.roster.namings.values())))[:15], 16)
+        stamps = {}
+        for case in self.cases.values():
+            stamp = roster ^ self._catalogue.stamps.get(case.id, 0)
+            for case_id in case.ids:
+                stamp ^= stored.get(portable_name(case_id), 0)
+            stamps[case.id] = stamp
+        return stamps
+
+    def survey(self, name: str, kind: type[T], summarise: Callable[[Case], T]) -> dict[str, T]:
+        """A summary of each case as it was on opening, computed only where it has changed."""
+        index = Index(self.root, name, kind)
+
+        def compute(case_id: str) -> T:
+            return summarise(self.cases[case_id])
+
+        summaries = {case_id: index.get(case_id, stamp, compute) for case_id, stamp in self._stamps.items()}
+        index.save()
+        return summaries
+
+    @cached_property
+    def models(self) -> dict[str, int]:
+        """How many cases each model had answered on opening, in name order."""
+        counts: dict[str, int] = {}
+        for names in self.survey("models", list[str], lambda case: self.evidence(case, ["answers"]).models).values():
+            for name in names:
+                counts[name] = counts.get(name, 0) + 1
+        return dict(sorted(counts.items()))
+
+    def require_models(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.models:
+                raise UserError(
+                    f"There are no answers by '{name}'.{did_you_mean(name, self.models)}",
+                    f"Models: {', '.join(self.models) or 'none yet'}.",
+                )
