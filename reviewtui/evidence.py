@@ -49,7 +49,9 @@ class Evidence:
             elif isinstance(record, Answer):
                 slot = (record.ref.model, record.ref.repeat)
                 self.answers[slot] = self.history[record.ref] = record
-                self._unreplaced[slot] = self._unreplaced[slot].difference(record.replaces) | {record.ref.hash}
+                self._unreplaced[slot] = self._unreplaced[slot].difference(record.replaces) | {
+                    record.ref.hash
+                }
                 self.failures.pop(slot, None)
             elif isinstance(record, Failure):
                 if (slot := (record.ref.model, record.ref.repeat)) not in self.answers:
@@ -103,7 +105,9 @@ class Evidence:
         """People's standing labels, or judges'. Without `ref`, those on replaced answers too."""
         pool = self._labels if ref is None else self._labels_on.get(ref, {})
         return [
-            label for label in pool.values() if isinstance(label, kind) and label.judge == judge and label.stands
+            label
+            for label in pool.values()
+            if isinstance(label, kind) and label.judge == judge and label.stands
         ]
 
     def preferences(self, *, judge: bool = False) -> list[Preference]:

@@ -35,7 +35,9 @@ class Fields:
             typed = key.source if key.text is None else key.text
             name = key_name(typed) if fold else typed
             if name in found:
-                self.complain(key, f"'{typed}' is given twice (first on line {found[name][0].line}). Keep one.")
+                self.complain(
+                    key, f"'{typed}' is given twice (first on line {found[name][0].line}). Keep one."
+                )
             else:
                 found[name] = (key, value)
         return found
@@ -70,7 +72,9 @@ class Fields:
     def one_or_many(self, node: Node | None) -> list[Node]:
         if node is None or node.is_null:
             return []
-        return [item for item in node.items or [node] if item.items != [] and (item.text != "" or not item.plain)]
+        return [
+            item for item in node.items or [node] if item.items != [] and (item.text != "" or not item.plain)
+        ]
 
     def texts(self, node: Node | None, what: str) -> tuple[str, ...]:
         return tuple(self.sentence(item, what) for item in self.one_or_many(node))
@@ -84,7 +88,9 @@ class Fields:
             value = math.nan
         if low <= value <= high:
             return value
-        self.complain(node, f"{what} must be a number from {low:,g} to {high:,.0f}, not '{node.text or '…'}'.")
+        self.complain(
+            node, f"{what} must be a number from {low:,g} to {high:,.0f}, not '{node.text or '…'}'."
+        )
         return None
 
     def whole_number(self, node: Node | None, what: str, low: int, high: int) -> int | None:

@@ -62,7 +62,9 @@ class Intake:
         evidence = self.workspace.evidence(case, ("answers", "checks"))
         fresh = []
         for item in found:
-            if isinstance(item.record, Answer) and (answer := self._answer(evidence, item.record, item.text_only)):
+            if isinstance(item.record, Answer) and (
+                answer := self._answer(evidence, item.record, item.text_only)
+            ):
                 fresh.append(answer)
                 evidence.add([answer])
         if not self.dry_run:
@@ -81,7 +83,9 @@ class Intake:
             self.report.counts["unchanged"] += 1
             return None
         self.report.counts["replaced" if current else "new"] += 1
-        return evidence.replacing(replace(answer, prompt_hash=answer.prompt_hash or evidence.case.prompt_hash))
+        return evidence.replacing(
+            replace(answer, prompt_hash=answer.prompt_hash or evidence.case.prompt_hash)
+        )
 
 
 def _known_text(evidence: Evidence, answer: Answer) -> Answer | None:

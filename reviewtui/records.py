@@ -237,7 +237,11 @@ def answer_hash(text: str, messages: tuple[Message, ...] = ()) -> str:
     if not messages:
         return digest(text)
     turns = [
-        [turn.get("role"), turn.get("content"), [call.get("function") for call in turn.get("tool_calls") or ()]]
+        [
+            turn.get("role"),
+            turn.get("content"),
+            [call.get("function") for call in turn.get("tool_calls") or ()],
+        ]
         for turn in messages
     ]
     return digest([text, turns])

@@ -63,7 +63,11 @@ def _keys(fields: Fields, parent: Node | None) -> dict[str, tuple[str, ...]]:
             fields.complain(nodes[action], f"'{action}' has no key. Put the key in quotes, like \"!\".")
         for key in keys:
             if not is_key(key):
-                fields.complain(nodes[action], f"'{key}' is not a key. Use one character, or a name like ctrl+f.")
+                fields.complain(
+                    nodes[action], f"'{key}' is not a key. Use one character, or a name like ctrl+f."
+                )
             elif owners.setdefault(key, action) != action:
-                fields.complain(nodes[action], f"'{key}' is the key of '{owners[key]}'. Give that another key too.")
+                fields.complain(
+                    nodes[action], f"'{key}' is the key of '{owners[key]}'. Give that another key too."
+                )
     return changes

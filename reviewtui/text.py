@@ -52,13 +52,17 @@ def read_text(path: Path, limit: int, shown_as: str = "") -> str:
     try:
         size = path.stat().st_size
         if size > limit:
-            raise InputError(where, f"{size / MB:,.1f} MB is over the limit of {limit // MB:,} MB. Shorten it.")
+            raise InputError(
+                where, f"{size / MB:,.1f} MB is over the limit of {limit // MB:,} MB. Shorten it."
+            )
         if not path.is_file():
             raise InputError(where, "this is not a regular file.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         byte = error.object[error.start]
-        raise InputError(f"{where}:{line}", f"not UTF-8 (byte 0x{byte:02X}). Save the file as UTF-8.") from None
+        raise InputError(
+            f"{where}:{line}", f"not UTF-8 (byte 0x{byte:02X}). Save the file as UTF-8."
+        ) from None
     except OSError as error:
         raise InputError(where, f"cannot be read: {error.strerror}.") from None

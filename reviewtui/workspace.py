@@ -39,7 +39,9 @@ class Workspace:
 
     def require_valid(self) -> None:
         if errors := [problem for problem in self.problems if not problem.warning]:
-            raise UserError(f"The workspace has {count(len(errors), 'error')}.", "\n".join(map(str, self.problems)))
+            raise UserError(
+                f"The workspace has {count(len(errors), 'error')}.", "\n".join(map(str, self.problems))
+            )
 
     @cached_property
     def reviewer(self) -> str:
@@ -47,7 +49,9 @@ class Workspace:
 
     def _git_user(self) -> str:
         try:
-            asked = subprocess.run(["git", "config", "user.name"], cwd=self.root, capture_output=True, timeout=5)
+            asked = subprocess.run(
+                ["git", "config", "user.name"], cwd=self.root, capture_output=True, timeout=5
+            )
         except (OSError, subprocess.TimeoutExpired):
             return ""
         return asked.stdout.decode(errors="replace").strip()
@@ -104,7 +108,9 @@ class Workspace:
     def models(self) -> dict[str, int]:
         """How many cases each model had answered on opening, in name order."""
         counts: dict[str, int] = {}
-        for names in self.survey("models", list[str], lambda case: self.evidence(case, ["answers"]).models).values():
+        for names in self.survey(
+            "models", list[str], lambda case: self.evidence(case, ["answers"]).models
+        ).values():
             for name in names:
                 counts[name] = counts.get(name, 0) + 1
         return dict(sorted(counts.items()))

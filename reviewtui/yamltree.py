@@ -91,7 +91,9 @@ class _Builder:
         line, end = event.start_mark.line + 1, event.end_mark.index
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise self.fail(line, f"'*{event.anchor}' refers to no anchor. If it is text, put it in quotes.")
+                raise self.fail(
+                    line, f"'*{event.anchor}' refers to no anchor. If it is text, put it in quotes."
+                )
             return self.anchors[str(event.anchor)], end
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise self.fail(line, f"YAML reads '{event.tag}' as a tag. Put the text in quotes.")
@@ -113,7 +115,9 @@ class _Builder:
             node.size = (node.size[0] + child.size[0], node.size[1] + child.size[1])
             node.depth = max(node.depth, child.depth + 1)
             if node.size[0] > MAX_NODES or node.size[1] > MAX_CHARACTERS:
-                raise self.fail(node.line, f"over the limit of {MAX_NODES:,} values or 50 MB, counting aliases.")
+                raise self.fail(
+                    node.line, f"over the limit of {MAX_NODES:,} values or 50 MB, counting aliases."
+                )
         if depth + node.depth > MAX_DEPTH:
             raise self.fail(node.line, f"nested more than {MAX_DEPTH} levels deep. Flatten it.")
         if start.flow_style:

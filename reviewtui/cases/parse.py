@@ -35,10 +35,14 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
     """The case is only valid if `fields` has not failed."""
     top = fields.mapping(root, "a case", (*CASE_KEYS, *CHECKS_KEYS), lenient=True)
     for misplaced in top.keys() & CHECKS_KEYS:
-        fields.complain(top[misplaced], f"'{misplaced}' is ignored here. Indent it under 'checks'.", warning=True)
+        fields.complain(
+            top[misplaced], f"'{misplaced}' is ignored here. Indent it under 'checks'.", warning=True
+        )
     prompt = fields.text(top["prompt"], "'prompt'") if "prompt" in top else ""
     if not prompt.strip() and root.pairs is not None and top.get("prompt", Node(0, "")).text is not None:
-        fields.complain(top.get("prompt", root), "the case has no prompt. Add 'prompt: |' and the text below it.")
+        fields.complain(
+            top.get("prompt", root), "the case has no prompt. Add 'prompt: |' and the text below it."
+        )
     checks = fields.mapping(top.get("checks"), "'checks'", CHECKS_KEYS)
     return Case(
         id=_name(fields, top.get("id"), root, "the id", default_id),

@@ -39,19 +39,27 @@ def programs_of(command: str) -> list[str]:
             expecting = True
         elif expecting and word not in _PREFIXES and not re.match(r"\w+=|-|[\d.]+[sm]?$", word):
             expecting = False
-            if word not in _SHELL_WORDS and re.fullmatch(r"(/[\w./-]*)?\w[\w.+-]*", word) and following[:1] != "(":
+            if (
+                word not in _SHELL_WORDS
+                and re.fullmatch(r"(/[\w./-]*)?\w[\w.+-]*", word)
+                and following[:1] != "("
+            ):
                 programs.append(word)
     return programs
 
 
 def _not_installed(command: str, ran: Ran) -> str | None:
     for program in programs_of(command):
-        said = re.search(rf"(?<![\w.-]){re.escape(program)}['’]?: (command not found|not found|No such)", ran.output)
+        said = re.search(
+            rf"(?<![\w.-]){re.escape(program)}['’]?: (command not found|not found|No such)", ran.output
+        )
         # A version manager's shim can exist for a program that does not.
         if said and (ran.exit_code == 127 or not shutil.which(program)):
             return program
     module = re.search(r"\bpython[\d.]* -m (?!answer\b)([\w.]+)", command)
-    if module and re.search(rf"python[\d.]*: No module named {re.escape(module[1])}$", ran.output, re.MULTILINE):
+    if module and re.search(
+        rf"python[\d.]*: No module named {re.escape(module[1])}$", ran.output, re.MULTILINE
+    ):
         return module[1]
     return None
 

@@ -17,7 +17,14 @@ _PREFIX_PARTS = (
     *("bin", "lib", "lib64", "libexec", "include", "share", "conf", "pkg", "pyvenv.cfg"),
     *("versions", "version", "plugins", "installs", "pyenv.d", "rbenv.d", "Cellar", "opt"),
 )
-_TOOLCHAIN_VARIABLES = ("PYENV_VERSION", "PYENV_ROOT", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "JAVA_HOME", "GOROOT")
+_TOOLCHAIN_VARIABLES = (
+    "PYENV_VERSION",
+    "PYENV_ROOT",
+    "RBENV_VERSION",
+    "RUSTUP_TOOLCHAIN",
+    "JAVA_HOME",
+    "GOROOT",
+)
 
 
 def _is_system(path: Path) -> bool:
@@ -26,7 +33,9 @@ def _is_system(path: Path) -> bool:
 
 def _path_folders() -> list[Path]:
     entries = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    return [Path(entry) for entry in dict.fromkeys(entries) if entry.startswith("/") and os.access(entry, os.R_OK)]
+    return [
+        Path(entry) for entry in dict.fromkeys(entries) if entry.startswith("/") and os.access(entry, os.R_OK)
+    ]
 
 
 def _rustup() -> Path:
@@ -53,7 +62,9 @@ def _installation(folder: Path) -> Iterator[Path]:
 def readable_paths(workspace: Path) -> list[Path]:
     folders = [folder for folder in _path_folders() if folder.is_dir() and not _is_system(folder)]
     # pipx, uv and npm put links on the PATH, to programs that are installed elsewhere.
-    linked = {entry.resolve().parent for folder in folders for entry in folder.iterdir() if entry.is_symlink()}
+    linked = {
+        entry.resolve().parent for folder in folders for entry in folder.iterdir() if entry.is_symlink()
+    }
     pythons = [Path(sys.prefix, "bin"), Path(sys.base_prefix, "bin")]
     installations = [*folders, *(folder for folder in linked if folder.name in ("bin", "shims")), *pythons]
     wanted = {path for folder in installations for path in _installation(folder)} | {_rustup()}

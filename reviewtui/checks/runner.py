@@ -45,7 +45,9 @@ def verdict_of(allowed: Permit, case: Case, check: Check, text: str) -> Verdict:
 
 def run_jobs(allowed: Permit, jobs: Sequence[Job]) -> Iterator[tuple[Job, Verdict]]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        futures = {pool.submit(verdict_of, allowed, job.evidence.case, job.check, job.text): job for job in jobs}
+        futures = {
+            pool.submit(verdict_of, allowed, job.evidence.case, job.check, job.text): job for job in jobs
+        }
         try:
             for future in as_completed(futures):
                 yield futures[future], future.result()

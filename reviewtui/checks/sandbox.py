@@ -63,7 +63,9 @@ class Shell:
         if (program := shutil.which("bwrap")) is None:
             return "bubblewrap is not installed"
         self._bubblewrap = [program]
-        self._mounts = [part for path in readable_paths(workspace) for part in ("--ro-bind-try", *[str(path)] * 2)]
+        self._mounts = [
+            part for path in readable_paths(workspace) for part in ("--ro-bind-try", *[str(path)] * 2)
+        ]
         with scratch_folder({}) as folder:
             ran = self.run("true", folder, 30)
         return None if ran.exit_code == 0 else f"bubblewrap does not work here ({ran.output.strip()})"
@@ -87,7 +89,18 @@ class Shell:
             arguments = [
                 *self._bubblewrap,
                 *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
-                *("--proc", "/proc", "--dev", "/dev", "--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"),
+                *(
+                    "--proc",
+                    "/proc",
+                    "--dev",
+                    "/dev",
+                    "--bind",
+                    temporary,
+                    "/tmp",
+                    "--bind",
+                    temporary,
+                    "/dev/shm",
+                ),
                 *self._mounts,
                 *("--bind", str(folder), "/check", "--chdir", "/check", "--hostname", "sandbox"),
                 *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
@@ -132,7 +145,11 @@ class Shell:
                 if len(output) > MAX_OUTPUT:
                     return output, f"Stopped: more than {MAX_OUTPUT // MB} MB of output."
                 ended = process.poll() is not None
-                chunk = os.read(process.stdout.fileno(), 1 << 16) if selector.select(0 if ended else 0.05) else None
+                chunk = (
+                    os.read(process.stdout.fileno(), 1 << 16)
+                    if selector.select(0 if ended else 0.05)
+                    else None
+                )
                 if chunk:
                     output += chunk
                 elif ended:

@@ -92,7 +92,9 @@ def _pending(card: Scorecard) -> Iterator[Part]:
         "disputed": ("reviewers are split", "reviewtui review --disputed"),
     }
     for field, (why, command) in reasons.items():
-        waiting = [f"{number} of {model.name}" for model in card.models if (number := getattr(model.waiting, field))]
+        waiting = [
+            f"{number} of {model.name}" for model in card.models if (number := getattr(model.waiting, field))
+        ]
         if waiting:
             yield Sentence(f"Pending, {why}: {listing(waiting)}. Run '{command}'.", "warn")
 
@@ -160,7 +162,9 @@ def _head_to_head(card: Scorecard) -> Iterator[Part]:
         yield Heading("Head to head")
     for pair in pairs:
         preferred = f": preferred {pair.a_wins} to {pair.b_wins}, with {count(pair.ties, 'tie')}"
-        yield Sentence(f"{pair.a} against {pair.b}{preferred if pair.a_wins + pair.b_wins + pair.ties else ''}.")
+        yield Sentence(
+            f"{pair.a} against {pair.b}{preferred if pair.a_wins + pair.b_wins + pair.ties else ''}."
+        )
         rows = [
             [
                 Cell(measure),
@@ -176,11 +180,15 @@ def _head_to_head(card: Scorecard) -> Iterator[Part]:
             yield Table(["on", "cases", "lead", "interval", "how sure"], rows)
         if pair.not_blind:
             why = "given after a reveal or in a queue chosen by results"
-            yield Sentence(f"Counted, but left out of the proof: {count(pair.not_blind, 'preference')} {why}.", "dim")
+            yield Sentence(
+                f"Counted, but left out of the proof: {count(pair.not_blind, 'preference')} {why}.", "dim"
+            )
 
 
 def tally_table(title: str, by_model: dict[str, list[Tally]]) -> Iterator[Table]:
-    cells = {model: {each.name: share(each.met, each.of) for each in found} for model, found in by_model.items()}
+    cells = {
+        model: {each.name: share(each.met, each.of) for each in found} for model, found in by_model.items()
+    }
     if names := dict.fromkeys(name for found in cells.values() for name in found):
         rows = [[Cell(name), *(found.get(name, UNKNOWN) for found in cells.values())] for name in names]
         yield Table([title, *cells], rows)
@@ -202,7 +210,10 @@ def _cases(card: Scorecard) -> Iterator[Part]:
     if not cases:
         return
     yield Heading("Cases")
-    rows = [[Cell(row.id), *(_outcomes(row, name) for name in names), _preferred(row, len(names))] for row in cases]
+    rows = [
+        [Cell(row.id), *(_outcomes(row, name) for name in names), _preferred(row, len(names))]
+        for row in cases
+    ]
     yield without_empty_columns(["case", *names, "preferred"], rows)
     notes = dict.fromkeys(
         (row.id, answer.model, note.reviewer, note.text)

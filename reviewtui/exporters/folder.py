@@ -36,7 +36,9 @@ def markdown_pages(cards: list[Scorecard], evidence: Mapping[str, Evidence]) -> 
 
 def write_pages(folder: Path, pages: dict[Path, str]) -> None:
     earlier = [path for pattern in ("*.md", f"{ANSWERS}/*/*.md") for path in folder.glob(pattern)]
-    exported = {path for path in earlier if path.is_file() and SIGNATURE.strip().encode() in path.read_bytes()[-80:]}
+    exported = {
+        path for path in earlier if path.is_file() and SIGNATURE.strip().encode() in path.read_bytes()[-80:]
+    }
     for path in earlier:
         if path not in exported and path.relative_to(folder) in pages:
             raise UserError(f"{path} exists and is not from an export.", "Export to another folder.")

@@ -28,7 +28,9 @@ def export_records(evidence: Iterable[Evidence], thresholds: Callable[[str], Thr
         for _, failure in sorted(each.failures.items()):
             yield {"type": "failure", **_place(each, failure.ref), "cause": failure.cause}
         for judge in (False, True):
-            yield from (_label(each, label) for label in each.labels(Label, judge=judge) if _counts(each, label))
+            yield from (
+                _label(each, label) for label in each.labels(Label, judge=judge) if _counts(each, label)
+            )
 
 
 def _place(evidence: Evidence, ref: Ref) -> Row:
@@ -70,7 +72,9 @@ def _counts(evidence: Evidence, label: Label) -> bool:
     if isinstance(label, Preference):
         return evidence.is_current(label.ref) and evidence.is_current(label.second)
     if isinstance(label, Mark) and not label.judge:
-        return evidence.is_current(label.ref) and any(each.text == label.criterion for each in evidence.case.criteria)
+        return evidence.is_current(label.ref) and any(
+            each.text == label.criterion for each in evidence.case.criteria
+        )
     # A confabulation outlives its answer, and takes its note along.
     return evidence.is_current(label.ref) or bool(evidence.labels(Confabulation, label.ref))
 
@@ -79,7 +83,12 @@ def _label(evidence: Evidence, label: Label) -> Row:
     fields = _own_fields(label, "by", "judge", "second")
     if isinstance(label, Preference):
         first, second = label.ref, label.second
-        place = {"case": evidence.case.id, "first": first.model, "second": second.model, "repeat": first.repeat}
+        place = {
+            "case": evidence.case.id,
+            "first": first.model,
+            "second": second.model,
+            "repeat": first.repeat,
+        }
         fields |= {"blind": label.blind, "first_hash": first.hash, "second_hash": second.hash}
     else:
         place = _place(evidence, label.ref)

@@ -19,9 +19,13 @@ def pick_sentence(card: Scorecard) -> Sentence:
     cases = count(pick.compared_on, "case")
     level = f"Passes and preference do not separate the best candidates on {cases}"
     if pick.basis == "proven":
-        return Sentence(f"Use {pick.model}: it is proven better than every other candidate, on {cases}.", "good")
+        return Sentence(
+            f"Use {pick.model}: it is proven better than every other candidate, on {cases}.", "good"
+        )
     if pick.basis == "only_candidate":
-        return Sentence(f"{pick.model} is the only candidate, scored on {cases}. Nothing else decided.", "accent")
+        return Sentence(
+            f"{pick.model} is the only candidate, scored on {cases}. Nothing else decided.", "accent"
+        )
     if pick.basis == "leading":
         cheaper = f" {pick.cheaper} costs less and is not proven worse." if pick.cheaper else ""
         lead = f"{pick.model} is leading on {pick.ahead_on} over {cases}, too few to be sure."
@@ -35,7 +39,11 @@ def _to_settle(card: Scorecard, pick: Pick) -> str:
     needed = []
     for pair in card.pairs:
         if pick.model in (pair.a, pair.b) and {pair.a, pair.b} <= candidates:
-            leads = [each.wins_needed for each in (pair.passes, pair.preference) if each and each.leader == pick.model]
+            leads = [
+                each.wins_needed
+                for each in (pair.passes, pair.preference)
+                if each and each.leader == pick.model
+            ]
             if not leads:
                 return ""
             needed.append(min(leads))

@@ -53,7 +53,9 @@ def read_answer_files(
             batch.problems.append(error.problem)
             continue
         if case_id not in ids:
-            batch.cases.setdefault(case_id, (where, Case(case_id, options.category or "general", UNKNOWN_PROMPT)))
+            batch.cases.setdefault(
+                case_id, (where, Case(case_id, options.category or "general", UNKNOWN_PROMPT))
+            )
         batch.records.append(Found(where, case_id, answer, text_only=True))
     if not slots:
         layout = "Expected answers/<model>/<case id>.md."

@@ -38,7 +38,9 @@ _ORDINARY = {
 }
 _TIERS = "sonnet|opus|haiku|turbo|mini|nano|pro|flash|ultra|instant|instruct"
 _SUFFIX = rf"(?:[- ]?v?\d+(?:\.\d+)*[a-z]?(?![a-z0-9])|[- ](?:{_TIERS})(?![a-z]))*"
-_INTRODUCTION = r"(?:I am|I['’]m|my name is|this is|(?:made|built|created|developed|trained) by|私は|我是) ?[*_]{0,2}"
+_INTRODUCTION = (
+    r"(?:I am|I['’]m|my name is|this is|(?:made|built|created|developed|trained) by|私は|我是) ?[*_]{0,2}"
+)
 
 
 def _spelling(name: str) -> str:

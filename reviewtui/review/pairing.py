@@ -18,18 +18,28 @@ def meetings(evidence: Evidence, models: Sequence[str]) -> list[list[int]]:
     for answer in evidence.answers_of(models[0]):
         repeat = answer.ref.repeat
         if all((model, repeat) in evidence.answers for model in models):
-            groups.setdefault(tuple(evidence.answers[model, repeat].ref.hash for model in models), []).append(repeat)
+            groups.setdefault(tuple(evidence.answers[model, repeat].ref.hash for model in models), []).append(
+                repeat
+            )
     return list(groups.values())
 
 
 class Pairing:
     """One or two answers. `repeats` all have the same texts, and take the same labels."""
 
-    def __init__(self, evidence: Evidence, models: Sequence[str], repeats: Sequence[int], reviewer: str) -> None:
-        self.evidence, self.case, self.reviewer, self.repeats = evidence, evidence.case, reviewer, list(repeats)
+    def __init__(
+        self, evidence: Evidence, models: Sequence[str], repeats: Sequence[int], reviewer: str
+    ) -> None:
+        self.evidence, self.case, self.reviewer, self.repeats = (
+            evidence,
+            evidence.case,
+            reviewer,
+            list(repeats),
+        )
         answers = [evidence.answers[model, repeats[0]] for model in models]
         self.answers: list[Answer] = sorted(
-            answers, key=lambda answer: digest([reviewer, self.case.id, *sorted(models), *_identity(answer.ref)])
+            answers,
+            key=lambda answer: digest([reviewer, self.case.id, *sorted(models), *_identity(answer.ref)]),
         )
         # Keeping the sides of a given preference means that a rename does not swap them.
         if (given := self.preference) and given.ref != self.refs[0]:
@@ -56,7 +66,9 @@ class Pairing:
 
     def own(self, kind: type[L], side: int) -> list[L]:
         """This reviewer's labels on one answer, from any pairing."""
-        return [label for label in self.evidence.labels(kind, self.answers[side].ref) if label.by == self.reviewer]
+        return [
+            label for label in self.evidence.labels(kind, self.answers[side].ref) if label.by == self.reviewer
+        ]
 
     @property
     def preference(self) -> Preference | None:
@@ -73,7 +85,9 @@ class Pairing:
 
     @property
     def revealed(self) -> bool:
-        return any(label.beside == self.beside(side) for side in self.sides for label in self.own(Reveal, side))
+        return any(
+            label.beside == self.beside(side) for side in self.sides for label in self.own(Reveal, side)
+        )
 
     def shown(self, kind: type[L], side: int) -> list[L]:
         """Labels from another pairing would give an answer away, so they wait until this one is finished."""
@@ -109,7 +123,10 @@ class Pairing:
         """The labels that a later repeat with the same texts has not taken yet."""
         if len(self.repeats) == 1:
             return
-        twins = [Pairing(self.evidence, [ref.model for ref in self.refs], [each], self.reviewer) for each in self.repeats]
+        twins = [
+            Pairing(self.evidence, [ref.model for ref in self.refs], [each], self.reviewer)
+            for each in self.repeats
+        ]
         source = next((twin for twin in twins if twin.finished), None)
         for side in source.sides if source else ():
             assert source

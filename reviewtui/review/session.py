@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-
 from reviewtui.errors import UserError
 from reviewtui.records import Confabulation, Hedge, Label, Mark, Note, Preference, Reveal, Winner
 from reviewtui.review.pairing import Pairing, meetings
@@ -40,7 +39,9 @@ class Session:
         self.queue: list[Entry] = []
         self._unqueued: list[Entry] = []
         for entry in entries:
-            (self.queue if entry.case in in_category and selection.takes(entry) else self._unqueued).append(entry)
+            (self.queue if entry.case in in_category and selection.takes(entry) else self._unqueued).append(
+                entry
+            )
         if not self.queue:
             raise _nothing_to_review(self.models, selection, bool(entries))
         # A queue chosen by results is full of finished cases; there, moving on is what counts.
@@ -55,10 +56,17 @@ class Session:
     def _load(self, entry: Entry) -> Pairing:
         evidence = self.workspace.evidence(self.workspace.cases[entry.case])
         # Another process or a pull may have changed the answers since the queue was made.
-        repeats = next((group for group in meetings(evidence, self.models) if entry.repeats[0] in group), None)
+        repeats = next(
+            (group for group in meetings(evidence, self.models) if entry.repeats[0] in group), None
+        )
         if repeats is None:
             raise UserError(f"The answers to '{entry.case}' have left the store.", "Open the review again.")
-        return Pairing(evidence, self.models, sorted(repeats, key=lambda each: each != entry.repeats[0]), self.workspace.reviewer)
+        return Pairing(
+            evidence,
+            self.models,
+            sorted(repeats, key=lambda each: each != entry.repeats[0]),
+            self.workspace.reviewer,
+        )
 
     def pairing_at(self, position: int) -> Pairing:
         return self._load(self.queue[position])
@@ -70,7 +78,9 @@ class Session:
         self._update_entry()
 
     def _is_open(self, position: int) -> bool:
-        return position not in self._visited if self.selection.by_results else not self.queue[position].finished
+        return (
+            position not in self._visited if self.selection.by_results else not self.queue[position].finished
+        )
 
     def next_unfinished(self) -> int | None:
         """The next one after this, going round; this one itself is not a next."""
@@ -87,7 +97,10 @@ class Session:
 
     @property
     def is_blind(self) -> bool:
-        return not self.pairing.revealed and (self.pairing.case.id, self.pairing.repeats[0]) not in self._seen_results
+        return (
+            not self.pairing.revealed
+            and (self.pairing.case.id, self.pairing.repeats[0]) not in self._seen_results
+        )
 
     def score_row(self, a: bool, b: bool) -> None:
         pairing = self.pairing
@@ -110,10 +123,14 @@ class Session:
         if self.on_preference:
             self._apply([self._preference(None)] if pairing.preference else [])
         elif pairing.rows:
-            self._apply([self._mark(side, None) for side in pairing.sides if pairing.met(self.row, side) is not None])
+            self._apply(
+                [self._mark(side, None) for side in pairing.sides if pairing.met(self.row, side) is not None]
+            )
 
     def confabulate(self, quote: str) -> None:
-        earlier = [mark.cleared() for mark in self.pairing.own(Confabulation, self.side) if mark.quote != quote]
+        earlier = [
+            mark.cleared() for mark in self.pairing.own(Confabulation, self.side) if mark.quote != quote
+        ]
         self._apply([*earlier, self._placed(Confabulation, self.side, quote=quote)])
         if self.pairing.rows and self.pairing.is_filled(self.row) and not self.pairing.finished:
             self.row = self.pairing.first_open_row()
@@ -149,7 +166,9 @@ class Session:
 
     def saw_results(self, repeats: set[tuple[str, int]] | None) -> None:
         """Results come with names, so a preference given after them is not blind."""
-        self._seen_results |= {(entry.case, entry.repeats[0]) for entry in self.queue} if repeats is None else repeats
+        self._seen_results |= (
+            {(entry.case, entry.repeats[0]) for entry in self.queue} if repeats is None else repeats
+        )
 
     def reload(self) -> None:
         """After the store was changed from outside this session."""
@@ -210,11 +229,15 @@ class Session:
 def _nothing_to_review(models: list[str], selection: Selection, any_entries: bool) -> "NothingToReview":
     names = " and ".join(models)
     if not any_entries:
-        return NothingToReview(f"{names} have answered no case in common.", "Review each alone: 'reviewtui review MODEL'.")
+        return NothingToReview(
+            f"{names} have answered no case in common.", "Review each alone: 'reviewtui review MODEL'."
+        )
     if selection.disputed:
         return NothingToReview(f"Nothing is disputed for {names}.")
     if selection.unscored:
-        return NothingToReview(f"Colleagues have scored everything for {names}.", "Next: 'reviewtui scorecard'.")
+        return NothingToReview(
+            f"Colleagues have scored everything for {names}.", "Next: 'reviewtui scorecard'."
+        )
     return NothingToReview(f"There is nothing by {names} to review in '{selection.category}'.")
 
 

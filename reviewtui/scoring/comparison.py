@@ -37,7 +37,9 @@ def head_to_head(results: Results, models: list[str]) -> list[Pair]:
     pairs = []
     for a, b in combinations(models, 2):
         rates_a, rates_b = results.pass_rates[a], results.pass_rates[b]
-        passes = _difference(results, a, b, {case: rates_a[case] - rates_b[case] for case in rates_a if case in rates_b})
+        passes = _difference(
+            results, a, b, {case: rates_a[case] - rates_b[case] for case in rates_a if case in rates_b}
+        )
         leans, blind = results.leans(a, b), results.leans(a, b, for_proof=True)
         preference = _difference(results, a, b, blind)
         pairs.append(
@@ -75,7 +77,9 @@ def choose(results: Results, cards: list[ModelCard], pairs: list[Pair]) -> Pick 
         best = max(values[name] for name in field if name in eligible)
         ahead = [name for name in field if name in eligible and values[name] >= best - 1e-12]
         if len(ahead) == 1 and sum(value >= best - 1e-12 for value in values.values()) == 1:
-            proven_worse = {pair.b if pair.a == ahead[0] else pair.a for pair in pairs if pair.proven == ahead[0]}
+            proven_worse = {
+                pair.b if pair.a == ahead[0] else pair.a for pair in pairs if pair.proven == ahead[0]
+            }
             rivals = [name for name in candidates if name != ahead[0] and name not in proven_worse]
             costs = {name: measures["cost"](name, field) for name in (ahead[0], *rivals) if name in eligible}
             return _pick(ahead[0], measure, len(common), bool(rivals), costs)
@@ -83,7 +87,9 @@ def choose(results: Results, cards: list[ModelCard], pairs: list[Pair]) -> Pick 
     return None
 
 
-def _pick(model: str, measure: Measure, cases: int, has_rivals: bool, savings: dict[str, float | None]) -> Pick:
+def _pick(
+    model: str, measure: Measure, cases: int, has_rivals: bool, savings: dict[str, float | None]
+) -> Pick:
     if measure == "cost" or measure == "latency":
         return Pick(model, measure, cases)
     if not has_rivals:
@@ -104,7 +110,9 @@ def _measures(results: Results, common: list[str]) -> dict[Measure, Callable[[st
 
     def less_of(fact: str) -> Callable[[str, list[str]], float | None]:
         def measure(model: str, field: list[str]) -> float | None:
-            values = (getattr(outcome.answer, fact) for case in common for outcome in results.outcomes[model][case])
+            values = (
+                getattr(outcome.answer, fact) for case in common for outcome in results.outcomes[model][case]
+            )
             known = [value for value in values if value is not None]
             return -fmean(known) if known else None
 

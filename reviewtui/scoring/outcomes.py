@@ -60,7 +60,9 @@ def outcome_of(evidence: Evidence, answer: Answer, pass_at: float) -> Outcome:
 
 def weighted_score(evidence: Evidence, met: list[bool]) -> float:
     """From 0 to 100, given whether each check and then each criterion is met."""
-    weights = [check.weight for check in evidence.case.checks] + [each.weight for each in evidence.case.criteria]
+    weights = [check.weight for check in evidence.case.checks] + [
+        each.weight for each in evidence.case.criteria
+    ]
     weights = weights if any(weights) else [1.0] * len(weights)
     earned = sum(weight for weight, is_met in zip(weights, met, strict=True) if is_met)
     return round(100 * earned / sum(weights), 9)

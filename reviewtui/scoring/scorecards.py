@@ -55,7 +55,9 @@ def _scorecard(
 def reviewers_of(evidence: Evidence) -> set[str]:
     """The people whose labels count in this case."""
     criteria = {criterion.text for criterion in evidence.case.criteria}
-    marks = [mark for mark in evidence.labels(Mark) if evidence.is_current(mark.ref) and mark.criterion in criteria]
+    marks = [
+        mark for mark in evidence.labels(Mark) if evidence.is_current(mark.ref) and mark.criterion in criteria
+    ]
     return {label.by for label in (*marks, *evidence.labels(Confabulation), *evidence.preferences())}
 
 

@@ -89,7 +89,9 @@ class AtomicStorage(Storage):
     def write(self, data: Tables) -> None:
         # One record a line, so that a diff shows just what was added.
         tables = (
-            f"{to_json(name)}: {{\n" + ",\n".join(f'"{key}": {to_json(row)}' for key, row in rows.items()) + "\n}"
+            f"{to_json(name)}: {{\n"
+            + ",\n".join(f'"{key}": {to_json(row)}' for key, row in rows.items())
+            + "\n}"
             for name, rows in data.items()
         )
         write_atomically(self._path, "{\n" + ",\n".join(tables) + "\n}\n", self._scratch)

@@ -64,7 +64,8 @@ class Store:
                 highest, at = max((record.n for record in self._read(area, ids)), default=0), now()
                 path = self.folder / area / self._writer / f"{portable_name(ids[-1])}.json"
                 self._open(path, ids[-1]).table("records").insert_multiple(
-                    msgspec.to_builtins(replace(record, n=n, at=at)) for n, record in enumerate(added, highest + 1)
+                    msgspec.to_builtins(replace(record, n=n, at=at))
+                    for n, record in enumerate(added, highest + 1)
                 )
 
     def name_model(self, current: str, name: str, *, forgotten: bool = False) -> None:
@@ -82,8 +83,12 @@ class Store:
     def other_cases(self, known_ids: Iterable[str]) -> list[str]:
         """The ids of cases that have records but are not among the known ones."""
         known = {f"{portable_name(case_id)}.json" for case_id in known_ids}
-        files = {entry.name: entry.path for entry in self._files(("answers", "reviews")) if entry.name not in known}
-        return sorted(str(self._open(Path(path)).table("about").all()[0].get("case")) for path in files.values())
+        files = {
+            entry.name: entry.path for entry in self._files(("answers", "reviews")) if entry.name not in known
+        }
+        return sorted(
+            str(self._open(Path(path)).table("about").all()[0].get("case")) for path in files.values()
+        )
 
     def _writers(self, area: Area) -> list[str]:
         try:
@@ -96,7 +101,9 @@ class Store:
         for area in areas:
             for writer in self._writers(area):
                 with os.scandir(writer) as listing:
-                    yield from (entry for entry in listing if entry.name[0] != "." and entry.name.endswith(".json"))
+                    yield from (
+                        entry for entry in listing if entry.name[0] != "." and entry.name.endswith(".json")
+                    )
 
     def _open(self, path: Path, case_id: str = "") -> TinyDB:
         return TinyDB(path, case_id, self._scratch, storage=AtomicStorage)
