@@ -1,0 +1,74 @@
+"""Builds workspaces and runs the real program."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from reviewtui.cases.write import to_yaml
+from reviewtui.checks.sandbox import Shell
+from reviewtui.importers.batch import make_answer
+from reviewtui.workspace import Workspace
+
+REPOSITORY = Path(__file__).parent.parent
+SHARED_DATA = REPOSITORY.parent / "shared" / "data"
+PROGRAM = (sys.executable, "-m", "reviewtui")
+
+
+@cache
+def _no_sandbox():
+    return Shell(REPOSITORY).unavailable
+
+
+# In CI a missing sandbox must fail these tests, not skip them.
+needs_sandbox = pytest.mark.skipif(
+    not os.environ.get("CI") and _no_sandbox() is not None, reason=f"no sandbox: {_no_sandbox()}"
+)
+needs_shared_data = pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="../shared/data is absent")
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def add_case(root, case_id, category="general", prompt="Why?", by_eye=("right",), checks=None, **fields):
+    checks = {**({"by_eye": list(by_eye)} if by_eye else {}), **(checks or {})}
+    data = {"id": case_id, "category": category, "prompt": prompt, "checks": checks, **fields}
+    return write(root / "cases" / f"{case_id}.yaml", to_yaml(data))
+
+
+def add_answers(root, answers, repeat=1, **facts):
+    """`answers` maps a case id to each model's text."""
+    workspace = Workspace(root)
+    for case_id, texts in answers.items():
+        evidence = workspace.evidence(workspace.cases[case_id])
+        made = [make_answer("test", model, repeat, text, **facts) for model, text in texts.items()]
+        workspace.record(evidence, map(evidence.replacing, made))
+
+
+def run(root, *arguments, expect=0, stdin="", env=None):
+    """Runs the program in `root`, and holds that it never shows a traceback."""
+    done = subprocess.run(
+        [*PROGRAM, *map(str, arguments)],
+        cwd=root,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, "PYTHONPATH": str(REPOSITORY), **(env or {})},
+        timeout=300,
+    )
+    assert 'reviewtui/cli/main.py", line' not in done.stderr, done.stderr
+    assert done.returncode == expect, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+def cards(root, *arguments):
+    """`scorecard --json`, by category."""
+    printed = json.loads(run(root, "scorecard", "--json", *arguments).stdout)
+    return {card["name"]: card for card in printed["categories"]}
