@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
+from reviewtui.errors import Problem
 from reviewtui.text import digest
 
 _PORTABLE = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
@@ -39,24 +40,36 @@ def link_to(path: Path) -> str:
     return quote(path.as_posix())
 
 
-def files_under(folder: Path) -> Iterator[os.DirEntry[str]]:
-    """Every file at any depth, in name order, except what systems and editors leave behind."""
+def files_under(folder: Path, problems: list[Problem] | None = None) -> Iterator[os.DirEntry[str]]:
+    """Every file at any depth, in name order, except what systems and editors leave behind.
+
+    What cannot be listed is added to `problems`, or raised if there is no such list.
+    """
     seen: set[str] = set()
+
+    def unreadable(path: str, error: OSError) -> None:
+        if problems is None:
+            raise error
+        problems.append(Problem(path, f"cannot be read: {error.strerror}."))
 
     def walk(directory: str) -> Iterator[os.DirEntry[str]]:
         real = os.path.realpath(directory)
         if real in seen:
             return
+        try:
+            with os.scandir(directory) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            unreadable(directory, error)
+            return
         seen.add(real)
-        with os.scandir(directory) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
         for entry in entries:
             if entry.name.startswith((".", "~$", "__MACOSX")):
                 continue
-            if entry.is_dir():
-                yield from walk(entry.path)
-            else:
-                yield entry
+            try:
+                yield from walk(entry.path) if entry.is_dir() else [entry]
+            except OSError as error:
+                unreadable(entry.path, error)
         seen.remove(real)
 
     return walk(str(folder))

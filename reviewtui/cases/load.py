@@ -56,7 +56,7 @@ def load_cases(root: Path) -> Catalogue:
     catalogue = Catalogue({}, [], {})
     index = Index(root, "cases", CaseFile)
     skip, now = len(str(root / "cases")) - len("cases"), time.time_ns()
-    for entry in files_under(root / "cases") if (root / "cases").is_dir() else ():
+    for entry in files_under(root / "cases", catalogue.problems) if (root / "cases").is_dir() else ():
         if not entry.name.lower().endswith((".yaml", ".yml")):
             continue
         try:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from reviewtui.cases.model import Case
-from reviewtui.errors import Problem
 from reviewtui.importers.batch import Batch, Options
 from reviewtui.importers.folder import SUFFIXES, read_answer_files
 from reviewtui.paths import files_under
@@ -15,11 +14,7 @@ def read_paths(paths: Iterable[Path], cases: Mapping[str, Case], options: Option
     for path in paths:
         if (path / "cases").is_dir() and (path / "answers").is_dir():
             path = path / "answers"
-        try:
-            files = [Path(entry) for entry in files_under(path)] if path.is_dir() else [path]
-        except OSError as error:
-            batch.problems.append(Problem(str(error.filename), f"cannot be read: {error.strerror}."))
-            continue
+        files = [Path(entry) for entry in files_under(path, batch.problems)] if path.is_dir() else [path]
         answers = [file for file in files if file.suffix.lower() in SUFFIXES]
         read_answer_files(path if path.is_dir() else path.parent, answers, cases, options, batch)
     return batch
