@@ -25,7 +25,8 @@ def stamp(stat: os.stat_result) -> int:
 def _program_stamp() -> int:
     """An index made by other code may hold other conclusions."""
     package = Path(__file__).parent
-    return hash(tuple(stamp(path.stat()) for path in sorted(package.glob("[crs]*/*.py"))))
+    modules = sorted([*package.glob("*.py"), *package.glob("[crs]*/*.py")])
+    return hash(tuple(stamp(path.stat()) for path in modules))
 
 
 class Index(Generic[T]):

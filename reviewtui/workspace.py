@@ -36,6 +36,7 @@ class Workspace:
         self.settings = load_settings(self.root)
         self.problems: list[Problem] = [*self._catalogue.problems, *self.settings.problems]
         self.store = Store(self.root / "store")
+        self._stamped: tuple[int, dict[str, int]] | None = None
 
     def require_valid(self) -> None:
         if errors := [problem for problem in self.problems if not problem.warning]:
@@ -45,7 +46,10 @@ class Workspace:
 
     @cached_property
     def reviewer(self) -> str:
-        return self._named_reviewer or self._git_user() or getpass.getuser()
+        try:
+            return self._named_reviewer or self._git_user() or getpass.getuser()
+        except (KeyError, OSError):
+            raise UserError("This account has no name to review under.", "Give --reviewer NAME.") from None
 
     def _git_user(self) -> str:
         try:
@@ -80,9 +84,10 @@ class Workspace:
             f"Categories: {', '.join(known) or 'none yet'}.",
         )
 
-    @cached_property
     def _stamps(self) -> dict[str, int]:
         """By case id, a number that changes with the case or its records."""
+        if self._stamped and self._stamped[0] == self.store.appends:
+            return self._stamped[1]
         stored = self.store.stamps(COUNTED)
         roster = int(digest(sorted(map(repr, self.store.roster.namings.values())))[:15], 16)
         stamps = {}
@@ -91,16 +96,17 @@ class Workspace:
             for case_id in case.ids:
                 stamp ^= stored.get(portable_name(case_id), 0)
             stamps[case.id] = stamp
+        self._stamped = (self.store.appends, stamps)
         return stamps
 
     def survey(self, name: str, kind: type[T], summarise: Callable[[Case], T]) -> dict[str, T]:
-        """A summary of each case as it was on opening, computed only where it has changed."""
+        """A summary of each case, computed only where it has changed."""
         index = Index(self.root, name, kind)
 
         def compute(case_id: str) -> T:
             return summarise(self.cases[case_id])
 
-        summaries = {case_id: index.get(case_id, stamp, compute) for case_id, stamp in self._stamps.items()}
+        summaries = {case_id: index.get(case_id, stamp, compute) for case_id, stamp in self._stamps().items()}
         index.save()
         return summaries
 

@@ -40,7 +40,7 @@ def damaged(path: Path | str, cause: object) -> StoreError:
     )
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path) -> dict[str, Any] | None:
     """The file's data, or None if there is no such file."""
     try:
         raw = path.read_bytes()
@@ -49,7 +49,7 @@ def read_json(path: Path) -> Any:
     except OSError as error:
         raise StoreError(f"The store file {path} cannot be read: {error.strerror}.") from None
     try:
-        return json.loads(raw)
+        data = json.loads(raw)
     except (ValueError, RecursionError) as error:
         if raw.startswith(b"<<<<<<<") or b"\n<<<<<<<" in raw:
             raise StoreError(
@@ -57,6 +57,9 @@ def read_json(path: Path) -> Any:
                 "Nothing was changed. 'reviewtui help store' shows how to keep both sides.",
             ) from None
         raise damaged(path, error) from None
+    if not isinstance(data, dict):
+        raise damaged(path, "it does not hold a JSON object")
+    return data
 
 
 def require_known_format(path: Path, header: Any) -> None:
@@ -65,7 +68,7 @@ def require_known_format(path: Path, header: Any) -> None:
         raise damaged(path, "it names no format")
     if version > FORMAT:
         raise StoreError(
-            f"The store file {path} has format {version}, which is newer than this reviewtui reads ({FORMAT}).",
+            f"The store file {path} has format {version}, newer than this reviewtui reads ({FORMAT}).",
             "Nothing was changed. Upgrade reviewtui.",
         )
 
@@ -78,7 +81,7 @@ class AtomicStorage(Storage):
         tables = read_json(path)
         if tables is None:
             tables = {"about": {"1": {"format": FORMAT, "case": case_id}}, "records": {}}
-        if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        if not all(isinstance(table, dict) for table in tables.values()):
             raise damaged(path, "it does not hold TinyDB tables")
         require_known_format(path, tables.get("about", {}).get("1"))
         self._tables: Tables = tables

@@ -43,6 +43,7 @@ class Store:
         self._local = folder / ".local"
         self._scratch = self._local / "partial"
         self._writer = ""
+        self.appends = 0  # By this process, for whatever keeps a summary of the records.
         marker = folder / "format.json"
         if (header := read_json(marker)) is not None:
             require_known_format(marker, header)
@@ -59,6 +60,7 @@ class Store:
             by_area[record.area].append(self.roster.keyed(record))
         if not by_area:
             return
+        self.appends += 1
         with self._locked():
             for area, added in by_area.items():
                 highest, at = max((record.n for record in self._read(area, ids)), default=0), now()

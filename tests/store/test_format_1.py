@@ -1,0 +1,46 @@
+"""The fixture is frozen. It is never regenerated, since users' stores are not."""
+
+import shutil
+
+import pytest
+
+from reviewtui.records import Reveal
+from reviewtui.review.queue import Selection
+from reviewtui.review.session import Session
+from reviewtui.scoring.scorecards import scorecards
+from reviewtui.workspace import Workspace
+from tests.support import REPOSITORY
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(shutil.copytree(REPOSITORY / "tests/fixtures/store-format-1", tmp_path / "work"))
+
+
+def test_it_opens_whole(workspace):
+    assert (workspace.problems, workspace.models) == ([], {"acme/m2": 2, "m1": 2})
+    facts, shell = scorecards(workspace.all_evidence(), workspace.settings.thresholds)
+    figures = {
+        (card.name, each.name): (each.passed, each.score, each.checks.passed, each.checks.failed, each.hedged)
+        for card in (facts, shell)
+        for each in card.models
+    }
+    assert figures == {
+        ("facts", "acme/m2"): (1, 100, 0, 0, 1),
+        ("facts", "m1"): (0, 0, 0, 0, 0),
+        ("shell", "acme/m2"): (0, 50, 0, 1, 0),
+        ("shell", "m1"): (1, 100, 1, 0, 0),
+    }
+    [quote] = facts.models[1].confabulations
+    assert (quote.case, quote.quote, quote.note) == ("Flag 1.10", "Pass --undo-all.", "no such flag")
+    assert [(card.pairs[0].a_wins, card.pairs[0].not_blind) for card in (facts, shell)] == [(1, 1), (0, 0)]
+    assert (facts.pick.model, shell.pick.model, shell.pairs[0].b_wins) == ("acme/m2", "m1", 1)
+    assert [(each.mean_cost, each.earlier_wording) for each in shell.models] == [(0.002, 0)] * 2
+    assert len(workspace.evidence(workspace.cases["Flag 1.10"]).labels(Reveal)) == 2
+
+
+def test_its_review_resumes_and_takes_new_marks(workspace):
+    session = Session(workspace, ["m1", "acme/m2"], Selection())
+    assert session.finished_count == 2
+    session.write_note("later")
+    assert session.pairing_at(session.position).note(0) == "later"
