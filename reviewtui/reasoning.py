@@ -23,8 +23,11 @@ def _in_code_or_sentence(reply: str, tag: re.Match[str]) -> bool:
     before, after = reply[tag.start() - 1 : tag.start()], reply[tag.end() : tag.end() + 1]
     if before == " " and after in (" ", ",", "."):
         return True
-    around = next((fence for fence in fences(reply) if fence.end > tag.start()), None)
+    found = list(fences(reply))
+    around = next((fence for fence in found if fence.end > tag.start()), None)
     if around is None or not around.closed or around.start > tag.start():
         return False
     # A draft's unclosed fence seems to be closed by the real block's, whose opening it then holds.
-    return "```" not in reply[tag.end() : around.code_end]
+    # If that opening has no label, it does the closing, and a bare fence is left over at the end.
+    left_over = not found[-1].closed and not found[-1].info
+    return "```" not in reply[tag.end() : around.code_end] and not left_over

@@ -49,7 +49,8 @@ def programs_of(command: str) -> list[str]:
 
 
 def _not_installed(command: str, ran: Ran) -> str | None:
-    for program in programs_of(command):
+    wrappers = {"time", "timeout"}.intersection(command.split())
+    for program in (*programs_of(command), *wrappers):
         said = re.search(
             rf"(?<![\w.-]){re.escape(program)}['’]?: (command not found|not found|No such)", ran.output
         )

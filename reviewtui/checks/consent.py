@@ -52,4 +52,4 @@ def _shell(root: Path, consent: Consent, commands: Sequence[str]) -> Shell:
         # A choice that cannot be kept is only asked again.
         with contextlib.suppress(OSError):
             personal.remember("run_without_sandbox", [*trusted, str(root)])
-    return shell if reply == "no" else Shell(root, sandboxed=False)
+    return Shell(root, sandboxed=False) if reply in ("yes", "always") else shell
