@@ -16,7 +16,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 def escape(text: str) -> str:
     escaped = _ACTIVE.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
-    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", escaped)
+    return re.sub(r"^(\d+)([.)](?!\S))", r"\1\\\2", escaped)
 
 
 def fenced(text: str) -> str:

@@ -45,7 +45,8 @@ _INTRODUCTION = (
 
 def _spelling(name: str) -> str:
     """Matches the name however its parts are joined."""
-    return r"[-_ .:/]?".join(map(re.escape, re.findall(r"[^\W\d_]+|\d+", name)))
+    parts = re.findall(r"[^\W\d_]+|\d+", name) or [name]
+    return re.escape(name) + "|" + r"[-_ .:/]?".join(map(re.escape, parts))
 
 
 def _whole(pattern: str) -> str:
@@ -67,7 +68,7 @@ def _telling_words(models: tuple[str, ...]) -> frozenset[str]:
         for triggers, names in _FAMILIES.items():
             if tokens & set(triggers.split()):
                 words |= set(names.split(","))
-    return frozenset(word for word in words if len(word) > 1 and _spelling(word) and not word.isdigit())
+    return frozenset(word for word in words if len(word) > 1 and not word.isdigit())
 
 
 @lru_cache(maxsize=64)
@@ -90,7 +91,7 @@ class Mask:
         self._compiled: re.Pattern[str] | None = None
 
     def _unless_in_prompt(self, words: frozenset[str]) -> frozenset[str]:
-        squeezed = re.sub(r"[-_ .:/]", "", self._prompt.lower())
+        squeezed = re.sub(r"[\W_]", "", self._prompt.lower())
         suspects = (word for word in words if re.sub(r"[\W_]", "", word.lower()) in squeezed)
         return words - {word for word in suspects if re.search(_whole(_spelling(word)), self._prompt, re.I)}
 

@@ -127,9 +127,8 @@ class Pairing:
             Pairing(self.evidence, [ref.model for ref in self.refs], [each], self.reviewer)
             for each in self.repeats
         ]
-        source = next((twin for twin in twins if twin.finished), None)
-        for side in source.sides if source else ():
-            assert source
+        source = next((twin for twin in twins if twin.finished), twins[0])
+        for side in source.sides:
             for label in source.own(Label, side):
                 if isinstance(label, Preference) and (side or label is not source.preference):
                     continue

@@ -31,7 +31,7 @@ class Results:
         self.shown = shown or (lambda case_id, repeat: True)
         self.outcomes: dict[str, dict[str, list[Outcome]]] = defaultdict(dict)  # By model, then case.
         self.preferences: dict[tuple[str, str], dict[str, list[Preference]]] = defaultdict(dict)
-        models = set()
+        models: set[str] = set()
         for case_id, each in self.cases.items():
             models.update(model for model, _ in (*each.answers, *each.failures))
             for (model, repeat), answer in sorted(each.answers.items()):
