@@ -40,6 +40,9 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("page_up", ("pageup",), "Page up"),
         Action("top", ("g", "home"), "Go to the top"),
         Action("bottom", ("G", "end"), "Go to the bottom"),
+        Action("next_step", ("}",), "Next turn or step"),
+        Action("previous_step", ("{",), "Previous turn or step"),
+        Action("final_answer", ("F",), "Go to the last reply"),
         Action("tie_panes", ("=",), "Scroll both answers together"),
     ),
     "Read": (

@@ -1,1 +1,1 @@
-"""One thin module a command, each importing what it needs when it runs."""
+"""One thin module for each command, imported when it runs."""

@@ -23,9 +23,9 @@ def pick_sentence(card: Scorecard) -> Sentence:
             f"Use {pick.model}: it is proven better than every other candidate, on {cases}.", "good"
         )
     if pick.basis == "only_candidate":
-        return Sentence(
-            f"{pick.model} is the only candidate, scored on {cases}. Nothing else decided.", "accent"
-        )
+        out = [model.name for model in card.models if model.disqualified]
+        why = f"Disqualified by a confabulation: {listing(out)}." if out else "Nothing else decided."
+        return Sentence(f"{pick.model} is the only candidate, scored on {cases}. {why}", "accent")
     if pick.basis == "leading":
         cheaper = f" {pick.cheaper} costs less and is not proven worse." if pick.cheaper else ""
         lead = f"{pick.model} is leading on {pick.ahead_on} over {cases}, too few to be sure."

@@ -1,1 +1,1 @@
-"""Text to styled rows of a given width, lazily and with no screen."""
+"""Text to rows of styled spans, lazily and with no screen."""

@@ -71,8 +71,8 @@ class Session:
     def pairing_at(self, position: int) -> Pairing:
         return self._load(self.queue[position])
 
-    def go_to(self, position: int) -> None:
-        self.pairing = self.pairing_at(position)
+    def go_to(self, position: int, loaded: Pairing | None = None) -> None:
+        self.pairing = loaded or self.pairing_at(position)
         self.position, self.side, self.row = position, 0, self.pairing.first_open_row()
         self._visited.add(position)
         self._update_entry()

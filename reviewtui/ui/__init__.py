@@ -1,1 +1,1 @@
-"""The terminal app. The only importer of textual."""
+"""The screen. The only importer of textual."""

@@ -1,1 +1,1 @@
-"""One module a screen."""
+"""What fills the terminal: each takes keys, and draws itself as rows."""

@@ -1,1 +1,1 @@
-"""Widgets that draw only their visible lines."""
+"""The parts that screens are drawn from."""

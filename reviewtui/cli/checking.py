@@ -1,0 +1,40 @@
+"""Running checks, for every command that does."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+import click
+
+from reviewtui.checks.consent import Consent
+from reviewtui.checks.runner import Job, permit_for, run_jobs, store_verdict
+from reviewtui.cli.output import ask, say, tracked
+from reviewtui.text import count
+from reviewtui.workspace import Workspace
+
+no_sandbox_option = click.option(
+    "--no-sandbox", is_flag=True, help="Run checks with your own rights, outside bubblewrap."
+)
+
+
+def consent(no_sandbox: bool) -> Consent:
+    return Consent(ask if sys.stdin.isatty() and sys.stderr.isatty() else None, no_sandbox)
+
+
+def say_not_run(causes: Counter[str]) -> None:
+    for cause, number in causes.items():
+        say(f"{count(number, 'check')} not run. {cause}")
+
+
+def run_checks(workspace: Workspace, jobs: Sequence[Job], agreed: Consent) -> int:
+    """Returns how many ran. How many passed is not said: that would be a score across categories."""
+    allowed = permit_for(workspace, agreed, jobs)
+    ran, causes = 0, Counter[str]()
+    for job, verdict in tracked("Checking", run_jobs(allowed, jobs), len(jobs)):
+        store_verdict(workspace, job, verdict)
+        if verdict.status == "not_run":
+            causes[verdict.output.partition("\n")[0]] += len(job.refs)
+        else:
+            ran += len(job.refs)
+    say_not_run(causes)
+    return ran

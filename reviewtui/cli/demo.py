@@ -1,0 +1,46 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import click
+
+from reviewtui.cli.output import say
+from reviewtui.cli.place import Place
+from reviewtui.cli.review import has_terminal, open_review
+from reviewtui.errors import UserError
+from reviewtui.review.queue import Selection
+
+PACKAGE = Path(__file__).parent.parent
+PAIR = ("sample-brisk", "sample-careful")
+
+
+def copy_sample(root: Path) -> None:
+    # A wheel holds the sample in the package; a checkout has it beside the package.
+    source = PACKAGE / "sample" if (PACKAGE / "sample").is_dir() else PACKAGE.parent
+    for name in ("cases", "store"):
+        shutil.copytree(
+            source / name,
+            root / name,
+            ignore=shutil.ignore_patterns(".local", "reviews"),
+            copy_function=shutil.copyfile,
+            dirs_exist_ok=True,
+        )
+
+
+@click.command("demo")
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.pass_obj
+def demo(place: Place, folder: Path | None) -> None:
+    """Copy the sample workspace to DIR (default: a temporary folder), and open it.
+
+    Its answers are samples, written for the demo. It needs no key and no network.
+    """
+    root = folder or Path(tempfile.mkdtemp(prefix="reviewtui-demo-"))
+    if not any((root / name).exists() and any((root / name).iterdir()) for name in ("cases", "store")):
+        copy_sample(root)
+    workspace = Place(root, place.reviewer).workspace()
+    if not set(PAIR) <= set(workspace.models):
+        raise UserError(f"{root} holds another workspace; nothing was changed.", "Name a new folder.")
+    if has_terminal():
+        open_review(workspace, PAIR, Selection())
+    say(f"The demo is in {root}. Go on with: reviewtui -C {root}")

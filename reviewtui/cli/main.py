@@ -1,0 +1,115 @@
+"""The entry point: finds the command, and turns errors into messages and exit codes."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from reviewtui.cli.place import Place
+
+# By section, each command's line in --help. Listing them imports none of them.
+COMMANDS = {
+    "The loop": {
+        "import": "Store answers, and run their checks.",
+        "review": "Score two models' answers side by side, blind (the default).",
+        "export": "Write a scorecard for each category, or the data.",
+    },
+    "Getting started": {
+        "demo": "Open the sample workspace. Needs no key and no network.",
+        "init": "Start a workspace with one commented case.",
+        "help": "Read the manual.",
+    },
+    "Along the way": {
+        "status": "Show what is pending, and the next command to run.",
+        "scorecard": "Print the scorecards.",
+        "check": "Run the checks that have no current result.",
+        "lint": "Validate the cases and the settings.",
+        "rename": "Rename a model.",
+        "forget": "Take a model out of every view.",
+    },
+}
+_MODULES = {"import": "importing", "help": "manual", "rename": "models", "forget": "models"}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in COMMANDS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            from reviewtui.errors import did_you_mean
+
+            ctx.fail(f"There is no command '{cmd_name}'.{did_you_mean(cmd_name, self.list_commands(ctx))}")
+        module = import_module(f"reviewtui.cli.{_MODULES.get(cmd_name, cmd_name)}")
+        return next(
+            each
+            for each in vars(module).values()
+            if isinstance(each, click.Command) and each.name == cmd_name
+        )
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(9), does) for name, does in commands.items()])
+
+
+@click.group(
+    cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.option(
+    "-C", "folder", metavar="DIR", type=click.Path(path_type=Path), help="Use the workspace in DIR."
+)
+@click.option("--reviewer", metavar="NAME", help="Who is scoring (default: git's user.name).")
+@click.version_option(package_name="reviewtui")
+@click.pass_context
+def cli(context: click.Context, folder: Path | None, reviewer: str | None) -> None:
+    """Find out which model can do your work.
+
+    \b
+      reviewtui import answers    store answers/<model>/<case id>.md
+      reviewtui                   score them blind, with a few keys
+      reviewtui export cards      one scorecard for each category
+    """
+    context.obj = Place(folder, reviewer)
+    if context.invoked_subcommand is None:
+        from reviewtui.cli.review import review
+
+        context.invoke(review)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(_exit_code())
+
+
+def _exit_code() -> int:
+    try:
+        code = cli.main(prog_name="reviewtui", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted. What was stored is kept; the same command goes on from there.", err=True)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        from reviewtui.cli.output import say
+        from reviewtui.errors import UserError
+
+        if not isinstance(error, UserError | OSError):
+            raise
+        say(
+            f"{error.filename}: {error.strerror}."
+            if isinstance(error, OSError) and error.filename
+            else str(error)
+        )
+        return 2
+    return code if isinstance(code, int) else 0

@@ -1,0 +1,34 @@
+import click
+
+from reviewtui.cli.names import Name
+from reviewtui.cli.output import show
+from reviewtui.cli.place import Place
+from reviewtui.errors import UserError
+
+
+@click.command("rename")
+@click.argument("old", type=Name())
+@click.argument("new", type=Name())
+@click.pass_obj
+def rename(place: Place, old: str, new: str) -> None:
+    """Rename a model. Its answers and marks go with it."""
+    workspace = place.workspace()
+    workspace.require_models([old])
+    if new in workspace.models or new in workspace.store.roster.forgotten:
+        raise UserError(
+            f"There is already a model '{new}'{'' if new in workspace.models else ', which is forgotten'}.",
+            "Choose another name: two models' answers are never merged.",
+        )
+    workspace.store.name_model(old, new)
+    show(f"Renamed {old} to {new}.")
+
+
+@click.command("forget")
+@click.argument("model", type=Name())
+@click.pass_obj
+def forget(place: Place, model: str) -> None:
+    """Take a model out of every view. Importing it again brings its marks back."""
+    workspace = place.workspace()
+    workspace.require_models([model])
+    workspace.store.name_model(model, model, forgotten=True)
+    show(f"Forgot {model}. Its records stay in the store; importing it again brings them back.")

@@ -1,0 +1,113 @@
+"""Results go to standard output; messages and progress go to standard error."""
+
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from reviewtui.errors import Problem
+from reviewtui.text import visible
+
+if TYPE_CHECKING:
+    from reviewtui.exporters.sheet import Part
+    from reviewtui.render.lines import Line
+
+T = TypeVar("T")
+MAX_PROBLEMS = 200
+_PIPED_WIDTH = 140
+_PLAIN_PROGRESS_SECONDS = 5
+
+
+def say(message: str) -> None:
+    print(visible(message), file=sys.stderr, flush=True)
+
+
+def show(result: str) -> None:
+    print(visible(result), flush=True)
+
+
+def say_problems(problems: Sequence[Problem]) -> None:
+    for problem in problems[:MAX_PROBLEMS]:
+        say(str(problem))
+    if len(problems) > MAX_PROBLEMS:
+        say(f"… and {len(problems) - MAX_PROBLEMS:,} more.")
+
+
+def show_lines(lines: Iterable["Line"], widest: int = 1000) -> None:
+    from reviewtui.render.palette import TERMINAL
+    from reviewtui.render.spans import plain, trimmed
+
+    width = min(widest, shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns)
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for line in lines:
+        for row in map(trimmed, line.rows(width)):
+            print(
+                "".join(TERMINAL.style(role).render(text) for text, role in row)
+                if coloured
+                else plain(row).rstrip()
+            )
+
+
+def show_report(parts: Iterable["Part"]) -> None:
+    from reviewtui.render.report import report_lines
+
+    show_lines(report_lines(parts))
+
+
+@contextmanager
+def meters(totals: dict[str, int]) -> Iterator[Callable[[str, str], None]]:
+    """Gives a function that advances one meter, with a remark. Off a terminal, a line now and then."""
+    if not sys.stderr.isatty():
+        done, due = (
+            dict.fromkeys(totals, 0),
+            dict.fromkeys(totals, time.monotonic() + _PLAIN_PROGRESS_SECONDS),
+        )
+
+        def advance(name: str, remark: str) -> None:
+            done[name] += 1
+            if time.monotonic() > due[name]:
+                due[name] = time.monotonic() + _PLAIN_PROGRESS_SECONDS
+                say(f"{name}: {done[name]:,}/{totals[name]:,} {remark}".rstrip())
+
+        yield advance
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(compact=True),
+        progress.TextColumn("{task.fields[remark]}", markup=False),
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bars:
+        tasks = {name: bars.add_task(visible(name), total=total, remark="") for name, total in totals.items()}
+        yield lambda name, remark: bars.update(tasks[name], advance=1, remark=remark)
+
+
+def tracked(title: str, items: Iterable[T], total: int | None = None) -> Iterator[T]:
+    with meters({title: len(items) if isinstance(items, Collection) else total or 0}) as advance:
+        for item in items:
+            yield item
+            advance(title, "")
+
+
+def ask(question: str, commands: Sequence[str], options: Sequence[str]) -> str:
+    for command in commands:
+        say("    " + command.strip().replace("\n", "\n      "))
+    say(question)
+    return str(click.prompt(" / ".join(options), "no", type=_Initials(options), err=True, show_choices=False))
+
+
+class _Initials(click.Choice[str]):
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        typed = str(choice).strip().lower()
+        return next((option for option in self.choices if typed and option.startswith(typed)), typed)

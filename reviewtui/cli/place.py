@@ -1,0 +1,43 @@
+"""What the options before the command say: which workspace, and who is reviewing."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from reviewtui.workspace import Workspace
+
+
+class Place(NamedTuple):
+    folder: Path | None
+    reviewer: str | None
+
+    def root(self) -> Path | None:
+        from reviewtui.workspace import find_root
+
+        if self.folder is None:
+            return find_root(Path.cwd())
+        return self.folder if (self.folder / "cases").is_dir() else None
+
+    def workspace(self, *, may_be_new: bool = False, may_be_invalid: bool = False) -> "Workspace":
+        from reviewtui.cli.output import say
+        from reviewtui.errors import UserError
+        from reviewtui.workspace import Workspace
+
+        root = self.root()
+        if root is None and not may_be_new:
+            where = (
+                f"{self.folder} has no cases/ folder" if self.folder else "no cases/ folder is here or above"
+            )
+            raise UserError(
+                f"There is no workspace: {where}.",
+                "Run 'reviewtui demo' to try the sample, 'reviewtui init' to start your own,\n"
+                "or 'reviewtui import FILE' with another tool's results.",
+            )
+        workspace = Workspace(root or self.folder or Path.cwd(), self.reviewer)
+        if not may_be_invalid:
+            workspace.require_valid()
+            for warning in workspace.problems[:5]:
+                say(str(warning))
+            if len(workspace.problems) > 5:
+                say("'reviewtui lint' lists the other warnings.")
+        return workspace

@@ -1,0 +1,68 @@
+import gc
+import sys
+from collections.abc import Sequence
+
+import click
+
+from reviewtui.cli.names import Name
+from reviewtui.cli.output import say
+from reviewtui.cli.place import Place
+from reviewtui.errors import UserError
+from reviewtui.review.queue import Selection
+from reviewtui.review.session import NothingToReview, Session
+from reviewtui.workspace import Workspace
+
+
+@click.command("review")
+@click.argument("models", metavar="[MODEL [MODEL]]", nargs=-1, type=Name())
+@click.option("--category", type=Name(), help="Only this category.")
+@click.option("--unscored", is_flag=True, help="Leave out what a colleague has scored.")
+@click.option("--disputed", is_flag=True, help="Only where reviewers are split, with everyone's marks.")
+@click.pass_obj
+def review(
+    place: Place, models: tuple[str, ...], category: str | None, unscored: bool, disputed: bool
+) -> None:
+    """Score answers blind, from the first case that you have not finished.
+
+    Name two models for side by side, or one to review it alone. '?' shows the keys.
+    """
+    models = models or ()
+    if len(models) > 2 or len(set(models)) < len(models):
+        raise click.UsageError("Name one model, or two different ones.")
+    # Nothing made while starting is garbage, so collecting would only delay the first frame.
+    gc.disable()
+    workspace = place.workspace()
+    workspace.require_models(models)
+    workspace.cases_in(category)
+    if not workspace.models:
+        from reviewtui.exporters.status_sheet import NO_ANSWERS, NO_CASES
+
+        say(f"There is nothing to review yet.\n{NO_ANSWERS if workspace.cases else NO_CASES}")
+        return
+    try:
+        open_review(workspace, models, Selection(category, unscored, disputed))
+    except NothingToReview as news:
+        say(str(news))
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def open_review(workspace: Workspace, models: Sequence[str], selection: Selection) -> None:
+    models = models or (list(workspace.models) if len(workspace.models) <= 2 else ())
+    session = Session(workspace, models, selection) if models else None
+    if not has_terminal():
+        raise UserError(
+            "The review needs a terminal.", "'reviewtui status' and 'reviewtui scorecard' do not."
+        )
+    from reviewtui.ui.app import ReviewApp
+
+    app = ReviewApp(workspace, selection, session)
+    app.run()
+    if app.return_code:
+        sys.exit(app.return_code)
+    if session := app.session:
+        finished = session.finished_count == len(session.queue)
+        step = "reviewtui export cards" if finished else "the same command goes on from here"
+        say(f"{session.finished_count:,} of {len(session.queue):,} finished and saved. Next: {step}")

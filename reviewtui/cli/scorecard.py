@@ -1,0 +1,28 @@
+import click
+import msgspec
+
+from reviewtui.cli.names import Name
+from reviewtui.cli.output import say, show_report
+from reviewtui.cli.place import Place
+from reviewtui.exporters.card_sheet import card_sheet
+from reviewtui.scoring.card import JSON_FORMAT
+from reviewtui.scoring.scorecards import scorecards
+from reviewtui.text import to_json
+
+
+@click.command("scorecard")
+@click.argument("models", metavar="[MODEL]...", nargs=-1, type=Name())
+@click.option("--category", type=Name(), help="Only this category.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.pass_obj
+def scorecard(place: Place, models: tuple[str, ...], category: str | None, as_json: bool) -> None:
+    """Print a scorecard for each category."""
+    workspace = place.workspace()
+    workspace.require_models(models)
+    cards = scorecards(workspace.all_evidence(category), workspace.settings.thresholds, models)
+    if as_json:
+        print(to_json({"format": JSON_FORMAT, "categories": msgspec.to_builtins(cards)}, indent=2))
+    elif cards:
+        show_report(part for card in cards for part in card_sheet(card))
+    else:
+        say("There are no cases yet. 'reviewtui status' says what to do next.")

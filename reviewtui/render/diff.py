@@ -1,0 +1,144 @@
+"""Differences in code: two answers side by side, and an answer against its prompt."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from difflib import SequenceMatcher
+from functools import cache, partial
+from itertools import zip_longest
+from typing import NamedTuple
+
+from reviewtui.fences import fences
+from reviewtui.render.lines import Line, caption, code_rows, drawable, pieces
+from reviewtui.render.markdown import CHUNK
+from reviewtui.render.spans import Row, emphasised, padded
+from reviewtui.render.syntax import Highlighter
+from reviewtui.text import count
+
+# Matching takes quadratic time, so long code is compared a window at a time.
+WINDOW = 500
+_WORD = re.compile(r"\w+|\s+|.")
+_MAX_WORDS = 200
+
+# A line of the old code and one of the new, either of which may be missing.
+Match = tuple[int | None, int | None]
+
+
+class Code(NamedTuple):
+    text: str
+    language: str
+
+
+def main_code(text: str, checked: Collection[int] = (), language: str = "") -> Code | None:
+    """The checked blocks, else the longest one, in `language` if there is one in it."""
+    blocks, chosen, number, position = [], [], 0, 0
+    for fence in fences(text):
+        number, position = number + text.count("\n", position, fence.start), fence.start
+        blocks.append(Code(fence.code(text), fence.language))
+        chosen += blocks[-1:] if number in checked else []
+    if chosen:
+        return Code("".join(block.text for block in chosen), chosen[0].language)
+    return max(
+        blocks,
+        key=lambda block: (bool(language) and block.language == language, len(block.text)),
+        default=None,
+    )
+
+
+class Diff:
+    def __init__(self, old: Code, new: Code) -> None:
+        self._codes = (old, new)
+        self._lines = [[drawable(source).rstrip() for source in pieces(code.text)] for code in self._codes]
+        self._highlighter = cache(self._highlighter_for)
+        self._matches = list(_aligned(*self._lines))
+
+    def _highlighter_for(self, side: int, chunk: int) -> Highlighter:
+        return Highlighter(self._lines[side][chunk * CHUNK : (chunk + 1) * CHUNK], self._codes[side].language)
+
+    def _same(self, match: Match) -> bool:
+        old, new = match
+        return old is not None and new is not None and self._lines[0][old] == self._lines[1][new]
+
+    def _rows(self, match: Match, side: int, signs: str, width: int) -> list[Row]:
+        index, other = match[side], match[1 - side]
+        if index is None:
+            return []
+        row = self._highlighter(side, index // CHUNK).row(index % CHUNK)
+        if self._same(match):
+            return code_rows(row, width, [("  ", "")])
+        tint = ("removed", "added")[side]
+        if other is not None:
+            row = emphasised(
+                row, _changed_words(self._lines[side][index], self._lines[1 - side][other]), f"{tint}-word"
+            )
+        return code_rows(row, width, [(f"{signs[side]} ", ("bad", "good")[side])], tint)
+
+    def _changed(self, side: int) -> int:
+        return sum(match[side] is not None and not self._same(match) for match in self._matches)
+
+    def _line(self, layout: Callable[[int], list[Row]], match: Match, side: int) -> Line:
+        index = match[side]
+        return Line(
+            "" if index is None else self._lines[side][index] + "\n", layout, lambda: self._codes[side].text
+        )
+
+    def side(self, side: int) -> Iterator[Line]:
+        """One half of a side-by-side view. Both halves have the same rows at the same width."""
+
+        def layout(match: Match, width: int) -> list[Row]:
+            both = [self._rows(match, each, "<>", width) for each in (0, 1)]
+            return both[side] + [padded([], width)] * (len(both[1 - side]) - len(both[side]))
+
+        summary = (
+            f"{count(self._changed(side), 'line')} only here"
+            if self._changed(0) + self._changed(1)
+            else "no difference"
+        )
+        yield Line("", lambda width: [caption([(summary, "dim")]).rows(width)[0]])
+        yield from (self._line(partial(layout, match), match, side) for match in self._matches)
+
+    def unified(self) -> Iterator[Line]:
+        kept = len(self._lines[0]) - self._changed(0)
+        yield caption(
+            [
+                (f"+{self._changed(1):,} ", "good"),
+                (f"−{self._changed(0):,} ", "bad"),
+                (f"keeps {kept:,} of {count(len(self._lines[0]), 'line')}", "dim"),
+            ]
+        )
+        added: list[Line] = []
+        for match in self._matches:
+            old, new = (self._line(partial(self._rows, match, side, "−+"), match, side) for side in (0, 1))
+            if self._same(match):
+                yield from (*added, new)
+                added = []
+            else:
+                yield from [old] if match[0] is not None else []
+                added += [new] if match[1] is not None else []
+        yield from added
+
+
+def _aligned(old: list[str], new: list[str]) -> Iterator[Match]:
+    a = b = 0
+    while a < len(old) or b < len(new):
+        steps = SequenceMatcher(None, old[a : a + WINDOW], new[b : b + WINDOW]).get_opcodes()
+        # A change at a window's end may be only the cut, so the next window starts before it.
+        if len(steps) > 1 and steps[-1][0] != "equal" and min(steps[-1][1], steps[-1][3]) > WINDOW // 4:
+            steps.pop()
+        for _, a_start, a_end, b_start, b_end in steps:
+            yield from zip_longest(range(a + a_start, a + a_end), range(b + b_start, b + b_end))
+        a, b = a + steps[-1][2], b + steps[-1][4]
+
+
+def _changed_words(own: str, other: str) -> list[tuple[int, int]]:
+    """Where `own` differs, if the two are alike enough for that to help."""
+    words, others = _WORD.findall(own), _WORD.findall(other)
+    if max(len(words), len(others)) > _MAX_WORDS:
+        return []
+    steps = SequenceMatcher(None, words, others, autojunk=False).get_opcodes()
+    shared = sum(
+        len("".join(words[start:end]).strip()) for kind, start, end, _, _ in steps if kind == "equal"
+    )
+    if 4 * shared < len(own.strip()) + len(other.strip()):
+        return []
+    edges = ((start, end) for kind, start, end, _, _ in steps if kind != "equal" and start < end)
+    return [(len("".join(words[:start])), len("".join(words[:end]))) for start, end in edges]

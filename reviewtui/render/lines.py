@@ -1,0 +1,70 @@
+"""A line of a page: its source, and how to lay it out when it comes into view."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from reviewtui.exporters.sheet import Target
+from reviewtui.render.inline import Mask, unmasked
+from reviewtui.render.spans import GUTTER, Row, padded, tinted, wrap
+from reviewtui.text import visible
+
+# A longer line is laid out in pieces, so that showing its start costs the same at any length.
+PIECE = 6000
+
+
+@dataclass(slots=True)
+class Line:
+    source: str  # As written, with its line break. A quote is made of these.
+    layout: Callable[[int], list[Row]]
+    code: Callable[[], str] | None = None  # The whole block that this line belongs to.
+    target: Target | None = None
+    landmark: bool = False  # A place to jump to.
+    _width: int = 0
+    _rows: list[Row] | None = None
+
+    def rows(self, width: int) -> list[Row]:
+        if self._rows is None or self._width != width:
+            self._width, self._rows = width, self.layout(width)
+        return self._rows
+
+
+def pieces(text: str, start: int = 0, end: int | None = None) -> Iterator[str]:
+    """Each line with its line break; a very long one in parts."""
+    end = len(text) if end is None else end
+    while start < end:
+        limit = min(start + PIECE, end)
+        stop = text.find("\n", start, limit) + 1
+        if not stop:
+            stop = limit if limit == end else text.rfind(" ", limit - 200, limit) + 1 or limit
+        yield text[start:stop]
+        start = stop
+
+
+def drawable(source: str) -> str:
+    return visible(source.removesuffix("\n").removesuffix("\r")).expandtabs(4)
+
+
+def blank(role: str = "") -> Line:
+    return Line("", lambda width: [padded([], width, role)])
+
+
+def caption(row: Row, *, landmark: bool = False) -> Line:
+    """The program's own words, which are no part of any quote."""
+    return Line("", lambda width: wrap(row, width, [], []), landmark=landmark)
+
+
+def code_rows(row: Row, width: int, edge: Row, background: str = "code") -> list[Row]:
+    """Code on its background, behind an edge of one cell or more."""
+    first = tinted(edge, f"{GUTTER} {background}")
+    rest = [*first, ("↪ ", f"{GUTTER} faint {background}")]
+    rows = wrap([(text, f"{background} {role}") for text, role in row], width, first, rest, code=True)
+    return [padded(each, width, background) for each in rows]
+
+
+def plain_lines(text: str, mask: Mask = unmasked, role: str = "", edge: Row | None = None) -> Iterator[Line]:
+    def layout(source: str, width: int) -> list[Row]:
+        prefix = tinted(edge or [], GUTTER)
+        return wrap([(mask(drawable(source)), role)], width, prefix, prefix)
+
+    return (Line(source, partial(layout, source)) for source in pieces(text))

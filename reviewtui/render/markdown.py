@@ -1,0 +1,196 @@
+"""Markdown to lines, one source line at a time.
+
+A CommonMark parser must read the whole text first, and drops or renumbers what models really write.
+Here nothing is reflowed, markers stay as typed, and the rest of the text is not read until it is needed.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cache, partial
+from itertools import islice
+
+from reviewtui.fences import OPENING, Fence, fence_at
+from reviewtui.render.grid import Grid
+from reviewtui.render.inline import CODE_SPAN, Mask, inline, masked_outside_code, unmasked
+from reviewtui.render.lines import PIECE, Line, code_rows, drawable, pieces, plain_lines
+from reviewtui.render.maths import MAX_FORMULA, to_unicode
+from reviewtui.render.spans import GUTTER, Row, cells, wrap
+from reviewtui.render.syntax import Highlighter
+
+# Highlighting starts afresh, and columns are measured again, after this many lines.
+CHUNK = 400
+TABLE_CHUNK = 60
+
+_LEAD = re.compile(
+    r"(?P<quotes>(?: {0,3}>(?: |$|(?=>+ [^\n])))*)(?P<indent> *)(?P<marker>(?:[-*+]|\d{1,9}[.)]) +)?"
+)
+_HEADING = re.compile(r"#{1,6} +(?=\S)")
+_RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,}) *")
+_DIVIDER = re.compile(r"(?=[^\n]{0,2000}?\|) *+\|? *+:?-++:? *+(\| *+:?-++:? *+)*+\|? *+\r?(\n|\Z)")
+_CELL_TOKEN = re.compile(rf"{CODE_SPAN}|\\\||\$[^\s$|][^$]{{0,80}}\\[^$]{{0,80}}\$|(?P<bar>\|)")
+_FORMULA = re.compile(
+    rf"(?P<indent> *)(?:\$\$(?P<a>[^$]{{1,{MAX_FORMULA}}})\$\$"
+    rf"|\\\[(?P<b>(?:(?!\\\]).){{1,{MAX_FORMULA}}})\\\]) *\r?(?:\n|\Z)",
+    re.DOTALL,
+)
+
+
+def _opening(text: str, position: int, source: str) -> re.Match[str] | None:
+    at_line_start = position == 0 or text[position - 1] == "\n"
+    return OPENING.match(text, position) if at_line_start and ("```" in source or "~~~" in source) else None
+
+
+def markdown_lines(text: str, mask: Mask = unmasked, checked: Collection[int] = ()) -> Iterator[Line]:
+    """`checked` holds the lines, from 0, on which the checked blocks open."""
+    position = number = 0
+    while position < len(text):
+        source = next(pieces(text, position))
+        end = position + len(source)
+        block: Iterator[Line] | None = None
+        if opening := _opening(text, position, source):
+            block = _code_block(text, fence_at(text, opening), number in checked)
+        elif "|" in source and source[-1] == "\n" and _DIVIDER.match(text, end, end + PIECE):
+            block = _table(text, position, mask)
+        elif source.lstrip(" ")[:2] in ("$$", "\\[") and (formula := _FORMULA.match(text, position)):
+            block = _formula(formula, mask)
+        for line in block or (Line(source, partial(_prose, source, mask)),):
+            position, number = position + len(line.source), number + line.source.count("\n")
+            yield line
+
+
+def raw_lines(text: str, mask: Mask = unmasked) -> Iterator[Line]:
+    def layout(source: str, in_code: bool, width: int) -> list[Row]:
+        shown = drawable(source) if in_code else masked_outside_code(drawable(source), mask)
+        return wrap([(shown, "")], width, [], [("↪ ", f"{GUTTER} faint")], code=True)
+
+    position, fence = 0, None
+    for source in pieces(text):
+        if fence is None or position >= fence.end:
+            fence = fence_at(text, opening) if (opening := _opening(text, position, source)) else None
+        yield Line(source, partial(layout, source, fence is not None), fence and partial(fence.code, text))
+        position += len(source)
+
+
+def _prose(source: str, mask: Mask, width: int) -> list[Row]:
+    text = drawable(source).rstrip(" ")
+    if _RULE.fullmatch(text):
+        return [[("─" * width, "faint")]]
+    lead = _LEAD.match(text)
+    assert lead
+    depth, marker = lead["quotes"].count(">"), lead["marker"] or ""
+    quotes = [("▎ " * min(depth, width // 8), f"{GUTTER} faint")] if depth else []
+    indent = lead["indent"][: width // 3]
+    body, role = text[lead.end() :], "dim" if depth else ""
+    row = [(indent, ""), (marker.replace("*", "•"), "accent")]
+    if heading := _HEADING.match(body):
+        row.append((heading[0], "faint"))
+        body, role = body[heading.end() :], "heading"
+    hanging = [*quotes, (" " * min(len(indent) + len(marker), width // 2), GUTTER)]
+    return wrap(row + inline(body, mask, role), width, quotes, hanging)
+
+
+def _code_block(text: str, fence: Fence, checked: bool) -> Iterator[Line]:
+    code = partial(fence.code, text)
+    edge = [("▎", "accent") if checked else (" ", "")]
+    margin = min(cells(fence.lead.expandtabs(4)), 6)
+
+    def inset(rows: Callable[[int], list[Row]], width: int) -> list[Row]:
+        indent = margin if width > 30 else 0
+        return [[(" " * indent, GUTTER), *row] for row in rows(width - indent)]
+
+    def title(width: int) -> list[Row]:
+        marker = fence.lead.replace(">", "").strip()
+        row = [(drawable(f"{marker} {fence.info}".strip()), "faint em")]
+        row += [(" · " if row[0][0] else "", "faint"), ("checked", "accent em")] if checked else []
+        return code_rows(row, width, edge) if checked or row[0][0] else []
+
+    def body(highlighter: Callable[[], Highlighter], index: int, width: int) -> list[Row]:
+        return code_rows(highlighter().row(index), width, edge)
+
+    def highlighter_for(sources: list[str]) -> Highlighter:
+        return Highlighter([drawable(fence.dedent(source)) for source in sources], fence.language)
+
+    opening = text[fence.start : fence.code_start]
+    if len(opening) > PIECE:
+        yield from plain_lines(opening)
+    else:
+        yield Line(opening, partial(inset, title), code)
+    remaining = pieces(text, fence.code_start, fence.code_end)
+    while sources := _chunk(remaining):
+        highlighter = cache(partial(highlighter_for, sources))
+        for index, source in enumerate(sources):
+            yield Line(source, partial(inset, partial(body, highlighter, index)), code)
+    if fence.closed:
+        yield Line(text[fence.code_end : fence.end], lambda width: [], code)
+
+
+def _chunk(sources: Iterator[str]) -> list[str]:
+    chunk, size = [], 0
+    for source in islice(sources, CHUNK):
+        chunk.append(source)
+        if (size := size + len(source)) > 4 * PIECE:
+            break
+    return chunk
+
+
+def code_lines(code: str, language: str) -> Iterator[Line]:
+    """Code that has no fence of its own."""
+    return _code_block(code, Fence(0, 0, len(code), len(code), "", language), checked=False)
+
+
+def _cells(source: str) -> list[str]:
+    text = drawable(source).strip()
+    bars = [found.start() for found in _CELL_TOKEN.finditer(text) if found["bar"]]
+    found = [
+        text[start + 1 : end].strip() for start, end in zip([-1, *bars], [*bars, len(text)], strict=True)
+    ]
+    return found[text.startswith("|") : -1 if bars and bars[-1] == len(text) - 1 else None] or [""]
+
+
+def _table(text: str, position: int, mask: Mask) -> Iterator[Line]:
+    remaining = pieces(text, position)
+    header, divider = next(remaining), next(remaining)
+    right = {column for column, cell in enumerate(_cells(divider)) if re.fullmatch("-+:", cell)}
+
+    def grid_for(sources: list[str]) -> Grid:
+        rows = [[inline(cell, mask, "strong") for cell in _cells(header)]]
+        return Grid(rows + [[inline(cell, mask) for cell in _cells(each)] for each in sources], right=right)
+
+    def layout(grid: Callable[[], Grid], index: int | None, width: int) -> list[Row]:
+        return grid().rule(width) if index is None else grid().row(index, width)
+
+    first = ended = False
+    while not ended:
+        sources: list[str] = []
+        while len(sources) < TABLE_CHUNK and not ended:
+            source = next(remaining, "")
+            ended = "|" not in source or len(source) > PIECE - 200 or bool(OPENING.match(source))
+            sources += [] if ended else [source]
+        grid = cache(partial(grid_for, sources))
+        if not first:
+            first = True
+            yield Line(header, partial(layout, grid, 0))
+            yield Line(divider, partial(layout, grid, None))
+        yield from (Line(source, partial(layout, grid, index)) for index, source in enumerate(sources, 1))
+
+
+def _formula(found: re.Match[str], mask: Mask) -> Iterator[Line] | None:
+    source = found[0]
+    if "```" in source or "~~~" in source:
+        return None
+
+    def layout(width: int) -> list[Row]:
+        converted = to_unicode(found["a"] or found["b"])
+        indent = [(" " * min(len(found["indent"]) + 2, width // 4), GUTTER)] if converted else []
+        lines = (converted or source.removesuffix("\n")).split("\n")
+        role = "maths" if converted else ""
+        return [row for line in lines for row in wrap([(mask(drawable(line)), role)], width, indent, indent)]
+
+    return iter([Line(source, layout)])
+
+
+def masked_source(text: str, mask: Mask) -> str:
+    """The text for another program to show, with names hidden in its prose."""
+    return "".join(
+        line.source if line.code else masked_outside_code(line.source, mask) for line in raw_lines(text)
+    )

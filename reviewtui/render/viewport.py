@@ -1,0 +1,167 @@
+"""A window on lines that are made only as they are needed.
+
+Its place is a line and a row within it, so neither scrolling nor a resize needs the height of the whole.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
+
+from reviewtui.render.lines import Line
+from reviewtui.render.spans import Row, text_of, with_matches
+
+
+class Viewport:
+    def __init__(self, lines: Iterable[Line], length: int = 0) -> None:
+        """`length` is roughly that of all the lines' source, for the scrollbar."""
+        self._pending, self._length = iter(lines), length
+        self._lines: list[Line] = []
+        self._offsets = [0]
+        self._complete = False
+        self.width, self.height = 80, 24
+        self.top = (0, 0)
+
+    def line(self, index: int) -> Line | None:
+        while len(self._lines) <= index and not self._complete:
+            if (line := next(self._pending, None)) is None:
+                self._complete = True
+            else:
+                self._lines.append(line)
+                self._offsets.append(self._offsets[-1] + max(len(line.source), 1))
+        return self._lines[index] if 0 <= index < len(self._lines) else None
+
+    def lines_from(self, index: int, step: int = 1) -> Iterator[tuple[int, Line]]:
+        for position in count(index, step):
+            if (line := self.line(position)) is None:
+                return
+            yield position, line
+
+    def _places(self, start: tuple[int, int]) -> Iterator[tuple[int, int]]:
+        """Every row from there on."""
+        for index, line in self.lines_from(start[0]):
+            yield from (
+                (index, row) for row in range(start[1] * (index == start[0]), len(line.rows(self.width)))
+            )
+
+    def _places_before(self, end: tuple[int, int]) -> Iterator[tuple[int, int]]:
+        yield from ((end[0], row) for row in reversed(range(end[1])))
+        for index, line in self.lines_from(end[0] - 1, -1):
+            yield from ((index, row) for row in reversed(range(len(line.rows(self.width)))))
+
+    def resize(self, width: int, height: int) -> None:
+        width, height = max(width, 4), max(height, 1)
+        if (width, height) != (self.width, self.height):
+            self.top = (self.top[0], self.top[1] if width == self.width else 0)
+            self.width, self.height = width, height
+            self.scroll(0)
+
+    def rows_up_to(self, width: int, most: int) -> int:
+        """How many rows the whole takes at this width, or `most` if more."""
+        rows = 0
+        for _, line in self.lines_from(0):
+            if (rows := rows + len(line.rows(width))) >= most:
+                return most
+        return rows
+
+    def visible(self) -> list[tuple[int, int]]:
+        return list(islice(self._places(self.top), self.height))
+
+    def row(self, place: tuple[int, int]) -> Row:
+        return self._lines[place[0]].rows(self.width)[place[1]]
+
+    def scroll(self, rows: int) -> None:
+        if rows > 0:
+            self.top = [self.top, *islice(self._places(self.top), rows + 1)][-1]
+        if self.top != (0, 0):
+            back = max(-rows, self.height - len(self.visible()))
+            self.top = [self.top, *islice(self._places_before(self.top), back)][-1]
+
+    def to_top(self) -> None:
+        self.top = (0, 0)
+
+    def to_bottom(self) -> None:
+        self.line(1 << 62)
+        self.top = (len(self._lines), 0)
+        self.scroll(0)
+
+    def jump(self, index: int, context: int = 0) -> None:
+        self.top = (index, 0)
+        self.scroll(-context)
+
+    def reveal(self, index: int) -> None:
+        """Scrolls as little as it takes to show the line."""
+        last = (index, len(self._lines[index].rows(self.width)) - 1)
+        if (index, 0) < self.top or last[1] >= self.height:
+            self.jump(index)
+        elif last[1] >= 0 and last not in self.visible():
+            self.top = last
+            self.scroll(1 - self.height)
+
+    def show_match(self, index: int, pattern: re.Pattern[str]) -> None:
+        rows = with_matches(self._lines[index].rows(self.width), pattern)
+        place = (
+            index,
+            next((number for number, row in enumerate(rows) if any("match" in role for _, role in row)), 0),
+        )
+        if place not in self.visible():
+            self.top = place
+            self.scroll(-(self.height // 3))
+
+    def to_landmark(self, step: int) -> None:
+        start = self.top[0] + (0 if step < 0 and self.top[1] else step)
+        if (
+            found := next((index for index, line in self.lines_from(start, step) if line.landmark), None)
+        ) is not None:
+            self.jump(found)
+
+    def to_last_landmark(self) -> None:
+        self.jump(max((index for index, line in self.lines_from(0) if line.landmark), default=0))
+
+    def extent(self) -> tuple[float, float] | None:
+        """Where the window starts and ends, from 0 to 1; None if it shows everything."""
+        places = list(islice(self._places(self.top), self.height + 1))
+        at_top = next(self._places_before(self.top), None) is None
+        if not places or (at_top and len(places) <= self.height):
+            return None
+        whole = self._offsets[-1] if self._complete else max(self._length, self._offsets[-1] + 1)
+
+        def share(place: tuple[int, int]) -> float:
+            start, end = self._offsets[place[0] : place[0] + 2]
+            return (start + (end - start) * place[1] / len(self._lines[place[0]].rows(self.width))) / whole
+
+        return 0 if at_top else share(places[0]), 1 if len(places) <= self.height else share(places[-1])
+
+    def source(self, first: int, last: int) -> str:
+        return "".join(line.source for line in self._lines[first : last + 1]).strip("\r\n")
+
+    def lines_of(self, quote: str, near: range) -> set[int]:
+        """The lines that make up this quote, if it starts in or shortly before these."""
+        quote = quote.strip()
+        opening = quote.partition("\n")[0].strip()
+        start = max(0, near.start - 4 * quote.count("\n") - len(quote) // 1000)
+        for index, line in self.lines_from(start) if opening else ():
+            if index >= near.stop:
+                break
+            if opening[:100] not in line.source:
+                continue
+            text = ""
+            for last, later in self.lines_from(index):
+                text += later.source
+                if len(text) >= len(quote) and quote in text:
+                    return set(range(index, last + 1))
+                if len(text) > len(line.source) + len(quote):
+                    break
+        return set()
+
+    def matches(self, pattern: re.Pattern[str]) -> list[int]:
+        """The lines that show a match. What is masked is not found."""
+        return [
+            index
+            for index, line in self.lines_from(0)
+            if (
+                not line.source
+                or pattern.search(line.source)
+                or pattern.search(re.sub("[*`]", "", line.source))
+            )
+            and pattern.search(text_of(line.rows(self.width)))
+        ]

@@ -1,0 +1,163 @@
+"""Wiring: the terminal's events go to the screen on top, and its rows go to the canvas.
+
+Screens are plain objects, so a key has its whole effect before the next is read, however fast they come.
+"""
+
+import contextlib
+import gc
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from textual import events
+from textual.app import App, ComposeResult, SuspendNotSupported
+
+from reviewtui import personal
+from reviewtui.errors import UserError
+from reviewtui.keys import Keymap
+from reviewtui.render.palette import NO_COLOUR, THEMES
+from reviewtui.render.spans import Row, padded, wrap
+from reviewtui.review.queue import Selection
+from reviewtui.review.session import Session
+from reviewtui.text import one_line, visible
+from reviewtui.ui.screens.picker import Picker
+from reviewtui.ui.screens.review import Review
+from reviewtui.ui.screens.view import View
+from reviewtui.ui.widgets.canvas import Canvas
+from reviewtui.workspace import Workspace
+
+# Work for the next case waits until keys have paused for this long.
+_PAUSE_SECONDS = 0.06
+
+
+class ReviewApp(App[None]):
+    TITLE = "reviewtui"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, workspace: Workspace, selection: Selection, session: Session | None) -> None:
+        without_colour = bool(os.environ.get("NO_COLOR"))
+        super().__init__(ansi_color=without_colour)
+        self.workspace, self.selection, self.session = workspace, selection, session
+        self.keymap = Keymap(workspace.settings.keys)
+        theme = THEMES.get(str(personal.choices().get("theme")), THEMES["dark"])
+        self.canvas = Canvas(self, NO_COLOUR if without_colour else theme)
+        self.views: list[View] = [Review(self, session) if session else Picker(self, self._start)]
+        self._message: Row = []
+        self._pause = 0
+        self._for_editor: list[tempfile.TemporaryDirectory[str]] = []
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_ready(self) -> None:
+        gc.freeze()
+        gc.enable()
+        self._after_a_pause()
+
+    def _start(self, models: list[str]) -> None:
+        self.session = Session(self.workspace, models, self.selection)
+        self.views = [Review(self, self.session)]
+
+    @property
+    def view(self) -> View:
+        return self.views[-1]
+
+    def frame(self, width: int, height: int) -> list[Row]:
+        rows = self.view.draw(width, height)
+        message = wrap(self._message, width, [(" ", "bar")], [(" ", "bar")])[:4] if self._message else []
+        return rows[: max(0, height - len(message))] + [padded(row, width, "bar") for row in message]
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            for key in self._keys(event):
+                self.handle(lambda view, key=key: view.press(key))  # type: ignore[misc]
+        elif isinstance(event, events.Paste):
+            self.handle(lambda view: view.paste(event.text))
+        else:
+            await super().on_event(event)
+
+    def _keys(self, event: events.Key) -> list[str]:
+        # Esc and a quick key after it reach us as that key with Alt.
+        if event.key.startswith("alt+") and event.key not in self.keymap.actions:
+            key = event.key.removeprefix("alt+")
+            shifted = key.removeprefix("shift+").upper() if len(key) == len("shift+x") and "+" in key else key
+            return ["escape", event.character if event.is_printable and event.character else shifted]
+        return [
+            event.character if event.is_printable and event.character and event.key != "space" else event.key
+        ]
+
+    def handle(self, action: Callable[[View], None]) -> None:
+        """Runs one thing that the user did."""
+        if self._exit:
+            return
+        self._message = []
+        self.view.size = self.size
+        try:
+            action(self.view)
+        except UserError as error:
+            self._message = [(f" {one_line(error.title)} ", "alarm"), (f" {one_line(error.remedy)}", "bar")]
+        self.canvas.invalidate()
+        self._after_a_pause()
+
+    def _after_a_pause(self) -> None:
+        def prepare(pause: int) -> None:
+            if pause == self._pause and not self._exit:
+                self.view.size = self.size
+                # The key that needs what cannot be read will say so.
+                with contextlib.suppress(UserError):
+                    self.view.prepare()
+
+        self._pause += 1
+        self.set_timer(_PAUSE_SECONDS, lambda pause=self._pause: prepare(pause))
+
+    def open(self, view: View) -> None:
+        view.size = self.size
+        self.views.append(view)
+
+    def close(self) -> None:
+        if len(self.views) > 1:
+            self.views.pop()
+            self.view.size = self.size
+            self.view.resume()
+
+    def tell(self, message: str) -> None:
+        self._message = [(one_line(message), "bar accent")]
+
+    def copy(self, text: str) -> None:
+        self.copy_to_clipboard(visible(text))
+
+    def switch_theme(self) -> None:
+        if self.canvas.palette is NO_COLOUR:
+            self.tell("NO_COLOR is set, so there is no theme.")
+            return
+        self.canvas.use(THEMES["light" if self.canvas.palette.name == "dark" else "dark"])
+        try:
+            personal.remember("theme", self.canvas.palette.name)
+        except OSError as error:
+            self.tell(f"The theme is not remembered: {error.strerror}.")
+
+    def edit(self, files: Mapping[str, str]) -> None:
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+        if not editor:
+            raise UserError("No editor is set.", "Set $EDITOR, and start again.")
+        try:
+            # Kept until the app ends, since a graphical editor returns at once.
+            self._for_editor.append(folder := tempfile.TemporaryDirectory(prefix="reviewtui-"))
+            paths = [Path(folder.name, name) for name in files]
+            for path, text in zip(paths, files.values(), strict=True):
+                path.write_text(text, encoding="utf-8", errors="replace", newline="")
+            command = [*shlex.split(editor), *map(str, paths)]
+        except (OSError, ValueError) as error:
+            raise UserError("The editor was not started.", str(error)) from None
+        fault = "this terminal cannot be handed over"
+        with contextlib.suppress(SuspendNotSupported), self.suspend():
+            try:
+                fault = f"it ended with code {code}" if (code := subprocess.call(command)) else ""
+            except OSError as error:
+                fault = str(error.strerror)
+        if fault:
+            raise UserError(f"The editor '{editor}' failed: {fault}.")

@@ -1,0 +1,83 @@
+"""The stored answer behind a figure or a quote."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from reviewtui.errors import UserError
+from reviewtui.exporters.sheet import Target
+from reviewtui.records import Confabulation, Ref
+from reviewtui.render.conversation import answer_lines, check_lines, checked_blocks, prompt_lines, turn_title
+from reviewtui.render.inline import unmasked
+from reviewtui.render.lines import blank
+from reviewtui.render.spans import Row
+from reviewtui.text import one_line
+from reviewtui.ui.screens.document import Document
+from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.ui.widgets.box import Marks
+from reviewtui.ui.widgets.pane import facts
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+
+class StoredAnswer(Document):
+    def __init__(self, host: "ReviewApp", target: Target) -> None:
+        self.evidence = evidence = host.workspace.evidence(host.workspace.cases[target.case])
+        current = evidence.answers.get((target.model, target.repeat))
+        self.ref = Ref(target.model, target.repeat, target.hash or (current.ref.hash if current else ""))
+        self.answer = evidence.history.get(self.ref)
+        self.withdrawn: list[Confabulation] = []
+        lines = [turn_title("prompt"), *prompt_lines(evidence.case), blank(), turn_title("answer", "accent")]
+        self._start = len(lines) - 1
+        if self.answer:
+            lines += answer_lines(self.answer, unmasked, checked_blocks(evidence, self.ref))
+        if evidence.case.checks:
+            lines += [blank(), turn_title("checks"), *check_lines(evidence, self.ref, unmasked)]
+        super().__init__(host, lines)
+        everywhere = range(self._start, len(lines))
+        self._quoted = {
+            index for mark in self._standing() for index in self.viewport.lines_of(mark.quote, everywhere)
+        }
+        self._fit(*host.size)
+        self.viewport.jump(max(self._start, min(self._quoted, default=0) - 4))
+
+    def _standing(self) -> list[Confabulation]:
+        """On this text, in every repeat that has it, since a card quotes those once."""
+        marks = self.evidence.labels(Confabulation)
+        return [mark for mark in marks if (mark.ref.model, mark.ref.hash) == (self.ref.model, self.ref.hash)]
+
+    def heading(self, width: int) -> list[Row]:
+        replaced = "" if self.evidence.is_current(self.ref) else " · since replaced"
+        about = [
+            (one_line(self.evidence.case.id), "accent"),
+            (" · ", "faint"),
+            (one_line(self.ref.model), "strong"),
+        ]
+        about.append(((facts(self.answer) if self.answer else "") + replaced, "dim"))
+        return [title_bar(about, [("✖ CONFABULATED", "bad strong")] if self._standing() else [], width), []]
+
+    def marks(self) -> Marks:
+        return Marks(quoted=self._quoted if self._standing() else ())
+
+    def hints(self) -> list[tuple[str, str] | Row]:
+        own: list[tuple[str, str] | Row] = (
+            [("confabulation", "withdraw the mark")] if self._standing() else []
+        )
+        return own + ([("undo", "undo")] if self.withdrawn else []) + super().hints()
+
+    def do_confabulation(self) -> None:
+        if not (marks := self._standing()):
+            raise UserError(
+                "This answer has no mark to withdraw.", "Confabulations are marked in the review."
+            )
+        reviewer = self.host.workspace.reviewer
+        self.host.workspace.record(
+            self.evidence, [replace(mark.cleared(), withdrawn_by=reviewer) for mark in marks]
+        )
+        self.withdrawn = marks
+        self.host.tell(f"Withdrawn. {self.keymap.label('undo')} brings the mark back.")
+
+    def do_undo(self) -> None:
+        self.host.workspace.record(self.evidence, self.withdrawn)
+        self.withdrawn = []

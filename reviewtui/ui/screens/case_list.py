@@ -1,0 +1,97 @@
+"""The queue as a list, with filters. It shows nothing that the review would not."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from reviewtui.render.spans import Row, cells, fitted
+from reviewtui.review.queue import Entry
+from reviewtui.review.session import Session
+from reviewtui.text import one_line
+from reviewtui.ui.screens.chooser import Chooser
+from reviewtui.ui.widgets.bars import hint, title_bar
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+STATES: dict[str, Callable[[Entry], bool]] = {
+    "any state": lambda entry: True,
+    "unfinished": lambda entry: not entry.finished,
+    "finished": lambda entry: entry.finished,
+    "confabulated": lambda entry: entry.fatal,
+}
+
+
+class CaseList(Chooser[int]):
+    def __init__(self, host: "ReviewApp", session: Session, go_to: Callable[[int], None]) -> None:
+        super().__init__(host)
+        self.session, self._go_to, self._cases = session, go_to, host.workspace.cases
+        categories = {self._cases[entry.case].category for entry in session.queue}
+        # The first of each list is the filter in force.
+        self.categories: list[str | None] = [None, *sorted(categories, key=str.casefold)]
+        self.states, self.differing = list(STATES), False
+        self._category_width = min(24, max(map(cells, categories)))
+        self._id_width = min(32, max(cells(self._name(entry)) for entry in session.queue))
+        self._filter()
+
+    def _name(self, entry: Entry) -> str:
+        return entry.case + (f" ~{entry.repeats[0]}" if entry.repeats[0] > 1 else "")
+
+    def _filter(self) -> None:
+        self.items = [
+            position
+            for position, entry in enumerate(self.session.queue)
+            if self.categories[0] in (None, self._cases[entry.case].category)
+            and STATES[self.states[0]](entry)
+            and (entry.differ or not self.differing)
+        ]
+        self.cursor = self.items.index(self.session.position) if self.session.position in self.items else 0
+
+    def press(self, key: str) -> None:
+        if key == "c":
+            self.categories.append(self.categories.pop(0))
+        elif key == "s":
+            self.states.append(self.states.pop(0))
+        elif key == "d":
+            self.differing = not self.differing
+        else:
+            super().press(key)
+            return
+        self._filter()
+
+    def heading(self, width: int) -> list[Row]:
+        filters = (
+            self.categories[0],
+            self.states[0] != "any state" and self.states[0],
+            self.differing and "differing",
+        )
+        title = [("Cases", "strong"), *((f" · {one_line(each)}", "accent") for each in filters if each)]
+        shown = [(f"{len(self.items):,} of {len(self.session.queue):,}", "dim")]
+        legend = [("   ✓ finished   ✖ confabulated   ≠ checks, marks or preference differ", "faint")]
+        return [title_bar(title, shown, width), legend]
+
+    def hints(self) -> list[tuple[str, str] | Row]:
+        filters = {"c": "category", "s": "state", "d": "where the models differ"}
+        return [
+            ("next_unfinished", "open"),
+            *(hint(*each, f"@key:{each[0]}") for each in filters.items()),
+            ("back", "back"),
+        ]
+
+    def item_row(self, item: int, width: int) -> Row:
+        entry = self.session.queue[item]
+        case = self._cases[entry.case]
+        return [
+            ("✖ ", "bad") if entry.fatal else ("✓ ", "good") if entry.finished else ("· ", "faint"),
+            ("≠ " if entry.differ else "  ", "warn"),
+            *fitted([(one_line(case.category), "accent")], self._category_width),
+            ("  ", ""),
+            *fitted([(one_line(self._name(entry)), "strong")], self._id_width),
+            (f"  {one_line(case.prompt[: 2 * width])}", "dim"),
+        ]
+
+    def choose(self, item: int) -> None:
+        self.host.close()
+        self._go_to(item)
+
+    def do_cases(self) -> None:
+        self.host.close()

@@ -1,0 +1,76 @@
+"""A screen that is a list to choose from. Only the rows in view are drawn."""
+
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from textual.geometry import Offset
+
+from reviewtui.render.spans import Row, fitted, tinted
+from reviewtui.ui.screens.view import View
+from reviewtui.ui.widgets.bars import key_bar
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+T = TypeVar("T")
+
+
+class Chooser(View, Generic[T]):
+    def __init__(self, host: "ReviewApp") -> None:
+        super().__init__(host)
+        self.items: list[T] = []
+        self.cursor = self._top = 0
+
+    def heading(self, width: int) -> list[Row]:
+        raise NotImplementedError
+
+    def hints(self) -> list[tuple[str, str] | Row]:
+        raise NotImplementedError
+
+    def item_row(self, item: T, width: int) -> Row:
+        raise NotImplementedError
+
+    def choose(self, item: T) -> None:
+        raise NotImplementedError
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        rows = self.heading(width)
+        room = max(1, height - len(rows) - 1)
+        self._top = max(0, min(self._top, self.cursor, len(self.items) - room), self.cursor - room + 1)
+        for index in range(self._top, min(self._top + room, len(self.items))):
+            pointer = (" ▶ " if index == self.cursor else "   ", "accent")
+            row = fitted([pointer, *self.item_row(self.items[index], width - 4)], width)
+            rows.append(tinted(row, f"@item:{index}{' cursor' if index == self.cursor else ''}"))
+        rows += [] if self.items else [[("   Nothing matches.", "dim em")]]
+        return [
+            *rows,
+            *[[] for _ in range(height - 1 - len(rows))],
+            key_bar(self.keymap, self.hints(), width),
+        ]
+
+    def scroll(self, rows: int) -> None:
+        self.cursor = max(0, min(len(self.items) - 1, self.cursor + rows))
+
+    def do_row_down(self) -> None:
+        self.scroll(1)
+
+    def do_row_up(self) -> None:
+        self.scroll(-1)
+
+    def do_top(self) -> None:
+        self.cursor = 0
+
+    def do_bottom(self) -> None:
+        self.scroll(len(self.items))
+
+    def do_next_unfinished(self) -> None:
+        if self.items:
+            self.choose(self.items[self.cursor])
+
+    def click(self, at: Offset, spot: str) -> None:
+        if spot.startswith("item:"):
+            self.cursor = int(spot.removeprefix("item:"))
+            self.do_next_unfinished()
+        elif spot.startswith("key:"):
+            self.press(spot.removeprefix("key:"))
+        else:
+            super().click(at, spot)

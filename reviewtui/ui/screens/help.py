@@ -1,0 +1,44 @@
+"""Every key, from the keymap."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from reviewtui.keys import ACTIONS, Keymap
+from reviewtui.render.lines import Line, blank, caption
+from reviewtui.render.spans import Row, padded, wrap
+from reviewtui.ui.screens.document import Document
+from reviewtui.ui.widgets.bars import title_bar
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+_QUOTING = (
+    "While quoting, {scroll_down} and {scroll_up} move the line cursor, v extends it, "
+    "{next_unfinished} confirms and {back} cancels."
+)
+_SAVING = "There is no save key: a mark is on disk before you see it. 'reviewtui help review' says more."
+
+
+def _lines(keymap: Keymap) -> Iterator[Line]:
+    def layout(action: str, does: str, width: int) -> list[Row]:
+        return wrap([(does, "")], width, padded([(f"  {keymap.labels(action)} ", "key")], 18), padded([], 18))
+
+    for group, actions in ACTIONS.items():
+        yield blank()
+        yield caption([(group, "strong")])
+        yield from (Line("", partial(layout, action.id, action.does)) for action in actions)
+    yield blank()
+    yield caption([(_QUOTING.format_map({action: keymap.label(action) for action in keymap.keys}), "dim")])
+    yield caption([(_SAVING, "dim")])
+
+
+class Help(Document):
+    def __init__(self, host: "ReviewApp") -> None:
+        super().__init__(host, _lines(host.keymap))
+
+    def heading(self, width: int) -> list[Row]:
+        return [title_bar([("Keys", "strong")], [], width)]
+
+    def do_help(self) -> None:
+        self.host.close()

@@ -1,0 +1,251 @@
+"""The reading half of the review screen: panes, scrolling, search and copying. It stores nothing."""
+
+import re
+from bisect import bisect_left, bisect_right
+from typing import TYPE_CHECKING
+
+from textual.geometry import Offset, Region
+
+from reviewtui.render.spans import Row
+from reviewtui.render.viewport import Viewport
+from reviewtui.review.session import Session
+from reviewtui.text import count
+from reviewtui.ui.reading import Page, Reading
+from reviewtui.ui.screens.review_layout import MIN_WIDTH_FOR_TWO, Layout, Opened, lay_out, prompt_preview
+from reviewtui.ui.screens.view import View
+from reviewtui.ui.widgets.box import FRAME_HEIGHT, FRAME_WIDTH, Marks, box
+from reviewtui.ui.widgets.criteria import SIDES, criteria_rows
+from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.widgets.pane import pane
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+
+class Panes(View):
+    def __init__(self, host: "ReviewApp", session: Session) -> None:
+        super().__init__(host)
+        self.session = session
+        self.tied = self.zoomed = False
+        self.entry: Entry | None = None
+        self.pattern: re.Pattern[str] | None = None
+        self.read(Reading(session.pairing, self.keymap))
+
+    def read(self, reading: Reading) -> None:
+        self.reading = reading
+        self.page: Page = "answer"
+        self.opened: Opened = ""
+        self._found: dict[Viewport, int] = {}
+
+    def viewport(self, side: int) -> Viewport:
+        return self.reading.page(self.page, side)
+
+    def fit(self, width: int, height: int) -> tuple[Layout, list[Row]]:
+        """Gives every viewport its size, and returns the layout with the criteria's rows."""
+        session = self.session
+        criteria = criteria_rows(session, width, height)
+        alone = self.zoomed or width < MIN_WIDTH_FOR_TWO
+        sides = [session.side] if alone else list(session.pairing.sides)
+        layout = lay_out(self.reading, self.opened, sides, width, max(1, height - 2 - len(criteria)))
+        for area in list(layout.panes.values())[:1]:
+            for side in session.pairing.sides:
+                self.viewport(side).resize(area.width - FRAME_WIDTH, area.height - FRAME_HEIGHT)
+        if self.opened:
+            getattr(self.reading, self.opened).resize(width - FRAME_WIDTH, layout.top.height - FRAME_HEIGHT)
+        return layout, criteria
+
+    def marks(self, side: int) -> Marks:
+        return Marks(self.pattern)
+
+    def body(self, width: int, height: int) -> list[Row]:
+        layout, criteria = self.fit(width, height)
+        if self.opened:
+            title = (
+                [(str(self.opened), "strong")],
+                [(f"{self.keymap.label(self.opened)} closes", "dim @do:back")],
+            )
+            rows = box(getattr(self.reading, self.opened), focused=self._scrolls_top(), title=title)
+        else:
+            rows = prompt_preview(self.reading, layout.top, self.keymap.label("prompt"))
+        label = "" if self.page == "answer" else self.page
+        panes = [
+            pane(
+                self.session.pairing,
+                side,
+                self.viewport(side),
+                label,
+                side == self.session.side,
+                self.marks(side),
+            )
+            for side in layout.panes
+        ]
+        gap = [(" " * (width % 2), "")]
+        rows += [
+            [*halves[0], *gap, *halves[1]] if halves[1:] else halves[0] for halves in zip(*panes, strict=True)
+        ]
+        return [*rows, *[[] for _ in range(height - 2 - len(rows) - len(criteria))], *criteria][
+            : max(0, height - 2)
+        ]
+
+    def _scrolls_top(self) -> bool:
+        return bool(self.opened and getattr(self.reading, self.opened).extent())
+
+    def _scrolled(self, side: int | None = None) -> list[Viewport]:
+        if side is None and self._scrolls_top():
+            return [getattr(self.reading, self.opened)]
+        together = self.tied or self.page == "diff"
+        sides = self.session.pairing.sides if together else [self.session.side if side is None else side]
+        return [self.viewport(each) for each in sides]
+
+    def scroll(self, rows: int) -> None:
+        for viewport in self._scrolled():
+            viewport.scroll(rows)
+
+    def page_size(self) -> int:
+        return max(1, self._scrolled()[0].height - 1)
+
+    def side_at(self, at: Offset) -> int | None:
+        return next(
+            (side for side, area in self.fit(*self.size)[0].panes.items() if area.contains(*at)), None
+        )
+
+    def wheel(self, at: Offset, rows: int) -> None:
+        for viewport in self._scrolled(self.side_at(at)):
+            viewport.scroll(rows)
+
+    def area_at(self, at: Offset) -> Region | None:
+        layout, _ = self.fit(*self.host.size)
+        boxes = [*layout.panes.values(), *([layout.top] if self.opened else [])]
+        return next((inner for area in boxes if (inner := area.shrink((1, 1, 1, 1))).contains(*at)), None)
+
+    def do_top(self) -> None:
+        for viewport in self._scrolled():
+            viewport.to_top()
+
+    def do_bottom(self) -> None:
+        for viewport in self._scrolled():
+            viewport.to_bottom()
+
+    def focus(self, side: int) -> None:
+        self.session.side = min(side, len(self.session.pairing.sides) - 1)
+
+    def do_focus_a(self) -> None:
+        self.focus(0)
+
+    def do_focus_b(self) -> None:
+        self.focus(1)
+
+    def do_focus_other(self) -> None:
+        self.focus(1 - self.session.side)
+
+    def do_tie_panes(self) -> None:
+        self.tied = not self.tied
+
+    def do_zoom(self) -> None:
+        self.zoomed = not self.zoomed
+
+    def do_prompt(self) -> None:
+        self.opened = "" if self.opened == "prompt" else "prompt"
+
+    def do_reference(self) -> None:
+        if self.session.pairing.case.reference:
+            self.opened = "" if self.opened == "reference" else "reference"
+        else:
+            self.host.tell("This case has no reference.")
+
+    def turn_to(self, page: Page) -> None:
+        self.page = "answer" if self.page == page else page
+        if not self.fit(*self.size)[0].panes:
+            self.opened = ""
+
+    def do_checks(self) -> None:
+        self.turn_to("checks")
+
+    def do_reasoning(self) -> None:
+        self.turn_to("reasoning")
+
+    def do_raw(self) -> None:
+        self.turn_to("raw source")
+
+    def do_diff(self) -> None:
+        if not (diffs := self.reading.diffs()):
+            self.host.tell("There is no code to compare.")
+        else:
+            self.turn_to([*diffs, self.page][diffs.index(self.page) + 1] if self.page in diffs else diffs[0])
+
+    def do_back(self) -> None:
+        if self.opened or self.page != "answer":
+            self.opened, self.page = "", "answer"
+        else:
+            self.pattern, self.zoomed = None, False
+
+    def do_search(self) -> None:
+        self.entry = Entry("search", submit=self._search)
+
+    def _search(self, text: str) -> None:
+        self.pattern = (
+            re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else 0) if text else None
+        )
+        self._found = {}
+        self._to_match(1)
+
+    def do_next_match(self) -> None:
+        self._to_match(1)
+
+    def do_previous_match(self) -> None:
+        self._to_match(-1)
+
+    def _to_match(self, step: int) -> None:
+        if self.pattern is None:
+            return
+        said = []
+        for side in self.session.pairing.sides:
+            viewport = self.viewport(side)
+            if not (matches := viewport.matches(self.pattern)):
+                said.append(f"{SIDES[side]}: no match")
+                continue
+            last = self._found.get(viewport, viewport.top[0] - 1)
+            number = (bisect_right(matches, last) if step > 0 else bisect_left(matches, last) - 1) % len(
+                matches
+            )
+            self._found[viewport] = matches[number]
+            viewport.show_match(matches[number], self.pattern)
+            said.append(f"{SIDES[side]}: line {number + 1:,} of {len(matches):,} that match")
+        if self.page == "diff":
+            lead = next((side for side in (self.session.side, 0, 1) if self.viewport(side) in self._found), 0)
+            self.viewport(1 - lead).top = self.viewport(lead).top
+        label = self.keymap.label
+        self.host.tell(f"{' · '.join(said)} · {label('next_match')} next · {label('previous_match')} back")
+
+    def do_next_step(self) -> None:
+        for viewport in self._scrolled():
+            viewport.to_landmark(1)
+
+    def do_previous_step(self) -> None:
+        for viewport in self._scrolled():
+            viewport.to_landmark(-1)
+
+    def do_final_answer(self) -> None:
+        for viewport in self._scrolled():
+            viewport.to_last_landmark()
+
+    def do_copy(self) -> None:
+        viewport = self.viewport(self.session.side)
+        nearest = (
+            line.code
+            for step in (1, -1)
+            for _, line in viewport.lines_from(viewport.top[0], step)
+            if line.code
+        )
+        if code := next(nearest, None):
+            self.host.copy(text := code())
+            self.host.tell(
+                f"Copied {count(text.count(chr(10)), 'line')} of code from {SIDES[self.session.side]}."
+            )
+        else:
+            self.host.tell(f"{SIDES[self.session.side]} has no code block.")
+
+    def do_editor(self) -> None:
+        self.host.edit(
+            {f"{SIDES[side]}.md": self.reading.source(side) for side in self.session.pairing.sides}
+        )

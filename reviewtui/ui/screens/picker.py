@@ -1,0 +1,59 @@
+"""Chooses the models to review."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from reviewtui.render.spans import Row, spread
+from reviewtui.text import count, one_line
+from reviewtui.ui.screens.chooser import Chooser
+from reviewtui.ui.widgets.bars import hint, title_bar
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+
+class Picker(Chooser[str]):
+    def __init__(self, host: "ReviewApp", start: Callable[[list[str]], None]) -> None:
+        super().__init__(host)
+        self.items, self._start = list(host.workspace.models), start
+        self.picked: list[str] = []
+
+    def heading(self, width: int) -> list[Row]:
+        question = (
+            "Which two models meet?",
+            "And against which? The same one again reviews it alone.",
+            "Ready.",
+        )
+        return [
+            title_bar([("reviewtui", "strong")], [], width),
+            [],
+            [(f"   {question[len(self.picked)]}", "heading")],
+            [],
+        ]
+
+    def hints(self) -> list[tuple[str, str] | Row]:
+        return [hint("↑ ↓", "move"), ("next_unfinished", "choose"), ("back", "start over"), ("quit", "quit")]
+
+    def item_row(self, item: str, width: int) -> Row:
+        name = [("● ", "accent") if item in self.picked else ("○ ", "faint"), (one_line(item), "strong")]
+        return spread(name, [(f"  {count(self.host.workspace.models[item], 'case')}", "dim")], min(width, 64))
+
+    def choose(self, item: str) -> None:
+        if not self.picked:
+            self.picked = [item]
+            self.cursor = (self.cursor + 1) % len(self.items)
+            return
+        models, self.picked = list(dict.fromkeys([*self.picked, item]))[:2], []
+        self._start(models)
+
+    def do_page_down(self) -> None:
+        """Space ticks a model, as in other lists."""
+        item = self.items[self.cursor]
+        self.picked = (
+            [each for each in self.picked if each != item]
+            if item in self.picked
+            else [*self.picked, item][-2:]
+        )
+
+    def do_back(self) -> None:
+        self.picked = []

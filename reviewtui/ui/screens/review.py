@@ -1,0 +1,297 @@
+"""The review screen: scoring keys, and moving between cases."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from textual.geometry import Offset
+
+from reviewtui.render.spans import Row
+from reviewtui.review.session import Session
+from reviewtui.text import one_line
+from reviewtui.ui.reading import Reading
+from reviewtui.ui.screens.panes import Panes
+from reviewtui.ui.screens.quoting import Quoting
+from reviewtui.ui.widgets.bars import hint, key_bar, progress_bar, title_bar
+from reviewtui.ui.widgets.box import FRAME_WIDTH, Marks
+from reviewtui.ui.widgets.criteria import SIDES
+from reviewtui.ui.widgets.entry import Entry
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+_SCORING = ("only_a", "only_b", "both", "neither")
+_READING_HINTS = (
+    ("checks", "checks"),
+    ("diff", "diff"),
+    ("hedge", "hedged"),
+    ("note", "note"),
+    ("cases", "cases"),
+)
+
+
+class Review(Panes):
+    def __init__(self, host: "ReviewApp", session: Session) -> None:
+        super().__init__(host, session)
+        self.quoting: Quoting | None = None
+        self._ahead: dict[int, Reading] = {}
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        last = self.entry.draw(width) if self.entry else key_bar(self.keymap, self._hints(), width)
+        return [self._title(width), *self.body(width, height), last]
+
+    def _title(self, width: int) -> Row:
+        session, case = self.session, self.session.pairing.case
+        left = [(one_line(case.category), "accent"), (" · ", "faint"), (one_line(case.id), "strong")]
+        if (repeats := session.pairing.repeats) != [1]:
+            left.append((f" · repeat {', '.join(map(str, repeats))}", "dim"))
+        modes = [
+            (f"{name}  ", "warn") for name, is_on in (("tied", self.tied), ("zoomed", self.zoomed)) if is_on
+        ]
+        sight = (
+            ("blind", "dim")
+            if session.is_blind
+            else ("revealed" if session.pairing.revealed else "seen", "warn")
+        )
+        progress = progress_bar(session.finished_count, len(session.queue), 12 if width < 120 else 24)
+        place = (f"{session.position + 1:,}/{len(session.queue):,} ", "@do:cases")
+        return title_bar(left, [*modes, place, *progress, ("  ", ""), sight], width)
+
+    def _hints(self) -> list[tuple[str, str] | Row]:
+        label, pairing = self.keymap.label, self.session.pairing
+        if self.quoting:
+            return [
+                [(" Quote the invention: ", "bad strong")],
+                hint(f"{label('scroll_down')} {label('scroll_up')}", "move"),
+                hint("v", "extend"),
+                ("next_unfinished", "confirm"),
+                ("back", "cancel"),
+            ]
+        words = (
+            ("A", "B", "tie", "both bad")
+            if self.session.on_preference
+            else ("only A", "only B", "both", "neither")
+        )
+        scoring = (
+            list(zip(_SCORING, words, strict=True))
+            if pairing.is_pair
+            else [("meets", "meets"), ("misses", "misses")]
+        )
+        onward = hint(
+            label("next_unfinished"),
+            "next",
+            "@do:next_unfinished",
+            "good strong" if pairing.finished else "dim",
+        )
+        fatal = ("confabulation", "withdraw" if pairing.is_fatal(self.session.side) else "invented")
+        reference = [("reference", "reference")] if pairing.case.reference else []
+        later = [
+            ("prompt", "prompt"),
+            *reference,
+            *_READING_HINTS,
+            ("scorecards", "scorecards"),
+            ("reveal", "reveal"),
+        ]
+        return [*scoring, fatal, onward, ("undo", "undo"), *later, ("help", "help")]
+
+    def marks(self, side: int) -> Marks:
+        quoted = self.quoting.lines if self.quoting and side == self.session.side else ()
+        return Marks(self.pattern, cursor=quoted)
+
+    def press(self, key: str) -> None:
+        if self.entry:
+            self.fit(*self.size)
+            self._type(self.entry, key)
+        elif self.quoting and key == "v":
+            self.quoting.toggle_extending()
+        else:
+            super().press(key)
+
+    def paste(self, text: str) -> None:
+        if self.entry:
+            self.entry.insert(text)
+
+    def _type(self, entry: Entry, key: str) -> None:
+        if key in ("enter", "ctrl+c"):
+            entry.submit(entry.text)
+        if key in ("enter", "ctrl+c", "escape"):
+            self.entry = None
+        if key == "ctrl+c":
+            self.do_quit()
+        entry.press(key)
+
+    def do(self, action: str) -> None:
+        if action not in _SCORING:
+            self.fit(*self.size)
+        if self.quoting and action not in ("quit", "theme", "help"):
+            self._quote(self.quoting, action)
+        else:
+            super().do(action)
+
+    def _quote(self, quoting: Quoting, action: str) -> None:
+        page = max(1, quoting.viewport.height // 2)
+        steps = {
+            "scroll_down": 1,
+            "row_down": 1,
+            "scroll_up": -1,
+            "row_up": -1,
+            "page_down": page,
+            "page_up": -page,
+        }
+        if action in steps:
+            quoting.move(steps[action])
+        elif action in ("top", "bottom", "next_step", "previous_step", "final_answer"):
+            super().do(action)
+            at_end = action == "bottom"
+            quoting.place(quoting.viewport.visible()[-1 if at_end else 0][0], -1 if at_end else 1)
+        elif action == "next_unfinished":
+            self.session.confabulate(quoting.quote)
+        if action in ("next_unfinished", "back", "confabulation"):
+            self.quoting = None
+
+    def click(self, at: Offset, spot: str) -> None:
+        kind, *numbers = spot.split(":")
+        side, session = self.side_at(at), self.session
+        if self.entry:
+            return
+        if self.quoting and side == session.side:
+            places, y = self.quoting.viewport.visible(), at.y - self.fit(*self.size)[0].panes[side].y - 1
+            self.quoting.place(places[max(0, min(y, len(places) - 1))][0])
+        elif kind in ("row", "mark") and not self.quoting:
+            session.row = row = int(numbers[0])
+            if kind == "mark":
+                session.side = int(numbers[1])
+                session.score_focused(session.on_preference or not session.pairing.met(row, session.side))
+        else:
+            if side is not None and not self.quoting:
+                self.focus(side)
+            super().click(at, spot)
+
+    def do_only_a(self) -> None:
+        self.session.score_row(True, False)
+
+    def do_only_b(self) -> None:
+        if self.session.pairing.is_pair:
+            self.session.score_row(False, True)
+
+    def do_both(self) -> None:
+        self.session.score_row(True, True)
+
+    def do_neither(self) -> None:
+        self.session.score_row(False, False)
+
+    def do_meets(self) -> None:
+        self.session.score_focused(True)
+
+    def do_misses(self) -> None:
+        self.session.score_focused(False)
+
+    def do_clear(self) -> None:
+        self.session.clear_row()
+
+    def do_hedge(self) -> None:
+        self.session.toggle_hedge()
+
+    def do_note(self) -> None:
+        side = self.session.side
+        self.entry = Entry(f"note on {SIDES[side]}", self.session.pairing.note(side), self.session.write_note)
+
+    def do_confabulation(self) -> None:
+        if self.session.pairing.is_fatal(self.session.side):
+            self.session.withdraw_confabulation()
+            return
+        self.opened = self.opened if self.fit(*self.size)[0].panes else ""
+        self.page = self.page if self.page == "raw source" else "answer"
+        self.fit(*self.size)
+        quoting = Quoting(self.viewport(self.session.side))
+        if quoting.cursor is None:
+            self.host.tell("This answer has no line to quote.")
+        else:
+            self.quoting = quoting
+            quoting.viewport.reveal(quoting.cursor)
+
+    def do_row_up(self) -> None:
+        self.session.move_row(-1)
+
+    def do_row_down(self) -> None:
+        self.session.move_row(1)
+
+    def do_undo(self) -> None:
+        self._replay(self.session.undo, "Nothing to undo.")
+
+    def do_redo(self) -> None:
+        self._replay(self.session.redo, "Nothing to redo.")
+
+    def _replay(self, replay: Callable[[], bool], otherwise: str) -> None:
+        try:
+            if not replay():
+                self.host.tell(otherwise)
+        finally:
+            if self.session.pairing is not self.reading.pairing:
+                self._ahead.clear()
+                self.read(Reading(self.session.pairing, self.keymap))
+
+    def do_reveal(self) -> None:
+        self.session.reveal()
+        self._read_again()
+
+    def resume(self) -> None:
+        """Another screen may have withdrawn a mark."""
+        self._ahead.clear()
+        self.session.reload()
+        self._read_again()
+
+    def _read_again(self) -> None:
+        earlier, self.reading = self.reading, Reading(self.session.pairing, self.keymap)
+        self.reading.keep_places_of(earlier)
+        if self.quoting:
+            self.quoting.viewport = self.viewport(self.session.side)
+            self.quoting.viewport.line(self.quoting.lines.stop)
+
+    def go_to(self, position: int) -> None:
+        ready = self._ahead.get(position)
+        self._ahead.clear()
+        self.session.go_to(position, ready.pairing if ready else None)
+        self.read(ready or Reading(self.session.pairing, self.keymap))
+
+    def prepare(self) -> None:
+        """Reads and lays out the next case while the reviewer is on this one."""
+        import_module("filelock")
+        session = self.session
+        for position in {session.next_unfinished(), (session.position + 1) % len(session.queue)} - set(
+            self._ahead
+        ):
+            if position is not None and session.queue[position].case != session.pairing.case.id:
+                reading = self._ahead[position] = Reading(session.pairing_at(position), self.keymap)
+                sides = reading.pairing.sides
+                for side in sides:
+                    reading.page("answer", side).rows_up_to(
+                        self.size.width // len(sides) - FRAME_WIDTH, self.size.height
+                    )
+
+    def do_next_unfinished(self) -> None:
+        if (position := self.session.next_unfinished()) is None:
+            self.do_scorecards()
+        else:
+            self.go_to(position)
+
+    def do_next_case(self) -> None:
+        self.go_to((self.session.position + 1) % len(self.session.queue))
+
+    def do_previous_case(self) -> None:
+        self.go_to((self.session.position - 1) % len(self.session.queue))
+
+    def do_cases(self) -> None:
+        from reviewtui.ui.screens.case_list import CaseList
+
+        self.host.open(CaseList(self.host, self.session, self.go_to))
+
+    def do_scorecards(self) -> None:
+        from reviewtui.ui.screens.scorecards import Scorecards
+
+        self.host.open(Scorecards(self.host, self.session))
+
+    def do_palette(self) -> None:
+        from reviewtui.ui.screens.palette import CommandPalette
+
+        self.host.open(CommandPalette(self.host))

@@ -1,0 +1,56 @@
+"""Shares the review screen's rows between the prompt, the panes and the criteria."""
+
+from typing import Literal, NamedTuple
+
+from textual.geometry import Region
+
+from reviewtui.render.inline import inline
+from reviewtui.render.spans import Row, spread, trimmed, wrap
+from reviewtui.text import one_line
+from reviewtui.ui.reading import Reading
+from reviewtui.ui.widgets.box import FRAME_HEIGHT, FRAME_WIDTH
+
+Opened = Literal["", "prompt", "reference"]
+MIN_PANE = 6
+# Below this, two panes are too narrow to read, so one shows at a time.
+MIN_WIDTH_FOR_TWO = 56
+
+
+class Layout(NamedTuple):
+    top: Region
+    panes: dict[int, Region]  # By side.
+
+
+def lay_out(reading: Reading, opened: Opened, sides: list[int], width: int, body: int) -> Layout:
+    """`body` is the number of rows between the title and the criteria."""
+    pane_width = width // len(sides)
+    if opened:
+        top = getattr(reading, opened).rows_up_to(width - FRAME_WIDTH, body) + FRAME_HEIGHT
+        if top > body - MIN_PANE:
+            top = body // 2 if opened == "reference" and body >= 2 * MIN_PANE else body
+    else:
+        # The prompt has a share of its own, and also gets the rows that short answers leave.
+        pages = (reading.page("answer", side) for side in sides)
+        spare = body - FRAME_HEIGHT - max(page.rows_up_to(pane_width - FRAME_WIDTH, body) for page in pages)
+        most = min(max(2, body // 6, spare), body // 2)
+        top = max(1, reading.prompt.rows_up_to(width - 2, most))
+    lefts = (0, width - pane_width)
+    panes = {
+        side: Region(left, 1 + top, pane_width, body - top) for side, left in zip(sides, lefts, strict=False)
+    }
+    return Layout(Region(0, 1, width, top), panes if body - top > FRAME_HEIGHT else {})
+
+
+def prompt_preview(reading: Reading, area: Region, key: str) -> list[Row]:
+    prompt, case = reading.prompt, reading.pairing.case
+    prompt.resize(area.width - 2, area.height)
+    prompt.to_top()
+    rows = [prompt.row(place) for place in prompt.visible()]
+    if prompt.extent():
+        if area.height < 4 or case.system:
+            # In so few rows, running text says more than the prompt's first lines would.
+            running = one_line(case.prompt[: 2 * area.area])
+            rows = wrap(inline(running), prompt.width, [], [])[: area.height]
+        more = [(f"  {key}", "key @do:prompt"), (" all", "dim @do:prompt")]
+        rows[-1] = spread([*trimmed(rows[-1]), (" …", "dim")], more, prompt.width)
+    return [[(" ", ""), *row] for row in rows] + [[] for _ in range(area.height - len(rows))]

@@ -1,0 +1,82 @@
+"""What every screen can do. An action `x` from the keymap calls the method `do_x`."""
+
+from typing import TYPE_CHECKING
+
+from textual.geometry import Offset, Region, Size
+
+from reviewtui.render.spans import Row
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+
+class View:
+    def __init__(self, host: "ReviewApp") -> None:
+        self.host, self.keymap = host, host.keymap
+        self.size = Size(80, 24)
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        raise NotImplementedError
+
+    def press(self, key: str) -> None:
+        if key == "ctrl+z" and key not in self.keymap.actions:
+            self.host.action_suspend_process()
+        else:
+            self.do(self.keymap.actions.get(key, "quit" if key == "ctrl+c" else ""))
+
+    def do(self, action: str) -> None:
+        if method := getattr(self, f"do_{action}", None):
+            method()
+
+    def paste(self, text: str) -> None:
+        """Pasted text is never taken as keys."""
+
+    def click(self, at: Offset, spot: str) -> None:
+        """`spot` is the role that starts with @ on what was clicked."""
+        if spot.startswith("do:"):
+            self.do(spot.removeprefix("do:"))
+
+    def wheel(self, at: Offset, rows: int) -> None:
+        self.scroll(rows)
+
+    def area_at(self, at: Offset) -> Region | None:
+        """What a selection that starts here stays inside."""
+        return None
+
+    def prepare(self) -> None:
+        """Called when keys have paused."""
+
+    def resume(self) -> None:
+        """Called when the screen above has closed."""
+
+    def scroll(self, rows: int) -> None:
+        raise NotImplementedError
+
+    def page_size(self) -> int:
+        return max(1, self.size.height - 4)
+
+    def do_scroll_down(self) -> None:
+        self.scroll(1)
+
+    def do_scroll_up(self) -> None:
+        self.scroll(-1)
+
+    def do_page_down(self) -> None:
+        self.scroll(self.page_size())
+
+    def do_page_up(self) -> None:
+        self.scroll(-self.page_size())
+
+    def do_back(self) -> None:
+        self.host.close()
+
+    def do_theme(self) -> None:
+        self.host.switch_theme()
+
+    def do_help(self) -> None:
+        from reviewtui.ui.screens.help import Help
+
+        self.host.open(Help(self.host))
+
+    def do_quit(self) -> None:
+        self.host.exit()

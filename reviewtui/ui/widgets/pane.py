@@ -1,0 +1,68 @@
+"""One answer's pane: what its frame says."""
+
+from reviewtui.exporters.sheet import duration, money
+from reviewtui.records import Answer, Confabulation
+from reviewtui.render.conversation import CHECK_SIGNS
+from reviewtui.render.spans import Row, width_of
+from reviewtui.render.viewport import Viewport
+from reviewtui.review.pairing import Pairing
+from reviewtui.text import one_line
+from reviewtui.ui.widgets.box import Marks, box
+from reviewtui.ui.widgets.criteria import SIDES
+
+
+def pane(
+    pairing: Pairing, side: int, viewport: Viewport, label: str, focused: bool, marks: Marks
+) -> list[Row]:
+    answer = pairing.answers[side]
+    title = [(f" {SIDES[side]} ", "badge") if focused else (SIDES[side], "dim strong")]
+    if pairing.revealed:
+        title += [(f" {one_line(answer.ref.model)}", "strong"), (facts(answer), "dim")]
+    flags = _flags(pairing, side)
+    footer = (_checks(pairing, side, viewport.width - width_of(flags) - 5), flags)
+    if label in ("", "raw source"):
+        near = range(viewport.top[0], viewport.top[0] + 2 * viewport.height)
+        quotes = [mark.quote for mark in pairing.shown(Confabulation, side)]
+        marks = marks._replace(quoted={index for quote in quotes for index in viewport.lines_of(quote, near)})
+    tone = "bad" if pairing.is_fatal(side) else ""
+    heading = (title, [(label, "warn")] if label else [])
+    return box(viewport, focused=focused, title=heading, footer=footer, marks=marks, tone=tone)
+
+
+def facts(answer: Answer) -> str:
+    known = (
+        answer.latency_ms is not None and duration(answer.latency_ms),
+        answer.cost is not None and money(answer.cost),
+        answer.output_tokens is not None and f"{answer.output_tokens:,} tokens",
+    )
+    return "".join(f" · {fact}" for fact in known if fact)
+
+
+def _checks(pairing: Pairing, side: int, room: int) -> Row:
+    """Each by its name where they fit; else the first that did not pass."""
+    named: list[tuple[str, str]] = []
+    for check in pairing.case.checks:
+        result = pairing.evidence.result(pairing.refs[side], check)
+        named.append((result.status if result else "not_run", one_line(check.label)))
+
+    def spans(status: str, words: str) -> Row:
+        sign, tone = CHECK_SIGNS[status]
+        return [(f"{sign} {'not run: ' * (status == 'not_run')}{words}", f"{tone} @do:checks")]
+
+    whole = [span for status, label in named for span in (("  ", ""), *spans(status, label))][1:]
+    if len(named) < 2 or width_of(whole) <= room:
+        return whole
+    others = sorted((each for each in named if each[0] != "passed"), key=lambda each: each[0])
+    share = f"{len(named) - len(others)}/{len(named)} checks"
+    return spans(others[0][0], f"{share} · {others[0][1]}") if others else spans("passed", share)
+
+
+def _flags(pairing: Pairing, side: int) -> Row:
+    answer = pairing.answers[side]
+    flags = (
+        ("earlier wording", "warn", pairing.evidence.is_stale(answer)),
+        ("cut off", "warn", answer.truncated),
+        ("≈ hedged", "warn", pairing.is_hedged(side)),
+        ("✖ CONFABULATED", "bad strong", pairing.is_fatal(side)),
+    )
+    return [span for words, tone, raised in flags if raised for span in ((" · ", "faint"), (words, tone))][1:]
