@@ -1,0 +1,121 @@
+"""The screen's speed, beside its baselines: python -m tests.benchmarks.screen [start keys scale]"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from reviewtui.cli.demo import PAIR, copy_sample
+from reviewtui.review.queue import Selection
+from reviewtui.review.session import Session
+from reviewtui.workspace import Workspace
+from tests.benchmarks.stopwatch import Timed
+from tests.benchmarks.workspaces import MODELS, mark_everything, write_workspace
+from tests.support import PROGRAM, run
+
+BASELINE = (sys.executable, str(Path(__file__).with_name("baseline_app.py")))
+DRAWN = " help"  # The last words of the first frame.
+READING_SECONDS = 0.4
+
+
+def report(measure, value, unit="ms", against=None):
+    ratio = f"  {value / against[1]:.2f}x {against[0]}" if against else ""
+    print(f"{measure:<58}{value:>9,.1f} {unit}{ratio}", flush=True)
+    return value
+
+
+def starts(*launches, times=9):
+    """Median time and peak memory of each, taken in turns so that a busy moment hits them all."""
+    found = [[] for _ in launches]
+    for _ in range(times):
+        for launch, results in zip(launches, found, strict=True):
+            with Timed(*launch) as app:
+                results.append((app.start_ms, app.peak_mb()))
+    return [tuple(map(median, zip(*results, strict=True))) for results in found]
+
+
+def imported(root, cases, size):
+    run(write_workspace(root, cases, size), "import", "answers")
+    return root
+
+
+def next_case(root, pause):
+    order = [entry.case for entry in Session(Workspace(root), MODELS, Selection()).queue]
+    with Timed(PROGRAM, root, DRAWN) as app:
+        times = []
+        for case_id in (order * 2)[1:]:
+            app.rest(pause)
+            times.append(app.press("]", f"marker-{case_id}."))
+    return median(times)
+
+
+def scoring_key(root, *models):
+    with Timed((*PROGRAM, "review", *models), root, DRAWN) as app:
+        times = []
+        for _ in range(21):
+            app.rest(0.2)
+            times.append(app.press("3", " ✓ "))
+            app.rest(0.1)
+            app.press("u", " · ")
+    return median(times)
+
+
+def start(scratch):
+    (empty, _), (own, _) = starts(
+        (BASELINE, scratch, "ready"), ((*PROGRAM, "review", *PAIR), scratch / "demo", DRAWN)
+    )
+    report("Start: an empty Textual app", empty)
+    report("Start: the demo's first case", own, against=("the empty app", empty))
+
+
+def keys(scratch):
+    sizes = {"2 KB": 2_000, "20 KB": 20_000, "2 MB": 2_000_000}
+    roots = {name: imported(scratch / str(size), 8, size) for name, size in sizes.items()}
+    files = [roots["20 KB"] / "answers" / model / "c0.md" for model in MODELS]
+    with Timed((*BASELINE, *files), scratch, "ready") as app:
+        widget = median(app.rest(2) or app.press("n", f"shown-{number}") for number in (1, 2, 3))
+    report("Next case, 20 KB: Textual's Markdown widget", widget)
+    for manner, pause in (("after reading", READING_SECONDS), ("key held down", 0.03)):
+        times = {name: next_case(root, pause) for name, root in roots.items()}
+        report(f"Next case, 2 KB, {manner}", times["2 KB"])
+        report(
+            f"Next case, 20 KB, {manner} ({widget / times['20 KB']:,.0f}x the widget's speed)", times["20 KB"]
+        )
+        report(f"Next case, 2 MB, {manner}", times["2 MB"], against=("2 KB", times["2 KB"]))
+    demo = report("Scoring key: the demo", scoring_key(scratch / "demo", *PAIR))
+    report("Scoring key: 2 MB answers", scoring_key(roots["2 MB"]), against=("the demo", demo))
+
+
+def scale(scratch):
+    seconds, roots = {}, {}
+    for cases in (12, 1_000, 10_000):
+        roots[cases] = root = write_workspace(scratch / f"cases-{cases}", cases, 2_000, criteria=5)
+        started = time.perf_counter()
+        run(root, "import", "answers")
+        importing = time.perf_counter() - started
+        mark_everything(root, "colleague")
+        started = time.perf_counter()
+        run(root, "scorecard", "--json")
+        seconds[cases] = {"Import": importing, "Scorecards": time.perf_counter() - started}
+    for job, small in seconds[1_000].items():
+        report(f"{job}: 1,000 cases x 2 models", small, "s")
+        report(f"{job}: 10,000 cases", seconds[10_000][job], "s", ("1,000", small))
+    with Timed(PROGRAM, roots[10_000], DRAWN) as app:
+        report("Open 10,000 cases with 100,000 marks, first time", app.start_ms)
+    (few, _), (many, memory) = starts(*((PROGRAM, roots[cases], DRAWN) for cases in (12, 10_000)))
+    report("Open 12 cases", few)
+    report("Open 10,000 cases, second time on", many, against=("12 cases", few))
+    report("Open 10,000 cases: peak memory", memory, "MB")
+    demo = report("Scoring key: the demo", scoring_key(scratch / "demo", *PAIR))
+    report("Scoring key: 100,000 stored marks", scoring_key(roots[10_000]), against=("the demo", demo))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(XDG_CACHE_HOME=folder, XDG_CONFIG_HOME=folder, REVIEWTUI_REVIEWER="r1")
+        copy_sample(Path(folder, "demo"))
+        for part in (start, keys, scale):
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part(Path(folder))
