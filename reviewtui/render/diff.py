@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reviewtui.fences import fences
 from reviewtui.render.lines import Line, caption, code_rows, drawable, pieces
 from reviewtui.render.markdown import CHUNK
-from reviewtui.render.spans import Row, emphasised, padded
+from reviewtui.render.spans import Row, emphasised, padded, plain
 from reviewtui.render.syntax import Highlighter
 from reviewtui.text import count
 
@@ -47,12 +47,14 @@ def main_code(text: str, checked: Collection[int] = (), language: str = "") -> C
 class Diff:
     def __init__(self, old: Code, new: Code) -> None:
         self._codes = (old, new)
-        self._lines = [[drawable(source).rstrip() for source in pieces(code.text)] for code in self._codes]
+        # Compared as written: a tab and four spaces look alike, but not to make or Python.
+        self._lines = [[source.rstrip() for source in pieces(code.text)] for code in self._codes]
         self._highlighter = cache(self._highlighter_for)
         self._matches = list(_aligned(*self._lines))
 
     def _highlighter_for(self, side: int, chunk: int) -> Highlighter:
-        return Highlighter(self._lines[side][chunk * CHUNK : (chunk + 1) * CHUNK], self._codes[side].language)
+        lines = self._lines[side][chunk * CHUNK : (chunk + 1) * CHUNK]
+        return Highlighter([drawable(line) for line in lines], self._codes[side].language)
 
     def _same(self, match: Match) -> bool:
         old, new = match
@@ -67,9 +69,8 @@ class Diff:
             return code_rows(row, width, [("  ", "")])
         tint = ("removed", "added")[side]
         if other is not None:
-            row = emphasised(
-                row, _changed_words(self._lines[side][index], self._lines[1 - side][other]), f"{tint}-word"
-            )
+            changed = _changed_words(plain(row), drawable(self._lines[1 - side][other]))
+            row = emphasised(row, changed, f"{tint}-word")
         return code_rows(row, width, [(f"{signs[side]} ", ("bad", "good")[side])], tint)
 
     def _changed(self, side: int) -> int:
@@ -120,6 +121,10 @@ class Diff:
 def _aligned(old: list[str], new: list[str]) -> Iterator[Match]:
     a = b = 0
     while a < len(old) or b < len(new):
+        if a < len(old) and b < len(new) and old[a] == new[b]:
+            yield a, b
+            a, b = a + 1, b + 1
+            continue
         steps = SequenceMatcher(None, old[a : a + WINDOW], new[b : b + WINDOW]).get_opcodes()
         # A change at a window's end may be only the cut, so the next window starts before it.
         if len(steps) > 1 and steps[-1][0] != "equal" and min(steps[-1][1], steps[-1][3]) > WINDOW // 4:

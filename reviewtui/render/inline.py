@@ -13,23 +13,34 @@ CODE_SPAN = r"(?<!`)(?P<ticks>`{1,4})(?!`)(?P<code>.{1,1000}?)(?<!`)(?P=ticks)(?
 # Only ASCII counts as a word here: 2*3*4 is arithmetic, but Japanese has no spaces around its bold.
 _BEFORE, _AFTER = r"(?<![A-Za-z0-9*\\)\]/_])", r"(?![A-Za-z0-9*(/_])"
 _INLINE = re.compile(
-    "|".join(
+    # The first test spares most characters all the others.
+    r"(?=[`$\\*h])(?:"
+    + "|".join(
         (
             CODE_SPAN,
-            r"(?<![\w$])\$\$(?P<display>[^$]{1,1000})\$\$",
-            r"(?<![A-Za-z0-9/\\^'\"])\\\((?P<round>[^*]{1,500}?)\\\)(?![/\\*$])",
-            r"(?<!\S)\\\[(?P<square>(?=.{0,1000}?[\\=^_].*\\\])[^*]{1,1000}?)\\\](?![/\\*$])",
-            r"(?<![A-Za-z0-9$\\\"'/])\$(?P<dollar>[^\s${][^$\"`]{0,300}?)(?<![\s\\/:,-])\$(?![A-Za-z0-9$_{(?@#*])",
+            r"(?<![A-Za-z0-9_$])\$\$(?P<display>(?:\\.|[^$\\]){1,1000}+)\$\$",
+            r"(?<![A-Za-z0-9/\\^'\"])\\\((?P<round>(?:[^\\]|\\[^()]){1,500}+)\\\)(?![/\\*$])",
+            r"(?<![!-9;-~])\\\[(?P<square>(?:[^\\]|\\[^\[\]]){1,1000}+)\\\](?![/\\*$])",
+            r"(?<![A-Za-z0-9$\\\"'/])\$(?P<dollar>(?![\s{)\]])(?:\\.|[^$\\\"`]){1,300}+(?<![\s\\/:,(\[=-])"
+            r"| (?=[^$]{0,300}?(?:\\[A-Za-z]|\^| = ))[^$\"`]{1,300}+(?<= ))\$(?![A-Za-z0-9$_{(?@#*])",
             rf"{_BEFORE}\*\*\*(?P<both>[^\s*][^*]{{0,500}}?)(?<!\s)\*\*\*{_AFTER}",
-            rf"{_BEFORE}\*\*(?P<strong>[^\s*/,)].{{0,500}}?)(?<![\s/(,])\*\*(?![A-Za-z0-9*/])",
-            rf"{_BEFORE}\*(?P<em>[\w\"“`][^*]{{0,300}}?)(?<![\s\\/(,])\*{_AFTER}(?!\.\w)",
+            rf"{_BEFORE}\*\*(?P<strong>[^\s*/,)](?:(?! \*\*\w).){{0,500}}?)(?<![\s/(,])\*\*"
+            r"(?:(?![A-Za-z0-9*/])|(?<=[:：]\*\*)(?=\w))",
+            rf"{_BEFORE}(?<!\w)\*(?P<em>[\w\"“`][^*]{{0,300}}+)(?<![\s\\/(,])\*{_AFTER}(?!\.?\w)",
             r"(?P<link>https?://[!#-&*-;=?-Z^-z|~]{1,500}(?<![.,;:!?*`]))",
         )
     )
+    + ")"
 )
 _MAYBE_MARKUP = re.compile(r"[`$\\*]|://")
 _EMPHASIS = {"both": "strong em", "strong": "strong", "em": "em"}
-_CODE_SPANS = re.compile(CODE_SPAN)
+# A masked \phi would tell that a model of that name is in the running.
+_NEVER_MASKED = re.compile(rf"{CODE_SPAN}|\\[Pp]hi(?![A-Za-z])")
+_PATTERN = re.compile(r"\.\*|\[(?:0-9|a-z|A-Z|\^)|\\\*")
+_COMMAND = re.compile(r"\\[A-Za-z,;%]|[_^]\{")
+_PRICES_OR_VARIABLES = re.compile(
+    r"[A-Za-z]{4}|[A-Za-z]{2} [A-Za-z]{2}|[A-Z]{2}_|_[A-Za-z]{2}|^\d\S* [A-Za-z]{2}|^\d\S*[、。]"
+)
 
 
 def unmasked(text: str) -> str:
@@ -37,33 +48,43 @@ def unmasked(text: str) -> str:
 
 
 def inline(text: str, mask: Mask = unmasked, role: str = "") -> Row:
+    # Masked as a whole, since markup may stand between "I am" and the name.
+    text = text if mask is unmasked else masked_outside_code(text, mask)
     row: Row = []
     position = 0
     for found in _INLINE.finditer(text) if _MAYBE_MARKUP.search(text) else ():
-        row.append((mask(text[position : found.start()]), role))
+        row.append((text[position : found.start()], role))
         position, kind = found.end(), found.lastgroup or ""
         if kind == "code":
             row.append((found["code"] if found["code"].strip() else found[0], f"{role} literal"))
         elif kind in _EMPHASIS:
-            row += inline(found[kind], mask, f"{role} {_EMPHASIS[kind]}")
+            row += inline(found[kind], role=f"{role} {_EMPHASIS[kind]}")
         elif kind == "link":
-            row.append((mask(found[0]), f"{role} link"))
-        elif (kind != "dollar" or _is_formula(found[kind])) and (formula := to_unicode(found[kind])):
-            row.append((mask(formula.replace("\n", "; ")), f"{role} maths"))
+            row.append((found[0], f"{role} link"))
+        elif formula := converted(found[kind], kind):
+            row.append((formula.replace("\n", "; "), f"{role} maths"))
         else:
-            row.append((mask(found[0]), role))
-    row.append((mask(text[position:]), role))
+            row.append((found[0], role))
+    row.append((text[position:], role))
     return [span for span in row if span[0]]
 
 
-def _is_formula(text: str) -> bool:
-    """Between single dollars, words mean prices or shell variables."""
-    return "\\" in text or not re.search(r"[A-Za-z]{4}|[A-Za-z]{2} [A-Za-z]{2}|[A-Z]{2}_|_[A-Za-z]{2}", text)
+def converted(text: str, kind: str) -> str | None:
+    """The same delimiters also stand around prices, shell variables, regexes and escaped brackets."""
+    if _COMMAND.search(text):
+        certain = True
+    elif kind == "dollar":
+        certain = not _PRICES_OR_VARIABLES.search(text)
+    elif re.search(r"[=^]|\d ?[-+*/] ?\d", text):
+        certain = True
+    else:
+        certain = not re.search(r"[a-z]{3}|\s[a-z]{2}\s*$", text) and (kind != "square" or text[0].isspace())
+    return to_unicode(text) if certain and not _PATTERN.search(text) else None
 
 
 def masked_outside_code(line: str, mask: Mask) -> str:
     pieces, position = [], 0
-    for found in _CODE_SPANS.finditer(line):
+    for found in _NEVER_MASKED.finditer(line) if "`" in line or "\\" in line else ():
         pieces += [mask(line[position : found.start()]), found[0]]
         position = found.end()
     return "".join(pieces) + mask(line[position:])

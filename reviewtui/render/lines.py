@@ -1,5 +1,6 @@
 """A line of a page: its source, and how to lay it out when it comes into view."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,8 @@ from reviewtui.text import visible
 
 # A longer line is laid out in pieces, so that showing its start costs the same at any length.
 PIECE = 6000
+# Where a piece may end: never within a name, which would slip past the mask.
+_PIECE_END = re.compile(r".*[。、，]|.*[.,;] |.* |.*[^!-~\r]")
 
 
 @dataclass(slots=True)
@@ -36,7 +39,8 @@ def pieces(text: str, start: int = 0, end: int | None = None) -> Iterator[str]:
         limit = min(start + PIECE, end)
         stop = text.find("\n", start, limit) + 1
         if not stop:
-            stop = limit if limit == end else text.rfind(" ", limit - 200, limit) + 1 or limit
+            pause = _PIECE_END.match(text, limit - 200, limit) if limit < end else None
+            stop = pause.end() if pause else limit - (limit < end and text[limit - 1] == "\r")
         yield text[start:stop]
         start = stop
 

@@ -7,13 +7,13 @@ Here nothing is reflowed, markers stay as typed, and the rest of the text is not
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, pairwise, takewhile
 
 from reviewtui.fences import OPENING, Fence, fence_at
 from reviewtui.render.grid import Grid
-from reviewtui.render.inline import CODE_SPAN, Mask, inline, masked_outside_code, unmasked
+from reviewtui.render.inline import CODE_SPAN, Mask, converted, inline, masked_outside_code, unmasked
 from reviewtui.render.lines import PIECE, Line, code_rows, drawable, pieces, plain_lines
-from reviewtui.render.maths import MAX_FORMULA, to_unicode
+from reviewtui.render.maths import MAX_FORMULA
 from reviewtui.render.spans import GUTTER, Row, cells, wrap
 from reviewtui.render.syntax import Highlighter
 
@@ -21,23 +21,26 @@ from reviewtui.render.syntax import Highlighter
 CHUNK = 400
 TABLE_CHUNK = 60
 
-_LEAD = re.compile(
-    r"(?P<quotes>(?: {0,3}>(?: |$|(?=>+ [^\n])))*)(?P<indent> *)(?P<marker>(?:[-*+]|\d{1,9}[.)]) +)?"
-)
+# Three marks in a row are Python's prompt.
+_LEAD = re.compile(r"(?P<quotes>(?: {0,3}>>?(?: |$))*)(?P<indent> *)(?P<marker>(?:[-*+]|\d{1,9}[.)]) +)?")
 _HEADING = re.compile(r"#{1,6} +(?=\S)")
-_RULE = re.compile(r" {0,3}(-{3,}|\*{3,}|_{3,}) *")
+_RULE = re.compile(r" {0,3}([-*_])(?: ?\1){2,80} *")
 _DIVIDER = re.compile(r"(?=[^\n]{0,2000}?\|) *+\|? *+:?-++:? *+(\| *+:?-++:? *+)*+\|? *+\r?(\n|\Z)")
-_CELL_TOKEN = re.compile(rf"{CODE_SPAN}|\\\||\$[^\s$|][^$]{{0,80}}\\[^$]{{0,80}}\$|(?P<bar>\|)")
+_BAR = re.compile(r"\\\||(?P<bar>\|)")
+_BAR_OUTSIDE_SPANS = re.compile(
+    rf"{CODE_SPAN}|\$[^\s$][^$]{{0,160}}+(?<! )\$(?!\d)|\\\(.{{1,160}}?\\\)|{_BAR.pattern}"
+)
 _FORMULA = re.compile(
-    rf"(?P<indent> *)(?:\$\$(?P<a>[^$]{{1,{MAX_FORMULA}}})\$\$"
-    rf"|\\\[(?P<b>(?:(?!\\\]).){{1,{MAX_FORMULA}}})\\\]) *\r?(?:\n|\Z)",
-    re.DOTALL,
+    rf"(?P<indent> *)(?:\$\$(?P<display>(?:\\\$|[^$]){{1,{MAX_FORMULA}}}+)\$\$"
+    rf"|\\\[(?P<square>(?:[^\\]|\\[^\[\]]){{1,{MAX_FORMULA}}}+)\\\]) *\r?(?:\n|\Z)"
 )
 
 
 def _opening(text: str, position: int, source: str) -> re.Match[str] | None:
-    at_line_start = position == 0 or text[position - 1] == "\n"
-    return OPENING.match(text, position) if at_line_start and ("```" in source or "~~~" in source) else None
+    if ("```" not in source and "~~~" not in source) or (position and text[position - 1] != "\n"):
+        return None
+    # A model stuck on one sign has not opened a block, and the search for its end would be slow.
+    return None if "`" * 200 in source or "~" * 200 in source else OPENING.match(text, position)
 
 
 def markdown_lines(text: str, mask: Mask = unmasked, checked: Collection[int] = ()) -> Iterator[Line]:
@@ -82,7 +85,8 @@ def _prose(source: str, mask: Mask, width: int) -> list[Row]:
     indent = lead["indent"][: width // 3]
     body, role = text[lead.end() :], "dim" if depth else ""
     row = [(indent, ""), (marker.replace("*", "•"), "accent")]
-    if heading := _HEADING.match(body):
+    # Further in, it is a comment in code that has no fence.
+    if len(lead["indent"]) < 4 and (heading := _HEADING.match(body)):
         row.append((heading[0], "faint"))
         body, role = body[heading.end() :], "heading"
     hanging = [*quotes, (" " * min(len(indent) + len(marker), width // 2), GUTTER)]
@@ -93,16 +97,22 @@ def _code_block(text: str, fence: Fence, checked: bool) -> Iterator[Line]:
     code = partial(fence.code, text)
     edge = [("▎", "accent") if checked else (" ", "")]
     margin = min(cells(fence.lead.expandtabs(4)), 6)
+    furniture = ("▎ " * fence.lead.count(">")).ljust(margin)[:margin]
+    # With no title an empty block would vanish, and two blocks in a row would look like one.
+    titled = fence.start < fence.code_start and (
+        fence.code_start == fence.code_end
+        or text[max(fence.start - 20, 0) : fence.start].rstrip("\r\n >").endswith(("```", "~~~"))
+    )
 
     def inset(rows: Callable[[int], list[Row]], width: int) -> list[Row]:
         indent = margin if width > 30 else 0
-        return [[(" " * indent, GUTTER), *row] for row in rows(width - indent)]
+        return [[(furniture[:indent], f"{GUTTER} faint"), *row] for row in rows(width - indent)]
 
     def title(width: int) -> list[Row]:
         marker = fence.lead.replace(">", "").strip()
         row = [(drawable(f"{marker} {fence.info}".strip()), "faint em")]
         row += [(" · " if row[0][0] else "", "faint"), ("checked", "accent em")] if checked else []
-        return code_rows(row, width, edge) if checked or row[0][0] else []
+        return code_rows(row, width, edge) if checked or titled or row[0][0] else []
 
     def body(highlighter: Callable[[], Highlighter], index: int, width: int) -> list[Row]:
         return code_rows(highlighter().row(index), width, edge)
@@ -116,7 +126,7 @@ def _code_block(text: str, fence: Fence, checked: bool) -> Iterator[Line]:
     else:
         yield Line(opening, partial(inset, title), code)
     remaining = pieces(text, fence.code_start, fence.code_end)
-    while sources := _chunk(remaining):
+    while sources := _chunk(remaining, CHUNK):
         highlighter = cache(partial(highlighter_for, sources))
         for index, source in enumerate(sources):
             yield Line(source, partial(inset, partial(body, highlighter, index)), code)
@@ -124,9 +134,9 @@ def _code_block(text: str, fence: Fence, checked: bool) -> Iterator[Line]:
         yield Line(text[fence.code_end : fence.end], lambda width: [], code)
 
 
-def _chunk(sources: Iterator[str]) -> list[str]:
+def _chunk(sources: Iterator[str], most: int) -> list[str]:
     chunk, size = [], 0
-    for source in islice(sources, CHUNK):
+    for source in islice(sources, most):
         chunk.append(source)
         if (size := size + len(source)) > 4 * PIECE:
             break
@@ -138,53 +148,62 @@ def code_lines(code: str, language: str) -> Iterator[Line]:
     return _code_block(code, Fence(0, 0, len(code), len(code), "", language), checked=False)
 
 
-def _cells(source: str) -> list[str]:
+def _cells(source: str, columns: int) -> list[str]:
+    """A bar in code or in a formula ends a cell only if the row adds up that way."""
     text = drawable(source).strip()
-    bars = [found.start() for found in _CELL_TOKEN.finditer(text) if found["bar"]]
-    found = [
-        text[start + 1 : end].strip() for start, end in zip([-1, *bars], [*bars, len(text)], strict=True)
-    ]
-    return found[text.startswith("|") : -1 if bars and bars[-1] == len(text) - 1 else None] or [""]
+    for pattern in (_BAR, _BAR_OUTSIDE_SPANS):
+        bars = [found.start() for found in pattern.finditer(text) if found["bar"]]
+        parts = [text[start + 1 : end].strip() for start, end in pairwise([-1, *bars, len(text)])]
+        parts = parts[text.startswith("|") : -1 if bars and bars[-1] == len(text) - 1 else None]
+        if len(parts) == columns:
+            break
+    # In a formula, \| is a norm.
+    return [part if "$" in part or "\\(" in part else part.replace("\\|", "|") for part in parts] or [""]
+
+
+def _is_table_row(source: str) -> bool:
+    return "|" in source and len(source) <= PIECE - 200 and not OPENING.match(source)
 
 
 def _table(text: str, position: int, mask: Mask) -> Iterator[Line]:
     remaining = pieces(text, position)
     header, divider = next(remaining), next(remaining)
-    right = {column for column, cell in enumerate(_cells(divider)) if re.fullmatch("-+:", cell)}
+    rules = re.findall(":?-+:?", divider)
+    right = {column for column, rule in enumerate(rules) if re.fullmatch("-+:", rule)}
 
     def grid_for(sources: list[str]) -> Grid:
-        rows = [[inline(cell, mask, "strong") for cell in _cells(header)]]
-        return Grid(rows + [[inline(cell, mask) for cell in _cells(each)] for each in sources], right=right)
+        rows = [[inline(cell, mask, "strong") for cell in _cells(header, len(rules))]]
+        rows += [[inline(cell, mask) for cell in _cells(source, len(rules))] for source in sources]
+        return Grid(rows, right=right)
 
     def layout(grid: Callable[[], Grid], index: int | None, width: int) -> list[Row]:
         return grid().rule(width) if index is None else grid().row(index, width)
 
-    first = ended = False
-    while not ended:
-        sources: list[str] = []
-        while len(sources) < TABLE_CHUNK and not ended:
-            source = next(remaining, "")
-            ended = "|" not in source or len(source) > PIECE - 200 or bool(OPENING.match(source))
-            sources += [] if ended else [source]
-        grid = cache(partial(grid_for, sources))
-        if not first:
-            first = True
-            yield Line(header, partial(layout, grid, 0))
-            yield Line(divider, partial(layout, grid, None))
+    body = takewhile(_is_table_row, remaining)
+    sources = _chunk(body, TABLE_CHUNK)
+    grid = cache(partial(grid_for, sources))
+    yield Line(header, partial(layout, grid, 0))
+    yield Line(divider, partial(layout, grid, None))
+    while sources:
         yield from (Line(source, partial(layout, grid, index)) for index, source in enumerate(sources, 1))
+        sources = _chunk(body, TABLE_CHUNK)
+        grid = cache(partial(grid_for, sources))
 
 
 def _formula(found: re.Match[str], mask: Mask) -> Iterator[Line] | None:
-    source = found[0]
-    if "```" in source or "~~~" in source:
+    source, kind = found[0], found.lastgroup or ""
+    # These show that the opening was a stray, or the end of a formula that began within a line.
+    if re.search(r"```|~~~|\n\s*\n", source):
         return None
 
     def layout(width: int) -> list[Row]:
-        converted = to_unicode(found["a"] or found["b"])
-        indent = [(" " * min(len(found["indent"]) + 2, width // 4), GUTTER)] if converted else []
-        lines = (converted or source.removesuffix("\n")).split("\n")
-        role = "maths" if converted else ""
-        return [row for line in lines for row in wrap([(mask(drawable(line)), role)], width, indent, indent)]
+        formula = converted(found[kind], kind)
+        indent = [(" " * min(len(found["indent"]) + 2, width // 4), GUTTER)] if formula else []
+        lines = (formula or source.removesuffix("\n")).split("\n")
+        shown = (masked_outside_code(drawable(line), mask) for line in lines)
+        return [
+            row for line in shown for row in wrap([(line, "maths" if formula else "")], width, indent, indent)
+        ]
 
     return iter([Line(source, layout)])
 

@@ -5,53 +5,25 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
+from reviewtui.render import symbols
+
 MAX_FORMULA = 1500
 _MAX_BRACES = 150
 
-
-def _table(text: str) -> dict[str, str]:
-    words = text.split()
-    return dict(zip(words[::2], words[1::2], strict=True))
-
-
-_SYMBOLS = _table(
-    """alpha α beta β gamma γ delta δ epsilon ε varepsilon ε zeta ζ eta η theta θ vartheta ϑ iota ι kappa κ
-    lambda λ mu μ nu ν xi ξ pi π rho ρ sigma σ tau τ upsilon υ phi ϕ varphi φ chi χ psi ψ omega ω Gamma Γ
-    Delta Δ Theta Θ Lambda Λ Xi Ξ Pi Π Sigma Σ Phi Φ Psi Ψ Omega Ω infty ∞ partial ∂ nabla ∇ hbar ħ ell ℓ
-    sum ∑ prod ∏ int ∫ iint ∬ oint ∮ forall ∀ exists ∃ neg ¬ emptyset ∅ ldots … dots … cdots ⋯ prime ′
-    degree ° angle ∠ triangle △ langle ⟨ rangle ⟩ lfloor ⌊ rfloor ⌋ lceil ⌈ rceil ⌉ lvert | rvert | vert |
-    | ‖ { { } } % % $ $ & & # # _ _ dagger †"""
+# Environments that only line equations up, so that nothing is lost with their columns.
+_ALIGNED = re.compile(
+    r"\s*\\begin\{((?:aligned|align|gather|gathered|equation|split)\*?)\}(.*)\\end\{\1\}\s*", re.S
 )
-_OPERATORS = _table(
-    """times × cdot · div ÷ pm ± mp ∓ le ≤ leq ≤ ge ≥ geq ≥ ne ≠ neq ≠ approx ≈ equiv ≡ sim ∼ simeq ≃ cong ≅
-    propto ∝ ll ≪ gg ≫ lt < gt > to → rightarrow → leftarrow ← Rightarrow ⇒ Leftarrow ⇐ implies ⇒ iff ⇔
-    Leftrightarrow ⇔ leftrightarrow ↔ rightleftharpoons ⇌ mapsto ↦ in ∈ notin ∉ subset ⊂ subseteq ⊆ cup ∪
-    cap ∩ setminus ∖ land ∧ wedge ∧ lor ∨ vee ∨ oplus ⊕ otimes ⊗ perp ⊥ parallel ∥ mid ∣ circ ∘ bmod mod
-    mod mod therefore ∴"""
+_DOUBTFUL = re.compile(
+    r"(?<!\\)[%&#$]|\\begin"
+    r"|\\\\(?:\[|[A-Za-z]{2})"  # Row spacing, or a command whose backslash was escaped.
+    r"|(?<!\\)[_^]\s*(?:\d\.?\d|[A-Za-z]{3}|[(\[]|[-+][\w\\(])"  # 2^10: TeX raises less than was meant.
 )
-_FUNCTIONS = frozenset(
-    ("sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh")
-) | {"log", "ln", "exp", "lim", "min", "max", "det", "gcd"}
-_SPACES = {",": " ", ";": " ", ":": " ", " ": " ", "quad": "  ", "qquad": "  ", "!": "", "\\": "\n"}
-_SILENT = ("left", "right", "big", "Big", "bigl", "bigr", "displaystyle", "limits")
-_WORDS = ("text", "textrm", "textbf", "mathrm", "operatorname")
-_FRACTIONS = ("frac", "dfrac", "tfrac")
-_ACCENTS = {
-    "hat": "\u0302",
-    "bar": "\u0304",
-    "dot": "\u0307",
-    "ddot": "\u0308",
-    "vec": "\u20d7",
-    "tilde": "\u0303",
-}
-_SETS = {"R": "ℝ", "N": "ℕ", "Z": "ℤ", "Q": "ℚ", "C": "ℂ"}
-_SCRIPTS = {
-    "^": dict(zip("0123456789+-=()nixT′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱˣᵀ′", strict=True)),
-    "_": dict(zip("0123456789+-=()aeijknx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑᵢⱼₖₙₓ", strict=True)),
-}
-_ATOM = re.compile(r"\d+(\.\d+)?|[^\W\d_][⁰¹²³⁴-⁹₀-₉]*")
-_LOOSE_END = re.compile(r"(^|[-+=<>(\[{,±∓≈≤≥≠→⇒⇔×·\n])\s*$")
-_LOOSE_START = re.compile(r"\s*($|[-+=<>)\]},.;±∓≈≤≥≠→⇒⇔\n])")
+_ATOM = re.compile(r"\d+(\.\d+)?|[^\W\d_][\u0300-\u036f\u20d7]?(_[^\W_]+)?[⁰¹²³⁴-⁹ⁿ₀-₉ᵢⱼₖₙ]*")
+_DIFFERENTIAL = re.compile(r"[d∂][²³]?[^\W\d_]?[²³]?")
+_SIGNS = r"-+=<>,;±∓≈≡∼≃∝≤≥≠→⇒⇔\n"
+_LOOSE_END = re.compile(rf"(^|[{_SIGNS}(\[{{×·]) *$")
+_LOOSE_START = re.compile(rf" *($|[{_SIGNS})\]}}]|\.(?!\d))")
 
 
 class _UncertainError(Exception):
@@ -62,13 +34,18 @@ class _Fraction(str):
     """Needs brackets beside anything that binds more tightly than a sum."""
 
 
+class _Open(str):
+    """A root or a script with a bare operand, which must not seem to take in what follows."""
+
+
 @cache
 def _context() -> Any:
     from pylatexenc.macrospec import LatexContextDb, MacroSpec
 
+    single = (*symbols.WORDS, *symbols.BOLD, *symbols.ACCENTS, "mathbb", "boxed", "pmod", "operatorname")
     arguments = {
-        **dict.fromkeys(_FRACTIONS, "{{"),
-        **dict.fromkeys((*_WORDS, *_ACCENTS, "mathbb", "boxed", "pmod"), "{"),
+        **dict.fromkeys((*symbols.FRACTIONS, "binom"), "{{"),
+        **dict.fromkeys(single, "{"),
         "sqrt": "[{",
     }
     context = LatexContextDb()
@@ -80,11 +57,11 @@ def _context() -> Any:
 @lru_cache(maxsize=1024)
 def to_unicode(formula: str) -> str | None:
     """None where the source must be shown instead."""
-    if (
-        len(formula) > MAX_FORMULA
-        or formula.count("{") > _MAX_BRACES
-        or re.search(r"(?<!\\)[%&#$]|\\begin", formula)
-    ):
+    if len(formula) > MAX_FORMULA or formula.count("{") > _MAX_BRACES:
+        return None
+    if aligned := _ALIGNED.fullmatch(formula):
+        formula = re.sub(r"(?<!\\)&", " ", aligned[2])
+    if _DOUBTFUL.search(formula) or formula.count("\\|") % 2:
         return None
     if not re.search(r"[\\{}^_]", formula):
         return " ".join(formula.split()) or None
@@ -93,9 +70,9 @@ def to_unicode(formula: str) -> str | None:
     try:
         nodes, _, length = LatexWalker(formula, _context(), tolerant_parsing=False).get_latex_nodes()
         text = _sequence(nodes) if length == len(formula) else ""
-    except (_UncertainError, LatexWalkerError, RecursionError, IndexError):
+    except (_UncertainError, LatexWalkerError, RecursionError, LookupError):
         return None
-    lines = (re.sub(r"(?<=[(\[]) | (?=[)\],])", "", " ".join(line.split())) for line in text.split("\n"))
+    lines = (re.sub(r"(?<=[(\[⟨]) | (?=[)\]⟩,])", "", " ".join(line.split())) for line in text.split("\n"))
     return "\n".join(filter(None, lines)) or None
 
 
@@ -107,47 +84,89 @@ def _sequence(nodes: list[Any]) -> str:
     items.reverse()
     while items:
         item = items.pop()
-        if item in ("^", "_"):
-            while items[-1] == " ":
+        if _is(item, "^_"):
+            while _is(items[-1], " "):
                 items.pop()
-            script = _script(item, _item(items.pop()))
-            # Without the bracket, x_a b would read as x_(ab).
-            joined = script[0] == item and script[1] != "(" and items and not _is_sign(items[-1])
-            pieces.append(f"{item}({script[1:]})" if joined else script)
-        elif getattr(item, "macroname", "") in ("left", "right") and items and items[-1] == ".":
+            operand = items.pop()
+            script = _script(item, _item(operand), "".join(pieces).rstrip()[-1:])
+            pieces += (
+                [script, " "] if getattr(operand, "macro_post_space", "") and script != "°" else [script]
+            )
+        elif getattr(item, "macroname", "") in symbols.SIZES and items and _is(items[-1], "."):
             items.pop()
+        elif hasattr(item, "nodelist"):
+            pieces.append(_bare_group(item))
         else:
-            piece = _item(item)
-            is_base = hasattr(item, "nodelist") and items and items[-1] in ("^", "_")
-            pieces.append(_grouped(piece) if is_base and piece else piece)
-    for index, piece in enumerate(pieces):
-        before, after = "".join(pieces[:index]), "".join(pieces[index + 1 :])
-        if isinstance(piece, _Fraction) and not (_LOOSE_END.search(before) and _LOOSE_START.match(after)):
-            # 2\frac{1}{2} is a mixed number to some and a product to others.
-            if before.rstrip()[-1:].isdigit() and piece[0].isdigit():
-                raise _UncertainError
-            pieces[index] = f"({piece})"
-    return pieces[0] if len(pieces) == 1 else "".join(pieces)
+            pieces.append(_item(item))
+    solid = [piece for piece in pieces if piece.strip(" ")]
+    if len(solid) == 1 and type(solid[0]) is not str:
+        return solid[0]
+    text = ""
+    for index, piece in enumerate(pieces, 1):
+        text += piece if type(piece) is str else _bracketed(text, piece, "".join(pieces[index : index + 8]))
+    return text
 
 
-def _is_sign(item: Any) -> bool:
-    return isinstance(item, str) and not item.isalnum()
+def _is(item: Any, characters: str) -> bool:
+    # The parser's nodes raise an error when compared with text.
+    return isinstance(item, str) and item in characters
 
 
-def _script(kind: str, text: str) -> str:
-    tight = text.replace(" ", "")
-    if not tight or tight in ("^", "_"):
+def _bare_group(node: Any) -> str:
+    """TeX hides these braces, though {1, 2} is meant as a set and {a+b}^2 as a square."""
+    text = _item(node)
+    plain_word = "\\" in node.latex_verbatim() and text.strip().isalpha()
+    if type(text) is str and len(text.strip()) > 1 and not plain_word and _grouped(text) != text.strip():
+        raise _UncertainError
+    return text
+
+
+def _bracketed(before: str, piece: str, after: str) -> str:
+    if isinstance(piece, _Fraction):
+        if _LOOSE_END.search(before[-8:]) and _LOOSE_START.match(after):
+            return piece
+        # 2\frac{1}{2} is a mixed number to some and a product to others.
+        if before.rstrip()[-1:].isdecimal() and piece[0].isdecimal():
+            raise _UncertainError
+        return f"({piece})"
+    ended = {"_": r"[ (|/^⁰¹²³⁴-⁹⁺⁻′']", "^": r"[ |]"}.get(piece[0], r" *[×·]")
+    return piece if _LOOSE_START.match(after) or re.match(ended, after) else f"{piece[0]}({piece[1:]})"
+
+
+def _script(kind: str, text: str, previous: str) -> str:
+    tight, small = text.replace(" ", ""), symbols.SCRIPTS[kind]
+    # Two scripts in a row would read as one.
+    if not tight or tight in ("^", "_") or previous in small.values():
         raise _UncertainError
     if kind == "^" and tight == "∘":
         return "°"
-    if all(character in _SCRIPTS[kind] for character in tight):
-        return "".join(_SCRIPTS[kind][character] for character in tight)
-    return f"{kind}{tight}" if len(tight) == 1 else f"{kind}({text.strip()})"
+    if all(character in small for character in tight):
+        return "".join(small[character] for character in tight)
+    is_name = kind == "_" and text.strip().isalnum()
+    return _Open(kind + tight) if len(tight) == 1 or is_name else f"{kind}({text.strip()})"
 
 
 def _grouped(text: str) -> str:
     text = text.strip()
+    if not text or "\n" in text:
+        raise _UncertainError
     return text if _ATOM.fullmatch(text) or re.fullmatch(r"\([^()]*\)", text) else f"({text})"
+
+
+def _fraction(above: str, below: str) -> _Fraction:
+    if _DIFFERENTIAL.fullmatch(above) and _DIFFERENTIAL.fullmatch(below):
+        return _Fraction(f"{above}/{below}")
+    return _Fraction(f"{_grouped(above)}/{below if re.fullmatch('√[0-9a-z]+', below) else _grouped(below)}")
+
+
+def _bold(text: str) -> str:
+    """A bold letter is a vector or a matrix, so it must stay unlike the plain one."""
+
+    def letter(found: re.Match[str]) -> str:
+        name = re.sub("^(LATIN|GREEK) | LETTER", "", unicodedata.name(found[0], ""))
+        return unicodedata.lookup(f"MATHEMATICAL BOLD {name}")
+
+    return re.sub("[A-Za-zΑ-ϵ]", letter, text)
 
 
 def _item(item: Any) -> str:
@@ -165,27 +184,33 @@ def _item(item: Any) -> str:
 def _macro(node: Any) -> str:
     name = node.macroname
     given = [_item(each) for each in (node.nodeargd.argnlist if node.nodeargd else ()) if each is not None]
-    following = node.parsing_state.s[node.pos + node.len :].lstrip()[:1]
-    if name in _SYMBOLS:
-        return _SYMBOLS[name] + (" " if node.macro_post_space else "")
-    if name in _OPERATORS:
-        return f" {_OPERATORS[name]} "
-    if name in _FUNCTIONS:
-        return f" {name}" if following in ("(", "^", "_") else f" {name} "
-    if name in _SPACES or name in _SILENT:
-        return _SPACES.get(name, "")
+    following = node.parsing_state.s[node.pos + node.len :].lstrip().removeprefix("\\left")[:1]
+    if symbol := symbols.SYMBOLS.get(name):
+        tight = following in "^_" or (following.isalpha() and (symbol.isalpha() or symbol in "∂∇"))
+        return symbol + (" " if node.macro_post_space and not tight else "")
+    if name in symbols.OPERATORS:
+        return f" {symbols.OPERATORS[name]} "
+    if name in symbols.FUNCTIONS or name == "operatorname":
+        return f" {given[0] if given else name}" + ("" if following in ("(", "^", "_") else " ")
+    if name in symbols.SPACES or name in symbols.SILENT:
+        return symbols.SPACES.get(name, "")
     if not given:
         raise _UncertainError
-    if name in _FRACTIONS:
-        return _Fraction(f"{_grouped(given[0])}/{_grouped(given[1])}")
-    if name == "sqrt" and (root := {"2": "√", "3": "∛", "4": "∜"}.get(given[0] if len(given) > 1 else "2")):
-        return root + (_grouped(given[-1]) if following in "+-=),}" else f"({given[-1].strip()})")
-    if name in _WORDS:
-        return str(given[0])
-    if name in _ACCENTS and len(given[0].strip()) == 1:
-        return unicodedata.normalize("NFC", given[0].strip() + _ACCENTS[name])
-    if name == "mathbb" and given[0] in _SETS:
-        return _SETS[given[0]]
+    if name in symbols.FRACTIONS:
+        return _fraction(given[0].strip(), given[1].strip())
+    if name == "sqrt":
+        root, inside = {"2": "√", "3": "∛", "4": "∜"}[given[0] if len(given) > 1 else "2"], given[-1].strip()
+        return _Open(root + inside) if re.fullmatch(r"[\d.]+|\w", inside) else f"{root}({inside})"
+    if name in symbols.WORDS:
+        return given[0]
+    if name in symbols.BOLD and type(given[0]) is str:
+        return _bold(given[0])
+    if name in symbols.ACCENTS and len(given[0].strip()) == 1:
+        return unicodedata.normalize("NFC", given[0].strip() + symbols.ACCENTS[name])
+    if name == "mathbb":
+        return symbols.SETS[given[0]]
+    if name == "binom":
+        return f"C({given[0]}, {given[1]})"
     if name == "boxed":
         return f"⟦{given[0].strip()}⟧"
     if name == "pmod":

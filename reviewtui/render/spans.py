@@ -124,10 +124,14 @@ _CODE_BREAK = re.compile(r".*[ ,;(\[{]")
 
 def wrap(row: Row, width: int, first: Row, rest: Row, *, code: bool = False) -> list[Row]:
     """Rows of at most `width` cells, after a prefix for the first and one for the others."""
-    text, room = plain(row), max(width - width_of(first), 2)
-    if cells(text) <= room:
+    text = plain(row)
+    if cells(text) + width_of(first) <= width:
         return [first + row]
-    fit, later_room = _fitter(text), max(width - width_of(rest), 2)
+    # A prefix gives way so that a wide character always fits.
+    first, rest = (
+        each if width_of(each) <= width - 2 else between_cells(each, 0, width - 2) for each in (first, rest)
+    )
+    fit, room, later_room = _fitter(text), max(width - width_of(first), 2), max(width - width_of(rest), 2)
     ranges, joints, start = [], [], 0
     while (end := fit(start, room)) < len(text):
         joint, skip = JOINS, 0
@@ -149,7 +153,7 @@ def wrap(row: Row, width: int, first: Row, rest: Row, *, code: bool = False) -> 
     *parts, last = cut(row, [*ranges, (start, len(text))])
     rows = [[*rest, *part, joint] for part, joint in zip(parts, joints, strict=True)] + [rest + last]
     rows[0][: len(rest)] = first
-    return rows if last else rows[:-1]
+    return rows if last or not parts else [*rows[:-2], rows[-2][:-1]]
 
 
 def text_of(rows: Iterable[Row]) -> str:

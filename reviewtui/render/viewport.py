@@ -160,6 +160,7 @@ class Viewport:
             for index, line in self.lines_from(0)
             if (
                 not line.source
+                or (not line.code and re.search(r"[$\\]", line.source))  # A formula shows other signs.
                 or pattern.search(line.source)
                 or pattern.search(re.sub("[*`]", "", line.source))
             )
