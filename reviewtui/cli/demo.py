@@ -1,3 +1,4 @@
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
@@ -43,4 +44,4 @@ def demo(place: Place, folder: Path | None) -> None:
         raise UserError(f"{root} holds another workspace; nothing was changed.", "Name a new folder.")
     if has_terminal():
         open_review(workspace, PAIR, Selection())
-    say(f"The demo is in {root}. Go on with: reviewtui -C {root}")
+    say(f"The demo is in {root}. Go on with: reviewtui -C {shlex.quote(str(root))}")

@@ -40,16 +40,21 @@ def review(
         say(f"There is nothing to review yet.\n{NO_ANSWERS if workspace.cases else NO_CASES}")
         return
     try:
-        open_review(workspace, models, Selection(category, unscored, disputed))
+        session = open_review(workspace, models, Selection(category, unscored, disputed))
     except NothingToReview as news:
         say(str(news))
+        return
+    if session and session.finished_count == len(session.queue):
+        say("Next: 'reviewtui export cards' writes the scorecards.")
+    elif session:
+        say("The same command goes on from here.")
 
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def open_review(workspace: Workspace, models: Sequence[str], selection: Selection) -> None:
+def open_review(workspace: Workspace, models: Sequence[str], selection: Selection) -> Session | None:
     models = models or (list(workspace.models) if len(workspace.models) <= 2 else ())
     session = Session(workspace, models, selection) if models else None
     if not has_terminal():
@@ -63,6 +68,5 @@ def open_review(workspace: Workspace, models: Sequence[str], selection: Selectio
     if app.return_code:
         sys.exit(app.return_code)
     if session := app.session:
-        finished = session.finished_count == len(session.queue)
-        step = "reviewtui export cards" if finished else "the same command goes on from here"
-        say(f"{session.finished_count:,} of {len(session.queue):,} finished and saved. Next: {step}")
+        say(f"{session.finished_count:,} of {len(session.queue):,} finished and saved.")
+    return session

@@ -176,6 +176,12 @@ class Session:
         self.go_to(self.position)
         self.row, self.side = row, side
 
+    def recount(self, case_id: str) -> None:
+        """After another screen changed this case's marks, which may leave it unfinished."""
+        for entries in (self.queue, self._unqueued):
+            entries[:] = [entry_for(self._load(each)) if each.case == case_id else each for each in entries]
+        self.finished_count = sum(entry.finished for entry in self.queue)
+
     def _placed(self, kind: type[Label], side: int, **fields: object) -> Label:
         pairing = self.pairing
         return kind(ref=pairing.refs[side], by=pairing.reviewer, beside=pairing.beside(side), **fields)  # type: ignore[arg-type]

@@ -7,6 +7,7 @@ import contextlib
 import gc
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
@@ -23,6 +24,7 @@ from reviewtui.render.spans import Row, padded, wrap
 from reviewtui.review.queue import Selection
 from reviewtui.review.session import Session
 from reviewtui.text import one_line, visible
+from reviewtui.ui.keyboard import keep_every_escape, keys_of
 from reviewtui.ui.screens.picker import Picker
 from reviewtui.ui.screens.review import Review
 from reviewtui.ui.screens.view import View
@@ -40,6 +42,10 @@ class ReviewApp(App[None]):
 
     def __init__(self, workspace: Workspace, selection: Selection, session: Session | None) -> None:
         without_colour = bool(os.environ.get("NO_COLOR"))
+        if not without_colour:
+            # An empty value means unset, but Textual would turn grey.
+            os.environ.pop("NO_COLOR", None)
+        keep_every_escape()
         super().__init__(ansi_color=without_colour)
         self.workspace, self.selection, self.session = workspace, selection, session
         self.keymap = Keymap(workspace.settings.keys)
@@ -47,6 +53,8 @@ class ReviewApp(App[None]):
         self.canvas = Canvas(self, NO_COLOUR if without_colour else theme)
         self.views: list[View] = [Review(self, session) if session else Picker(self, self._start)]
         self._message: Row = []
+        # Stays until Esc or a save that works, or the next key of a quick run would hide it.
+        self._unsaved: Row = []
         self._pause = 0
         self._for_editor: list[tempfile.TemporaryDirectory[str]] = []
 
@@ -56,6 +64,7 @@ class ReviewApp(App[None]):
     def on_ready(self) -> None:
         gc.freeze()
         gc.enable()
+        self.app_resume_signal.subscribe(self.canvas, lambda _: self.refresh(layout=True))
         self._after_a_pause()
 
     def _start(self, models: list[str]) -> None:
@@ -67,28 +76,25 @@ class ReviewApp(App[None]):
         return self.views[-1]
 
     def frame(self, width: int, height: int) -> list[Row]:
-        rows = self.view.draw(width, height)
-        message = wrap(self._message, width, [(" ", "bar")], [(" ", "bar")])[:4] if self._message else []
-        return rows[: max(0, height - len(message))] + [padded(row, width, "bar") for row in message]
+        def banner(row: Row) -> list[Row]:
+            rows = wrap(row, width, [(" ", "bar")], [(" ", "bar")]) if row else []
+            return [padded(each, width, "bar") for each in rows[: min(4, height)]]
+
+        rows, above, below = self.view.draw(width, height), banner(self._unsaved), banner(self._message)
+        return [*above, *rows[len(above) : height - len(below)], *below][:height]
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            for key in self._keys(event):
+            for key in keys_of(event, self.view.alt_keys()):
+                self._unsaved = [] if key == "escape" else self._unsaved
                 self.handle(lambda view, key=key: view.press(key))  # type: ignore[misc]
         elif isinstance(event, events.Paste):
             self.handle(lambda view: view.paste(event.text))
+        elif isinstance(event, events.MouseEvent):
+            # Not through the widget's own queue, where a later key would overtake a click.
+            self.canvas.mouse(event)
         else:
             await super().on_event(event)
-
-    def _keys(self, event: events.Key) -> list[str]:
-        # Esc and a quick key after it reach us as that key with Alt.
-        if event.key.startswith("alt+") and event.key not in self.keymap.actions:
-            key = event.key.removeprefix("alt+")
-            shifted = key.removeprefix("shift+").upper() if len(key) == len("shift+x") and "+" in key else key
-            return ["escape", event.character if event.is_printable and event.character else shifted]
-        return [
-            event.character if event.is_printable and event.character and event.key != "space" else event.key
-        ]
 
     def handle(self, action: Callable[[View], None]) -> None:
         """Runs one thing that the user did."""
@@ -96,10 +102,15 @@ class ReviewApp(App[None]):
             return
         self._message = []
         self.view.size = self.size
+        appends, alarm = self.workspace.store.appends, []
         try:
             action(self.view)
         except UserError as error:
-            self._message = [(f" {one_line(error.title)} ", "alarm"), (f" {one_line(error.remedy)}", "bar")]
+            alarm = [(f" {one_line(error.title)} ", "alarm"), (f" {one_line(error.remedy)}", "bar")]
+        if self.workspace.store.appends != appends:
+            self._unsaved = alarm
+        elif alarm:
+            self._message = alarm
         self.canvas.invalidate()
         self._after_a_pause()
 
@@ -155,9 +166,14 @@ class ReviewApp(App[None]):
             raise UserError("The editor was not started.", str(error)) from None
         fault = "this terminal cannot be handed over"
         with contextlib.suppress(SuspendNotSupported), self.suspend():
+            # Ctrl+C is now the editor's. A handler, unlike SIG_IGN, is not inherited.
+            interrupt = signal.signal(signal.SIGINT, lambda *_: None)
             try:
-                fault = f"it ended with code {code}" if (code := subprocess.call(command)) else ""
+                code = subprocess.call(command)
+                fault = "it was interrupted" if code < 0 else f"it ended with code {code}" if code else ""
             except OSError as error:
                 fault = str(error.strerror)
+            finally:
+                signal.signal(signal.SIGINT, interrupt)
         if fault:
             raise UserError(f"The editor '{editor}' failed: {fault}.")

@@ -72,12 +72,15 @@ class StoredAnswer(Document):
                 "This answer has no mark to withdraw.", "Confabulations are marked in the review."
             )
         reviewer = self.host.workspace.reviewer
-        self.host.workspace.record(
-            self.evidence, [replace(mark.cleared(), withdrawn_by=reviewer) for mark in marks]
-        )
+        self._record([replace(mark.cleared(), withdrawn_by=reviewer) for mark in marks])
         self.withdrawn = marks
         self.host.tell(f"Withdrawn. {self.keymap.label('undo')} brings the mark back.")
 
     def do_undo(self) -> None:
-        self.host.workspace.record(self.evidence, self.withdrawn)
+        self._record(self.withdrawn)
         self.withdrawn = []
+
+    def _record(self, marks: list[Confabulation]) -> None:
+        self.host.workspace.record(self.evidence, marks)
+        if self.host.session:
+            self.host.session.recount(self.evidence.case.id)

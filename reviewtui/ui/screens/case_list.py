@@ -67,7 +67,7 @@ class CaseList(Chooser[int]):
         title = [("Cases", "strong"), *((f" · {one_line(each)}", "accent") for each in filters if each)]
         shown = [(f"{len(self.items):,} of {len(self.session.queue):,}", "dim")]
         legend = [("   ✓ finished   ✖ confabulated   ≠ checks, marks or preference differ", "faint")]
-        return [title_bar(title, shown, width), legend]
+        return [title_bar(title, shown, width), fitted(legend, width)]
 
     def hints(self) -> list[tuple[str, str] | Row]:
         filters = {"c": "category", "s": "state", "d": "where the models differ"}

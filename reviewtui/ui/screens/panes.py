@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from textual.geometry import Offset, Region
@@ -15,7 +16,7 @@ from reviewtui.ui.screens.review_layout import MIN_WIDTH_FOR_TWO, Layout, Opened
 from reviewtui.ui.screens.view import View
 from reviewtui.ui.widgets.box import FRAME_HEIGHT, FRAME_WIDTH, Marks, box
 from reviewtui.ui.widgets.criteria import SIDES, criteria_rows
-from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.widgets.entry import WORD_KEYS, Entry
 from reviewtui.ui.widgets.pane import pane
 
 if TYPE_CHECKING:
@@ -86,6 +87,26 @@ class Panes(View):
         return [*rows, *[[] for _ in range(height - 2 - len(rows) - len(criteria))], *criteria][
             : max(0, height - 2)
         ]
+
+    def alt_keys(self) -> Container[str]:
+        return WORD_KEYS if self.entry else super().alt_keys()
+
+    def press(self, key: str) -> None:
+        if not (entry := self.entry) or key == "ctrl+z":
+            super().press(key)
+            return
+        self.fit(*self.size)
+        if key in ("enter", "ctrl+c"):
+            entry.submit(entry.text)
+        if key in ("enter", "ctrl+c", "escape"):
+            self.entry = None
+        if key == "ctrl+c":
+            self.do_quit()
+        entry.press(key)
+
+    def paste(self, text: str) -> None:
+        if self.entry:
+            self.entry.insert(text)
 
     def _scrolls_top(self) -> bool:
         return bool(self.opened and getattr(self.reading, self.opened).extent())
@@ -197,6 +218,7 @@ class Panes(View):
 
     def _to_match(self, step: int) -> None:
         if self.pattern is None:
+            self.host.tell(f"{self.keymap.label('search')} searches both answers.")
             return
         said = []
         for side in self.session.pairing.sides:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from reviewtui.render.spans import Row, spread
+from reviewtui.render.spans import Row, spread, wrap
 from reviewtui.text import count, one_line
 from reviewtui.ui.screens.chooser import Chooser
 from reviewtui.ui.widgets.bars import hint, title_bar
@@ -22,12 +22,12 @@ class Picker(Chooser[str]):
         question = (
             "Which two models meet?",
             "And against which? The same one again reviews it alone.",
-            "Ready.",
+            f"Ready: {self.keymap.label('next_unfinished')} starts the review.",
         )
         return [
             title_bar([("reviewtui", "strong")], [], width),
             [],
-            [(f"   {question[len(self.picked)]}", "heading")],
+            *wrap([(question[len(self.picked)], "heading")], width, [("   ", "")], [("   ", "")]),
             [],
         ]
 
@@ -46,8 +46,11 @@ class Picker(Chooser[str]):
         models, self.picked = list(dict.fromkeys([*self.picked, item]))[:2], []
         self._start(models)
 
-    def do_page_down(self) -> None:
+    def press(self, key: str) -> None:
         """Space ticks a model, as in other lists."""
+        if key != "space":
+            super().press(key)
+            return
         item = self.items[self.cursor]
         self.picked = (
             [each for each in self.picked if each != item]

@@ -37,7 +37,8 @@ class Review(Panes):
         self._ahead: dict[int, Reading] = {}
 
     def draw(self, width: int, height: int) -> list[Row]:
-        last = self.entry.draw(width) if self.entry else key_bar(self.keymap, self._hints(), width)
+        entry, hints = self.entry, self._hints()
+        last = entry.draw(width, "enter done · esc cancel ") if entry else key_bar(self.keymap, hints, width)
         return [self._title(width), *self.body(width, height), last]
 
     def _title(self, width: int) -> Row:
@@ -99,26 +100,10 @@ class Review(Panes):
         return Marks(self.pattern, cursor=quoted)
 
     def press(self, key: str) -> None:
-        if self.entry:
-            self.fit(*self.size)
-            self._type(self.entry, key)
-        elif self.quoting and key == "v":
+        if self.quoting and key == "v":
             self.quoting.toggle_extending()
         else:
             super().press(key)
-
-    def paste(self, text: str) -> None:
-        if self.entry:
-            self.entry.insert(text)
-
-    def _type(self, entry: Entry, key: str) -> None:
-        if key in ("enter", "ctrl+c"):
-            entry.submit(entry.text)
-        if key in ("enter", "ctrl+c", "escape"):
-            self.entry = None
-        if key == "ctrl+c":
-            self.do_quit()
-        entry.press(key)
 
     def do(self, action: str) -> None:
         if action not in _SCORING:

@@ -1,5 +1,6 @@
 """Shares the review screen's rows between the prompt, the panes and the criteria."""
 
+import re
 from typing import Literal, NamedTuple
 
 from textual.geometry import Region
@@ -14,6 +15,7 @@ Opened = Literal["", "prompt", "reference"]
 MIN_PANE = 6
 # Below this, two panes are too narrow to read, so one shows at a time.
 MIN_WIDTH_FOR_TWO = 56
+_FENCE = re.compile(r"^ *(?:```+|~~~+)[\w+-]* *$", re.MULTILINE)
 
 
 class Layout(NamedTuple):
@@ -49,7 +51,7 @@ def prompt_preview(reading: Reading, area: Region, key: str) -> list[Row]:
     if prompt.extent():
         if area.height < 4 or case.system:
             # In so few rows, running text says more than the prompt's first lines would.
-            running = one_line(case.prompt[: 2 * area.area])
+            running = one_line(_FENCE.sub("", case.prompt[: 2 * area.area]))
             rows = wrap(inline(running), prompt.width, [], [])[: area.height]
         more = [(f"  {key}", "key @do:prompt"), (" all", "dim @do:prompt")]
         rows[-1] = spread([*trimmed(rows[-1]), (" …", "dim")], more, prompt.width)

@@ -35,8 +35,10 @@ class Scorecards(Document):
         self.show(report_lines(list(card_sheet(card))[1:]))
 
     def resume(self) -> None:
-        top = self.viewport.top
+        top, chosen, length = self.viewport.top, self.chosen, len(list(self.viewport.lines_from(0)))
         self._load()
+        if length == len(list(self.viewport.lines_from(0))):
+            self.chosen = chosen
         self._fit(*self.size)
         self.viewport.jump(top[0] if self.viewport.line(top[0]) else 0)
 

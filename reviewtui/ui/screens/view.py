@@ -1,5 +1,6 @@
 """What every screen can do. An action `x` from the keymap calls the method `do_x`."""
 
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from textual.geometry import Offset, Region, Size
@@ -17,6 +18,10 @@ class View:
 
     def draw(self, width: int, height: int) -> list[Row]:
         raise NotImplementedError
+
+    def alt_keys(self) -> Container[str]:
+        """Holds the keys that mean something here with Alt."""
+        return self.keymap.actions
 
     def press(self, key: str) -> None:
         if key == "ctrl+z" and key not in self.keymap.actions:

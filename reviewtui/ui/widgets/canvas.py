@@ -72,17 +72,22 @@ class Canvas(Widget):
             for y in range(first.y, min(last.y + 1, len(self.rows)))
         ]
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        area = self.host.view.area_at(event.offset) or self.size.region
-        self._drag = (area, event.offset, event.offset) if event.button == 1 else None
-
-    def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._drag and event.button == 1:
+    def mouse(self, event: events.MouseEvent) -> None:
+        at = event.offset
+        if isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
+            rows = WHEEL_ROWS if isinstance(event, events.MouseScrollDown) else -WHEEL_ROWS
+            self.host.handle(lambda view: view.wheel(at, rows))
+        elif isinstance(event, events.MouseDown):
+            area = self.host.view.area_at(at) or self.size.region
+            self._drag = (area, at, at) if event.button == 1 else None
+        elif isinstance(event, events.MouseUp):
+            self._release(event)
+        elif isinstance(event, events.MouseMove) and self._drag and event.button == 1:
             area, start, _ = self._drag
-            self._drag = (area, start, area.offset + (event.offset - area.offset).clamp(*area.size))
+            self._drag = (area, start, area.offset + (at - area.offset).clamp(*area.size))
             self.invalidate()
 
-    def on_mouse_up(self, event: events.MouseUp) -> None:
+    def _release(self, event: events.MouseUp) -> None:
         selected, pressed, self._drag = self._selected(), self._drag, None
         self._draw()
         self.refresh()
@@ -106,9 +111,3 @@ class Canvas(Widget):
     def _copy(self, text: str) -> None:
         self.host.copy(text)
         self.host.tell(f"Copied {count(len(text), 'character')}.")
-
-    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self.host.handle(lambda view: view.wheel(event.offset, WHEEL_ROWS))
-
-    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self.host.handle(lambda view: view.wheel(event.offset, -WHEEL_ROWS))
