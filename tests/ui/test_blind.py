@@ -1,0 +1,53 @@
+import re
+
+from reviewtui.records import Preference
+from tests.support import add_answers, add_case, run
+from tests.ui.driving import build, reviewing, stored
+
+MODELS = ("acmebot-7b", "claude-3-opus")
+TELLING = re.compile(r"acmebot|claude|anthropic|opus|4\.3 ?s|\$0\.77|987", re.IGNORECASE)
+
+
+def boast(name, code):
+    return (
+        f"<think>As {name} I think.</think># By {name}\n\nI am **{name}**.\n\n> {name}\n\n"
+        f"| who |\n|---|\n| {name} |\n\n{code}"
+    )
+
+
+async def test_no_blind_view_tells_who_wrote_what(tmp_path):
+    for case, code in (("c1", ""), ("c2", "```python\nx = 1\n```\n")):
+        add_case(tmp_path, case, prompt="```python\nx = 0\n```", checks={"mechanical": "cat answer.md"})
+        texts = dict(zip(MODELS, (boast("AcmeBot", code), boast("Claude, by Anthropic", code)), strict=True))
+        add_answers(tmp_path, {case: texts}, cost=0.77, latency_ms=4300, output_tokens=987)
+    run(tmp_path, "check", "--no-sandbox")
+    async with reviewing(tmp_path, MODELS, size=(140, 50)) as screen:
+        for key in [*"rtxddpzzfj", "escape", "escape", "o", "escape", "?", "escape", *"33]"] * 2:
+            assert not TELLING.search(await screen.press(key)), key
+        for view in ("escape", "r", "t", "x"):
+            assert "▒▒▒▒▒" in await screen.press(view)
+            assert "A: no match · B: no match" in await screen.press("/", *"claude", "enter")
+
+
+async def test_reveal_names_this_case_alone_and_is_recorded(tmp_path):
+    build(tmp_path, ("c1", "c2"), dict.fromkeys(MODELS, "I am AcmeBot."))
+    async with reviewing(tmp_path, MODELS) as screen:
+        revealed = screen.case
+        assert "I am AcmeBot." in await screen.press("R")
+        assert all(model in screen.half(side) for side, model in enumerate(screen.sides))
+        assert not TELLING.search(await screen.press(*"331", "enter"))
+        await screen.press(*"331")
+        blind = [stored(tmp_path, Preference, case)[0].blind for case in (revealed, screen.case)]
+        assert blind == [False, True]
+
+
+async def test_marks_from_another_pairing_wait_until_this_one_is_finished(tmp_path):
+    build(tmp_path, texts={"m1": "a", "m2": "b", "m3": "c"})
+    async with reviewing(tmp_path, ("m1", "m3")) as screen:
+        untouched = screen.text
+    async with reviewing(tmp_path) as screen:
+        await screen.focus("m1")
+        await screen.press(*"331wcx", "enter", "f", "enter")
+    async with reviewing(tmp_path, ("m1", "m3")) as screen:
+        assert screen.text == untouched
+        assert "CONFABULATED" in await screen.press(*"331")

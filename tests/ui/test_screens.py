@@ -1,0 +1,114 @@
+import pytest
+
+from reviewtui.keys import ACTIONS, DEFAULT_KEYS
+from reviewtui.records import Confabulation, Hedge, Preference
+from reviewtui.ui.screens.review import Review
+from tests.ui.driving import build, reviewing, stored
+
+
+@pytest.mark.parametrize(
+    ("keys", "models"),
+    [
+        (["enter", "down", "enter"], ["m1", "m3"]),
+        (["j", "space", "j", "space", "enter"], ["m2", "m3"]),
+        (["enter", "escape", "enter", "up", "enter"], ["m2"]),
+        (["pagedown", "enter", "enter"], ["m1", "m3"]),
+    ],
+)
+async def test_the_picker_starts_a_review(tmp_path, keys, models):
+    build(tmp_path, texts={"m1": "a", "m2": "b", "m3": "c"})
+    async with reviewing(tmp_path, models=()) as screen:
+        assert "Which two models" in screen.text
+        assert "blind" in await screen.press(*keys)
+        assert sorted(screen.sides) == models
+
+
+async def test_the_picker_stays_when_two_models_share_no_case(tmp_path):
+    build(tmp_path, ["c1"], {"m1": "a"})
+    build(tmp_path, ["c2"], {"m2": "b", "m3": "c"})
+    async with reviewing(tmp_path, models=()) as screen:
+        assert "no case in common" in await screen.press("enter", "enter")
+        await screen.click(screen.find("○ m2"))
+        await screen.click(screen.find("○ m3"))
+        assert screen.case == "c2"
+
+
+async def test_the_case_list_filters_and_opens(tmp_path):
+    build(tmp_path, ["c1", "c2"], category="alpha")
+    build(tmp_path, ["c3"], category="beta")
+    async with reviewing(tmp_path) as screen:
+
+        async def listed(*keys):
+            await screen.press(*keys)
+            return [case for case in ("c1", "c2", "c3") if case in screen.text]
+
+        for case, keys in (("c1", "333"), ("c3", "1")):
+            await screen.press("o")
+            await screen.click(screen.find(case))
+            await screen.press(*keys)
+        assert await listed("o", "c") == ["c1", "c2"]
+        assert await listed("s") == ["c2"]
+        assert await listed("s") == ["c1"]
+        assert await listed("s", "enter") == []
+        assert await listed(*"sccd") == ["c3"]
+        assert await listed("d", "c", "s", "enter") == ["c2"]
+        assert screen.case == "c2"
+
+
+async def test_the_scorecards_count_only_finished_cases_until_asked(tmp_path):
+    build(tmp_path, ("c1", "c2"))
+    async with reviewing(tmp_path, reviewer="r2") as screen:
+        await screen.press(*"333", "enter", *"333")
+    async with reviewing(tmp_path, size=(120, 70)) as screen:
+        done = screen.case
+        [other] = {"c1", "c2"} - {done}
+        assert "Only the cases you have finished" in await screen.press(*"333s")
+        assert done in screen.text
+        assert other not in screen.text
+        assert other in await screen.press("R")
+        await screen.press("escape", "enter", *"331")
+    assert [each.blind for each in stored(tmp_path, Preference, other) if each.by == "r1"] == [False]
+
+
+async def test_each_category_has_its_own_card(tmp_path):
+    build(tmp_path, ["c1"], category="alpha")
+    build(tmp_path, ["c2"], category="beta")
+    async with reviewing(tmp_path, size=(120, 70), category="alpha") as screen:
+        assert "c2" not in await screen.press("s", "R")
+        assert "c2" in await screen.press("l")
+        await screen.click(screen.find("alpha"))
+        assert "c1" in screen.text
+
+
+async def test_a_quote_opens_its_answer_and_withdrawing_it_reopens_the_case(tmp_path):
+    build(tmp_path, ("c1", "c2"), {"m1": "Invented.\n\nThe rest.", "m2": "True."})
+    async with reviewing(tmp_path, size=(120, 50)) as screen:
+        marked = screen.case
+        await screen.focus("m1")
+        await screen.press("f", "enter", "tab", *"yy3", "enter", *"333")
+        assert "▎ Invented." in await screen.press("enter")
+        assert "The rest." in await screen.press("down", "enter")
+        await screen.press("f")
+        assert stored(tmp_path, Confabulation, marked) == []
+        await screen.press("u")
+        assert len(stored(tmp_path, Confabulation, marked)) == 1
+        assert "Invented." not in await screen.press("f", "escape")
+        await screen.press("escape", "enter")
+        assert screen.case == marked
+
+
+async def test_the_palette_runs_an_action_by_name(tmp_path):
+    build(tmp_path)
+    async with reviewing(tmp_path) as screen:
+        assert "Nothing matches" in await screen.press("ctrl+p", *"qqq1", "enter")
+        assert "≈ hedged" in await screen.press("ctrl+u", *"unsure", "enter")
+    assert len(stored(tmp_path, Hedge)) == 1
+
+
+async def test_help_lists_every_action_and_the_review_has_each(tmp_path):
+    build(tmp_path)
+    async with reviewing(tmp_path, size=(120, 80)) as screen:
+        shown = await screen.press("?")
+        assert [action for group in ACTIONS.values() for action in group if action.does not in shown] == []
+        assert "blind" in await screen.press("?")
+    assert [action for action in DEFAULT_KEYS if not hasattr(Review, f"do_{action}")] == []
