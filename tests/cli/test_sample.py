@@ -1,0 +1,38 @@
+import shutil
+
+from reviewtui.cli.demo import PAIR
+from reviewtui.workspace import Workspace
+from tests.review.sitting import finish, sit
+from tests.support import cards, needs_sandbox, run
+
+
+def results(root):
+    found = {}
+    for evidence in Workspace(root).all_evidence():
+        for answer in evidence.answers.values():
+            for check in evidence.case.checks:
+                result = evidence.result(answer.ref, check)
+                found[evidence.case.id, answer.ref, check] = (result.status, result.exit_code, result.blocks)
+    return found
+
+
+def test_demo_copies_an_unreviewed_sample_and_keeps_marks_made_in_it(tmp_path):
+    root = tmp_path / "my demo"
+    assert "reviewtui -C 'my demo'" in run(tmp_path, "demo", "my demo").stderr
+    assert [(card["cases"], card["reviewers"]) for card in cards(root).values()] == [(3, [])] * 4
+    finish(sit(root, PAIR), *PAIR)
+    run(tmp_path, "demo", "my demo")
+    assert sit(root, PAIR).finished_count == 1
+
+
+@needs_sandbox
+def test_the_sample_lints_clean_and_its_check_results_are_real(tmp_path):
+    run(tmp_path, "demo", ".")
+    linted = run(tmp_path, "lint")
+    assert "12 valid cases, 0 errors, 0 warnings" in linted.stdout
+    assert "not run" not in linted.stderr
+    shipped = results(tmp_path)
+    assert {status for status, *_ in shipped.values()} == {"passed", "failed"}
+    shutil.rmtree(tmp_path / "store" / "checks")
+    run(tmp_path, "check")
+    assert results(tmp_path) == shipped
