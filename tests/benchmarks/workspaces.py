@@ -20,7 +20,8 @@ def dense_markdown(size, seed):
     def section():
         name = chance.choice(WORDS)
         return (
-            f"## {name} {chance.randrange(999)}\n\n{sentence()} {sentence()}\n\n- {sentence()}\n  - {sentence()}\n\n"
+            f"## {name} {chance.randrange(999)}\n\n{sentence()} {sentence()}\n\n"
+            f"- {sentence()}\n  - {sentence()}\n\n"
             f"```python\ndef {name}(items, limit={chance.randrange(99)}):\n"
             f'    return [each for each in items if each.size < limit]  # {name} "only"\n```\n\n'
             f"| name | size |\n|---|---|\n| {name} | {chance.randrange(999)} |\n\n> {sentence()}\n\n"

@@ -1,0 +1,1 @@
+"""Drafts of cases from the user's own history."""

@@ -1,0 +1,103 @@
+"""What `run` and `judge` share: their options, their clients, their progress and their last words."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+import click
+from msgspec.structs import replace
+
+from reviewtui.cli.names import Name
+from reviewtui.cli.output import meters, say, show
+from reviewtui.endpoints.client import Client
+from reviewtui.endpoints.dispatch import Dispatcher
+from reviewtui.endpoints.endpoint import KEY_NAME_RULE, Endpoint, is_key_name, resolve, url_fault
+from reviewtui.exporters.sheet import money
+from reviewtui.workspace import Workspace
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = (
+    click.option("--base-url", metavar="URL", help="The endpoint, such as http://localhost:11434/v1."),
+    click.option("--key-env", metavar="VAR", help="The environment variable that holds its key."),
+    click.option("--category", type=Name(), help="Only this category."),
+    click.option(
+        "--concurrency",
+        metavar="N",
+        type=click.IntRange(1, 512),
+        default=4,
+        help="Requests in flight, in all (default 4).",
+    ),
+    click.option(
+        "--max-cost", metavar="DOLLARS", type=click.FloatRange(0), help="Ask no more once this much is spent."
+    ),
+    click.option("--max-tokens", metavar="N", type=click.IntRange(1), help="Cap each reply."),
+    click.option(
+        "--stream/--no-stream", default=None, help="Stream, and record the time to the first token."
+    ),
+    click.option("--dry-run", is_flag=True, help="Show what would be asked, and where each key would go."),
+)
+
+
+def asking_options(command: F) -> F:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+class Asking(NamedTuple):
+    base_url: str | None
+    key_env: str | None
+    category: str | None
+    concurrency: int
+    max_cost: float | None
+    max_tokens: int | None
+    stream: bool | None
+    dry_run: bool
+
+    def endpoint(self, workspace: Workspace, name: str) -> Endpoint:
+        # Neither value is repeated in the message, since either may be a key.
+        if self.base_url is not None and (fault := url_fault(self.base_url)):
+            raise click.UsageError(f"--base-url {fault}.")
+        if self.key_env is not None and not is_key_name(self.key_env):
+            raise click.UsageError(f"--key-env {KEY_NAME_RULE}.")
+        endpoint = resolve(name, workspace.settings.models, self.base_url, self.key_env)
+        params = endpoint.params | ({"max_tokens": self.max_tokens} if self.max_tokens else {})
+        return replace(
+            endpoint, params=params, stream=endpoint.stream if self.stream is None else self.stream
+        )
+
+    def dispatcher(self, endpoints: Sequence[Endpoint]) -> Dispatcher:
+        return Dispatcher([Client(endpoint, say) for endpoint in endpoints], self.concurrency, self.max_cost)
+
+
+def route(endpoint: Endpoint) -> str:
+    """Which key goes to which host."""
+    exposed = ", unencrypted" if endpoint.origin.startswith("http:") and not endpoint.is_local else ""
+    key = f"the key in ${endpoint.key_env}{exposed}" if endpoint.key_env else "no key"
+    return f"'{endpoint.model}' at {endpoint.origin}, with {key}"
+
+
+@contextmanager
+def progress(totals: Mapping[str, int]) -> Iterator[Callable[[Client], None]]:
+    with meters({name: total for name, total in totals.items() if total}) as advance:
+        yield lambda client: advance(
+            client.endpoint.name, "" if client.spent is None else f"{money(client.spent)} so far"
+        )
+
+
+def say_stops(dispatcher: Dispatcher) -> None:
+    for client in dispatcher.clients:
+        if client.halted:
+            needs_key = client.halted.startswith("HTTP 401") and not client.endpoint.key_env
+            remedy = " Name its key with --key-env." if needs_key else ""
+            say(f"Stopped {client.endpoint.name}: {client.halted}{remedy}")
+    if dispatcher.over_budget:
+        say("Stopped at the budget of --max-cost.")
+    if any(client.spent is not None for client in dispatcher.clients):
+        partly = (
+            ", besides replies of unknown cost"
+            if any(client.unpriced for client in dispatcher.clients)
+            else ""
+        )
+        show(f"This run spent {money(dispatcher.spent)}{partly}.")

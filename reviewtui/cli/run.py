@@ -1,0 +1,138 @@
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from reviewtui.cases.model import Case
+from reviewtui.checks.runner import jobs_for, permit_for
+from reviewtui.cli.asking import Asking, asking_options, progress, route, say_stops
+from reviewtui.cli.checking import consent, no_sandbox_option, say_not_run
+from reviewtui.cli.names import Name
+from reviewtui.cli.output import say, show
+from reviewtui.cli.place import Place
+from reviewtui.endpoints.endpoint import Endpoint
+from reviewtui.endpoints.plan import Request, missing_answers
+from reviewtui.endpoints.replay import Replay
+from reviewtui.errors import UserError, did_you_mean
+from reviewtui.evidence import Evidence
+from reviewtui.exporters.sheet import listing
+from reviewtui.importers.batch import MAX_REPEAT
+from reviewtui.scoring.scorecards import differing_settings
+from reviewtui.text import count, to_json
+from reviewtui.workspace import Workspace
+
+
+@click.command("run")
+@click.argument("models", metavar="MODEL...", nargs=-1, required=True, type=Name())
+@asking_options
+@click.option(
+    "--case", "case_ids", metavar="ID", multiple=True, type=Name(), help="Only this case. Can be repeated."
+)
+@click.option(
+    "--repeats",
+    metavar="N",
+    type=click.IntRange(1, MAX_REPEAT),
+    default=1,
+    help="Answers to have for each case.",
+)
+@click.option("--as", "alias", type=Name(), help="Store one model's answers under another name.")
+@no_sandbox_option
+@click.pass_obj
+def run(
+    place: Place,
+    /,
+    models: tuple[str, ...],
+    case_ids: tuple[str, ...],
+    repeats: int,
+    alias: str | None,
+    no_sandbox: bool,
+    **options: Any,
+) -> int:
+    """Ask models for the answers that are missing, store them, and run their checks.
+
+    MODEL is an entry in reviewtui.yaml, or a model's name at --base-url. Stop at any time: the same
+    command goes on from there.
+    """
+    asking, workspace = Asking(**options), place.workspace()
+    if alias and len(models) > 1:
+        raise click.UsageError("--as takes one model.")
+    endpoints = [
+        replace(asking.endpoint(workspace, name), name=alias or name) for name in dict.fromkeys(models)
+    ]
+    names = [endpoint.name for endpoint in endpoints]
+    cases = _chosen_cases(workspace, asking.category, case_ids)
+    if unasked := [case.id for case in cases if case.prompt_hash is None]:
+        say(f"Not asked, since the prompt is still to be filled in: {listing(unasked)}.")
+    for name in workspace.store.restore(names, dry_run=asking.dry_run):
+        say(f"{name} was forgotten, and is back with its answers and marks.")
+    evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases if case.prompt_hash]
+    requests = missing_answers(evidence, names, repeats)
+    for endpoint in endpoints:
+        _announce(
+            endpoint, evidence, [each for each in requests if each.model == endpoint.name], asking.dry_run
+        )
+    if asking.dry_run:
+        show("Dry run: nothing was sent.")
+        return 0
+    answered = ((each, [answer for name in names for answer in each.answers_of(name)]) for each in evidence)
+    unchecked = [job for each, answers in answered for job in jobs_for(each, answers)]
+    dispatcher = asking.dispatcher(endpoints)
+    allowed = permit_for(workspace, consent(no_sandbox), unchecked, {each.evidence for each in requests})
+    replay = Replay(workspace, dispatcher, allowed, say)
+    try:
+        with progress(Counter(each.model for each in requests)) as advance:
+            replay.run(requests, unchecked, advance)
+    finally:
+        say_not_run(replay.not_run)
+        say_stops(dispatcher)
+        _summarise(replay, evidence, repeats)
+    if missing := missing_answers(evidence, names, repeats):
+        say(f"Still missing: {count(len(missing), 'answer')}. The same command asks again.")
+    else:
+        say("Next: 'reviewtui' opens the review.")
+    return int(bool(missing or unasked))
+
+
+def _chosen_cases(workspace: Workspace, category: str | None, case_ids: Sequence[str]) -> list[Case]:
+    cases = {case.id: case for case in workspace.cases_in(category)}
+    for case_id in case_ids:
+        if case_id not in cases:
+            within = f" in {category}" if category else ""
+            raise UserError(f"There is no case '{case_id}'{within}.{did_you_mean(case_id, cases)}")
+    return [cases[case_id] for case_id in dict.fromkeys(case_ids)] or list(cases.values())
+
+
+def _announce(endpoint: Endpoint, evidence: list[Evidence], requests: list[Request], dry_run: bool) -> None:
+    (show if dry_run else say)(
+        f"{endpoint.name}: {count(len(requests), 'answer')} to ask of {route(endpoint)}."
+    )
+    stored = (answer.settings for each in evidence for answer in each.answers_of(endpoint.name))
+    # A setting that the endpoint refused is not stored, and is no change.
+    earlier = next(
+        ({"temperature": endpoint.sent_settings.get("temperature")} | each for each in stored if each), None
+    )
+    if earlier and (changed := differing_settings([earlier, endpoint.sent_settings])):
+        say(f"{endpoint.name}: earlier answers had another {listing(changed)}. --as NAME keeps them apart.")
+    if dry_run:
+        show(f"  settings: {to_json(endpoint.sent_settings)}{', streamed' * endpoint.stream}")
+        for each in requests:
+            turns = 1 + len(each.evidence.case.follow_ups)
+            why = " (given to an earlier wording)" * each.stale
+            show(f"  {each.evidence.case.id}, repeat {each.repeat}{f', {turns} turns' * (turns > 1)}{why}")
+
+
+def _summarise(replay: Replay, evidence: list[Evidence], repeats: int) -> None:
+    for name, tally in replay.tallies.items():
+        failed = sum(map(len, tally.failed.values()))
+        show(f"{name}: {count(tally.answered, 'new answer')}, {count(failed, 'failed request')}.")
+        for cause, cases in list(tally.failed.items())[:20]:
+            show(f"  Failed on {listing(sorted(set(cases)))}: {cause}")
+        if tally.cut_off:
+            show(f"  {len(tally.cut_off):,} cut off: {listing(sorted(set(tally.cut_off)))}.")
+        differing = [
+            each.case.id for each in evidence if len({one.ref.hash for one in each.answers_of(name)}) > 1
+        ]
+        if repeats > 1:
+            show(f"  Repeats differ on {listing(differing)}." if differing else "  No repeats differ.")

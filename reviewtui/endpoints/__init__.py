@@ -1,0 +1,1 @@
+"""OpenAI-compatible endpoints. The only importer of httpx."""

@@ -1,0 +1,97 @@
+"""Why a request gave no answer, and what to do about it."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+MAX_WAIT = 300
+_MAX_MESSAGE = 2000
+
+
+class RequestError(Exception):
+    """This one case fails."""
+
+    param = ""  # The setting that the endpoint refused, if it did.
+
+
+class RetryError(RequestError):
+    wait: float | None = None
+
+
+class UnreachableError(RetryError):
+    pass
+
+
+class HaltError(RequestError):
+    """Every request to this model would fail."""
+
+
+def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, str]) -> RequestError:
+    error = _error_object(body)
+    if status == 200 and str(error.get("code")).isdigit():
+        status = int(error["code"])
+    said = str(error.get("message") or error.get("type") or error.get("code") or "")[:_MAX_MESSAGE]
+    cause = ("The endpoint reported an error" if status == 200 else f"HTTP {status}") + (
+        f": {said}" if said else ""
+    )
+    if status in (401, 402) or "insufficient_quota" in (error.get("type"), error.get("code")):
+        return HaltError(cause)
+    if status in (404, 405):
+        return HaltError(f"{cause.rstrip('.')}. Check the model's name, and the base URL: most end in /v1")
+    if 300 <= status < 400:
+        return HaltError(f"{cause}. Redirects are not followed; use the final address as the base URL")
+    if status in (200, 408, 409, 429) or status >= 500:
+        retry = RetryError(cause)
+        retry.wait = _asked_wait(headers)
+        return (
+            HaltError(f"{cause}. It asks to wait {retry.wait:,.0f} s")
+            if (retry.wait or 0) > MAX_WAIT
+            else retry
+        )
+    failure = RequestError(cause)
+    if (status == 400 and "max_completion_tokens" in said and "max_tokens" in said) or (
+        status == 400 and error.get("param") == "max_tokens" and error.get("code") == "unsupported_parameter"
+    ):
+        failure.param = "max_tokens"
+    elif status == 400 and (
+        error.get("param") == "temperature" or re.search(r"['`\"]temperature['`\"]", said)
+    ):
+        failure.param = "temperature"
+    return failure
+
+
+def _error_object(body: bytes | dict[str, Any]) -> dict[str, Any]:
+    found: Any = body
+    if isinstance(body, bytes):
+        text = body[:100_000].decode(errors="replace")
+        try:
+            found = json.loads(text)
+        except (ValueError, RecursionError):
+            found = re.sub(r"<[^<>]*>", " ", text)
+    if isinstance(found, list) and found:
+        found = found[0]
+    if isinstance(found, dict):
+        found = found.get("error") or found.get("detail") or found
+    return found if isinstance(found, dict) else {"message": " ".join(str(found or "").split())}
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float | None:
+    def as_date(text: str) -> float:
+        return parsedate_to_datetime(text).timestamp() - time.time()
+
+    for name, read in (
+        ("retry-after-ms", lambda text: float(text) / 1000),
+        ("retry-after", float),
+        ("retry-after", as_date),
+    ):
+        try:
+            seconds: float = read(headers[name])
+        except (KeyError, ValueError, OverflowError):
+            continue
+        if math.isfinite(seconds):
+            return max(0.0, seconds)
+    return None

@@ -1,0 +1,100 @@
+"""A run: asks for answers, stores each as it arrives, and checks it."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+
+from reviewtui.checks.command import Verdict
+from reviewtui.checks.consent import Permit
+from reviewtui.checks.runner import Job, jobs_for, store_verdict, verdict_of
+from reviewtui.endpoints.client import Client
+from reviewtui.endpoints.conversation import converse
+from reviewtui.endpoints.dispatch import Dispatcher, Task
+from reviewtui.endpoints.faults import HaltError, RequestError
+from reviewtui.endpoints.plan import Request
+from reviewtui.evidence import Evidence
+from reviewtui.exporters.answer_files import write_answer_file
+from reviewtui.records import Answer, Failure, Ref
+from reviewtui.workspace import Workspace
+
+
+@dataclass
+class Tally:
+    answered: int = 0
+    cut_off: list[str] = field(default_factory=list)
+    failed: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # Cases by cause.
+
+
+class Replay:
+    def __init__(
+        self, workspace: Workspace, dispatcher: Dispatcher, allowed: Permit, warn: Callable[[str], None]
+    ) -> None:
+        self.workspace, self._dispatcher, self._allowed, self._warn = workspace, dispatcher, allowed, warn
+        self.tallies = {client.endpoint.name: Tally() for client in dispatcher.clients}
+        self.not_run = Counter[str]()
+        self._checkers = ThreadPoolExecutor(os.cpu_count())
+        self._interrupted = False
+
+    def run(
+        self, requests: Sequence[Request], unchecked: Sequence[Job], advance: Callable[[Client], None]
+    ) -> None:
+        clients = {client.endpoint.name: client for client in self._dispatcher.clients}
+        tasks = (
+            Task(clients[each.model], partial(self._ask, clients[each.model], each, advance))
+            for each in requests
+        )
+        with self._dispatcher.storing(), self._checkers:
+            try:
+                self._check(unchecked)
+                self._dispatcher.run(tasks)
+                self._dispatcher.flush()
+                self._checkers.shutdown()
+            except BaseException:
+                self._interrupted = True
+                if self._allowed.shell:
+                    self._allowed.shell.stop()
+                self._dispatcher.flush()
+                raise
+
+    async def _ask(self, client: Client, request: Request, advance: Callable[[Client], None]) -> None:
+        evidence, tally = request.evidence, self.tallies[request.model]
+        try:
+            answer = await converse(client, evidence.case, request.repeat)
+        except HaltError:
+            raise
+        except RequestError as error:
+            tally.failed[str(error)].append(evidence.case.id)
+            failure = Failure(ref=Ref(request.model, request.repeat, ""), cause=str(error))
+            self._dispatcher.store(partial(self.workspace.record, evidence, [failure]))
+        else:
+            self._dispatcher.store(partial(self._keep, evidence, answer))
+        advance(client)
+
+    def _keep(self, evidence: Evidence, answer: Answer) -> None:
+        self.workspace.record(evidence, [evidence.replacing(answer)])
+        tally = self.tallies[answer.ref.model]
+        tally.answered += 1
+        tally.cut_off += [evidence.case.id] * answer.truncated
+        if problem := write_answer_file(self.workspace.root / "answers", evidence, answer, is_copy=True):
+            self._warn(f"{problem} The answer is stored.")
+        self._check(jobs_for(evidence, [answer]))
+
+    def _check(self, jobs: Sequence[Job]) -> None:
+        for job in () if self._interrupted else jobs:
+            self._dispatcher.watch(self._checkers.submit(self._run_check, job))
+
+    def _run_check(self, job: Job) -> None:
+        verdict = (
+            None if self._interrupted else verdict_of(self._allowed, job.evidence.case, job.check, job.text)
+        )
+        # A check that was stopped has not failed.
+        if verdict and not self._interrupted:
+            self._dispatcher.store(partial(self._keep_verdict, job, verdict))
+
+    def _keep_verdict(self, job: Job, verdict: Verdict) -> None:
+        store_verdict(self.workspace, job, verdict)
+        if verdict.status == "not_run":
+            self.not_run[verdict.output.partition("\n")[0]] += len(job.refs)
