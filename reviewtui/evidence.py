@@ -17,12 +17,24 @@ from reviewtui.records import (
     Mark,
     Note,
     Preference,
+    Receipt,
     Record,
     Ref,
 )
 
 L = TypeVar("L", bound=Label)
 Slot = tuple[str, int]  # A model and a repeat.
+
+
+def _as_saved(text: str) -> str:
+    return (
+        text.replace("\r\n", "\n")
+        .replace("\r", "\n")
+        .strip("\ufeff")
+        .rstrip("\n")
+        .encode(errors="replace")
+        .decode()
+    )
 
 
 class Evidence:
@@ -32,6 +44,7 @@ class Evidence:
         self.history: dict[Ref, Answer] = {}
         self.failures: dict[Slot, Failure] = {}
         self.imported_commands: set[str] = set()
+        self.receipts: dict[str, Receipt] = {}
         self._unreplaced: dict[Slot, set[str]] = defaultdict(set)
         self._results: dict[tuple[Ref, str], CheckResult] = {}
         self._labels: dict[Hashable, Label] = {}
@@ -62,6 +75,8 @@ class Evidence:
                     self._results[record.ref, record.check] = record
             elif isinstance(record, ImportedCommand):
                 self.imported_commands.add(record.command)
+            elif isinstance(record, Receipt):
+                self.receipts[record.id] = record
 
     def _add_label(self, label: Label) -> None:
         label = self._reworded(label)
@@ -90,12 +105,22 @@ class Evidence:
         """Whether it was given to an earlier wording of the prompt."""
         return answer.prompt_hash is not None and answer.prompt_hash != self.case.prompt_hash
 
+    def stored_copy(self, slot: Slot, file_text: str) -> Answer | None:
+        """The latest answer that a file is a copy of, give or take an editor's line endings."""
+        text = _as_saved(file_text)
+        earlier = reversed([old for ref, old in self.history.items() if (ref.model, ref.repeat) == slot])
+        current = [self.answers[slot]] if slot in self.answers else []
+        return next((old for old in (*current, *earlier) if _as_saved(old.text) == text), None)
+
     def rival_texts(self, slot: Slot) -> tuple[str, ...]:
         """The hashes that nothing has replaced: several if writers raced."""
         return tuple(sorted(self._unreplaced.get(slot, ())))
 
     def result(self, ref: Ref, check: Check) -> CheckResult | None:
         return self._results.get((ref, self._check_hashes[check]))
+
+    def has_real_result(self, ref: Ref, check_hash: str) -> bool:
+        return (ref, check_hash) in self._results and self._results[ref, check_hash].status != "not_run"
 
     def held(self, label: Label) -> Label | None:
         """The latest record in this label's slot, even a cleared one."""

@@ -56,7 +56,10 @@ def _closing(bar: str, indent: int, quoted: bool) -> re.Pattern[str]:
 def fence_at(text: str, opening: re.Match[str]) -> Fence:
     lead = opening["lead"]
     code_start = min(opening.end() + 1, len(text))
-    closing = _closing(opening["bar"], len(lead), ">" in lead).search(text, opening.end())
+    # A plain search is far quicker than the pattern over a long block.
+    first_bar = text.find(opening["bar"], opening.end())
+    pattern = _closing(opening["bar"], len(lead), ">" in lead)
+    closing = pattern.search(text, text.rfind("\n", 0, first_bar)) if first_bar >= 0 else None
     code_end, end = (closing.start() + 1, closing.end()) if closing else (len(text), len(text))
     return Fence(opening.start(), code_start, code_end, end, lead, opening["info"].strip())
 

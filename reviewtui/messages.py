@@ -11,9 +11,53 @@ def content_text(content: Any) -> str:
     """A message's content as text, whether it is a string, a list of parts or other JSON."""
     if content is None or isinstance(content, str):
         return content or ""
-    if isinstance(content, list) and content and all(map(_is_part, content)):
+    if isinstance(content, list) and all(map(_is_part, content)):
         return "\n".join(filter(None, map(_part_text, content)))
     return to_json(content, indent=2)
+
+
+def call_parts(call: dict[str, Any]) -> tuple[str, str]:
+    """A tool call's name, and its arguments as text, which need not be valid JSON."""
+    function = call.get("function")
+    function = function if isinstance(function, dict) else {**call, "name": function or call.get("name")}
+    arguments = function.get("arguments", "")
+    return str(function.get("name") or ""), arguments if isinstance(arguments, str) else to_json(arguments)
+
+
+def portable_message(message: dict[str, Any]) -> dict[str, Any]:
+    """With only what every trainer reads: no reasoning, and tool results as text."""
+    content = message.get("content")
+    keeps_parts = message["role"] == "user" and isinstance(content, list) and all(map(_is_part, content))
+    made = {"role": message["role"], "content": content if keeps_parts else content_text(content)}
+    calls = [(call.get("id"), *call_parts(call)) for call in message.get("tool_calls") or ()]
+    if calls:
+        made["tool_calls"] = [
+            {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+            for call_id, name, arguments in calls
+        ]
+    return made | ({"tool_call_id": message["tool_call_id"]} if "tool_call_id" in message else {})
+
+
+def reasoning_text(message: dict[str, Any]) -> str:
+    """From the first of the places that endpoints put it in, since some fill several."""
+    places = [message.get(name) for name in ("reasoning_content", "reasoning", "reasoning_details")]
+    content = message.get("content")
+    parts = content if isinstance(content, list) else []
+    places.append([part for part in parts if _is_part(part) and part["type"] in ("thinking", "reasoning")])
+    return next(filter(None, map(_thoughts, places)), "")
+
+
+def _thoughts(value: Any) -> str:
+    if isinstance(value, list):
+        return "".join(map(_thoughts, value))
+    if isinstance(value, dict) and not value.get("redacted"):
+        return next(
+            filter(
+                None, (_thoughts(value.get(name)) for name in ("text", "thinking", "reasoning", "summary"))
+            ),
+            "",
+        )
+    return value if isinstance(value, str) else ""
 
 
 def _is_part(part: Any) -> bool:

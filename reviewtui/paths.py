@@ -23,6 +23,11 @@ def portable_name(name: str) -> str:
     return f"{slug or 'x'}+{digest(name)[:10]}"
 
 
+def slug(text: str, words: int = 6) -> str:
+    """The start of a text, as an id."""
+    return "-".join(re.findall(r"[^\W_]+", text[:300].lower())[:words])[: 8 * words].strip("-")
+
+
 def answer_path(model: str, case_id: str, repeat: int) -> Path:
     """Where an answer goes in the import layout. `import` undoes the percent escapes."""
     folders = model.split("/")

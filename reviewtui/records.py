@@ -12,6 +12,9 @@ Area = Literal["answers", "checks", "reviews", "judgements", "receipts", "models
 CheckStatus = Literal["passed", "failed", "not_run"]
 Winner = Literal["first", "second", "tie", "both_bad"]
 Message = dict[str, Any]
+# The criterion of a tool that gives one verdict for the whole answer.
+OVERALL = "passes overall"
+CUT_OFF = ("length", "max_tokens", "model_length", "max_steps")
 
 
 class Ref(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -52,7 +55,7 @@ class Answer(Record, frozen=True, kw_only=True, tag="answer"):
 
     @property
     def truncated(self) -> bool:
-        return self.finish_reason in ("length", "max_tokens", "model_length", "max_steps")
+        return self.finish_reason in CUT_OFF
 
 
 class Failure(Record, frozen=True, kw_only=True, tag="failure"):

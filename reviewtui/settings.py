@@ -5,6 +5,8 @@ from pathlib import Path
 
 from reviewtui import yamltree
 from reviewtui.cases.load import MAX_CASE_BYTES, category_key
+from reviewtui.cases.parse import clean_name
+from reviewtui.endpoints.endpoint import Endpoint, parse_endpoint
 from reviewtui.errors import InputError, Problem
 from reviewtui.fields import Fields
 from reviewtui.keys import DEFAULT_KEYS, is_key
@@ -20,6 +22,7 @@ class Settings:
     categories: dict[str, Thresholds] = field(default_factory=dict)
     keys: dict[str, tuple[str, ...]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    models: dict[str, Endpoint] = field(default_factory=dict)
 
     def thresholds(self, category: str) -> Thresholds:
         return self.categories.get(category_key(category), Thresholds())
@@ -39,15 +42,19 @@ def load_settings(root: Path) -> Settings:
         category_key(name): _thresholds(fields, node)
         for name, (_, node) in fields.named(top.get("categories"), "'categories'").items()
     }
-    return Settings(categories, _keys(fields, top.get("keys")), fields.problems)
+    models = {
+        clean_name(name): parse_endpoint(fields, clean_name(name), node)
+        for name, (_, node) in fields.named(top.get("models"), "'models'").items()
+    }
+    return Settings(categories, _keys(fields, top.get("keys")), fields.problems, models)
 
 
 def _thresholds(fields: Fields, node: Node) -> Thresholds:
     given = fields.mapping(node, "a category", Thresholds.__struct_fields__)
     numbers = {name: fields.number(value, f"'{name}'", 0, 100, "%") for name, value in given.items()}
     thresholds = Thresholds(**{name: number for name, number in numbers.items() if number is not None})
-    if (thresholds.needs_person_below or 0) > (100 if thresholds.ready_at is None else thresholds.ready_at):
-        fields.complain(node, "'needs_person_below' is above 'ready_at'. Swap them.")
+    if thresholds.fault:
+        fields.complain(node, thresholds.fault)
     return thresholds
 
 

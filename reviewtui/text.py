@@ -34,6 +34,19 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def amount(value: object) -> float | None:
+    """A cost, a time or a count from outside JSON, if it is one."""
+    return (
+        value
+        if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e15
+        else None
+    )
+
+
+def whole_amount(value: object) -> int | None:
+    return None if (number := amount(value)) is None else round(number)
+
+
 def to_json(value: object, indent: int | None = None) -> str:
     """Readable JSON that is valid UTF-8 and that no line splitter breaks."""
     text = json.dumps(value, ensure_ascii=False, indent=indent)

@@ -3,7 +3,7 @@
 import getpass
 import os
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -21,6 +21,7 @@ from reviewtui.text import count, digest
 
 T = TypeVar("T")
 COUNTED: tuple[Area, ...] = ("answers", "checks", "reviews", "judgements")
+WITH_RECEIPTS: tuple[Area, ...] = (*COUNTED, "receipts")
 
 
 def find_root(start: Path) -> Path | None:
@@ -63,8 +64,10 @@ class Workspace:
     def evidence(self, case: Case, areas: Iterable[Area] = COUNTED) -> Evidence:
         return Evidence(case, self.store.read(case.ids, areas))
 
-    def all_evidence(self, category: str | None = None) -> Iterator[Evidence]:
-        return (self.evidence(case) for case in self.cases_in(category))
+    def all_evidence(
+        self, category: str | None = None, areas: Sequence[Area] = COUNTED
+    ) -> Iterator[Evidence]:
+        return (self.evidence(case, areas) for case in self.cases_in(category))
 
     def record(self, evidence: Evidence, records: Iterable[Record]) -> None:
         """Stores the records, and only then lets them count."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reviewtui.cache import Index, stamp
 from reviewtui.cases.model import Case
-from reviewtui.errors import InputError, Problem
+from reviewtui.errors import InputError, Problem, did_you_mean
 from reviewtui.paths import files_under
 from reviewtui.text import MB, read_text
 
@@ -77,6 +77,7 @@ def load_cases(root: Path) -> Catalogue:
     index.save()
     _unify_categories(catalogue.cases)
     catalogue.problems += _contested_ids(catalogue.cases)
+    catalogue.problems += _link_variants(catalogue.cases)
     return catalogue
 
 
@@ -88,6 +89,31 @@ def _unify_categories(cases: dict[str, Case]) -> None:
     for case in cases.values():
         if chosen[case.category] != case.category:
             cases[case.id] = replace(case, category=chosen[case.category])
+
+
+def _link_variants(cases: dict[str, Case]) -> list[Problem]:
+    """Points each variant at its first original, under today's id."""
+    variants, problems = [case for case in cases.values() if case.variant_of], []
+    by_id = {each: case for case in cases.values() for each in case.ids} if variants else {}
+    for case in variants:
+        original, seen = case, set()
+        while original.variant_of in by_id and original.id not in seen:
+            seen.add(original.id)
+            original = by_id[original.variant_of or ""]
+        if original.id in seen:
+            problems.append(
+                Problem(case.path, "'variant_of' leads in a circle. Name a case that is no variant.")
+            )
+        elif missing := original.variant_of:
+            hint = did_you_mean(missing, by_id) if len(problems) < 20 else ""
+            problems.append(
+                Problem(case.path, f"'variant_of' names '{missing}', which is no case.{hint}", warning=True)
+            )
+        elif original.category != case.category:
+            message = f"its original is in the category '{original.category}', so the two are not compared."
+            problems.append(Problem(case.path, message, warning=True))
+        cases[case.id] = replace(case, variant_of=original.variant_of or original.id)
+    return problems
 
 
 def _contested_ids(cases: dict[str, Case]) -> list[Problem]:

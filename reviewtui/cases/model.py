@@ -1,11 +1,16 @@
 """A case, as the rest of the program sees it."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from reviewtui.text import digest
 
 DEFAULT_CRITERION = "answers the prompt correctly"
 DEFAULT_TIMEOUT = 30.0
+DEFAULT_MAX_STEPS = 20
+VALUE_CHECKS = ("number", "unit", "expression")
+BUILT_IN = (*VALUE_CHECKS, "contains", "lacks", "matches")
 UNKNOWN_PROMPT = "(The prompt was not recorded. Replace this line with it.)"
 
 
@@ -22,10 +27,31 @@ class Check(Struct, frozen=True, omit_defaults=True, gc=False):
     timeout: float = DEFAULT_TIMEOUT
     block: str = "longest"
     weight: float = 1.0
+    field: str | None = None
+    tolerance: str | None = None
 
     @property
     def label(self) -> str:
-        return self.name or self.value.strip()
+        return self.name or (
+            self.value.strip() if self.kind == "run" else f"{self.kind} {self.value.strip()}"
+        )
+
+
+class Tool(Struct, frozen=True, omit_defaults=True):
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = {}
+    run: str = ""
+    timeout: float = DEFAULT_TIMEOUT
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        """As a model is told of it."""
+        parameters = self.parameters or {"type": "object", "properties": {}}
+        return {
+            "type": "function",
+            "function": {"name": self.name, "description": self.description, "parameters": parameters},
+        }
 
 
 class Case(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -40,6 +66,13 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
     check_files: dict[str, str] = {}
     by_eye: tuple[Criterion, ...] = ()
     path: str = ""
+    level: str | None = None
+    variant_of: str | None = None
+    variant: str | None = None
+    reference_steps: int | None = None
+    tools: tuple[Tool, ...] = ()
+    files: dict[str, str] = {}
+    max_steps: int = DEFAULT_MAX_STEPS
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -51,10 +84,18 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.by_eye if self.by_eye or self.checks else (Criterion(DEFAULT_CRITERION),)
 
     @property
+    def commands(self) -> list[str]:
+        checks = [check.value for check in self.checks if check.kind == "run"]
+        return list(dict.fromkeys(checks + [tool.run for tool in self.tools if tool.run]))
+
+    @property
     def prompt_hash(self) -> str | None:
         if self.prompt.strip() == UNKNOWN_PROMPT:
             return None
-        return digest([turn.strip() for turn in (self.system or "", self.prompt, *self.follow_ups)])
+        turns = [turn.strip() for turn in (self.system or "", self.prompt, *self.follow_ups)]
+        # Tools and their files are part of what an agent was asked.
+        world = [[[tool.definition, tool.run] for tool in self.tools], self.files] if self.tools else []
+        return digest(turns + world)
 
     def check_hash(self, check: Check) -> str:
         # Fields at their defaults are left out, so that a new field keeps stored results current.

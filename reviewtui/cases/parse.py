@@ -4,16 +4,18 @@ import re
 import unicodedata
 from pathlib import PurePosixPath
 
-from reviewtui.cases.model import DEFAULT_TIMEOUT, Case, Check, Criterion
-from reviewtui.fields import Fields, key_name
+from reviewtui.cases.model import DEFAULT_MAX_STEPS, Case, Tool
+from reviewtui.cases.parse_checks import parse_check, parse_criteria, timeout_of
+from reviewtui.fields import Fields
 from reviewtui.yamltree import Node
 
 MAX_NAME = 200
-CASE_KEYS = ("id", "category", "prompt", "system", "follow_ups", "reference", "was", "checks")
+CASE_KEYS = (
+    *("id", "category", "prompt", "system", "follow_ups", "reference", "was", "checks"),
+    *("level", "variant_of", "variant", "reference_steps", "tools", "files", "max_steps"),
+)
 CHECKS_KEYS = ("mechanical", "files", "by_eye")
-CHECK_KEYS = ("run", "name", "timeout", "block", "weight")
-CRITERION_KEYS = ("text", "weight", "was")
-BLOCKS = ("longest", "first", "last", "all")
+VARIANTS = ("numbers", "wording")
 
 
 def clean_name(text: str) -> str:
@@ -34,7 +36,7 @@ def name_fault(name: str) -> str | None:
 def parse_case(root: Node, fields: Fields, default_id: str, default_category: str) -> Case:
     """The case is only valid if `fields` has not failed."""
     top = fields.mapping(root, "a case", (*CASE_KEYS, *CHECKS_KEYS), lenient=True)
-    for misplaced in top.keys() & CHECKS_KEYS:
+    for misplaced in top.keys() - CASE_KEYS:
         fields.complain(
             top[misplaced], f"'{misplaced}' is ignored here. Indent it under 'checks'.", warning=True
         )
@@ -44,6 +46,11 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
             top.get("prompt", root), "the case has no prompt. Add 'prompt: |' and the text below it."
         )
     checks = fields.mapping(top.get("checks"), "'checks'", CHECKS_KEYS)
+    if "files" in top and "tools" not in top:
+        fields.complain(
+            top["files"], "'files' here is for tools. For checks, indent it under 'checks'.", warning=True
+        )
+    variant_of, variant = _variant(fields, top)
     return Case(
         id=_name(fields, top.get("id"), root, "the id", default_id),
         category=_name(fields, top.get("category"), root, "the category", default_category),
@@ -52,10 +59,17 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         follow_ups=fields.texts(top.get("follow_ups"), "a follow-up"),
         reference=fields.optional_text(top.get("reference"), "'reference'") or None,
         was=tuple(map(clean_name, fields.texts(top.get("was"), "'was'"))),
-        checks=tuple(_check(fields, node) for node in fields.one_or_many(checks.get("mechanical"))),
+        checks=tuple(parse_check(fields, node) for node in fields.one_or_many(checks.get("mechanical"))),
         check_files=_files(fields, checks.get("files")),
-        by_eye=_criteria(fields, checks.get("by_eye")),
+        by_eye=parse_criteria(fields, checks.get("by_eye")),
         path=fields.where,
+        level=clean_name(fields.optional_text(top.get("level"), "'level'") or "") or None,
+        variant_of=variant_of,
+        variant=variant,
+        reference_steps=fields.whole_number(top.get("reference_steps"), "'reference_steps'", 0, 10_000),
+        tools=_tools(fields, top.get("tools")),
+        files=_files(fields, top.get("files")),
+        max_steps=fields.whole_number(top.get("max_steps"), "'max_steps'", 1, 1000) or DEFAULT_MAX_STEPS,
     )
 
 
@@ -66,58 +80,33 @@ def _name(fields: Fields, node: Node | None, root: Node, what: str, default: str
     return name
 
 
-def _is_sentence(node: Node, keys: tuple[str, ...]) -> bool:
-    """Whether a mapping is really unquoted text with a colon in it."""
-    if node.pairs is None:
-        return True
-    return len(node.pairs) == 1 and key_name(node.pairs[0][0].text or "") not in keys
+def _variant(fields: Fields, top: dict[str, Node]) -> tuple[str | None, str | None]:
+    original = clean_name(fields.optional_text(top.get("variant_of"), "'variant_of'") or "") or None
+    kind = fields.choice(top.get("variant"), "'variant'", VARIANTS)
+    if original and ("variant" not in top or top["variant"].is_null):
+        fields.complain(top["variant_of"], "say what differs with 'variant: numbers' or 'variant: wording'.")
+    if kind and not original:
+        fields.complain(top["variant"], "name the original case with 'variant_of'.")
+    return original, kind
 
 
-def _weight(fields: Fields, node: Node | None) -> float:
-    weight = fields.number(node, "'weight'", 0, 1_000_000, "%")
-    return 1.0 if weight is None else weight
-
-
-def _check(fields: Fields, node: Node) -> Check:
-    # A single word before the colon is a misspelt key; a command has spaces there.
-    if _is_sentence(node, CHECK_KEYS) and not (node.pairs and " " not in (node.pairs[0][0].text or "")):
-        check = Check("run", fields.sentence(node, "a check"))
-    else:
-        known_problems = len(fields.problems)
-        given = fields.mapping(node, "a check", CHECK_KEYS)
-        check = Check(
-            "run",
-            fields.sentence(given["run"], "'run'") if "run" in given else "",
-            name=fields.optional_text(given.get("name"), "'name'") or None,
-            timeout=fields.number(given.get("timeout"), "'timeout'", 0.01, 3600, "s") or DEFAULT_TIMEOUT,
-            block=fields.choice(given.get("block"), "'block'", BLOCKS) or "longest",
-            weight=_weight(fields, given.get("weight")),
-        )
-        if len(fields.problems) > known_problems:
-            return check
-    if not check.value.strip() or "\0" in check.value:
-        fields.complain(node, "the check has no usable command. Add 'run: COMMAND'.")
-    return check
-
-
-def _criteria(fields: Fields, parent: Node | None) -> tuple[Criterion, ...]:
-    criteria: dict[str, Criterion] = {}
+def _tools(fields: Fields, parent: Node | None) -> tuple[Tool, ...]:
+    tools: dict[str, Tool] = {}
     for node in fields.one_or_many(parent):
-        if _is_sentence(node, CRITERION_KEYS):
-            criterion = Criterion(fields.sentence(node, "a criterion").strip())
-        else:
-            given = fields.mapping(node, "a criterion", CRITERION_KEYS)
-            criterion = Criterion(
-                fields.sentence(given["text"], "'text'").strip() if "text" in given else "",
-                _weight(fields, given.get("weight")),
-                tuple(text.strip() for text in fields.texts(given.get("was"), "'was'")),
-            )
-        if not criterion.text:
-            fields.complain(node, "the criterion has no text. Add 'text: …'.")
-        elif criterion.text in criteria:
-            fields.complain(node, f"the criterion '{criterion.text}' is listed twice. Keep one.")
-        criteria[criterion.text] = criterion
-    return tuple(criteria.values())
+        given = fields.mapping(node, "a tool", Tool.__struct_fields__)
+        tool = Tool(
+            name=(fields.optional_text(given.get("name"), "'name'") or "").strip(),
+            description=fields.optional_text(given.get("description"), "'description'") or "",
+            parameters=fields.json_object(given.get("parameters"), "'parameters'"),
+            run=fields.sentence(given["run"], "'run'") if "run" in given else "",
+            timeout=timeout_of(fields, given.get("timeout")),
+        )
+        if fault := name_fault(tool.name) or (tool.name in tools and "is given twice"):
+            fields.complain(node, f"the tool's 'name' {fault}.")
+        if "\0" in tool.run:
+            fields.complain(node, "the tool's command holds a NUL character.")
+        tools[tool.name] = tool
+    return tuple(tools.values())
 
 
 def _files(fields: Fields, node: Node | None) -> dict[str, str]:

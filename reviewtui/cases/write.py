@@ -1,5 +1,6 @@
 """A Case back to data and to a new file."""
 
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ import yaml
 
 from reviewtui.cases.model import Case, Check, Criterion
 from reviewtui.paths import portable_name
+
+_fields = cache(msgspec.structs.fields)
 
 
 class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
@@ -31,20 +34,28 @@ def to_yaml(data: object) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
 
 
+def _given(struct: msgspec.Struct) -> dict[str, Any]:
+    """Without the fields at their defaults, which msgspec knows only by identity."""
+    defaults = {field.name: field.default for field in _fields(type(struct))}
+    return {name: value for name, value in msgspec.to_builtins(struct).items() if value != defaults[name]}
+
+
 def _check_data(check: Check) -> Any:
-    data = msgspec.to_builtins(check)
+    data = _given(check)
     data = {data.pop("kind"): data.pop("value"), **data}
     return check.value if list(data) == ["run"] else data
 
 
 def _criterion_data(criterion: Criterion) -> Any:
-    data = msgspec.to_builtins(criterion)
+    data = _given(criterion)
     return criterion.text if len(data) == 1 else data
 
 
 def case_data(case: Case) -> dict[str, Any]:
     """The fields of the case's file."""
-    data: dict[str, Any] = msgspec.to_builtins(case)
+    data = _given(case)
+    if case.tools:
+        data["tools"] = [_given(tool) for tool in case.tools]
     for internal in ("checks", "check_files", "by_eye", "path"):
         data.pop(internal, None)
     checks = {

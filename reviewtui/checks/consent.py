@@ -7,6 +7,12 @@ from pathlib import Path
 
 from reviewtui import personal
 from reviewtui.checks.sandbox import Shell
+from reviewtui.text import digest
+
+NOT_AGREED = (
+    "The command came in an imported file. Run 'reviewtui check' in a terminal to see it and agree, "
+    "or read it in its case and add --trust-commands."
+)
 
 # Shows a question and the commands it is about, and returns one of the options.
 Ask = Callable[[str, Sequence[str], Sequence[str]], str]
@@ -16,6 +22,7 @@ Ask = Callable[[str, Sequence[str], Sequence[str]], str]
 class Consent:
     ask: Ask | None = None  # None where there is no terminal.
     no_sandbox: bool = False
+    trust_imported: bool = False
 
 
 @dataclass(frozen=True)
@@ -24,14 +31,34 @@ class Permit:
     refusals: dict[str, str]  # Why a command may not run.
 
 
-def permit(root: Path, consent: Consent, commands: Collection[str]) -> Permit:
+def permit(root: Path, consent: Consent, commands: Collection[str], imported: Collection[str] = ()) -> Permit:
+    """`imported` are the commands that came in a file from elsewhere."""
+    refusals = dict.fromkeys(_not_agreed(root, consent, set(commands) & set(imported)), NOT_AGREED)
+    commands = set(commands) - set(refusals)
     if not commands:
-        return Permit(None, {})
+        return Permit(None, refusals)
     shell = _shell(root, consent, sorted(commands))
     if shell.unavailable:
         why = f"No sandbox: {shell.unavailable}. Install bubblewrap, or run 'reviewtui check --no-sandbox'."
-        return Permit(None, dict.fromkeys(commands, why))
-    return Permit(shell, {})
+        return Permit(None, refusals | dict.fromkeys(commands, why))
+    return Permit(shell, refusals)
+
+
+def _not_agreed(root: Path, consent: Consent, imported: set[str]) -> list[str]:
+    agreed = set(personal.choices().get("imported_commands", []))
+    waiting = sorted(command for command in imported if digest([str(root), command]) not in agreed)
+    if not waiting:
+        return []
+    question = "These commands came in an imported file. May they run in this workspace?"
+    if not consent.trust_imported and (
+        not consent.ask or consent.ask(question, waiting, ("yes", "no")) != "yes"
+    ):
+        return waiting
+    with contextlib.suppress(OSError):
+        personal.remember(
+            "imported_commands", sorted(agreed | {digest([str(root), each]) for each in waiting})
+        )
+    return []
 
 
 def _shell(root: Path, consent: Consent, commands: Sequence[str]) -> Shell:

@@ -1,7 +1,7 @@
 """Runs checks on every core, and stores each result as it comes."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
@@ -33,8 +33,16 @@ def jobs_for(evidence: Evidence, answers: Iterable[Answer], *, again: bool = Fal
     return [Job(evidence, check, text, tuple(refs)) for (check, text), refs in shared.items()]
 
 
-def permit_for(workspace: Workspace, consent: Consent, jobs: Iterable[Job]) -> Permit:
-    return permit(workspace.root, consent, {job.check.value for job in jobs if job.check.kind == "run"})
+def permit_for(
+    workspace: Workspace, consent: Consent, jobs: Sequence[Job], to_run: Collection[Evidence] = ()
+) -> Permit:
+    """For these jobs, and for every command of the cases that are about to be run."""
+    commands = {job.check.value for job in jobs if job.check.kind == "run"}
+    commands |= {command for each in to_run for command in each.case.commands}
+    cases = {*to_run, *(job.evidence for job in jobs)}
+    return permit(
+        workspace.root, consent, commands, {command for each in cases for command in each.imported_commands}
+    )
 
 
 def verdict_of(allowed: Permit, case: Case, check: Check, text: str) -> Verdict:

@@ -1,7 +1,7 @@
 import click
 
 from reviewtui.checks.runner import jobs_for
-from reviewtui.cli.checking import consent, no_sandbox_option, run_checks
+from reviewtui.cli.checking import consent, no_sandbox_option, run_checks, trust_option
 from reviewtui.cli.output import show
 from reviewtui.cli.place import Place
 from reviewtui.text import count
@@ -10,8 +10,9 @@ from reviewtui.text import count
 @click.command("check")
 @click.option("--again", is_flag=True, help="Also run the checks that have a result.")
 @no_sandbox_option
+@trust_option
 @click.pass_obj
-def check(place: Place, again: bool, no_sandbox: bool) -> None:
+def check(place: Place, again: bool, no_sandbox: bool, trust_commands: bool) -> None:
     """Run the checks that have no current result."""
     workspace = place.workspace()
     checked = (
@@ -19,6 +20,6 @@ def check(place: Place, again: bool, no_sandbox: bool) -> None:
     )
     jobs = [job for each in checked for job in jobs_for(each, each.answers.values(), again=again)]
     if jobs:
-        show(f"Ran {count(run_checks(workspace, jobs, consent(no_sandbox)), 'check')}.")
+        show(f"Ran {count(run_checks(workspace, jobs, consent(no_sandbox, trust_commands)), 'check')}.")
     else:
         show("No check is waiting to run.")

@@ -17,8 +17,15 @@ no_sandbox_option = click.option(
 )
 
 
-def consent(no_sandbox: bool) -> Consent:
-    return Consent(ask if sys.stdin.isatty() and sys.stderr.isatty() else None, no_sandbox)
+trust_option = click.option(
+    "--trust-commands",
+    is_flag=True,
+    help="Agree to the commands that came in imported files. Read them first.",
+)
+
+
+def consent(no_sandbox: bool, trust_commands: bool = False) -> Consent:
+    return Consent(ask if sys.stdin.isatty() and sys.stderr.isatty() else None, no_sandbox, trust_commands)
 
 
 def say_not_run(causes: Counter[str]) -> None:

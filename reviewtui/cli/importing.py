@@ -10,6 +10,7 @@ from reviewtui.cli.output import say, say_problems, show, tracked
 from reviewtui.cli.place import Place
 from reviewtui.exporters.sheet import listing
 from reviewtui.importers.batch import Options
+from reviewtui.importers.columns import NAMES
 from reviewtui.importers.discover import read_paths
 from reviewtui.intake import Intake, Report
 from reviewtui.text import count
@@ -22,6 +23,14 @@ from reviewtui.text import count
 @click.option("--model", type=Name(), help="The model's name, where the path does not give it.")
 @click.option("--category", type=Name(), help="The category of new cases that have none.")
 @click.option("--create-cases", is_flag=True, help="Make a case for each answer file that matches none.")
+@click.option("--id-prefix", metavar="TEXT", default="", help="Put this before the ids that a file gives.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="OURS=THEIRS",
+    multiple=True,
+    help="Name a table's column, as in answer=reply.",
+)
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--no-check", is_flag=True, help="Store the answers without running their checks.")
 @no_sandbox_option
@@ -32,31 +41,45 @@ def importing(
     model: str | None,
     category: str | None,
     create_cases: bool,
+    id_prefix: str,
+    columns: tuple[str, ...],
     dry_run: bool,
     no_check: bool,
     no_sandbox: bool,
 ) -> int:
     """Store answers, and run their checks.
 
-    PATH is a folder of answers/<model>/<case id>.md, or one model's folder.
+    PATH is a folder of answers/<model>/<case id>.md, or another tool's results: promptfoo, Inspect AI,
+    FastChat, tau-bench, SciAgentGym, a table in CSV, TSV or JSON, or reviewtui's own records.
     """
     if create_cases and not category:
         raise click.UsageError("--create-cases needs --category, so that unrelated work is never pooled.")
     workspace = place.workspace(may_be_new=True)
-    batch = read_paths(paths, workspace.cases, Options(model, category, create_cases))
+    batch = read_paths(
+        paths, workspace.cases, Options(model, category, create_cases, id_prefix, _columns(columns))
+    )
     if not batch.cases and place.root() is None:
-        say_problems([problem for problem in batch.problems if "no case has the id" not in problem.message])
+        say_problems(batch.problems[:5])
         place.workspace()
     report = Intake(workspace, batch, dry_run=dry_run).run(partial(tracked, "Storing"))
     say_problems(report.problems)
     show(_summary(report, dry_run))
     if not dry_run and not no_check:
         jobs = [job for each in report.to_check for job in jobs_for(each, each.answers.values())]
-        if jobs:
-            show(f"Ran {count(run_checks(workspace, jobs, consent(no_sandbox)), 'check')}.")
+        if ran := run_checks(workspace, jobs, consent(no_sandbox)):
+            show(f"Ran {count(ran, 'check')}.")
     if report.models and not dry_run:
         say("Next: 'reviewtui' opens the review.")
     return int(any(not problem.warning for problem in report.problems))
+
+
+def _columns(given: tuple[str, ...]) -> dict[str, str]:
+    columns = {}
+    for ours, _, theirs in (each.partition("=") for each in given):
+        if ours.strip().lower() not in NAMES or not theirs:
+            raise click.UsageError(f"--column takes OURS=THEIRS, where OURS is one of {', '.join(NAMES)}.")
+        columns[ours.strip().lower()] = theirs
+    return columns
 
 
 def _summary(report: Report, dry_run: bool) -> str:
@@ -67,6 +90,8 @@ def _summary(report: Report, dry_run: bool) -> str:
         f"{count(total, 'answer')}{by}: "
         f"{counts['new']:,} new, {counts['replaced']:,} replaced, {counts['unchanged']:,} unchanged."
     ]
-    lines += [f"{count(counts[key], noun)}." for key, noun in (("cases", "new case"),) if counts[key]]
+    others = {"cases": "new case", "labels": "new label", "failures": "failed request"}
+    if counted := [count(counts[key], noun) for key, noun in others.items() if counts[key]]:
+        lines.append(f"{', '.join(counted)}.")
     lines += [f"{model} was forgotten, and is back with its marks." for model in report.restored]
     return "\n".join([*lines, "Dry run: nothing was stored."] if dry_run else lines)

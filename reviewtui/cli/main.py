@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns errors into messages and exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -21,6 +22,10 @@ COMMANDS = {
         "demo": "Open the sample workspace. Needs no key and no network.",
         "init": "Start a workspace with one commented case.",
         "help": "Read the manual.",
+    },
+    "Getting cases and answers": {
+        "run": "Ask an OpenAI-compatible endpoint for the missing answers.",
+        "capture": "Draft a case from a commit or a pasted prompt.",
     },
     "Along the way": {
         "status": "Show what is pending, and the next command to run.",
@@ -84,6 +89,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # At its default pace, garbage collection makes a large workspace cost more than its size.
+    gc.set_threshold(50_000, 50, 100)
     sys.exit(_exit_code())
 
 

@@ -29,6 +29,9 @@ def rename(place: Place, old: str, new: str) -> None:
 def forget(place: Place, model: str) -> None:
     """Take a model out of every view. Importing it again brings its marks back."""
     workspace = place.workspace()
-    workspace.require_models([model])
+    if not any(
+        name == model for each in workspace.all_evidence(areas=["answers"]) for name, _ in each.failures
+    ):
+        workspace.require_models([model])
     workspace.store.name_model(model, model, forgotten=True)
     show(f"Forgot {model}. Its records stay in the store; importing it again brings them back.")

@@ -93,7 +93,7 @@ def _pending(card: Scorecard) -> Iterator[Part]:
     }
     for field, (why, command) in reasons.items():
         waiting = [
-            f"{number} of {model.name}" for model in card.models if (number := getattr(model.waiting, field))
+            f"{number} by {model.name}" for model in card.models if (number := getattr(model.waiting, field))
         ]
         if waiting:
             yield Sentence(f"Pending, {why}: {listing(waiting)}. Run '{command}'.", "warn")
@@ -150,6 +150,11 @@ def _cost(card: Scorecard) -> Iterator[Part]:
     if len(table.header) > 1:
         yield Heading("What does an answer cost?")
         yield table
+    if card.settings_differ:
+        differing = listing(card.settings_differ)
+        yield Sentence(
+            f"Compare with care: these answers were run with different settings ({differing}).", "warn"
+        )
 
 
 def _settings(settings: dict[str, object]) -> str:

@@ -7,7 +7,7 @@ import msgspec
 
 from reviewtui.cases.write import case_data
 from reviewtui.evidence import Evidence
-from reviewtui.records import Answer, Confabulation, Label, Mark, Preference, Ref
+from reviewtui.records import Answer, Confabulation, Label, Mark, Preference, Receipt, Ref
 from reviewtui.scoring.outcomes import outcome_of
 from reviewtui.scoring.thresholds import Thresholds
 
@@ -31,13 +31,28 @@ def export_records(evidence: Iterable[Evidence], thresholds: Callable[[str], Thr
             yield from (
                 _label(each, label) for label in each.labels(Label, judge=judge) if _counts(each, label)
             )
+        for receipt in each.receipts.values():
+            if each.is_current(receipt.ref) and each.is_current(receipt.second or receipt.ref):
+                yield {
+                    "type": "receipt",
+                    **_about(each, receipt.ref, receipt.second),
+                    **_own_fields(receipt, "second"),
+                }
 
 
 def _place(evidence: Evidence, ref: Ref) -> Row:
     return {"case": evidence.case.id, "model": ref.model, "repeat": ref.repeat}
 
 
-def _own_fields(record: Answer | Label, *internal: str) -> Row:
+def _about(evidence: Evidence, first: Ref, second: Ref | None) -> Row:
+    """The exact text, or the two, that a record is about."""
+    if second is None:
+        return {**_place(evidence, first), "hash": first.hash}
+    models = {"first": first.model, "second": second.model, "repeat": first.repeat}
+    return {"case": evidence.case.id, **models, "first_hash": first.hash, "second_hash": second.hash}
+
+
+def _own_fields(record: Answer | Label | Receipt, *internal: str) -> Row:
     row: Row = msgspec.to_builtins(record)
     return {name: value for name, value in row.items() if name not in ("type", "n", "at", "ref", *internal)}
 
@@ -81,18 +96,9 @@ def _counts(evidence: Evidence, label: Label) -> bool:
 
 def _label(evidence: Evidence, label: Label) -> Row:
     fields = _own_fields(label, "by", "judge", "second")
+    place = _about(evidence, label.ref, label.second if isinstance(label, Preference) else None)
     if isinstance(label, Preference):
-        first, second = label.ref, label.second
-        place = {
-            "case": evidence.case.id,
-            "first": first.model,
-            "second": second.model,
-            "repeat": first.repeat,
-        }
-        fields |= {"blind": label.blind, "first_hash": first.hash, "second_hash": second.hash}
-    else:
-        place = _place(evidence, label.ref)
-        fields["hash"] = label.ref.hash
+        fields["blind"] = label.blind
     if isinstance(label, Confabulation):
         fields["note"] = evidence.note_on(label)
     author = {"judge" if label.judge else "reviewer": label.by}

@@ -1,13 +1,23 @@
 """What an importer found, before any of it is stored."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
+from reviewtui.cases.load import MAX_CASE_BYTES, read_case
 from reviewtui.cases.model import Case
+from reviewtui.cases.parse import clean_name, name_fault
+from reviewtui.cases.write import case_data, to_yaml
 from reviewtui.errors import InputError, Problem
+from reviewtui.paths import slug
 from reviewtui.reasoning import split_reasoning
-from reviewtui.records import Answer, Message, Record, Ref, answer_hash
-from reviewtui.text import MB
+from reviewtui.records import OVERALL, Answer, Failure, Mark, Message, Record, Ref, answer_hash
+from reviewtui.scoring.thresholds import Thresholds
+from reviewtui.text import MB, one_line, to_json
 
 MAX_ANSWER_BYTES = 20 * MB
 MAX_REPEAT = 10_000
@@ -17,6 +27,8 @@ class Options(NamedTuple):
     model: str | None = None
     category: str | None = None
     create_cases: bool = False
+    id_prefix: str = ""
+    columns: Mapping[str, str] = {}  # A table's own name for each of ours.
 
 
 class Found(NamedTuple):
@@ -28,9 +40,135 @@ class Found(NamedTuple):
 
 @dataclass
 class Batch:
-    cases: dict[str, tuple[str, Case]] = field(default_factory=dict)  # With where each was found.
+    existing: Mapping[str, Case] = field(default_factory=dict)
+    options: Options = field(default_factory=Options)
+    cases: dict[str, tuple[str, Case]] = field(default_factory=dict)  # New ones, with where each was found.
     records: list[Found] = field(default_factory=list)
+    thresholds: dict[str, Thresholds] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    read_already: set[str] = field(default_factory=set)  # Files that several others lead to.
+    refused: set[str] = field(
+        default_factory=set
+    )  # Ids whose case was reported, so that its answers are not.
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """A fault in one row or file is listed, and the rest goes on."""
+        try:
+            yield
+        except InputError as error:
+            self.problems.append(error.problem)
+
+    def warn(self, where: str, message: str) -> None:
+        self.problems.append(Problem(where, message, warning=True))
+
+    @cached_property
+    def _by_id(self) -> dict[str, Case]:
+        return {each: case for case in self.existing.values() for each in case.ids}
+
+    @cached_property
+    def _by_prompt(self) -> dict[str | None, str]:
+        return {case.prompt_hash: case.id for case in self.existing.values()}
+
+    def known(self, case_id: str) -> Case | None:
+        return self._by_id.get(case_id)
+
+    def case_id(self, given: object) -> str:
+        """7, 7.0 and "7" are one id."""
+        whole = isinstance(given, float) and given.is_integer()
+        return self.options.id_prefix + clean_name(f"{given:.0f}" if whole else str(given))
+
+    def id_for_prompt(self, case: Case) -> str:
+        """For a source with no ids, in which equal prompts are one case."""
+        made = f"{self.options.id_prefix}{slug(case.prompt, words=4)}-{str(case.prompt_hash)[:6]}".lstrip("-")
+        return self._by_prompt.get(case.prompt_hash, made)
+
+    def add_case(self, where: str, case: Case) -> Case:
+        """The case that this one's answers belong to. An existing case is never replaced."""
+        if (known := self.known(case.id)) is None:
+            case = valid_case(where, case_data(case))
+            if taken := next(filter(self.known, case.was), None):
+                raise InputError(where, f"'was: {taken}' names an id that another case has.")
+            self.cases[case.id], self._by_prompt[case.prompt_hash] = (where, case), case.id
+            self._by_id |= dict.fromkeys(case.ids, case)
+            return case
+        if known.prompt_hash and _turns(known) != _turns(case):
+            other = known.path if known.id in self.existing else self.cases[known.id][0]
+            raise InputError(
+                where,
+                f"the id '{case.id}' has a different prompt in {other}, so it is left out. "
+                "--id-prefix keeps this file's cases apart.",
+            )
+        return known
+
+    def model(self, where: str, given: object) -> str:
+        """--model names a model that the source does not, or renames its only one."""
+        name = self.options.model or clean_name("" if given is None else str(given))
+        if not name:
+            raise InputError(where, "no model is named here. Give its name with --model.")
+        if fault := name_fault(name):
+            raise InputError(where, f"the model's name {fault}.")
+        return name
+
+    def require_one_model(self, where: str, names: set[str]) -> None:
+        if self.options.model and len(names) > 1:
+            several = one_line(", ".join(sorted(names)))[:300]
+            raise InputError(
+                where, f"--model names one model, but this holds several: {several}. Leave it out."
+            )
+
+    def category(self, given: object, source_name: str, models: Sequence[str] = ()) -> str:
+        """The source's own, else --category, else the file's or task's name without any model's."""
+        for model in models:
+            source_name = source_name.replace(model.rpartition("/")[2], "")
+        own = clean_name(str(given)) if isinstance(given, str | int) else ""
+        return own or self.options.category or source_name.strip(" -_.") or "imported"
+
+    def add_answer(
+        self, where: str, case: Case, answer: Answer, asked: Case | None = None, *, text_only: bool = False
+    ) -> Ref:
+        """`asked` is the case as the source had it, whose system prompt may be another."""
+        if asked and asked.system and case.prompt_hash and _words(asked.system) != _words(case.system or ""):
+            answer = replace(answer, prompt_hash=asked.prompt_hash)
+        self.records.append(Found(where, case.id, answer, text_only))
+        return answer.ref
+
+    def add_failure(self, where: str, case: Case, model: str, repeat: int, cause: str) -> None:
+        failure = Failure(ref=Ref(model, checked_repeat(where, repeat), ""), cause=one_line(cause)[:400])
+        self.records.append(Found(where, case.id, failure))
+
+    def add_score(self, where: str, case: Case, ref: Ref, tool: str, passed: bool, reason: str) -> None:
+        """Another tool's verdict: a judge's label, which never enters an outcome."""
+        mark = Mark(ref=ref, by=tool, judge=True, criterion=OVERALL, met=passed, reason=reason[:2000])
+        self.records.append(Found(where, case.id, mark))
+
+
+def _words(text: str) -> list[str]:
+    return text.encode(errors="replace").decode().split()
+
+
+def _turns(case: Case) -> list[list[str]]:
+    return [_words(turn) for turn in (case.prompt, *case.follow_ups)]
+
+
+def valid_case(where: str, data: dict[str, Any]) -> Case:
+    """The case as its file would be read, since a file that is not valid would block the whole workspace."""
+    source = to_yaml(data)
+    if len(source.encode()) > MAX_CASE_BYTES:
+        raise InputError(where, f"the case is over the limit of {MAX_CASE_BYTES // MB} MB.")
+    try:
+        found = read_case(source, "", "", "")
+    except InputError as error:
+        raise InputError(where, error.problem.message) from None
+    if found.case is None:
+        raise InputError(where, " ".join(each.message for each in found.problems if not each.warning))
+    return found.case
+
+
+def checked_repeat(where: str, repeat: int) -> int:
+    if not 1 <= repeat <= MAX_REPEAT:
+        raise InputError(where, f"the repeat must be from 1 to {MAX_REPEAT:,}, not {repeat}.")
+    return repeat
 
 
 def make_answer(
@@ -41,13 +179,12 @@ def make_answer(
     *,
     reasoning: str | None = None,
     messages: tuple[Message, ...] = (),
+    is_split: bool = False,
     **facts: Any,
 ) -> Answer:
     """An answer with its inline reasoning taken out of the text."""
-    if len(reply) > MAX_ANSWER_BYTES:
+    if len(reply) > MAX_ANSWER_BYTES or (messages and len(to_json(messages)) > MAX_ANSWER_BYTES):
         raise InputError(where, f"the answer is over the limit of {MAX_ANSWER_BYTES // MB} MB. Shorten it.")
-    if not 1 <= repeat <= MAX_REPEAT:
-        raise InputError(where, f"the repeat must be from 1 to {MAX_REPEAT:,}, not {repeat}.")
-    text, inline = split_reasoning(reply)
-    ref = Ref(model, repeat, answer_hash(text, messages))
+    text, inline = (reply, None) if is_split else split_reasoning(reply)
+    ref = Ref(model, checked_repeat(where, repeat), answer_hash(text, messages))
     return Answer(ref=ref, text=text, reasoning=reasoning or inline, messages=messages, **facts)

@@ -1,20 +1,79 @@
-"""Chooses an importer for each path."""
+"""Chooses an importer for each file, by its content."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from reviewtui.cases.model import Case
+from reviewtui.errors import InputError
+from reviewtui.importers import (
+    fastchat,
+    folder,
+    inspect_logs,
+    promptfoo,
+    records,
+    sciagentgym,
+    tables,
+    tau_bench,
+)
 from reviewtui.importers.batch import Batch, Options
-from reviewtui.importers.folder import SUFFIXES, read_answer_files
+from reviewtui.importers.documents import MAX_FILE_BYTES, json_rows, looks_like_json
 from reviewtui.paths import files_under
+from reviewtui.text import read_text
+
+JSON_FORMATS = (records, inspect_logs, promptfoo, fastchat, tau_bench, sciagentgym)
+# In a folder, other files are passed over, as are the indexes that Inspect keeps beside its logs.
+DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".eval")
+_INDEXES = ("logs.json", "listing.json", "eval-set.json")
 
 
 def read_paths(paths: Iterable[Path], cases: Mapping[str, Case], options: Options) -> Batch:
-    batch = Batch()
+    batch = Batch(cases, options)
     for path in paths:
         if (path / "cases").is_dir() and (path / "answers").is_dir():
             path = path / "answers"
-        files = [Path(entry) for entry in files_under(path, batch.problems)] if path.is_dir() else [path]
-        answers = [file for file in files if file.suffix.lower() in SUFFIXES]
-        read_answer_files(path if path.is_dir() else path.parent, answers, cases, options, batch)
+        if path.is_dir():
+            _read_folder(path, batch)
+        elif path.suffix.lower() in folder.SUFFIXES:
+            folder.read_answer_files(path.parent, [path], batch)
+        else:
+            _read_file(path, batch)
     return batch
+
+
+def _read_folder(root: Path, batch: Batch) -> None:
+    files = [Path(entry) for entry in files_under(root, batch.problems)]
+    answers = [file for file in files if file.suffix.lower() in folder.SUFFIXES]
+    data = [file for file in files if file.suffix.lower() in DATA_SUFFIXES and file.name not in _INDEXES]
+    data = [file for file in data if not file.is_relative_to(root / "store")]
+    if not data or folder.holds_answers(answers, batch):
+        folder.read_answer_files(root, answers, batch)
+        return
+    for file in data:
+        _read_file(file, batch)
+
+
+def _read_file(path: Path, batch: Batch) -> None:
+    with batch.reporting():
+        if _is_archive(path):
+            inspect_logs.read_archive(path, batch)
+            return
+        text = read_text(path, MAX_FILE_BYTES)
+        if not text.strip():
+            raise InputError(str(path), "the file is empty.")
+        if not looks_like_json(text) and path.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
+            tables.read_delimited(path, text, batch)
+        elif rows := json_rows(text, str(path), batch.problems):
+            reader = next((each.read for each in JSON_FORMATS if each.recognises(rows)), tables.read_objects)
+            reader(path, rows, batch)
+        else:
+            raise InputError(str(path), "there is nothing to import here.")
+
+
+def _is_archive(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            return file.read(4) == b"PK\x03\x04"
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}.") from None

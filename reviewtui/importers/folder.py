@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from reviewtui.cases.model import UNKNOWN_PROMPT, Case
 from reviewtui.cases.parse import clean_name, name_fault
 from reviewtui.errors import InputError, Problem, UserError, did_you_mean
-from reviewtui.importers.batch import MAX_ANSWER_BYTES, Batch, Found, Options, make_answer
+from reviewtui.importers.batch import MAX_ANSWER_BYTES, Batch, Found, make_answer
 from reviewtui.text import read_text
 
 SUFFIXES = (".md", ".txt")
@@ -18,10 +18,22 @@ _PAPERWORK = ("readme", "license", "licence", "notice", "changelog", "copying")
 _MAX_SUGGESTIONS = 20
 
 
-def read_answer_files(
-    root: Path, files: Iterable[Path], cases: Mapping[str, Case], options: Options, batch: Batch
-) -> None:
-    ids = {earlier: case.id for case in cases.values() for earlier in case.ids}
+def _ids(batch: Batch) -> dict[str, str]:
+    cases = (*batch.existing.values(), *(case for _, case in batch.cases.values()))
+    return {earlier: case.id for case in cases for earlier in case.ids}
+
+
+def holds_answers(files: Iterable[Path], batch: Batch) -> bool:
+    """Whether these are answers, and not notes that lie beside another tool's results."""
+    ids = _ids(batch)
+    names = (_case_and_repeat(path.stem, ids)[0] for path in files)
+    return any(
+        name in ids or (batch.options.create_cases and name.lower() not in _PAPERWORK) for name in names
+    )
+
+
+def read_answer_files(root: Path, files: Iterable[Path], batch: Batch) -> None:
+    ids, cases, options = _ids(batch), batch.existing, batch.options
     slots: dict[tuple[str, str, int], list[Path]] = defaultdict(list)
     folders = set()
     for path in files:

@@ -147,3 +147,4 @@ class Scorecard(Struct):
     pairs: list[Pair]
     pick: Pick | None
     rows: list[CaseRow]
+    settings_differ: list[str] = []  # The settings that were not the same for every answer.

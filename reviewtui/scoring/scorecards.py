@@ -49,7 +49,17 @@ def _scorecard(
         pairs=pairs,
         pick=choose(results, cards, pairs),
         rows=[_row(results, case_id, models, leans) for case_id in results.cases],
+        settings_differ=differing_settings([settings for card in cards for settings in card.settings]),
     )
+
+
+def differing_settings(sent: list[dict[str, object]]) -> list[str]:
+    # One cap under its two names is one setting.
+    alike = [
+        {name.replace("max_completion_", "max_"): value for name, value in each.items()} for each in sent
+    ]
+    names = sorted({name for each in alike for name in each})
+    return [name for name in names if any(each.get(name) != alike[0].get(name) for each in alike)]
 
 
 def reviewers_of(evidence: Evidence) -> set[str]:

@@ -75,6 +75,16 @@ class Store:
         self.append(_ROSTER, [Naming(key=key, name=name, forgotten=forgotten) for key in keys])
         self.roster = Roster(self._read("models", _ROSTER))
 
+    def restore(self, models: Iterable[str], *, dry_run: bool = False) -> list[str]:
+        """Brings back those that were forgotten, and returns them."""
+        forgotten = sorted(self.roster.forgotten.intersection(models))
+        for model in forgotten:
+            if dry_run:
+                self.roster.forgotten.discard(model)
+            else:
+                self.name_model(model, model)
+        return forgotten
+
     def stamps(self, areas: Iterable[Area]) -> dict[str, int]:
         """By a case's file name, a number that changes when its records in these areas do."""
         stamps: dict[str, int] = defaultdict(int)

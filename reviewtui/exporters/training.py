@@ -1,0 +1,86 @@
+"""People's verdicts as training data: preference pairs, and conversations that passed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from reviewtui.evidence import Evidence
+from reviewtui.messages import content_text, portable_message
+from reviewtui.records import Answer, Confabulation, Message, Ref
+from reviewtui.scoring.outcomes import outcome_of
+from reviewtui.scoring.thresholds import Thresholds
+
+Row = dict[str, Any]
+
+
+def _conversation(evidence: Evidence, answer: Answer) -> tuple[list[Message], list[Message]]:
+    """What was asked, and everything from the first reply on."""
+    case, messages = evidence.case, list(map(portable_message, answer.messages))
+    first = next((at for at, message in enumerate(messages) if message["role"] == "assistant"), len(messages))
+    system = [{"role": "system", "content": case.system}] if case.system else []
+    opening = messages[:first] or [*system, {"role": "user", "content": case.prompt}]
+    return opening, messages[first:] or [{"role": "assistant", "content": answer.text}]
+
+
+def _usable(evidence: Evidence, answer: Answer) -> bool:
+    """Whether it is known what this answer was an answer to."""
+    case = evidence.case
+    return (
+        bool(case.prompt_hash)
+        and not evidence.is_stale(answer)
+        and bool(answer.messages or not case.follow_ups)
+    )
+
+
+def _is_fatal(evidence: Evidence, answer: Answer) -> bool:
+    """Under any repeat or model, the same text holds the same invention."""
+    return any(mark.ref.hash == answer.ref.hash for mark in evidence.labels(Confabulation))
+
+
+def _preferred(evidence: Evidence) -> Iterator[tuple[Answer, Answer]]:
+    leans: dict[tuple[Ref, Ref], int] = defaultdict(int)
+    for preference in evidence.preferences():
+        a, b = sorted((preference.ref, preference.second))
+        leans[a, b] += preference.lean(a.model)
+    seen = set()
+    for refs, lean in sorted(leans.items()):
+        chosen, rejected = (evidence.history[ref] for ref in (refs if lean > 0 else refs[::-1]))
+        texts = (chosen.ref.hash, rejected.ref.hash)
+        usable = _usable(evidence, chosen) and _usable(evidence, rejected) and not _is_fatal(evidence, chosen)
+        if lean and usable and texts[0] != texts[1] and texts not in seen:
+            seen.add(texts)
+            yield chosen, rejected
+
+
+def preference_rows(evidence: Iterable[Evidence]) -> list[Row]:
+    rows: list[Row] = []
+    for each in evidence:
+        for chosen, rejected in _preferred(each):
+            (prompt, better), (_, worse) = _conversation(each, chosen), _conversation(each, rejected)
+            about = {"case": each.case.id, "category": each.case.category}
+            models = {"chosen_model": chosen.ref.model, "rejected_model": rejected.ref.model}
+            rows.append({"prompt": prompt, "chosen": better, "rejected": worse, **about, **models})
+    # Trainers take text or lists of messages, but a file cannot mix the two.
+    columns = ("prompt", "chosen", "rejected")
+    if all(len(row[name]) == 1 for row in rows for name in columns):
+        return [row | {name: content_text(row[name][0]["content"]) for name in columns} for row in rows]
+    return rows
+
+
+def chat_rows(evidence: Iterable[Evidence], thresholds: Callable[[str], Thresholds]) -> Iterator[Row]:
+    for each in evidence:
+        pass_at, seen = thresholds(each.case.category).pass_at, set()
+        for _, answer in sorted(each.answers.items()):
+            is_good = (
+                outcome_of(each, answer, pass_at).passed
+                and not _is_fatal(each, answer)
+                and not answer.truncated
+            )
+            if is_good and _usable(each, answer) and answer.ref.hash not in seen:
+                seen.add(answer.ref.hash)
+                opening, replies = _conversation(each, answer)
+                # Fine-tuning needs the model to have the last word.
+                while replies[-1]["role"] != "assistant":
+                    replies.pop()
+                tools = [tool.definition for tool in each.case.tools]
+                yield {"messages": opening + replies, **({"tools": tools} if tools else {})}

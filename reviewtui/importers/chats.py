@@ -1,0 +1,104 @@
+"""What importers share about conversations and the notes that people attach to test cases."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from reviewtui.cases.model import Case, Check, Criterion, Tool
+from reviewtui.errors import InputError
+from reviewtui.importers.batch import make_answer
+from reviewtui.messages import content_text, reasoning_text
+from reviewtui.reasoning import split_reasoning
+from reviewtui.records import Answer, Message
+
+# Only these are kept of a tool's configuration, which may also hold keys.
+_SETTINGS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed", "reasoning_effort")
+
+
+def checked_messages(where: str, messages: Sequence[Message]) -> tuple[Message, ...]:
+    for number, message in enumerate(messages, 1):
+        calls = message.get("tool_calls") or []
+        if not isinstance(message.get("role"), str):
+            raise InputError(where, f"message {number} has no 'role'.")
+        if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
+            raise InputError(where, f"'tool_calls' in message {number} must be a list of objects.")
+    return tuple(messages)
+
+
+def asked_in(opening: Sequence[Message]) -> Case:
+    """A case, still without id or category, from the messages that came before the first reply."""
+    is_system = [message.get("role") in ("system", "developer") for message in opening]
+    texts = [content_text(message.get("content")) for message in opening]
+    turns = [
+        (message, text) for message, text, system in zip(opening, texts, is_system, strict=True) if not system
+    ]
+    system = "\n\n".join(text for text, is_one in zip(texts, is_system, strict=True) if is_one)
+    if not turns:
+        return Case("", "", system)
+    # Example replies were given, not asked for, so they are part of the prompt.
+    prompt = (
+        turns[0][1] if len(turns) == 1 else "\n\n".join(f"{each.get('role')}: {text}" for each, text in turns)
+    )
+    return Case("", "", prompt, system=system or None)
+
+
+def conversation_answer(
+    where: str, model: str, repeat: int, messages: Sequence[Message], **facts: Any
+) -> Answer:
+    """Its text is the last reply. The messages are kept if there is more than that one."""
+    kept, thoughts, replies = [], [], []
+    for message in checked_messages(where, messages):
+        if message["role"] == "assistant":
+            text, inline = split_reasoning(content_text(message.get("content")))
+            thoughts.append(reasoning_text(message).strip() or inline)
+            replies.append(text)
+            message = {**message, "content": text} if inline else message
+        kept.append(message)
+    is_path = len(replies) > 1 or any(message.get("tool_calls") for message in kept)
+    return make_answer(
+        where,
+        model,
+        repeat,
+        replies[-1] if replies else "",
+        reasoning="\n\n".join(filter(None, thoughts)) or None,
+        messages=tuple(kept) if is_path else (),
+        is_split=True,
+        **facts,
+    )
+
+
+def texts_in(value: Any) -> list[str]:
+    found = value if isinstance(value, list) else [value]
+    return [text for each in found if isinstance(each, str | int | float) and (text := str(each).strip())]
+
+
+def annotated(
+    case: Case, notes: Mapping[str, Any], criteria: Iterable[str] = (), commands: Iterable[str] = ()
+) -> Case:
+    """The case with the criteria, commands and level that its metadata gives."""
+    own = (text for name in ("by_eye", "criteria", "rubric") for text in texts_in(notes.get(name)))
+    return replace(
+        case,
+        by_eye=tuple(map(Criterion, dict.fromkeys([*own, *criteria]))),
+        checks=tuple(
+            Check("run", each) for each in dict.fromkeys([*texts_in(notes.get("mechanical")), *commands])
+        ),
+        level=next(iter(texts_in(notes.get("level"))), None),
+    )
+
+
+def tools_in(definitions: Any) -> tuple[Tool, ...]:
+    """Tools as they were offered to the model. They have no command, so they cannot be run."""
+    found = (each.get("function", each) for each in definitions or () if isinstance(each, dict))
+    tools = {
+        each["name"]: Tool(each["name"], str(each.get("description") or ""), each.get("parameters") or {})
+        for each in found
+        if isinstance(each, dict) and isinstance(each.get("name"), str)
+    }
+    return tuple(tools.values())
+
+
+def settings_in(configuration: Any) -> dict[str, Any] | None:
+    given = configuration if isinstance(configuration, dict) else {}
+    return {name: given[name] for name in _SETTINGS if given.get(name) is not None} or None

@@ -1,0 +1,209 @@
+"""Our own records, as `export --format jsonl` writes them or a script does."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from reviewtui.cases.model import Case
+from reviewtui.cases.parse import clean_name, name_fault
+from reviewtui.errors import InputError, did_you_mean
+from reviewtui.importers.batch import Batch, Found, checked_repeat, make_answer, valid_case
+from reviewtui.importers.chats import checked_messages
+from reviewtui.importers.documents import Row
+from reviewtui.messages import content_text
+from reviewtui.records import (
+    CheckResult,
+    CheckStatus,
+    Confabulation,
+    Hedge,
+    Label,
+    Mark,
+    Message,
+    Note,
+    Preference,
+    Receipt,
+    Ref,
+    Reveal,
+    answer_hash,
+)
+from reviewtui.scoring.thresholds import Thresholds
+
+Name = str | int | float
+Amount = Annotated[float, Meta(ge=0, le=1e15)]
+Count = Annotated[int, Meta(ge=0, le=10**15)]
+_LABELS: dict[str, type[Label]] = {
+    "mark": Mark,
+    "preference": Preference,
+    "confabulation": Confabulation,
+    "hedge": Hedge,
+    "note": Note,
+    "reveal": Reveal,
+}
+TYPES = ("category", "case", "answer", "failure", *_LABELS, "receipt")
+
+
+class _Place(Struct):
+    case: Name
+    repeat: int | None = None
+    model: Name | None = None
+    hash: str | None = None
+    first: Name | None = None
+    second: Name | None = None
+    first_hash: str | None = None
+    second_hash: str | None = None
+    reviewer: Name | None = None
+    judge: Name | None = None
+
+
+class _Check(Struct):
+    status: CheckStatus
+    output: str = ""
+    exit_code: int | None = None
+    blocks: tuple[int, ...] = ()
+    definition: str = ""
+
+
+class _Answer(Struct):
+    text: str | None = None
+    messages: list[Message] | None = None
+    checks: list[_Check] | None = None
+    reasoning: str | None = None
+    prompt_hash: str | None = None
+    finish_reason: str | None = None
+    cost: Amount | None = None
+    latency_ms: Amount | None = None
+    first_token_ms: Amount | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    settings: dict[str, Any] | None = None
+    served_by: str | None = None
+    ran_at: str | None = None
+
+
+def _type_of(row: Row) -> str:
+    return str(row.data["type"]).strip().lower() if row.has("type") else ""
+
+
+def recognises(rows: list[Row]) -> bool:
+    def is_record(row: Row) -> bool:
+        return _type_of(row) in TYPES and (row.has("case") or _type_of(row) in ("case", "category"))
+
+    return any(map(is_record, rows[:100]))
+
+
+def read(path: Path, rows: list[Row], batch: Batch) -> None:
+    batch.require_one_model(str(path), {str(row.data["model"]) for row in rows if row.has("model")})
+    # Cases first, so that the order of the lines does not matter.
+    for row in sorted(rows, key=lambda row: _type_of(row) != "case"):
+        with batch.reporting():
+            kind = _type_of(row)
+            if kind not in TYPES:
+                raise InputError(
+                    row.where,
+                    f"a record's 'type' must be one of {', '.join(TYPES)}.{did_you_mean(kind, TYPES)}",
+                )
+            if kind == "case":
+                _case(row, path, batch)
+            elif kind == "category":
+                _category(row, batch)
+            else:
+                _about_a_case(row, kind, batch)
+
+
+def _case(row: Row, path: Path, batch: Batch) -> None:
+    data = {name: value for name, value in row.data.items() if name != "type" and value is not None}
+    if not isinstance(data.get("id"), str | int | float):
+        raise InputError(row.where, "the case has no 'id'.")
+    data |= {"id": batch.case_id(data["id"]), "category": batch.category(data.get("category"), path.stem)}
+    for link in {"was", "variant_of"} & data.keys():
+        data[link] = (
+            list(map(batch.case_id, data[link]))
+            if isinstance(data[link], list)
+            else batch.case_id(data[link])
+        )
+    batch.refused.add(data["id"])
+    batch.add_case(row.where, valid_case(row.where, data))
+    batch.refused.discard(data["id"])
+
+
+def _category(row: Row, batch: Batch) -> None:
+    limits = row.as_a(Thresholds)
+    if not isinstance(row.data.get("name"), str) or limits.fault:
+        raise InputError(row.where, limits.fault or "the category has no 'name'.")
+    batch.thresholds[row.data["name"]] = limits
+
+
+def _about_a_case(row: Row, kind: str, batch: Batch) -> None:
+    place = row.as_a(_Place)
+    case_id = batch.case_id(place.case)
+    if case_id in batch.refused:
+        return
+    if (case := batch.known(case_id)) is None:
+        raise InputError(row.where, f"no case has the id '{case_id}'. Add a record of type 'case' for it.")
+    repeat = checked_repeat(row.where, 1 if place.repeat is None else place.repeat)
+
+    def ref(model: Name | None, text_hash: str | None) -> Ref:
+        """With no hash, it means the current text."""
+        return Ref(batch.model(row.where, model), repeat, text_hash or "")
+
+    if kind == "answer":
+        _answer(row, case, ref(place.model, place.hash), batch)
+        return
+    if kind == "failure":
+        batch.add_failure(
+            row.where, case, ref(place.model, "").model, repeat, str(row.data.get("cause") or "No answer.")
+        )
+        return
+    by = clean_name(str(place.reviewer if place.judge is None else place.judge))
+    if (place.reviewer is None) == (place.judge is None) or name_fault(by):
+        raise InputError(row.where, "name either its 'reviewer' (a person) or its 'judge' (a model).")
+    fields = {
+        name: value for name, value in row.data.items() if value is not None or name in ("met", "winner")
+    }
+    fields |= {
+        "type": kind,
+        "n": 0,
+        "at": "",
+        "by": by,
+        "judge": by if kind == "receipt" else place.judge is not None,
+    }
+    if kind == "preference" or place.second is not None:
+        if place.first is None or place.second is None or str(place.first) == str(place.second):
+            raise InputError(row.where, "'first' and 'second' must name two different models.")
+        fields |= {"ref": ref(place.first, place.first_hash), "second": ref(place.second, place.second_hash)}
+    else:
+        fields["ref"] = ref(place.model, place.hash)
+    for word in {"criterion", "winner"} & fields.keys():
+        fields[word] = fields[word].strip() if isinstance(fields[word], str) else fields[word]
+    record = (
+        Row(row.where, fields).as_a(Receipt)
+        if kind == "receipt"
+        else Row(row.where, fields).as_a(_LABELS[kind])
+    )
+    batch.records.append(Found(row.where, case.id, record))
+
+
+def _answer(row: Row, case: Case, ref: Ref, batch: Batch) -> None:
+    facts = asdict(given := row.as_a(_Answer))
+    messages = checked_messages(row.where, facts.pop("messages") or ())
+    replies = [content_text(each.get("content")) for each in messages if each["role"] == "assistant"]
+    del facts["text"], facts["checks"]
+    if given.text is None and not replies:
+        raise InputError(
+            row.where, "the answer has no 'text'. A request that failed is a record of type 'failure'."
+        )
+    text = replies[-1] if given.text is None else given.text
+    is_exported = ref.hash == answer_hash(text, messages)
+    answer = make_answer(
+        row.where, ref.model, ref.repeat, text, messages=messages, is_split=is_exported, **facts
+    )
+    batch.add_answer(row.where, case, answer)
+    # A result holds only for the very text and the very check that gave it.
+    for check in given.checks or () if is_exported else ():
+        if check.definition and check.status != "not_run":
+            result = asdict(check)
+            batch.records.append(
+                Found(row.where, case.id, CheckResult(ref=ref, check=result.pop("definition"), **result))
+            )

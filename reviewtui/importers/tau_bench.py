@@ -1,0 +1,89 @@
+"""tau-bench's result files, which do not name their model."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reviewtui.cases.model import Case
+from reviewtui.errors import InputError
+from reviewtui.importers.batch import Batch
+from reviewtui.importers.chats import asked_in, conversation_answer
+from reviewtui.importers.documents import Row
+from reviewtui.records import Message
+from reviewtui.text import to_json
+
+
+class _Action(Struct):
+    name: str
+    kwargs: Any = None
+
+
+class _Task(Struct):
+    instruction: str
+    actions: list[_Action] = []
+    outputs: list[str] = []
+
+
+class _Info(Struct):
+    task: _Task | None = None
+    error: Any = None
+
+
+class _Trial(Struct):
+    task_id: str | int
+    traj: list[Message]
+    info: _Info
+    reward: float | None = None
+    trial: int = 0
+
+
+def recognises(rows: list[Row]) -> bool:
+    return rows[0].has("task_id", "traj")
+
+
+def read(path: Path, rows: list[Row], batch: Batch) -> None:
+    model, trials = batch.model(str(path), None), []
+    for row in rows:
+        with batch.reporting():
+            trials.append((row.where, row.as_a(_Trial)))
+    # A trial that failed does not describe its task, so the others come first.
+    for where, trial in sorted(trials, key=lambda each: each[1].info.task is None):
+        with batch.reporting():
+            task, case_id = trial.info.task, batch.case_id(trial.task_id)
+            case = (
+                batch.add_case(where, _case(case_id, task, trial, path, batch))
+                if task
+                else batch.known(case_id)
+            )
+            if case is None:
+                raise InputError(where, f"no trial describes task {trial.task_id}: {trial.info.error}")
+            if task is None or not trial.traj:
+                batch.add_failure(
+                    where, case, model, trial.trial + 1, str(trial.info.error or "The trial is empty.")
+                )
+                continue
+            ref = batch.add_answer(
+                where, case, conversation_answer(where, model, trial.trial + 1, trial.traj)
+            )
+            if trial.reward is not None:
+                batch.add_score(
+                    where, case, ref, "tau-bench", trial.reward > 1 - 1e-6, f"reward {trial.reward:g}"
+                )
+
+
+def _case(case_id: str, task: _Task, trial: _Trial, path: Path, batch: Batch) -> Case:
+    system = asked_in([*trial.traj[:1], {"role": "user"}]).system
+    # The file's name usually holds the model's, which must not show as the category.
+    hints = f"{(system or '')[:80]} {path.stem}".lower()
+    domain = next((name for name in ("airline", "retail") if name in hints), "tau-bench")
+    actions = [action for action in task.actions if action.name != "respond"]
+    steps = [f"{number}. `{each.name}` {to_json(each.kwargs)}" for number, each in enumerate(actions, 1)]
+    said = [f"\nThe replies must give: {', '.join(task.outputs)}"] if task.outputs else []
+    case = Case(case_id, batch.category(None, domain), task.instruction, system=system)
+    return replace(
+        case,
+        reference="\n".join([*(steps or ["No tool call is needed."]), *said]),
+        reference_steps=len(actions),
+    )
