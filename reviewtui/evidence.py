@@ -45,6 +45,7 @@ class Evidence:
         self.failures: dict[Slot, Failure] = {}
         self.imported_commands: set[str] = set()
         self.receipts: dict[str, Receipt] = {}
+        self.has_judgements = False
         self._unreplaced: dict[Slot, set[str]] = defaultdict(set)
         self._results: dict[tuple[Ref, str], CheckResult] = {}
         self._labels: dict[Hashable, Label] = {}
@@ -81,6 +82,7 @@ class Evidence:
     def _add_label(self, label: Label) -> None:
         label = self._reworded(label)
         slot = label.slot
+        self.has_judgements |= label.judge
         self._labels[slot] = self._labels_on[label.ref][slot] = label
         if isinstance(label, Preference):
             self._labels_on[label.second][slot] = label
@@ -93,6 +95,16 @@ class Evidence:
     @property
     def models(self) -> list[str]:
         return sorted({model for model, _ in self.answers})
+
+    @property
+    def is_agent_case(self) -> bool:
+        has_calls = (
+            message.get("tool_calls") for answer in self.answers.values() for message in answer.messages
+        )
+        return self.case.reference_steps is not None or bool(self.case.tools) or any(has_calls)
+
+    def current_receipts(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts.values() if all(map(self.is_current, receipt.refs))]
 
     def answers_of(self, model: str) -> list[Answer]:
         return [self.answers[slot] for slot in sorted(self.answers) if slot[0] == model]

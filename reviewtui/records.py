@@ -208,6 +208,11 @@ class Receipt(Record, frozen=True, kw_only=True, tag="receipt"):
     reply: str
     parsed: bool
     cost: float | None = None
+    model: str = ""  # What the judge's endpoint was asked for, which may be a contestant.
+
+    @property
+    def refs(self) -> tuple[Ref, ...]:
+        return (self.ref, self.second) if self.second else (self.ref,)
 
 
 class Naming(Record, frozen=True, kw_only=True, tag="naming"):

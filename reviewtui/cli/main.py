@@ -35,6 +35,11 @@ COMMANDS = {
         "rename": "Rename a model.",
         "forget": "Take a model out of every view.",
     },
+    "Going further": {
+        "judge": "Have a model label the answers. It never decides an outcome.",
+        "audit": "Report how far judges and reviewers can be trusted.",
+        "overlap": "Find each prompt's closest passage in your text files.",
+    },
 }
 _MODULES = {"import": "importing", "help": "manual", "rename": "models", "forget": "models"}
 

@@ -18,9 +18,12 @@ from reviewtui.workspace import Workspace
 @click.option("--category", type=Name(), help="Only this category.")
 @click.option("--unscored", is_flag=True, help="Leave out what a colleague has scored.")
 @click.option("--disputed", is_flag=True, help="Only where reviewers are split, with everyone's marks.")
+@click.option(
+    "--doubts", is_flag=True, help="Only where a judge flipped, disagrees or suspects an invention."
+)
 @click.pass_obj
 def review(
-    place: Place, models: tuple[str, ...], category: str | None, unscored: bool, disputed: bool
+    place: Place, models: tuple[str, ...], category: str | None, unscored: bool, disputed: bool, doubts: bool
 ) -> None:
     """Score answers blind, from the first case that you have not finished.
 
@@ -40,7 +43,7 @@ def review(
         say(f"There is nothing to review yet.\n{NO_ANSWERS if workspace.cases else NO_CASES}")
         return
     try:
-        session = open_review(workspace, models, Selection(category, unscored, disputed))
+        session = open_review(workspace, models, Selection(category, unscored, disputed, doubts))
     except NothingToReview as news:
         say(str(news))
         return

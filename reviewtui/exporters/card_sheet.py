@@ -1,8 +1,8 @@
 """A scorecard as the parts of a report."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
+from reviewtui.exporters.breakdown_sheet import judges, levels, paths, variants
 from reviewtui.exporters.sheet import (
     UNKNOWN,
     Bar,
@@ -15,9 +15,11 @@ from reviewtui.exporters.sheet import (
     Target,
     Tone,
     duration,
+    known,
     listing,
     money,
     percent,
+    percent_range,
     share,
     without_empty_columns,
 )
@@ -25,7 +27,6 @@ from reviewtui.exporters.verdicts import lead_sentence, pick_sentence
 from reviewtui.scoring.card import AnswerRow, CaseRow, ModelCard, Scorecard, Tally
 from reviewtui.text import count, to_json
 
-T = TypeVar("T")
 OUTCOMES: dict[str, tuple[str, Tone]] = {
     "pass": ("✓ pass", "good"),
     "fail": ("✗ fail", "bad"),
@@ -39,14 +40,26 @@ def card_sheet(card: Scorecard) -> Iterator[Part]:
     yield pick_sentence(card)
     reviewed = f", reviewed by {listing(card.reviewers)}" if card.reviewers else ""
     pass_mark = f" An answer passes at a score of {card.pass_at:g}." if card.pass_at != 100 else ""
-    yield Sentence(f"{count(card.cases, 'case')}{reviewed}.{pass_mark}", "dim")
+    varied = (
+        f" ({count(card.variants, 'variant')}, each counted with its original as one)"
+        if card.variants
+        else ""
+    )
+    yield Sentence(f"{count(card.cases, 'case')}{varied}{reviewed}.{pass_mark}", "dim")
     if card.models:
-        for section in (_work, _failures, _cost, _head_to_head, _criteria, _cases):
+        for section in (
+            _work,
+            levels,
+            variants,
+            paths,
+            _failures,
+            _cost,
+            _head_to_head,
+            _criteria,
+            _cases,
+            judges,
+        ):
             yield from section(card)
-
-
-def known(value: T | None, show: Callable[[T], str]) -> Cell:
-    return UNKNOWN if value is None else Cell(show(value))
 
 
 def _work(card: Scorecard) -> Iterator[Part]:
@@ -56,7 +69,7 @@ def _work(card: Scorecard) -> Iterator[Part]:
             Cell(model.name, "strong"),
             known(model.pass_rate, percent),
             _bar(model),
-            known(model.interval, lambda ends: f"{percent(ends[0])[:-1]}–{percent(ends[1])}"),
+            known(model.interval, percent_range),
             share(model.passed, model.scored),
             share(model.checks.passed, model.checks.passed + model.checks.failed),
             known(model.score, lambda score: f"{score:g}"),
@@ -142,10 +155,11 @@ def _cost(card: Scorecard) -> Iterator[Part]:
             known(model.mean_input_tokens, "{:,.0f}".format),
             known(model.mean_output_tokens, "{:,.0f}".format),
             known(" | ".join(map(_settings, model.settings)) or None, str),
+            known(model.ran, lambda days: " to ".join(dict.fromkeys(day[:10] for day in days))),
         ]
         for model in card.models
     ]
-    header = ["model", "cost", "latency", "first token", "tokens in", "tokens out", "settings"]
+    header = ["model", "cost", "latency", "first token", "tokens in", "tokens out", "settings", "run on"]
     table = without_empty_columns(header, rows)
     if len(table.header) > 1:
         yield Heading("What does an answer cost?")

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from reviewtui.audit.judges import audit
 from reviewtui.errors import UserError
 from reviewtui.evidence import Evidence
+from reviewtui.exporters.audit_sheet import audit_sheet, receipts_sheet
 from reviewtui.exporters.card_sheet import card_sheet
 from reviewtui.exporters.markdown import to_markdown
 from reviewtui.exporters.sheet import UNKNOWN, Cell, Excerpt, Heading, Part, Sentence, Table, Target, listing
@@ -12,8 +14,10 @@ from reviewtui.exporters.verdicts import BASIS, why_no_pick
 from reviewtui.paths import link_to, portable_name
 from reviewtui.records import Answer, Confabulation, Mark
 from reviewtui.scoring.card import Scorecard
+from reviewtui.turns import transcript
 
-INDEX = Path("index.md")
+INDEX, AUDIT = Path("index.md"), Path("audit.md")
+EXAMPLES = 10
 ANSWERS = "evidence"
 # Marks the files that a later export may replace or remove.
 SIGNATURE = "\n[//]: # (exported by reviewtui)\n"
@@ -28,7 +32,18 @@ def markdown_pages(cards: list[Scorecard], evidence: Mapping[str, Evidence]) -> 
             pages[path] = to_markdown(_answers(evidence[target.case], target.model))
         return link_to(path)
 
+    def receipts_page(target: Target) -> str:
+        # No model's page has this name: a portable name ends in a fingerprint after its plus.
+        path = Path(ANSWERS, portable_name(target.case), "judges+.md")
+        if path not in pages:
+            pages[path] = to_markdown([Heading(target.case, 1), *receipts_sheet(evidence[target.case])])
+        return link_to(path)
+
+    found = audit(evidence.values())
     pages[INDEX] = to_markdown(_index(cards), lambda target: link_to(_card_path(target.case)))
+    if found.judges or found.reviewers.names[1:]:
+        pages[AUDIT] = to_markdown(audit_sheet(found, EXAMPLES), receipts_page)
+        pages[INDEX] += f"\nThe [audit]({AUDIT}) says how far judges and reviewers can be trusted.\n"
     for card in cards:
         pages[_card_path(card.name)] = to_markdown(card_sheet(card), answer_page)
     return pages
@@ -51,7 +66,7 @@ def write_pages(folder: Path, pages: dict[Path, str]) -> None:
 
 def _card_path(category: str) -> Path:
     name = portable_name(category.casefold())
-    return Path(f"{name}+.md" if name in (INDEX.stem, "audit") else f"{name}.md")
+    return Path(f"{name}+.md" if name in (INDEX.stem, AUDIT.stem) else f"{name}.md")
 
 
 def _index(cards: list[Scorecard]) -> Iterator[Part]:
@@ -87,7 +102,7 @@ def _answers(evidence: Evidence, model: str) -> Iterator[Part]:
 
 
 def _answer(evidence: Evidence, answer: Answer) -> Iterator[Part]:
-    yield Excerpt("The answer:", answer.text)
+    yield Excerpt("The answer:", transcript(answer, evidence.case))
     for check in evidence.case.checks:
         result = evidence.result(answer.ref, check)
         caption = f"Check '{check.label}': {(result.status if result else 'not_run').replace('_', ' ')}."

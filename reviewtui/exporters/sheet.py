@@ -1,8 +1,9 @@
 """A report before it has a format. The screen, the terminal and markdown all draw these parts."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypeVar
 
+T = TypeVar("T")
 Tone = Literal["", "strong", "dim", "good", "bad", "warn", "accent"]
 
 
@@ -13,6 +14,8 @@ class Target(NamedTuple):
     model: str
     repeat: int = 1
     hash: str = ""
+    judge: str = ""  # Then it is that judge's words on the answer,
+    other: str = ""  # or on its pairing with this model's.
 
 
 class Bar(NamedTuple):
@@ -58,6 +61,14 @@ def percent(share: float) -> str:
     """Never rounds to all or nothing when it is neither."""
     rounded = round(100 * share)
     return f"{100 * share:.1f}%" if rounded in (0, 100) and 0 < share < 1 else f"{rounded}%"
+
+
+def percent_range(ends: tuple[float, float]) -> str:
+    return f"{percent(ends[0])[:-1]}–{percent(ends[1])}"
+
+
+def known(value: T | None, show: Callable[[T], str]) -> Cell:
+    return UNKNOWN if value is None else Cell(show(value))
 
 
 def share(met: int, of: int) -> Cell:

@@ -2,26 +2,26 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import partial
 
 from reviewtui.cases.model import Case
 from reviewtui.evidence import Evidence
-from reviewtui.messages import content_text
 from reviewtui.records import Answer, Ref
 from reviewtui.render.inline import Mask
 from reviewtui.render.lines import Line, blank, caption, plain_lines
 from reviewtui.render.markdown import markdown_lines, raw_lines
+from reviewtui.render.path import step_lines
 from reviewtui.render.spans import GUTTER, Row, spread, tinted
 from reviewtui.text import one_line
+from reviewtui.turns import turns_of
 
 CHECK_SIGNS = {"passed": ("✓", "good"), "failed": ("✗", "bad"), "not_run": ("○", "warn")}
 
 
-def turn_title(title: str, role: str = "dim") -> Line:
+def turn_title(title: str, role: str = "dim", *, landmark: bool = True) -> Line:
     def layout(width: int) -> list[Row]:
         return [spread([(f"{title} ", f"{role} strong")], [], width, ("─", f"{GUTTER} border"))]
 
-    return Line("", layout, landmark=True)
+    return Line("", layout, landmark=landmark)
 
 
 def prompt_lines(case: Case) -> Iterator[Line]:
@@ -36,35 +36,44 @@ def prompt_lines(case: Case) -> Iterator[Line]:
 
 
 def answer_lines(
-    answer: Answer, mask: Mask, checked: Collection[int] = (), *, raw: bool = False
+    answer: Answer,
+    mask: Mask,
+    checked: Collection[int] = (),
+    *,
+    prompt: str = "",
+    raw: bool = False,
+    unfold_key: str | None = None,
 ) -> Iterator[Line]:
-    body = partial(raw_lines if raw else markdown_lines, mask=mask)
-    # The prompt has its own place on screen, and the last reply is the answer's text.
-    roles = [message.get("role") for message in answer.messages]
-    first = roles.index("assistant") if "assistant" in roles else len(roles)
-    earlier = answer.messages[first : -1 if roles[-1:] == ["assistant"] else None]
-    replies = 1
-    for message in earlier:
-        text = content_text(message.get("content"))
-        if message.get("role") == "assistant":
-            yield turn_title(f"reply {replies}")
-            yield from (
-                body(text.rstrip() + "\n") if text.strip() else [caption([("(empty reply)", "dim em")])]
-            )
-            replies += 1
+    """Long tool results are folded if there is a key to unfold them."""
+
+    def body(text: str, blocks: Collection[int] = ()) -> Iterator[Line]:
+        return raw_lines(text, mask) if raw else markdown_lines(text, mask, blocks)
+
+    for number, turn in enumerate(turns_of(answer, prompt)):
+        yield from [blank()] if number else []
+        text = turn.text if turn.kind == "final" else turn.text.strip("\n") + "\n"
+        is_empty = not re.search(r"\S", text)
+        if turn.step:
+            yield from step_lines(turn.step, [] if is_empty else body(text), mask, unfold_key)
+        elif turn.kind == "user":
+            yield turn_title(one_line(turn.title), "accent", landmark=False)
+            # A simulated user may call the model by the name that it gave.
+            yield from plain_lines(text, mask, "dim")
         else:
-            yield blank()
-            yield turn_title(one_line(str(message.get("role"))), "accent")
-            yield from plain_lines(text.rstrip() + "\n", role="dim")
-            yield blank()
-    if earlier:
-        yield turn_title(f"reply {replies}")
-    if re.search(r"\S", answer.text):
-        yield from raw_lines(answer.text, mask) if raw else markdown_lines(answer.text, mask, checked)
-    else:
-        yield caption([("(empty answer)", "dim em")])
+            yield from [turn_title(turn.title)] if turn.title else []
+            empty = [caption([("(empty answer)" if turn.kind == "final" else "(empty reply)", "dim em")])]
+            yield from empty if is_empty else body(text, checked if turn.kind == "final" else ())
     if answer.truncated:
-        yield caption([("✂ cut off here", "warn")])
+        yield caption(
+            [
+                (
+                    "✂ stopped at the limit of steps"
+                    if answer.finish_reason == "max_steps"
+                    else "✂ cut off here",
+                    "warn",
+                )
+            ]
+        )
 
 
 def checked_blocks(evidence: Evidence, ref: Ref) -> set[int]:

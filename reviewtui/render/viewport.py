@@ -114,8 +114,13 @@ class Viewport:
         ) is not None:
             self.jump(found)
 
-    def to_last_landmark(self) -> None:
-        self.jump(max((index for index, line in self.lines_from(0) if line.landmark), default=0))
+    def landmarks_above(self) -> int:
+        return sum(line.landmark for _, line in self.lines_from(self.top[0], -1))
+
+    def to_nth_landmark(self, number: int) -> None:
+        """From 1; 0 is the top, and -1 the last."""
+        landmarks = (index for index, line in self.lines_from(0) if line.landmark)
+        self.jump([0, *islice(landmarks, None if number < 0 else number)][-1])
 
     def extent(self) -> tuple[float, float] | None:
         """Where the window starts and ends, from 0 to 1; None if it shows everything."""

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from reviewtui.cases.model import Case
+
 # One width for every name, since a length would tell too.
 MASK = "▒▒▒▒▒"
 
@@ -100,3 +102,7 @@ class Mask:
             words = self._unless_in_prompt(_telling_words(self._models))
             self._compiled = _pattern(words, self._unless_in_prompt(_WELL_KNOWN))
         return self._compiled.sub(lambda match: (match["opening"] or "") + MASK, text)
+
+
+def mask_for(case: Case, models: Iterable[str]) -> Mask:
+    return Mask(sorted(models), "\n".join((case.system or "", case.prompt, *case.follow_ups)))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from reviewtui.audit.ballots import is_doubted
 from reviewtui.cases.model import Case
 from reviewtui.records import Confabulation, Mark, Preference
 from reviewtui.review.pairing import Pairing, meetings
@@ -25,22 +26,24 @@ class Entry(Struct, array_like=True, gc=False):
     scored_by_others: bool
     disputed: bool
     has_uncopied: bool
+    doubted: bool
 
 
 class Selection(NamedTuple):
     category: str | None = None
     unscored: bool = False
     disputed: bool = False
+    doubts: bool = False
 
     @property
     def by_results(self) -> bool:
         """Such a queue is no fair sample, so its preferences prove nothing."""
-        return self.disputed
+        return self.disputed or self.doubts
 
     def takes(self, entry: Entry) -> bool:
         if self.unscored and entry.scored_by_others and not entry.finished:
             return False
-        return entry.disputed or not self.disputed
+        return (entry.disputed or not self.disputed) and (entry.doubted or not self.doubts)
 
 
 def entry_for(pairing: Pairing) -> Entry:
@@ -61,6 +64,7 @@ def entry_for(pairing: Pairing) -> Entry:
             for votes in votes_on(pairing.evidence, ref).values()
         ),
         has_uncopied=any(pairing.uncopied()),
+        doubted=is_doubted(pairing.evidence, pairing.refs),
     )
 
 

@@ -238,6 +238,8 @@ def _nothing_to_review(models: list[str], selection: Selection, any_entries: boo
         return NothingToReview(
             f"{names} have answered no case in common.", "Review each alone: 'reviewtui review MODEL'."
         )
+    if selection.doubts:
+        return NothingToReview(f"No judge has doubts about {names}.", "'reviewtui judge MODEL' asks one.")
     if selection.disputed:
         return NothingToReview(f"Nothing is disputed for {names}.")
     if selection.unscored:

@@ -44,6 +44,59 @@ class MissingAnswer(Struct):
     cause: str
 
 
+class Slice(Struct):
+    name: str
+    cases: int
+    pass_rate: float
+    interval: Interval | None
+
+
+class PassK(Struct):
+    k: int
+    rate: float
+    cases: int
+
+
+class Paths(Struct):
+    """An error in a pending answer may be neither recovered nor unrecovered yet."""
+
+    answers: int = 0
+    tool_calls: int = 0
+    loops: int = 0
+    errors: int = 0
+    recovered: int = 0
+    unrecovered: int = 0
+
+
+class VariantGap(Struct):
+    kind: str
+    cases: int
+    original_rate: float
+    variant_rate: float
+    drop: float  # In points.
+    warning: str | None
+    lost: list[str]
+    gained: list[str]
+
+
+class JudgedModel(Struct):
+    name: str
+    labelled: int
+    passed: int
+    pass_rate: float | None
+    spl: float | None
+    by_steps: list[Slice]
+    pass_k: list[PassK]
+    pairs: int
+    pairs_won: int
+    suspected: int
+
+
+class JudgeCard(Struct):
+    name: str
+    models: list[JudgedModel]
+
+
 class ModelCard(Struct):
     name: str
     answers: int
@@ -73,6 +126,15 @@ class ModelCard(Struct):
     mean_input_tokens: float | None
     mean_output_tokens: float | None
     settings: list[dict[str, Any]]
+    ran: tuple[str, str] | None  # The first and the last time that it was asked.
+    by_level: list[Slice]
+    variants: list[VariantGap]
+    pass_k: list[PassK]
+    spl: float | None
+    by_steps: list[Slice]
+    mean_tool_calls: float | None
+    recovery_rate: float | None
+    paths: Paths | None
     candidate: bool = False
 
 
@@ -147,4 +209,6 @@ class Scorecard(Struct):
     pairs: list[Pair]
     pick: Pick | None
     rows: list[CaseRow]
-    settings_differ: list[str] = []  # The settings that were not the same for every answer.
+    settings_differ: list[str]  # The settings that were not the same for every answer.
+    variants: int
+    judges: list[JudgeCard]  # Model-labelled.

@@ -64,8 +64,9 @@ def choose(results: Results, cards: list[ModelCard], pairs: list[Pair]) -> Pick 
     if not eligible:
         return None
     common = sorted(set.intersection(*(set(results.pass_rates[name]) for name in candidates)))
+    compared_on = len(results.units(dict.fromkeys(common, 0)))
     if len(candidates) == 1:
-        return Pick(candidates[0], "only_candidate", len(common))
+        return Pick(candidates[0], "only_candidate", compared_on)
     if not common:
         return None
     measures = _measures(results, common)
@@ -82,7 +83,7 @@ def choose(results: Results, cards: list[ModelCard], pairs: list[Pair]) -> Pick 
             }
             rivals = [name for name in candidates if name != ahead[0] and name not in proven_worse]
             costs = {name: measures["cost"](name, field) for name in (ahead[0], *rivals) if name in eligible}
-            return _pick(ahead[0], measure, len(common), bool(rivals), costs)
+            return _pick(ahead[0], measure, compared_on, bool(rivals), costs)
         field = [name for name in field if values[name] >= best - 1e-12]
     return None
 

@@ -4,18 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from reviewtui.records import Confabulation
-from reviewtui.scoring.card import CheckCounts, Interval, MissingAnswer, ModelCard, Quote, Tally, Waiting
-from reviewtui.scoring.results import Results, mean_of
-from reviewtui.scoring.statistics import clopper_pearson
+from reviewtui.scoring.agents import by_steps, pass_k, paths_of, slices, spl_of
+from reviewtui.scoring.card import CheckCounts, MissingAnswer, ModelCard, Quote, Tally, Waiting
+from reviewtui.scoring.results import Results, interval_of, mean_of
 from reviewtui.scoring.thresholds import Thresholds
+from reviewtui.scoring.variants import variant_gaps
 from reviewtui.text import digest
-
-
-def interval_of(rates: list[float]) -> Interval | None:
-    if not rates:
-        return None
-    low, high = clopper_pearson(sum(rates), len(rates))
-    return round(low, 4), round(high, 4)
 
 
 def tallies(items: Iterable[tuple[str, bool]]) -> list[Tally]:
@@ -41,6 +35,12 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         disputed=sum("disputed" in outcome.criteria for outcome in pending),
     )
     settings = {digest(answer.settings): answer.settings for answer in answers if answer.settings is not None}
+    scored = {
+        case_id: [(each.answer, each.passed) for each in by_case[case_id] if each.scored]
+        for case_id in results.pass_rates[model]
+    }
+    times, paths = [answer.ran_at for answer in answers if answer.ran_at], paths_of(results, model)
+    settled = paths.recovered + paths.unrecovered if paths else 0
     return ModelCard(
         name=model,
         answers=len(outcomes),
@@ -85,6 +85,15 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         mean_input_tokens=mean_of((answer.input_tokens for answer in answers), 2),
         mean_output_tokens=mean_of((answer.output_tokens for answer in answers), 2),
         settings=[settings[key] for key in sorted(settings)],
+        ran=(min(times), max(times)) if times else None,
+        by_level=slices(results, scored, lambda case_id: results.cases[case_id].case.level),
+        variants=variant_gaps(results, model),
+        pass_k=pass_k(results, scored),
+        spl=spl_of(results, scored),
+        by_steps=by_steps(results, scored),
+        mean_tool_calls=round(paths.tool_calls / paths.answers, 4) if paths else None,
+        recovery_rate=round(paths.recovered / settled, 4) if paths and settled else None,
+        paths=paths,
     )
 
 

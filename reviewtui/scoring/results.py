@@ -8,7 +8,9 @@ from typing import TypeVar
 
 from reviewtui.evidence import Evidence
 from reviewtui.records import Preference
+from reviewtui.scoring.card import Interval, Slice
 from reviewtui.scoring.outcomes import Outcome, outcome_of
+from reviewtui.scoring.statistics import clopper_pearson
 
 T = TypeVar("T")
 # Whether a case's repeat may be shown. The scorecard screen hides what the reviewer has not finished.
@@ -23,6 +25,13 @@ def natural(text: str) -> tuple[list[str], str]:
 def mean_of(values: Iterable[float | None], digits: int) -> float | None:
     known = [value for value in values if value is not None]
     return round(fmean(known), digits) if known else None
+
+
+def interval_of(rates: list[float]) -> Interval | None:
+    if not rates:
+        return None
+    low, high = clopper_pearson(sum(rates), len(rates))
+    return round(low, 4), round(high, 4)
 
 
 class Results:
@@ -66,5 +75,12 @@ class Results:
         return leans
 
     def units(self, by_case: Mapping[str, float]) -> list[float]:
-        """The independent values among these."""
-        return list(by_case.values())
+        """The independent values among these: a case and its variants give one."""
+        families = defaultdict(list)
+        for case_id, value in by_case.items():
+            families[self.cases[case_id].case.variant_of or case_id].append(value)
+        return [sum(values) / len(values) for values in families.values()]
+
+    def slice(self, name: str, pass_rates: Mapping[str, float]) -> Slice:
+        units = self.units(pass_rates)
+        return Slice(name, len(units), round(fmean(units), 4), interval_of(units))

@@ -7,6 +7,7 @@ from reviewtui.evidence import Evidence
 from reviewtui.records import Confabulation, Mark, Note
 from reviewtui.scoring.card import AnswerRow, CaseRow, Preferred, Remark, Scorecard
 from reviewtui.scoring.comparison import choose, head_to_head
+from reviewtui.scoring.judged import judge_cards
 from reviewtui.scoring.model_card import model_card
 from reviewtui.scoring.results import Results, Shown
 from reviewtui.scoring.thresholds import Thresholds
@@ -49,6 +50,8 @@ def _scorecard(
         pairs=pairs,
         pick=choose(results, cards, pairs),
         rows=[_row(results, case_id, models, leans) for case_id in results.cases],
+        variants=sum(each.case.variant_of is not None for each in evidence),
+        judges=judge_cards(results, models, thresholds.pass_at),
         settings_differ=differing_settings([settings for card in cards for settings in card.settings]),
     )
 

@@ -12,20 +12,23 @@ from reviewtui.render.inline import Mask, unmasked
 from reviewtui.render.lines import Line, caption
 from reviewtui.render.markdown import markdown_lines, masked_source
 from reviewtui.render.viewport import Viewport
-from reviewtui.review.masking import Mask as NameMask
+from reviewtui.review.masking import mask_for
 from reviewtui.review.pairing import Pairing
+from reviewtui.turns import transcript
 
-Page = Literal["answer", "raw source", "reasoning", "checks", "diff", "diff to the prompt"]
+Page = Literal["answer", "unfolded", "raw source", "reasoning", "checks", "diff", "diff to the prompt"]
+# The pages that show the answer itself, and so can be quoted.
+QUOTABLE = ("answer", "unfolded", "raw source")
+PATH_LINES = 2000
 
 
 class Reading:
     def __init__(self, pairing: Pairing, keymap: Keymap) -> None:
         self.pairing, self._keymap, case = pairing, keymap, pairing.case
-        asked = "\n".join((case.system or "", case.prompt, *case.follow_ups))
         self.mask: Mask = (
-            unmasked if pairing.revealed else NameMask(sorted(ref.model for ref in pairing.refs), asked)
+            unmasked if pairing.revealed else mask_for(case, (ref.model for ref in pairing.refs))
         )
-        self.prompt = Viewport(prompt_lines(case), len(asked))
+        self.prompt = Viewport(prompt_lines(case), len(case.prompt) + len(case.system or ""))
         self.reference = Viewport(markdown_lines((case.reference or "").rstrip()), len(case.reference or ""))
         self._pages: dict[tuple[Page, int], Viewport] = {}
 
@@ -33,7 +36,10 @@ class Reading:
         if (page, side) not in self._pages:
             answer = self.pairing.answers[side]
             length = len(answer.reasoning or "") if page == "reasoning" else len(answer.text)
-            self._pages[page, side] = Viewport(self._lines(page, side), length)
+            self._pages[page, side] = viewport = Viewport(self._lines(page, side), length)
+            if answer.messages:
+                # A path's length says nothing of how long it is when folded.
+                viewport.line(PATH_LINES)
         return self._pages[page, side]
 
     def keep_places_of(self, other: "Reading") -> None:
@@ -57,7 +63,12 @@ class Reading:
             )
         folded = [caption([(f"▸ reasoning · {self._keymap.label('reasoning')}", "faint em @do:reasoning")])]
         lines = answer_lines(
-            answer, self.mask, checked_blocks(evidence, answer.ref), raw=page == "raw source"
+            answer,
+            self.mask,
+            checked_blocks(evidence, answer.ref),
+            prompt=evidence.case.prompt,
+            raw=page == "raw source",
+            unfold_key=self._keymap.label("unfold") if page == "answer" else None,
         )
         return chain(folded, lines) if answer.reasoning else lines
 
@@ -81,9 +92,4 @@ class Reading:
         return [page for page, is_possible in possible.items() if is_possible]
 
     def source(self, side: int) -> str:
-        answer = self.pairing.answers[side]
-        if answer.messages:
-            return masked_source(
-                "".join(line.source for line in answer_lines(answer, unmasked, raw=True)), self.mask
-            )
-        return masked_source(answer.text, self.mask)
+        return masked_source(transcript(self.pairing.answers[side], self.pairing.case), self.mask)

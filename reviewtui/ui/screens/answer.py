@@ -31,7 +31,9 @@ class StoredAnswer(Document):
         lines = [turn_title("prompt"), *prompt_lines(evidence.case), blank(), turn_title("answer", "accent")]
         self._start = len(lines) - 1
         if self.answer:
-            lines += answer_lines(self.answer, unmasked, checked_blocks(evidence, self.ref))
+            lines += answer_lines(
+                self.answer, unmasked, checked_blocks(evidence, self.ref), prompt=evidence.case.prompt
+            )
         if evidence.case.checks:
             lines += [blank(), turn_title("checks"), *check_lines(evidence, self.ref, unmasked)]
         super().__init__(host, lines)

@@ -11,7 +11,7 @@ from reviewtui.render.spans import Row
 from reviewtui.render.viewport import Viewport
 from reviewtui.review.session import Session
 from reviewtui.text import count
-from reviewtui.ui.reading import Page, Reading
+from reviewtui.ui.reading import QUOTABLE, Page, Reading
 from reviewtui.ui.screens.review_layout import MIN_WIDTH_FOR_TWO, Layout, Opened, lay_out, prompt_preview
 from reviewtui.ui.screens.view import View
 from reviewtui.ui.widgets.box import FRAME_HEIGHT, FRAME_WIDTH, Marks, box
@@ -188,6 +188,13 @@ class Panes(View):
     def do_raw(self) -> None:
         self.turn_to("raw source")
 
+    def do_unfold(self) -> None:
+        sides = self.session.pairing.sides
+        steps = [self.viewport(side).landmarks_above() if self.page in QUOTABLE else 0 for side in sides]
+        self.turn_to("unfolded")
+        for side, step in zip(sides, steps, strict=True):
+            self.viewport(side).to_nth_landmark(step)
+
     def do_diff(self) -> None:
         if not (diffs := self.reading.diffs()):
             self.host.tell("There is no code to compare.")
@@ -249,7 +256,7 @@ class Panes(View):
 
     def do_final_answer(self) -> None:
         for viewport in self._scrolled():
-            viewport.to_last_landmark()
+            viewport.to_nth_landmark(-1)
 
     def do_copy(self) -> None:
         viewport = self.viewport(self.session.side)

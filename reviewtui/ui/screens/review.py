@@ -9,7 +9,7 @@ from textual.geometry import Offset
 from reviewtui.render.spans import Row
 from reviewtui.review.session import Session
 from reviewtui.text import one_line
-from reviewtui.ui.reading import Reading
+from reviewtui.ui.reading import QUOTABLE, Reading
 from reviewtui.ui.screens.panes import Panes
 from reviewtui.ui.screens.quoting import Quoting
 from reviewtui.ui.widgets.bars import hint, key_bar, progress_bar, title_bar
@@ -86,7 +86,10 @@ class Review(Panes):
         )
         fatal = ("confabulation", "withdraw" if pairing.is_fatal(self.session.side) else "invented")
         reference = [("reference", "reference")] if pairing.case.reference else []
+        has_turns = any(answer.messages for answer in pairing.answers)
+        path = [("next_step", "step"), ("final_answer", "final"), ("unfold", "unfold")] if has_turns else []
         later = [
+            *path,
             ("prompt", "prompt"),
             *reference,
             *_READING_HINTS,
@@ -186,7 +189,7 @@ class Review(Panes):
             self.session.withdraw_confabulation()
             return
         self.opened = self.opened if self.fit(*self.size)[0].panes else ""
-        self.page = self.page if self.page == "raw source" else "answer"
+        self.page = self.page if self.page in QUOTABLE else "answer"
         self.fit(*self.size)
         quoting = Quoting(self.viewport(self.session.side))
         if quoting.cursor is None:
@@ -275,6 +278,11 @@ class Review(Panes):
         from reviewtui.ui.screens.scorecards import Scorecards
 
         self.host.open(Scorecards(self.host, self.session))
+
+    def do_audit(self) -> None:
+        from reviewtui.ui.screens.audit import AuditScreen
+
+        self.host.open(AuditScreen(self.host, self.session))
 
     def do_palette(self) -> None:
         from reviewtui.ui.screens.palette import CommandPalette

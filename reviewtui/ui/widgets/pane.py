@@ -6,7 +6,9 @@ from reviewtui.render.conversation import CHECK_SIGNS
 from reviewtui.render.spans import Row, width_of
 from reviewtui.render.viewport import Viewport
 from reviewtui.review.pairing import Pairing
-from reviewtui.text import one_line
+from reviewtui.steps import steps_of
+from reviewtui.text import count, one_line
+from reviewtui.ui.reading import QUOTABLE
 from reviewtui.ui.widgets.box import Marks, box
 from reviewtui.ui.widgets.criteria import SIDES
 
@@ -18,9 +20,15 @@ def pane(
     title = [(f" {SIDES[side]} ", "badge") if focused else (SIDES[side], "dim strong")]
     if pairing.revealed:
         title += [(f" {one_line(answer.ref.model)}", "strong"), (facts(answer), "dim")]
+    if steps := steps_of(answer.messages):
+        errors, expert = sum(step.failed for step in steps), pairing.case.reference_steps
+        title.append(
+            (f" {count(len(steps), 'call')}{f' (reference {expert})' * (expert is not None)}", "dim")
+        )
+        title += [(f" · {count(errors, 'error')}", "bad")] if errors else []
     flags = _flags(pairing, side)
     footer = (_checks(pairing, side, viewport.width - width_of(flags) - 5), flags)
-    if label in ("", "raw source"):
+    if not label or label in QUOTABLE:
         near = range(viewport.top[0], viewport.top[0] + 2 * viewport.height)
         quotes = [mark.quote for mark in pairing.shown(Confabulation, side)]
         marks = marks._replace(quoted={index for quote in quotes for index in viewport.lines_of(quote, near)})

@@ -1,0 +1,1 @@
+"""How far judges and reviewers can be trusted: pure functions over labels."""

@@ -1,0 +1,43 @@
+import click
+import msgspec
+
+from reviewtui.audit import judges
+from reviewtui.cli.names import Name
+from reviewtui.cli.output import say, show_report
+from reviewtui.cli.place import Place
+from reviewtui.errors import UserError, did_you_mean
+from reviewtui.exporters.audit_sheet import audit_sheet, receipts_sheet
+from reviewtui.text import to_json
+from reviewtui.workspace import WITH_RECEIPTS
+
+EXAMPLES = 3
+
+
+@click.command("audit")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every receipt listed.")
+@click.option(
+    "--receipts",
+    "case_id",
+    metavar="CASE",
+    type=Name(),
+    help="Show one case's answers and the judges' own words.",
+)
+@click.pass_obj
+def audit(place: Place, as_json: bool, case_id: str | None) -> None:
+    """Report how far judges and reviewers can be trusted."""
+    workspace = place.workspace()
+    if case_id is not None:
+        if as_json or case_id not in workspace.cases:
+            fault = f"There is no case '{case_id}'.{did_you_mean(case_id, workspace.cases)}"
+            raise UserError(
+                "--receipts has no JSON form; 'export --format jsonl' has them all." if as_json else fault
+            )
+        show_report(receipts_sheet(workspace.evidence(workspace.cases[case_id], WITH_RECEIPTS)))
+        return
+    found = judges.audit(workspace.all_evidence(areas=WITH_RECEIPTS))
+    if as_json:
+        print(to_json(msgspec.to_builtins(found), indent=2))
+        return
+    show_report(audit_sheet(found, EXAMPLES))
+    if any(judge.findings for judge in found.judges):
+        say("'reviewtui audit --receipts CASE' shows the answers and the judges' own words.")

@@ -1,0 +1,1 @@
+"""A model as judge: what it is asked, and what is made of its reply."""

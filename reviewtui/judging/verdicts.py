@@ -1,0 +1,70 @@
+"""A judge's reply to labels. What cannot be read is missing, never guessed."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple, get_args
+
+from reviewtui.records import Winner
+
+# The verdict comes last, so only a reply's end is searched.
+_TAIL = 50_000
+_MAX_OBJECTS = 300
+_MIN_QUOTE = 4
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class Marks(NamedTuple):
+    criteria: list[tuple[bool, str]]  # Met, and why.
+    inventions: list[tuple[str, str]]  # The quote, and why.
+
+
+def _last_object(reply: str, key: str, answers: Sequence[str]) -> dict[str, Any]:
+    """One that only repeats what an answer wrote is not the judge's."""
+    tail = reply[-_TAIL:]
+    for start in [found.start() for found in re.finditer(r'\{\s*"', tail)][: -_MAX_OBJECTS - 1 : -1]:
+        try:
+            data, end = _DECODER.raw_decode(tail, start)
+        except (ValueError, RecursionError):
+            continue
+        data = {name.lower(): value for name, value in data.items()}
+        if key in data and not any(tail[start:end] in answer for answer in answers):
+            return dict(data)
+    return {}
+
+
+def _entries(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def read_preference(reply: str, answers: Sequence[str]) -> tuple[Winner, str] | None:
+    data = _last_object(reply, "winner", answers)
+    said = re.sub(r"[\s_-]+", "_", str(data.get("winner")).strip().lower()).removesuffix("_answer")
+    return next(
+        ((winner, str(data.get("reason") or "")) for winner in get_args(Winner) if winner == said), None
+    )
+
+
+def read_marks(reply: str, criteria: int, answer: str) -> Marks | None:
+    data = _last_object(reply, "criteria" if criteria else "inventions", [answer])
+    entries = _entries(data.get("criteria")) if criteria else []
+    by_number = {str(each.get("number", place)): each for place, each in enumerate(entries, 1)}
+    ordered = [by_number.get(str(number), {}) for number in range(1, criteria + 1)]
+    verdicts = [
+        (_TRUTHS.get(str(each.get("met")).lower()), str(each.get("reason") or "")) for each in ordered
+    ]
+    known = [(met, reason) for met, reason in verdicts if met is not None]
+    if not data or len(known) < criteria or len(entries) != criteria:
+        return None
+    quotes = [(each.get("quote"), str(each.get("reason") or "")) for each in _entries(data.get("inventions"))]
+    return Marks(known, [(quote.strip(), reason) for quote, reason in quotes if isinstance(quote, str)])
+
+
+def source_of(quote: str, shown: str, source: str) -> str | None:
+    """The quote as the answer has it, which `shown` masks line for line. None if it is not there."""
+    start = shown.find(quote) if len(quote) >= _MIN_QUOTE else -1
+    if start < 0 or quote in source:
+        return None if start < 0 else quote
+    first = shown.count("\n", 0, start)
+    return "\n".join(source.split("\n")[first : first + quote.count("\n") + 1]).strip()

@@ -1,0 +1,58 @@
+"""An agent's tool calls as numbered steps."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+
+from reviewtui.render.inline import Mask
+from reviewtui.render.lines import Line, drawable, pieces
+from reviewtui.render.spans import GUTTER, Row, clipped, wrap
+from reviewtui.render.syntax import Highlighter
+from reviewtui.steps import Step, shown_value
+from reviewtui.text import count, one_line
+
+FOLDED_LINES = 4
+_HIGHLIGHTED = 400
+
+
+def _block(sources: list[str], language: str, edge: Row, mask: Mask, *, fold: bool) -> Iterator[Line]:
+    highlighter = Highlighter([mask(drawable(each)) for each in sources[:_HIGHLIGHTED]], language)
+
+    def layout(index: int, width: int) -> list[Row]:
+        row = highlighter.row(index) if index < _HIGHLIGHTED else [(mask(drawable(sources[index])), "")]
+        rows = wrap(row, width, edge, [*edge, ("  ", GUTTER)], code=True)
+        return (
+            [*rows[:1], clipped([*rows[1], (" …" * width, "faint")], width)]
+            if fold and len(rows) > 2
+            else rows
+        )
+
+    return (Line(source, partial(layout, index)) for index, source in enumerate(sources))
+
+
+def step_lines(step: Step, thought: Iterable[Line], mask: Mask, unfold_key: str | None) -> Iterator[Line]:
+    """With no key to unfold them, results are whole."""
+    title = [
+        (f" {step.number} ", "alarm" if step.failed else "selected strong"),
+        (f" {mask(one_line(step.name))}", "function strong"),
+    ]
+    title += [("  ✗ error", "bad strong")] if step.failed else []
+    title += [(f"  ↻ repeats step {step.repeats}", "warn")] if step.repeats else []
+    yield Line(f"Call: {step.name}\n", lambda width: wrap(title, width, [], []), landmark=True)
+    yield from thought
+    arguments, language = shown_value(step.arguments)
+    if arguments not in ("", "{}"):
+        yield from _block(list(pieces(arguments + "\n")), language, [("  ", GUTTER)], mask, fold=False)
+    result, language = shown_value(step.result) if step.answered_in else ("(no result)", "")
+    result = (result or "(empty result)") + "\n"
+    yield Line("Result:\n", lambda width: [])
+    lines = result.count("\n")
+    folded = unfold_key is not None and (lines > FOLDED_LINES + 1 or len(result) > 600)
+    sources = list(islice(pieces(result), FOLDED_LINES if folded else None))
+    edge = [("▎ ", f"{GUTTER} {'bad' if step.failed else 'faint'}")]
+    yield from _block(sources, language, edge, mask, fold=folded)
+    if folded:
+        rest = f"{count(lines - len(sources), 'more line')}" if lines > len(sources) else "folded"
+        yield Line(
+            "", lambda width: [clipped([*edge, (f"▸ {rest} · {unfold_key}", "faint em @do:unfold")], width)]
+        )

@@ -1,0 +1,42 @@
+"""A model on original cases, beside the same model on their variants."""
+
+from collections import defaultdict
+from statistics import fmean
+
+from reviewtui.scoring.card import VariantGap
+from reviewtui.scoring.results import Results
+
+WARN_AT_POINTS = 15
+WARNINGS = {"numbers": "memorisation", "wording": "fragility"}
+
+
+def variant_gaps(results: Results, model: str) -> list[VariantGap]:
+    """Over the originals that are scored together with at least one variant of that kind."""
+    rates, gaps = results.pass_rates[model], []
+    for kind, warning in WARNINGS.items():
+        families = defaultdict(list)
+        for case_id in rates:
+            case = results.cases[case_id].case
+            if case.variant == kind and case.variant_of in rates:
+                families[case.variant_of].append(case_id)
+        if not families:
+            continue
+        original = fmean(rates[each] for each in families)
+        varied = fmean(fmean(rates[each] for each in variants) for variants in families.values())
+        drop = round(100 * (original - varied), 6)
+        changes = [
+            (each, rates[each] - rates[first]) for first, variants in families.items() for each in variants
+        ]
+        gaps.append(
+            VariantGap(
+                kind=kind,
+                cases=len(families),
+                original_rate=round(original, 4),
+                variant_rate=round(varied, 4),
+                drop=round(drop, 1),
+                warning=warning if drop >= WARN_AT_POINTS else None,
+                lost=[each for each, change in changes if change < 0],
+                gained=[each for each, change in changes if change > 0],
+            )
+        )
+    return gaps

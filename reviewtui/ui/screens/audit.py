@@ -1,0 +1,51 @@
+"""The audit of judges and reviewers, and the receipts that its findings open."""
+
+from typing import TYPE_CHECKING
+
+from reviewtui.audit.judges import audit
+from reviewtui.exporters.audit_sheet import audit_sheet, receipts_sheet
+from reviewtui.exporters.sheet import Part, Target
+from reviewtui.render.report import report_lines
+from reviewtui.render.spans import Row
+from reviewtui.scoring.results import Shown
+from reviewtui.text import one_line
+from reviewtui.ui.screens.document import Document
+from reviewtui.ui.screens.results import ResultsScreen
+from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.workspace import WITH_RECEIPTS
+
+if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
+
+EXAMPLES = 20
+
+
+class AuditScreen(ResultsScreen):
+    def parts(self, shown: Shown | None) -> list[Part]:
+        return list(
+            audit_sheet(audit(self.host.workspace.all_evidence(areas=WITH_RECEIPTS), shown), EXAMPLES)
+        )
+
+    def title(self, width: int) -> Row:
+        return title_bar(
+            [("Audit", "strong"), (" · how far judges and reviewers can be trusted", "dim")], [], width
+        )
+
+    def resume(self) -> None:
+        """Receipts change nothing, so there is nothing to compute again."""
+
+    def open_target(self, target: Target) -> None:
+        self.host.open(Receipts(self.host, target))
+
+    def do_audit(self) -> None:
+        self.host.close()
+
+
+class Receipts(Document):
+    def __init__(self, host: "ReviewApp", target: Target) -> None:
+        evidence = host.workspace.evidence(host.workspace.cases[target.case], WITH_RECEIPTS)
+        super().__init__(host, report_lines(receipts_sheet(evidence, target)))
+        self._case = target.case
+
+    def heading(self, width: int) -> list[Row]:
+        return [title_bar([("Receipts", "strong"), (f" · {one_line(self._case)}", "accent")], [], width), []]
