@@ -54,9 +54,9 @@ class Panel:
     """Several voters' verdicts, by what they are on."""
 
     def __init__(self, members: Iterable[Ballots]) -> None:
-        self._members = list(members)
-        self.marks = _by_item({**each.overall, **each.marks} for each in self._members)
-        self.leans = _by_item(each.leans for each in self._members)
+        self.members = list(members)
+        self.marks = _by_item({**each.overall, **each.marks} for each in self.members)
+        self.leans = _by_item(each.leans for each in self.members)
 
     def agreement_with(self, one: Ballots) -> Agreement:
         marks = [(met, other) for item, met in one.marks.items() for other in self.marks.get(item, ())]
@@ -65,11 +65,16 @@ class Panel:
 
     def own_agreement(self) -> Agreement:
         """Of every two members."""
-        marks = _by_item(each.marks for each in self._members)
+        marks = _by_item(each.marks for each in self.members)
         return _agreement(
             [pair for said in marks.values() for pair in combinations(said, 2)],
             [pair for said in self.leans.values() for pair in combinations(said, 2)],
         )
+
+    def splits(self) -> list[Item]:
+        marks = _by_item(each.marks for each in self.members)
+        split = [item for item, said in marks.items() if len(set(said)) > 1]
+        return split + [item for item, said in self.leans.items() if len(set(said)) > 1]
 
     def disputes(self, one: Ballots) -> list[Item]:
         marks = [item for item, met in one.marks.items() if set(self.marks.get(item, ())) - {met}]

@@ -43,6 +43,11 @@ class Ballots:
     def flips(self) -> list[Item]:
         return [item for item, by_order in self.orders.items() if len(set(by_order.values())) > 1]
 
+    def found(self, others: Iterable["Ballots"]) -> dict[Item, bool]:
+        """For each answer that it marked and others call invented, whether it suspects that too."""
+        marked = {item._replace(criterion="") for item in self.marks if item.criterion != OVERALL}
+        return {item: item in self.suspects for each in others for item in each.suspects if item in marked}
+
 
 def ballots_of(evidence: Iterable[Evidence], shown: Shown | None = None) -> dict[Voter, Ballots]:
     """On current answers and current criteria only."""
@@ -72,10 +77,11 @@ def _add_marks(ballots: dict[Voter, Ballots], evidence: Evidence, ref: Ref) -> N
     for name, marks in by_person.items():
         if marks and len(marks) == len(criteria):
             ballots[Voter(name, False)].overall[whole] = all(marks)
-    for flag in evidence.labels(Confabulation, ref):
-        ballots[Voter(flag.by, False)].overall[whole] = False
-    for flag in evidence.labels(Confabulation, ref, judge=True):
-        ballots[Voter(flag.by, True)].suspects[whole._replace(criterion="")] = flag.quote
+    for flag in (*evidence.labels(Confabulation, ref), *evidence.labels(Confabulation, ref, judge=True)):
+        own = ballots[Voter(flag.by, flag.judge)]
+        own.suspects[whole._replace(criterion="")] = flag.quote
+        if not flag.judge:
+            own.overall[whole] = False
 
 
 def is_doubted(evidence: Evidence, refs: list[Ref]) -> bool:
@@ -85,13 +91,11 @@ def is_doubted(evidence: Evidence, refs: list[Ref]) -> bool:
     ballots = ballots_of([evidence], lambda case_id, repeat: repeat == refs[0].repeat)
     verdicts = {voter: {**own.overall, **own.marks, **own.leans} for voter, own in ballots.items()}
     for judge in (voter for voter in ballots if voter.is_judge):
-        own = verdicts[judge]
+        its, own = ballots[judge], verdicts[judge]
         disputed = (
             item for theirs in verdicts.values() for item in own if theirs.get(item, own[item]) != own[item]
         )
-        if any(
-            set(item.refs) <= set(refs)
-            for item in (*ballots[judge].flips, *ballots[judge].suspects, *disputed)
-        ):
+        doubts = (*its.flips, *its.suspects, *its.found(ballots.values()), *disputed)
+        if any(set(item.refs) <= set(refs) for item in doubts):
             return True
     return False

@@ -1,6 +1,6 @@
 """The audit of every judge, with the receipts for each finding."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from reviewtui.audit import bias
@@ -50,7 +50,9 @@ def audit(evidence: Iterable[Evidence], shown: Shown | None = None) -> Audit:
         _judge(name, cases, whole, parts, receipts[name]) for name in sorted({*whole.judges, *receipts})
     ]
     people = [voter.name for voter in whole.ballots if not voter.is_judge]
-    return Audit(JSON_FORMAT, judges, Reviewers(people, whole.people.own_agreement()))
+    splits = [_example(item, ", ".join(_votes(item, whole.people)), []) for item in whole.people.splits()]
+    findings = [Finding("split", splits)] if splits else []
+    return Audit(JSON_FORMAT, judges, Reviewers(people, whole.people.own_agreement(), findings))
 
 
 def _share(outcomes: Iterable[bool]) -> Share:
@@ -68,7 +70,10 @@ def _judge(
     own, leans = whole.of(name), whole.of(name).leans
     models = bias.own_models({name, *(receipt.model for _, receipt in receipts)}, cases.values())
     peers = Panel(each for voter, each in whole.ballots.items() if voter.is_judge and voter.name != name)
-    others = Panel(each for voter, each in whole.ballots.items() if voter != Voter(name, True))
+    # People are the better yardstick: another judge may be the one that is wrong.
+    beside_people = bias.self_preference(own, models, whole.people) is not None
+    others = whole.people if beside_people or not peers.members else peers
+    inventions = own.found(whole.people.members)
     longer = bias.for_the_longer(leans.items(), cases)
     by_people = ((item, lean) for item in leans for lean in whole.people.leans.get(item, ()))
     unreadable = [Item(case_id, each.refs) for case_id, each in receipts if not each.parsed]
@@ -77,16 +82,22 @@ def _judge(
         side = bias.own_side(item, models)
         return bool(side) and (own.marks[item] if item.criterion else leans[item] == side)
 
-    def examples(items: Iterable[Item], said: str = "") -> list[Example]:
-        return [_example(item, said or _said(item, own)) for item in items]
+    def examples(items: Iterable[Item], said: str = "", against: Panel | None = None) -> list[Example]:
+        return [
+            _example(item, said or _said(item, own), _votes(item, against) if against else [])
+            for item in items
+        ]
 
     findings = [
         Finding("flip", examples(own.flips)),
-        Finding("people", examples(whole.people.disputes(own))),
-        Finding("own_answer", examples(filter(is_kind_to_itself, others.disputes(own)))),
-        Finding("judges", examples(peers.disputes(own))),
+        Finding("people", examples(whole.people.disputes(own), against=whole.people)),
+        Finding("own_answer", examples(filter(is_kind_to_itself, others.disputes(own)), against=others)),
+        Finding("judges", examples(peers.disputes(own), against=peers)),
         Finding("longer", examples(item for item, won in longer if won)),
         Finding("invention", examples(own.suspects)),
+        Finding(
+            "overlooked", examples((item for item in inventions if not inventions[item]), "no invention")
+        ),
         Finding("unreadable", examples(unreadable, "nothing that could be read")),
     ]
     judge = JudgeAudit(
@@ -101,7 +112,9 @@ def _judge(
         longer_wins_with_people=_share(won for _, won in bias.for_the_longer(by_people, cases)),
         marks_met=_share(own.marks.values()),
         unreadable=Share(len(unreadable), len(receipts)),
+        inventions_found=_share(inventions.values()),
         self_preference=bias.self_preference(own, models, others),
+        self_preference_beside="judges" if others is peers else "people",
         categories=[
             _category(each, poll, name, models) for each, poll in parts.items() if name in poll.judges
         ],
@@ -133,11 +146,20 @@ def _said(item: Item, ballots: Ballots) -> str:
         return MARKS[ballots.marks[item]]
     if item in ballots.suspects:
         return ballots.suspects[item]
-    winners = {1: item.refs[0].model, -1: item.refs[1].model, 0: "a tie"}
-    return ", then ".join(dict.fromkeys(winners[lean] for _, lean in sorted(ballots.orders[item].items())))
+    leans = (lean for _, lean in sorted(ballots.orders[item].items()))
+    return ", then ".join(dict.fromkeys(_winner(item, lean) for lean in leans))
 
 
-def _example(item: Item, said: str) -> Example:
-    return Example(
-        item.case, [ref.model for ref in item.refs], item.refs[0].repeat, item.criterion or None, said
-    )
+def _winner(item: Item, lean: int) -> str:
+    return item.refs[lean < 0].model if lean else "a tie"
+
+
+def _votes(item: Item, panel: Panel) -> list[str]:
+    said = [MARKS[met] for met in panel.marks.get(item, ())]
+    said += [_winner(item, lean) for lean in panel.leans.get(item, ())]
+    return [words + f" ({times})" * (times > 1) for words, times in Counter(said).most_common()]
+
+
+def _example(item: Item, said: str, others_said: list[str]) -> Example:
+    models = [ref.model for ref in item.refs]
+    return Example(item.case, models, item.refs[0].repeat, item.criterion or None, said, others_said)

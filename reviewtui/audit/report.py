@@ -61,10 +61,13 @@ class Example(Struct):
     repeat: int
     criterion: str | None
     said: str
+    others_said: list[str]
 
 
 class Finding(Struct):
-    kind: Literal["flip", "own_answer", "longer", "people", "judges", "invention", "unreadable"]
+    kind: Literal[
+        "flip", "own_answer", "longer", "people", "judges", "invention", "overlooked", "unreadable", "split"
+    ]
     receipts: list[Example]
 
 
@@ -91,7 +94,9 @@ class JudgeAudit(Struct):
     longer_wins_with_people: Share  # On the same pairs.
     marks_met: Share
     unreadable: Share
+    inventions_found: Share  # Of the answers that it marked and in which a person found one.
     self_preference: float | None  # How much kinder than others it is to its own answers, from -1 to 1.
+    self_preference_beside: Literal["people", "judges"]
     categories: list[CategoryAudit]
     findings: list[Finding]
     trust: Literal["no", "unknown", "with_care", "yes"] = "unknown"
@@ -101,6 +106,7 @@ class JudgeAudit(Struct):
 class Reviewers(Struct):
     names: list[str]
     agreement: Agreement
+    findings: list[Finding]
 
 
 class Audit(Struct):

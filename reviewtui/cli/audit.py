@@ -39,5 +39,5 @@ def audit(place: Place, as_json: bool, case_id: str | None) -> None:
         print(to_json(msgspec.to_builtins(found), indent=2))
         return
     show_report(audit_sheet(found, EXAMPLES))
-    if any(judge.findings for judge in found.judges):
+    if any(judge.findings for judge in found.judges) or found.reviewers.findings:
         say("'reviewtui audit --receipts CASE' shows the answers and the judges' own words.")

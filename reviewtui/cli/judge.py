@@ -26,9 +26,13 @@ def judge(place: Place, /, model: str, borderline: bool, **options: Any) -> int:
     """
     asking, workspace = Asking(**options), place.workspace()
     endpoint = asking.endpoint(workspace, model)
-    evidence = [
-        each for each in workspace.all_evidence(asking.category, WITH_RECEIPTS) if each.case.prompt_hash
-    ]
+    answered = [each for each in workspace.all_evidence(asking.category, WITH_RECEIPTS) if each.answers]
+    evidence = [each for each in answered if each.case.prompt_hash]
+    if left_out := [each.case.id for each in answered if not each.case.prompt_hash]:
+        say(f"Left out, with no prompt to judge by: {listing(left_out)}.")
+    if not evidence:
+        say("There are no answers to judge. 'reviewtui import' or 'reviewtui run' stores some.")
+        return int(bool(left_out))
     questions: list[Question] = []
     for each in evidence:
         pass_at = workspace.settings.thresholds(each.case.category).pass_at
@@ -38,6 +42,10 @@ def judge(place: Place, /, model: str, borderline: bool, **options: Any) -> int:
             if not borderline or is_borderline(each, one, pass_at)
         ]
         questions += open_questions(each, endpoint.name, answers)
+    if not questions:
+        which = "answer near the pass mark" if borderline else "stored answer"
+        show(f"Nothing to ask: no {which} lacks a verdict by {endpoint.name}.")
+        return 0
     pairs = sum(len(question.answers) == 2 for question in questions)
     about = f"{len(questions) - pairs:,} on an answer and {pairs:,} on a pair in one order"
     (show if asking.dry_run else say)(f"{count(len(questions), 'question')} ({about}) for {route(endpoint)}.")
@@ -57,6 +65,8 @@ def judge(place: Place, /, model: str, borderline: bool, **options: Any) -> int:
         show(f"{count(hearing.read, 'verdict')} stored; {hearing.unreadable:,} could not be read{cut_off}.")
         for cause, number in hearing.failed.most_common(20):
             show(f"  {count(number, 'request')} failed: {cause}")
+    if hearing.cut_off:
+        say("A higher --max-tokens leaves it room for the verdict.")
     if missing := len(questions) - hearing.read:
         say(f"Still missing: {count(missing, 'verdict')}. The same command asks again.")
     say("Next: 'reviewtui audit' says how far to trust it.")

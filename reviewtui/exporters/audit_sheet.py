@@ -1,6 +1,8 @@
 """The audit, and the receipts behind it, as the parts of a report."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from reviewtui.audit.report import Agreed, Agreement, Audit, Finding, JudgeAudit, Position, Share
 from reviewtui.audit.trust import ENOUGH_LABELS
@@ -20,7 +22,7 @@ from reviewtui.exporters.sheet import (
     percent_range,
     without_empty_columns,
 )
-from reviewtui.records import Confabulation, Label, Mark, Preference
+from reviewtui.records import OVERALL, Confabulation, Label, Mark, Preference
 from reviewtui.text import count
 from reviewtui.turns import transcript
 
@@ -32,14 +34,18 @@ _FINDINGS = {
     "judges": "Disagrees with another judge",
     "longer": "Chose the longer answer",
     "invention": "Suspects an invention",
+    "overlooked": "Overlooked an invention that a person marked",
     "unreadable": "Could not be read",
+    "split": "Reviewers disagree",
 }
 _LABELS = {"a": "A", "b": "B"}
 
 
-def audit_sheet(audit: Audit, examples: int) -> Iterator[Part]:
+def audit_sheet(audit: Audit, examples: int, *, in_part: bool = False) -> Iterator[Part]:
     """`examples` is how many receipts to list for each finding."""
-    if not audit.judges:
+    if not audit.judges and in_part:
+        yield Sentence("No judge has labelled a case that you have finished.", "dim")
+    elif not audit.judges:
         yield Sentence("No judge has labelled anything. 'reviewtui judge MODEL' asks one.", "dim")
     for judge in audit.judges:
         yield from _judge(judge)
@@ -52,6 +58,8 @@ def audit_sheet(audit: Audit, examples: int) -> Iterator[Part]:
         yield _agreement_table(rows)
     else:
         yield Sentence("No two reviewers have labelled the same thing.", "dim")
+    for finding in reviewers.findings:
+        yield from _finding("", finding, examples)
 
 
 def _of(share: Share) -> Cell:
@@ -62,7 +70,7 @@ def _judge(judge: JudgeAudit) -> Iterator[Part]:
     yield Heading(f"Judge {judge.name}", 1)
     yield Sentence(judge.verdict, _TONES[judge.trust])
     yield Sentence(
-        f"Its labels are model-labelled.{' It is also a contestant.' * judge.is_contestant}", "dim"
+        f"Model-labelled: it decides nothing.{' It is also a contestant.' * judge.is_contestant}", "dim"
     )
     if judge.position.pairs:
         yield Heading("Does the order sway it?")
@@ -94,7 +102,11 @@ def _judge(judge: JudgeAudit) -> Iterator[Part]:
         yield Sentence(
             f"It passed {fails.count:,} of the {fails.of:,} that people failed ({percent(fails.rate)})."
         )
+    if (found := judge.inventions_found).of:
+        yield Sentence(f"It noticed {found.count:,} of {count(found.of, 'invention')} that people marked.")
     yield from _confusion(judge.agreement.preferences)
+    if judge.agreement.preferences.of:
+        yield Sentence("Of two models, A is the first by name.", "dim")
 
 
 def _position_row(name: str, position: Position) -> list[Cell]:
@@ -116,10 +128,11 @@ def _own_answers(judge: JudgeAudit) -> Iterator[Part]:
     yield Heading("Does it favour its own answers?")
     if judge.self_preference is None:
         yield Sentence("Others have labelled too few of its answers to tell.", "dim")
-        return
-    points = round(100 * judge.self_preference)
-    leaning = f"{count(abs(points), 'point')} {'harsher' if points < 0 else 'kinder'}"
-    yield Sentence(f"Allowing for how it marks other models, it is {leaning} than others on its own answers.")
+    else:
+        points = round(100 * judge.self_preference)
+        leaning = f"{count(abs(points), 'point')} {'harsher' if points < 0 else 'kinder'}"
+        others = "people" if judge.self_preference_beside == "people" else "other judges"
+        yield Sentence(f"Allowing for how it marks other models, it is {leaning} than {others} on its own.")
     rows = [
         [
             Cell(category.name, "strong"),
@@ -129,9 +142,10 @@ def _own_answers(judge: JudgeAudit) -> Iterator[Part]:
         for category in judge.categories
         for each in category.own_answers
     ]
-    yield without_empty_columns(
-        ["category", "beside", "met, by itself", "met, by them", "won, by itself", "won, by them"], rows
-    )
+    if rows:
+        yield without_empty_columns(
+            ["category", "beside", "met, by itself", "met, by them", "won, by itself", "won, by them"], rows
+        )
 
 
 def _agreement_rows(other: str, agreement: Agreement) -> list[list[Cell]]:
@@ -172,6 +186,11 @@ def _confusion(agreed: Agreed) -> Iterator[Table]:
 def _finding(judge: str, finding: Finding, most: int) -> Iterator[Part]:
     more = f", such as these {most}" if len(finding.receipts) > most else ""
     yield Heading(f"{_FINDINGS[finding.kind]}: {len(finding.receipts):,}{more}")
+    by_case = defaultdict(list)
+    for example in finding.receipts:
+        by_case[example.case].append(example)
+    # One from each case before a second from any.
+    spread = [each for turn in zip_longest(*by_case.values()) for each in turn if each]
     rows = [
         [
             Cell(
@@ -183,16 +202,20 @@ def _finding(judge: str, finding: Finding, most: int) -> Iterator[Part]:
             Cell(" and ".join(each.models)),
             Cell(each.criterion) if each.criterion else UNKNOWN,
             Cell(each.said[:200]),
+            Cell(", ".join(each.others_said)) if each.others_said else UNKNOWN,
         ]
-        for each in finding.receipts[:most]
+        for each in spread[:most]
     ]
-    yield without_empty_columns(["case", "answers", "criterion", "it said"], rows)
+    yield without_empty_columns(
+        ["case", "answers", "criterion", "it said" if judge else "they said", "others said"], rows
+    )
 
 
 def _words(label: Label) -> str:
     if isinstance(label, Preference):
-        won = {1: label.ref.model, -1: label.second.model, 0: str(label.winner).replace("_", " ")}
-        return f"with {label.ref.model} before {label.second.model}: {won[label.lean(label.ref.model)]}"
+        lean = label.lean(label.ref.model)
+        won = (label.ref, label.second)[lean < 0].model if lean else str(label.winner).replace("_", " ")
+        return f"shown {label.ref.model} before {label.second.model}, chose {won}"
     if isinstance(label, Confabulation):
         return f"an invention by {label.ref.model}: {label.quote}"
     assert isinstance(label, Mark)
@@ -201,37 +224,46 @@ def _words(label: Label) -> str:
 
 def receipts_sheet(evidence: Evidence, target: Target | None = None) -> Iterator[Part]:
     """The stored answers and the judges' own words: on one answer or pair, or else on the whole case."""
-    wanted = (
-        {(name, target.repeat) for name in (target.model, target.other) if name}
-        if target
-        else set(evidence.answers)
-    )
-    answers = [evidence.answers[slot] for slot in sorted(wanted & set(evidence.answers))]
+    wanted = {(target.model, target.repeat), (target.other, target.repeat)} if target else evidence.answers
+    answers = [answer for slot, answer in sorted(evidence.answers.items()) if slot in wanted]
     refs = {answer.ref for answer in answers}
+    criteria = {OVERALL, *(criterion.text for criterion in evidence.case.criteria)}
 
     def is_about_them(about: set[object]) -> bool:
         return about == refs if target else about <= refs
 
     kinds: tuple[type[Label], ...] = (Mark, Preference, Confabulation)
-    labels = (
-        each for judge in (True, False) for kind in kinds for each in evidence.labels(kind, judge=judge)
-    )
+    labels = [
+        each
+        for judge in (True, False)
+        for kind in kinds
+        for each in evidence.labels(kind, judge=judge)
+        if is_about_them({each.ref, getattr(each, "second", each.ref)})
+        and getattr(each, "criterion", OVERALL) in criteria
+    ]
     yield Heading("Who said what")
-    for label in (each for each in labels if is_about_them({each.ref, getattr(each, "second", each.ref)})):
+    if not labels:
+        yield Sentence("There is no label.", "dim")
+    for label in sorted(labels, key=lambda each: target is None or each.by != target.judge):
         who = f"{label.by} (model-labelled)" if label.judge else label.by
         said = f"{who}{f', repeat {label.ref.repeat}' * (label.ref.repeat > 1)}: {_words(label)}"
         yield Excerpt(said, label.reason, tone="") if label.reason else Sentence(said)
+    receipts = [
+        (f"{each.judge} on {' before '.join(ref.model for ref in each.refs)}, repeat {each.ref.repeat}", each)
+        for each in evidence.current_receipts()
+        if is_about_them(set(each.refs)) and (target is None or each.judge == target.judge)
+    ]
+    if receipts:
+        yield Heading("The whole replies")
+    for title, receipt in receipts:
+        unread = "" if receipt.parsed else ", which could not be read"
+        yield Excerpt(f"{title}{unread}:", receipt.reply or "(empty)", tone="warn")
     yield Heading("The stored answers")
     yield Excerpt("The prompt:", evidence.case.prompt, tone="")
     for answer in answers:
-        yield Excerpt(
-            f"{answer.ref.model}, repeat {answer.ref.repeat}:",
-            transcript(answer, evidence.case),
-            tone="accent",
-        )
-    for receipt in evidence.current_receipts():
-        if is_about_them(set(receipt.refs)) and (target is None or receipt.judge == target.judge):
-            yield Heading(f"{receipt.judge} on {' before '.join(ref.model for ref in receipt.refs)}")
-            unread = "" if receipt.parsed else ", which could not be read"
-            yield Excerpt(f"Its whole reply{unread}:", receipt.reply or "(empty)", tone="warn")
-            yield Excerpt("What it was asked:", receipt.prompt, tone="dim")
+        text = transcript(answer, evidence.case)
+        yield Excerpt(f"{answer.ref.model}, repeat {answer.ref.repeat}:", text or "(empty)", tone="accent")
+    if receipts:
+        yield Heading("What was asked")
+    for title, receipt in receipts:
+        yield Excerpt(f"{title}:", receipt.prompt, tone="dim")

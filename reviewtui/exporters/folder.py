@@ -14,6 +14,7 @@ from reviewtui.exporters.verdicts import BASIS, why_no_pick
 from reviewtui.paths import link_to, portable_name
 from reviewtui.records import Answer, Confabulation, Mark
 from reviewtui.scoring.card import Scorecard
+from reviewtui.text import digest
 from reviewtui.turns import transcript
 
 INDEX, AUDIT = Path("index.md"), Path("audit.md")
@@ -34,9 +35,11 @@ def markdown_pages(cards: list[Scorecard], evidence: Mapping[str, Evidence]) -> 
 
     def receipts_page(target: Target) -> str:
         # No model's page has this name: a portable name ends in a fingerprint after its plus.
-        path = Path(ANSWERS, portable_name(target.case), "judges+.md")
+        path = Path(ANSWERS, portable_name(target.case), f"{digest(list(target))[:10]}+.md")
         if path not in pages:
-            pages[path] = to_markdown([Heading(target.case, 1), *receipts_sheet(evidence[target.case])])
+            pages[path] = to_markdown(
+                [Heading(target.case, 1), *receipts_sheet(evidence[target.case], target)]
+            )
         return link_to(path)
 
     found = audit(evidence.values())

@@ -1,5 +1,6 @@
 """Which questions a judge has not answered yet, and the records that its reply becomes."""
 
+import re
 from collections.abc import Iterator
 from itertools import permutations
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from reviewtui.judging.prompts import marks_prompt, preference_prompt
 from reviewtui.judging.verdicts import read_marks, read_preference, source_of
 from reviewtui.records import Answer, Confabulation, Label, Mark, Preference, Receipt
 from reviewtui.render.markdown import masked_source
-from reviewtui.review.masking import mask_for
+from reviewtui.review.masking import MASK, mask_for
 from reviewtui.scoring.outcomes import outcome_of, weighted_score
 from reviewtui.text import digest
 from reviewtui.turns import transcript
@@ -32,7 +33,7 @@ class Question(NamedTuple):
     def receipt(self, judge: str, model: str, reply: str, cost: float | None) -> Receipt:
         first, *second = refs = [answer.ref for answer in self.answers]
         return Receipt(
-            id=digest([judge, [[ref.model, ref.repeat, ref.hash] for ref in refs]]),
+            id=digest([judge, [[ref.model, ref.repeat, ref.hash] for ref in refs], self.prompt]),
             judge=judge,
             model=model,
             ref=first,
@@ -84,9 +85,18 @@ def is_borderline(evidence: Evidence, answer: Answer, pass_at: float) -> bool:
     return is_near and lowest < 100 and outcome.name != "fatal"
 
 
+def _without_names(evidence: Evidence, answer: Answer) -> str:
+    """In code only a contestant's whole name is hidden: `meta` or `local` there means something else."""
+    case = evidence.case
+    text = masked_source(transcript(answer, case), mask_for(case, evidence.models))
+    for name in sorted(evidence.models, key=len, reverse=True):
+        if len(name) > 3 and not name.isalpha() and name.lower() not in case.prompt.lower():
+            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", MASK, text, flags=re.IGNORECASE)
+    return text
+
+
 def open_questions(evidence: Evidence, judge: str, answers: list[Answer]) -> Iterator[Question]:
-    mask = mask_for(evidence.case, evidence.models)
-    shown = {answer.ref: masked_source(transcript(answer, evidence.case), mask) for answer in answers}
+    shown = {answer.ref: _without_names(evidence, answer) for answer in answers}
     answered = {
         (each.ref, each.second, each.prompt)
         for each in evidence.receipts.values()

@@ -2,17 +2,21 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, get_args
 
 from reviewtui.records import Winner
 
 # The verdict comes last, so only a reply's end is searched.
-_TAIL = 50_000
-_MAX_OBJECTS = 300
+_LONGEST = 20_000
 _MIN_QUOTE = 4
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
-_DECODER = json.JSONDecoder(strict=False)
+_DECODER = json.JSONDecoder(
+    strict=False, object_pairs_hook=lambda pairs: {name.strip().lower(): value for name, value in pairs}
+)
+_SLIPS = re.compile(r'(?P<text>"(?:\\.|[^"\\])*+"?)|,(?=\s*[}\]])|(?P<word>True|False)', re.DOTALL)
+_ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?')
 
 
 class Marks(NamedTuple):
@@ -20,18 +24,28 @@ class Marks(NamedTuple):
     inventions: list[tuple[str, str]]  # The quote, and why.
 
 
+def _mended(slip: re.Match[str]) -> str:
+    """Models leave trailing commas, Python's capitals, and LaTeX's single backslashes."""
+    if slip["text"]:
+        return _ESCAPE.sub(lambda escape: escape[0] if escape[1] else r"\\", slip["text"])
+    return (slip["word"] or "").lower()
+
+
+def _objects(text: str, key: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects that have this key, last first."""
+    if key not in text.lower():
+        return
+    for start in reversed([found.start() for found in re.finditer(r'\{\s*"', text)]):
+        rest = text[start : start + _LONGEST]
+        with suppress(ValueError, RecursionError):
+            if key in rest.lower() and key in (data := _DECODER.raw_decode(_SLIPS.sub(_mended, rest))[0]):
+                yield data
+
+
 def _last_object(reply: str, key: str, answers: Sequence[str]) -> dict[str, Any]:
-    """One that only repeats what an answer wrote is not the judge's."""
-    tail = reply[-_TAIL:]
-    for start in [found.start() for found in re.finditer(r'\{\s*"', tail)][: -_MAX_OBJECTS - 1 : -1]:
-        try:
-            data, end = _DECODER.raw_decode(tail, start)
-        except (ValueError, RecursionError):
-            continue
-        data = {name.lower(): value for name, value in data.items()}
-        if key in data and not any(tail[start:end] in answer for answer in answers):
-            return dict(data)
-    return {}
+    """One that only repeats what an answer wrote, however it is laid out, is not the judge's."""
+    planted = [data for answer in answers for data in _objects(answer, key)]
+    return next((data for data in _objects(reply[-_LONGEST:], key) if data not in planted), {})
 
 
 def _entries(value: Any) -> list[dict[str, Any]]:
@@ -40,7 +54,8 @@ def _entries(value: Any) -> list[dict[str, Any]]:
 
 def read_preference(reply: str, answers: Sequence[str]) -> tuple[Winner, str] | None:
     data = _last_object(reply, "winner", answers)
-    said = re.sub(r"[\s_-]+", "_", str(data.get("winner")).strip().lower()).removesuffix("_answer")
+    said = re.sub(r"[\s_-]+", "_", str(data.get("winner")).strip().lower())
+    said = re.sub(r"_answer(_[0-9a-f]{8})?$", "", said)
     return next(
         ((winner, str(data.get("reason") or "")) for winner in get_args(Winner) if winner == said), None
     )
@@ -49,10 +64,10 @@ def read_preference(reply: str, answers: Sequence[str]) -> tuple[Winner, str] | 
 def read_marks(reply: str, criteria: int, answer: str) -> Marks | None:
     data = _last_object(reply, "criteria" if criteria else "inventions", [answer])
     entries = _entries(data.get("criteria")) if criteria else []
-    by_number = {str(each.get("number", place)): each for place, each in enumerate(entries, 1)}
+    by_number = {str(each.get("number", place)).rstrip("."): each for place, each in enumerate(entries, 1)}
     ordered = [by_number.get(str(number), {}) for number in range(1, criteria + 1)]
     verdicts = [
-        (_TRUTHS.get(str(each.get("met")).lower()), str(each.get("reason") or "")) for each in ordered
+        (_TRUTHS.get(str(each.get("met")).strip().lower()), str(each.get("reason") or "")) for each in ordered
     ]
     known = [(met, reason) for met, reason in verdicts if met is not None]
     if not data or len(known) < criteria or len(entries) != criteria:

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from reviewtui.records import Confabulation, Mark, Preference
+from reviewtui.records import OVERALL, Confabulation, Mark, Preference
+from reviewtui.review.masking import mask_for
 from reviewtui.review.pairing import Pairing
+from reviewtui.text import one_line
 
 _SIDES = "AB"
+_LONGEST_QUOTE = 100
 
 
 class Opinion(NamedTuple):
@@ -29,6 +32,8 @@ def _opinions(pairing: Pairing, *, judge: bool) -> list[Opinion]:
         for mark in pairing.evidence.labels(Mark, ref, judge=judge):
             if mark.criterion in rows:
                 said[rows[mark.criterion], mark.by].append(f"{_SIDES[side]} {'✓' if mark.met else '✗'}")
+            elif mark.criterion == OVERALL:
+                said[last, mark.by].append(f"{_SIDES[side]} {'passes' if mark.met else 'fails'} overall")
     for choice in pairing.evidence.labels(Preference, pairing.refs[0], judge=judge):
         if {choice.ref, choice.second} == set(pairing.refs):
             lean = choice.lean(pairing.refs[0].model)
@@ -39,7 +44,8 @@ def _opinions(pairing: Pairing, *, judge: bool) -> list[Opinion]:
             said[last, choice.by].append(verdict + order)
     for side, ref in enumerate(pairing.refs):
         for flag in pairing.evidence.labels(Confabulation, ref, judge=judge):
-            said[last, flag.by].append(f"{'suspects' if judge else 'marked'} an invention in {_SIDES[side]}")
+            verb = "suspects" if judge else "marked"
+            said[last, flag.by].append(f"{verb} an invention in {_SIDES[side]}: “{_quote(flag, pairing)}”")
     # A judge may be one of the contestants, so its name waits for the reveal.
     judges = sorted({by for _, by in said})
     return [
@@ -47,6 +53,12 @@ def _opinions(pairing: Pairing, *, judge: bool) -> list[Opinion]:
         for (row, by), words in sorted(said.items())
         if judge or by != pairing.reviewer
     ]
+
+
+def _quote(flag: Confabulation, pairing: Pairing) -> str:
+    mask = mask_for(pairing.case, pairing.evidence.models)
+    quote = one_line(flag.quote if pairing.revealed else mask(flag.quote))
+    return quote[:_LONGEST_QUOTE] + "…" * (len(quote) > _LONGEST_QUOTE)
 
 
 def _name(judge: str, judges: list[str], pairing: Pairing) -> str:

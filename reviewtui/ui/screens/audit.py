@@ -22,9 +22,8 @@ EXAMPLES = 20
 
 class AuditScreen(ResultsScreen):
     def parts(self, shown: Shown | None) -> list[Part]:
-        return list(
-            audit_sheet(audit(self.host.workspace.all_evidence(areas=WITH_RECEIPTS), shown), EXAMPLES)
-        )
+        found = audit(self.host.workspace.all_evidence(areas=WITH_RECEIPTS), shown)
+        return list(audit_sheet(found, EXAMPLES, in_part=shown is not None))
 
     def title(self, width: int) -> Row:
         return title_bar(
