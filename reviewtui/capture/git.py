@@ -22,20 +22,18 @@ MAX_PROMPT = 500_000
 
 CRITERIA = ("makes the change that the task asks for", "changes nothing that was not asked for")
 _SECRET = (
-    ".env",
-    ".env.*",
-    "*.env",
-    "*.pem",
-    "*.key",
-    "*.p12",
-    "id_rsa",
-    "id_ed25519",
-    ".netrc",
-    ".npmrc",
-    ".pypirc",
+    *(".env", ".env.*", "*.env", ".envrc", "*.pem", "*.key", "*.p12", "*.pfx", "*.tfvars"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc", ".pgpass"),
+    *("credentials", "credentials.json", ".git-credentials", "secrets.json", "secrets.y*ml", "secrets.toml"),
+)
+_KEY = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s|\bAKIA[A-Z0-9]{16}\b"
+    r"|\b(sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[bp]-|hf_|gsk_|AIza)[\w-]{0,20}[A-Za-z0-9]{20}"
 )
 _GENERATED = ("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css")
 _TRAILER = re.compile(r"^([\w-]+-by|Change-Id): .*\n?", re.MULTILINE | re.IGNORECASE)
+# A space on a blank line would keep YAML from writing the diff as a readable block.
+_OPTIONS = ("--literal-pathspecs", "-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=true")
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "-M")
 
 
@@ -45,12 +43,13 @@ class Draft(NamedTuple):
 
 
 class Change(NamedTuple):
+    status: str
     old: str  # Empty for a new file.
     new: str
 
     @property
     def paths(self) -> list[str]:
-        return [path for path in dict.fromkeys(self) if path]
+        return [path for path in dict.fromkeys((self.old, self.new)) if path]
 
 
 class Repository:
@@ -62,15 +61,7 @@ class Repository:
 
     def _git(self, *arguments: str, limit: int = -1) -> bytes:
         """At most one byte more than `limit`, so that a huge object is never read."""
-        command = [
-            "git",
-            "--literal-pathspecs",
-            "-c",
-            "core.quotePath=false",
-            "-C",
-            str(self._folder),
-            *arguments,
-        ]
+        command = ["git", *_OPTIONS, "-C", str(self._folder), *arguments]
         try:
             git = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE
@@ -114,6 +105,8 @@ class Repository:
                 raise InputError(where, "a merge, so it is skipped. Name it alone to draft its whole change.")
             remarks.append("a merge, so its change is taken against its first parent.")
         if not parents:
+            if b"\nparent " in self._git("cat-file", "commit", commit).partition(b"\n\n")[0]:
+                raise InputError(where, "this shallow clone lacks its parent. Run 'git fetch --unshallow'.")
             remarks.append("a root commit, so there is no earlier code to show.")
         base = parents[0] if parents else self._git("hash-object", "-t", "tree", "--stdin").decode().strip()
         changes = self._changes(base, commit)
@@ -133,7 +126,8 @@ class Repository:
                 raise InputError(where, f"it is too large for a case: the limits are {limits}.")
         if not diffs:
             raise InputError(where, " ".join(["it changes no text, so it makes no case.", *remarks]))
-        task = _TRAILER.sub("", message).strip() or "(The commit has no message. Describe the task here.)"
+        if not (task := _TRAILER.sub("", message).strip()):
+            remarks.append("it has no message, so write the task into the prompt.")
         prompt = "\n".join([f"Make this change:\n\n{task}\n", *filter(None, contexts)])
         case_id = f"{slug(task.partition(chr(10))[0])}-{where}".lstrip("-")
         reference = fence("".join(diffs), "diff")
@@ -149,7 +143,8 @@ class Repository:
         words, changes = iter(listed.decode(errors="surrogateescape").split("\0")[:-1]), []
         for status in words:
             path = next(words)
-            changes.append(Change("" if status == "A" else path, next(words) if status[0] in "RC" else path))
+            new = next(words) if status[0] in "RC" else path
+            changes.append(Change(status[0], "" if status == "A" else path, new))
         return changes
 
     def _file(self, base: str, commit: str, change: Change) -> tuple[str, str]:
@@ -157,14 +152,16 @@ class Repository:
         name = PurePosixPath(change.new)
         for patterns, why in ((_SECRET, "it may hold a key."), (_GENERATED, "it is generated.")):
             if any(
-                fnmatch(PurePosixPath(path).name, pattern) for path in change.paths for pattern in patterns
+                fnmatch(PurePosixPath(path).name.lower(), pattern)
+                for path in change.paths
+                for pattern in patterns
             ):
                 raise InputError(change.new, why)
 
         def diff_with(context: int, limit: int) -> bytes:
-            return self._git(
-                "diff-tree", "-p", f"-U{context}", *_PLAIN, base, commit, "--", *change.paths, limit=limit
-            )
+            # The filter keeps out the files of a folder that this one replaces, or is replaced by.
+            options = ("-p", f"-U{context}", f"--diff-filter={change.status}", *_PLAIN)
+            return self._git("diff-tree", *options, base, commit, "--", *change.paths, limit=limit)
 
         diff = diff_with(3, MAX_DIFF)
         if re.search(rb"^Binary files ", diff, re.MULTILINE):
@@ -172,17 +169,23 @@ class Repository:
         if len(diff) > MAX_DIFF:
             return " " * len(diff), ""
         old = self._git("cat-file", "blob", f"{base}:{change.old}", limit=WHOLE_FILE) if change.old else b""
+        if b"\0" in old:
+            raise InputError(change.new, "it is binary.")
         is_whole = len(old) <= WHOLE_FILE
         try:
             before = old if is_whole else _old_side(diff_with(CONTEXT_LINES, MAX_PROMPT))
             diff_text, text = (each.decode("utf-8-sig").replace("\r\n", "\n") for each in (diff, before))
         except UnicodeDecodeError:
             raise InputError(change.new, "it is not UTF-8.") from None
+        if _KEY.search(diff_text) or _KEY.search(text):
+            raise InputError(change.new, "it seems to hold a key.")
         title = f"`{one_line(change.old)}`{'' if is_whole else ', in part'}:"
         return diff_text, f"{title}\n\n{fence(text, lexer_alias(name.suffix[1:]) or '')}" if text else ""
 
 
 def _old_side(diff: bytes) -> bytes:
-    lines = diff.partition(b"\n@@")[2].split(b"\n")[1:]
-    kept = (b"..." if line[:2] == b"@@" else line[1:] for line in lines if line[:1] in (b" ", b"-", b"@"))
+    lines = diff.partition(b"\n@@")[2].split(b"\n")[1:-1]
+    kept = (
+        b"..." if line[:2] == b"@@" else line[1:] for line in lines if line[:1] in (b"", b" ", b"-", b"@")
+    )
     return b"\n".join(kept)

@@ -1,5 +1,7 @@
 """What `run` and `judge` share: their options, their clients, their progress and their last words."""
 
+import math
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
@@ -61,8 +63,11 @@ class Asking(NamedTuple):
             raise click.UsageError(f"--base-url {fault}.")
         if self.key_env is not None and not is_key_name(self.key_env):
             raise click.UsageError(f"--key-env {KEY_NAME_RULE}.")
+        if math.isnan(self.max_cost or 0):
+            raise click.UsageError("--max-cost must be a number.")
         endpoint = resolve(name, workspace.settings.models, self.base_url, self.key_env)
-        params = endpoint.params | ({"max_tokens": self.max_tokens} if self.max_tokens else {})
+        cap = "max_completion_tokens" if "max_completion_tokens" in endpoint.sent_settings else "max_tokens"
+        params = endpoint.params | ({cap: self.max_tokens} if self.max_tokens else {})
         return replace(
             endpoint, params=params, stream=endpoint.stream if self.stream is None else self.stream
         )
@@ -74,7 +79,8 @@ class Asking(NamedTuple):
 def route(endpoint: Endpoint) -> str:
     """Which key goes to which host."""
     exposed = ", unencrypted" if endpoint.origin.startswith("http:") and not endpoint.is_local else ""
-    key = f"the key in ${endpoint.key_env}{exposed}" if endpoint.key_env else "no key"
+    unset = "" if os.environ.get(endpoint.key_env or "", "").strip() else " (not set)"
+    key = f"the key in ${endpoint.key_env}{unset}{exposed}" if endpoint.key_env else "no key"
     return f"'{endpoint.model}' at {endpoint.origin}, with {key}"
 
 

@@ -23,6 +23,8 @@ from reviewtui.scoring.scorecards import differing_settings
 from reviewtui.text import count, to_json
 from reviewtui.workspace import Workspace
 
+MAX_CAUSES = 20
+
 
 @click.command("run")
 @click.argument("models", metavar="MODEL...", nargs=-1, required=True, type=Name())
@@ -35,7 +37,7 @@ from reviewtui.workspace import Workspace
     metavar="N",
     type=click.IntRange(1, MAX_REPEAT),
     default=1,
-    help="Answers to have for each case.",
+    help="Answers to have for each case (default 1).",
 )
 @click.option("--as", "alias", type=Name(), help="Store one model's answers under another name.")
 @no_sandbox_option
@@ -61,6 +63,8 @@ def run(
     endpoints = [
         replace(asking.endpoint(workspace, name), name=alias or name) for name in dict.fromkeys(models)
     ]
+    if asking.key_env and len({endpoint.origin for endpoint in endpoints}) > 1:
+        raise click.UsageError("--key-env would send one key to several hosts. Give each model a 'key_env'.")
     names = [endpoint.name for endpoint in endpoints]
     cases = _chosen_cases(workspace, asking.category, case_ids)
     if unasked := [case.id for case in cases if case.prompt_hash is None]:
@@ -85,9 +89,9 @@ def run(
         with progress(Counter(each.model for each in requests)) as advance:
             replay.run(requests, unchecked, advance)
     finally:
+        _summarise(replay, evidence)
         say_not_run(replay.not_run)
         say_stops(dispatcher)
-        _summarise(replay, evidence, repeats)
     if missing := missing_answers(evidence, names, repeats):
         say(f"Still missing: {count(len(missing), 'answer')}. The same command asks again.")
     else:
@@ -97,6 +101,10 @@ def run(
 
 def _chosen_cases(workspace: Workspace, category: str | None, case_ids: Sequence[str]) -> list[Case]:
     cases = {case.id: case for case in workspace.cases_in(category)}
+    if not cases:
+        raise UserError(
+            "There are no cases to ask.", "Write one in cases/, or draft one: 'reviewtui capture'."
+        )
     for case_id in case_ids:
         if case_id not in cases:
             within = f" in {category}" if category else ""
@@ -113,7 +121,7 @@ def _announce(endpoint: Endpoint, evidence: list[Evidence], requests: list[Reque
     earlier = next(
         ({"temperature": endpoint.sent_settings.get("temperature")} | each for each in stored if each), None
     )
-    if earlier and (changed := differing_settings([earlier, endpoint.sent_settings])):
+    if requests and earlier and (changed := differing_settings([earlier, endpoint.sent_settings])):
         say(f"{endpoint.name}: earlier answers had another {listing(changed)}. --as NAME keeps them apart.")
     if dry_run:
         show(f"  settings: {to_json(endpoint.sent_settings)}{', streamed' * endpoint.stream}")
@@ -123,16 +131,21 @@ def _announce(endpoint: Endpoint, evidence: list[Evidence], requests: list[Reque
             show(f"  {each.evidence.case.id}, repeat {each.repeat}{f', {turns} turns' * (turns > 1)}{why}")
 
 
-def _summarise(replay: Replay, evidence: list[Evidence], repeats: int) -> None:
+def _summarise(replay: Replay, evidence: list[Evidence]) -> None:
     for name, tally in replay.tallies.items():
         failed = sum(map(len, tally.failed.values()))
         show(f"{name}: {count(tally.answered, 'new answer')}, {count(failed, 'failed request')}.")
-        for cause, cases in list(tally.failed.items())[:20]:
+        for cause, cases in list(tally.failed.items())[:MAX_CAUSES]:
             show(f"  Failed on {listing(sorted(set(cases)))}: {cause}")
-        if tally.cut_off:
-            show(f"  {len(tally.cut_off):,} cut off: {listing(sorted(set(tally.cut_off)))}.")
-        differing = [
-            each.case.id for each in evidence if len({one.ref.hash for one in each.answers_of(name)}) > 1
-        ]
-        if repeats > 1:
+        if len(tally.failed) > MAX_CAUSES:
+            show(f"  … and {count(len(tally.failed) - MAX_CAUSES, 'other cause')}.")
+        for what, cases in (("cut off", tally.cut_off), ("empty", tally.empty)):
+            if cases:
+                show(f"  {len(cases):,} {what}: {listing(sorted(set(cases)))}.")
+        repeats = {
+            each.case.id: [one.ref.hash for one in each.answers_of(name) if not each.is_stale(one)]
+            for each in evidence
+        }
+        differing = [case_id for case_id, hashes in repeats.items() if len(set(hashes)) > 1]
+        if any(len(hashes) > 1 for hashes in repeats.values()):
             show(f"  Repeats differ on {listing(differing)}." if differing else "  No repeats differ.")

@@ -6,14 +6,22 @@ import random
 import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import unquote, urlsplit
 
 import httpx
 from httpx_sse import EventSource
 
 from reviewtui.endpoints.endpoint import Endpoint
-from reviewtui.endpoints.faults import HaltError, RequestError, RetryError, UnreachableError, fault_of
+from reviewtui.endpoints.faults import (
+    MAX_ERROR,
+    HaltError,
+    RequestError,
+    RetryError,
+    UnreachableError,
+    fault_of,
+)
 from reviewtui.endpoints.reply import Reply, Stream, read_reply
 from reviewtui.errors import UserError
 from reviewtui.importers.batch import MAX_ANSWER_BYTES
@@ -23,6 +31,7 @@ from reviewtui.text import MB, one_line, to_json
 ATTEMPTS = 5
 FIRST_WAIT = 0.25
 CONNECT_SECONDS = 15
+LONG_WAIT = 10
 _TOO_LARGE = f"The reply is over the limit of {MAX_ANSWER_BYTES // MB} MB"
 
 
@@ -35,8 +44,9 @@ class Client:
         self.halted = ""
         self._warn, self._warned = warn, set[str]()
         key = endpoint.key()
-        queried = (value for _, value in parse_qsl(urlsplit(endpoint.base_url).query) if len(value) > 15)
-        self._secrets = [secret for secret in (key, *queried) if secret]
+        # Some endpoints take their key in the query.
+        queried = re.findall(r"(?<!version)=([^&]{16,})", urlsplit(endpoint.base_url).query)
+        self._secrets = [secret for secret in (key, *queried, *map(unquote, queried)) if secret]
         self._headers = {
             "Content-Type": "application/json",
             **({"Authorization": f"Bearer {key}"} if key else {}),
@@ -76,6 +86,8 @@ class Client:
                     self._do_without(error.param)
                 elif isinstance(error, RetryError) and attempt < ATTEMPTS:
                     backoff = FIRST_WAIT * 2**attempt * random.uniform(0.5, 1)
+                    if (error.wait or 0) >= LONG_WAIT:
+                        self.warn_once("the endpoint asks to wait. A lower --concurrency may help.")
                     await asyncio.sleep(backoff if error.wait is None else error.wait)
                     attempt += 1
                 elif isinstance(error, HaltError | UnreachableError):
@@ -85,13 +97,14 @@ class Client:
         raise HaltError(self.halted)
 
     def _safe(self, error: RequestError) -> str:
-        cause = one_line(self._redacted(str(error))).rstrip(".")
+        cause = one_line(_redacted(str(error), self._secrets)).rstrip(".")
         return f"{cause[:400]}…" if len(cause) > 400 else f"{cause}."
 
-    def _redacted(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[key]")
-        return text
+    def _reply_in(self, body: Any) -> Reply:
+        """Takes the whole body, since a stream's chunks and JSON's escapes can hide a key."""
+        # A short key, such as a local server's "ollama", is a word that an answer may need.
+        secrets = [json.dumps(secret)[1:-1] for secret in self._secrets if len(secret) > 11]
+        return read_reply(_parsed(_redacted(json.dumps(body), secrets)) if secrets else body)
 
     def _do_without(self, param: str) -> None:
         """Other requests in flight may have found out first."""
@@ -124,15 +137,15 @@ class Client:
                 reply = await self._read(response, started)
         except TimeoutError:
             raise RequestError(f"No whole reply within {endpoint.timeout:g} s") from None
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
-            raise UnreachableError(
-                f"Cannot connect to {endpoint.origin}: {error or type(error).__name__}"
-            ) from None
-        except httpx.HTTPError as error:
-            raise RetryError(f"The connection broke: {error or type(error).__name__}") from None
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise UnreachableError(f"Cannot connect to {endpoint.origin}: {_cause(error)}") from None
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise HaltError(f"The base URL is not valid: {_cause(error)}") from None
+        except (httpx.HTTPError, OSError) as error:
+            raise RetryError(f"The connection broke: {_cause(error)}") from None
         finally:
             self._idle.append(connection)
-        reply.latency_ms, reply.settings = _since(started), settings
+        reply.latency_ms, reply.settings = reply.latency_ms or _since(started), settings
         return reply
 
     async def _read(self, response: httpx.Response, started: float) -> Reply:
@@ -145,31 +158,30 @@ class Client:
                 raise RequestError(_TOO_LARGE)
         if not response.is_success:
             raise fault_of(response.status_code, bytes(body), response.headers)
-        return read_reply(self._parsed(body.decode(errors="replace")))
+        return self._reply_in(_parsed(body.decode("utf-8-sig", "replace")))
 
     async def _read_stream(self, response: httpx.Response, started: float) -> Reply:
         stream, first_token_ms = Stream(), None
-        async for event in EventSource(response).aiter_sse():
+        events = EventSource(response).aiter_sse()
+        async for event in events:
             if event.data.strip() == "[DONE]":
                 stream.done = True
                 break
             if event.data.strip():
-                stream.add(self._parsed(event.data))
+                stream.add(_parsed(event.data))
             if stream.size > MAX_ANSWER_BYTES:
                 raise RequestError(_TOO_LARGE)
             if first_token_ms is None and stream.size:
                 first_token_ms = _since(started)
-        reply = stream.reply()
-        reply.first_token_ms = first_token_ms
+        latency_ms = _since(started)
+        # Only a reply that is read to its end leaves its connection open for the next.
+        with suppress(OSError, httpx.HTTPError):
+            async with asyncio.timeout(0.2):
+                async for _ in events:
+                    pass
+        reply = self._reply_in(stream.body())
+        reply.latency_ms, reply.first_token_ms = latency_ms, first_token_ms
         return reply
-
-    def _parsed(self, text: str) -> Any:
-        # A short key, such as a local server's "ollama", is a word that an answer may need.
-        text = self._redacted(text) if any(len(secret) > 11 for secret in self._secrets) else text
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError):
-            raise RetryError(f"The reply is not JSON: {text[:120] or 'it is empty'}") from None
 
     def _accounted(self, reply: Reply) -> Reply:
         price = self.endpoint.price
@@ -187,6 +199,24 @@ class Client:
         if reply.served_by and not are_related(self.endpoint.model, reply.served_by):
             self.warn_once(f"asked for '{self.endpoint.model}', but '{one_line(reply.served_by)}' replied.")
         return reply
+
+
+def _redacted(text: str, secrets: Sequence[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "[key]")
+    return text
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise RetryError(f"The reply is not JSON: {text[:MAX_ERROR].strip() or 'it is empty'}") from None
+
+
+def _cause(error: BaseException) -> str:
+    """Many of httpx's errors have no message."""
+    return str(error) or type(error).__name__
 
 
 def _since(started: float) -> float:

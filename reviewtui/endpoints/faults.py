@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 MAX_WAIT = 300
-_MAX_MESSAGE = 2000
+MAX_ERROR = 100_000  # Far more than is shown, so that no key is cut before it is redacted.
 
 
 class RequestError(Exception):
@@ -32,9 +32,9 @@ class HaltError(RequestError):
 
 def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, str]) -> RequestError:
     error = _error_object(body)
-    if status == 200 and str(error.get("code")).isdigit():
+    if status == 200 and re.fullmatch("[45][0-9][0-9]", str(error.get("code"))):
         status = int(error["code"])
-    said = str(error.get("message") or error.get("type") or error.get("code") or "")[:_MAX_MESSAGE]
+    said = str(error.get("message") or error.get("type") or error.get("code") or "")
     cause = ("The endpoint reported an error" if status == 200 else f"HTTP {status}") + (
         f": {said}" if said else ""
     )
@@ -53,9 +53,11 @@ def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, st
             else retry
         )
     failure = RequestError(cause)
-    if (status == 400 and "max_completion_tokens" in said and "max_tokens" in said) or (
-        status == 400 and error.get("param") == "max_tokens" and error.get("code") == "unsupported_parameter"
-    ):
+    # A cap that is only too large gets a 400 that names it too.
+    unsupported = error.get("code") == "unsupported_parameter" or re.search(
+        "unsupported|not supported", said.lower()
+    )
+    if status == 400 and unsupported and (error.get("param") == "max_tokens" or "max_tokens" in said):
         failure.param = "max_tokens"
     elif status == 400 and (
         error.get("param") == "temperature" or re.search(r"['`\"]temperature['`\"]", said)
@@ -67,11 +69,11 @@ def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, st
 def _error_object(body: bytes | dict[str, Any]) -> dict[str, Any]:
     found: Any = body
     if isinstance(body, bytes):
-        text = body[:100_000].decode(errors="replace")
+        text = body[:MAX_ERROR].decode(errors="replace")
         try:
             found = json.loads(text)
         except (ValueError, RecursionError):
-            found = re.sub(r"<[^<>]*>", " ", text)
+            found = re.sub(r"<(?:style|script)\b[^>]*>[^<]*|<[^<>]*>", " ", text)
     if isinstance(found, list) and found:
         found = found[0]
     if isinstance(found, dict):

@@ -25,6 +25,7 @@ from reviewtui.workspace import Workspace
 class Tally:
     answered: int = 0
     cut_off: list[str] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)
     failed: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # Cases by cause.
 
 
@@ -78,6 +79,7 @@ class Replay:
         tally = self.tallies[answer.ref.model]
         tally.answered += 1
         tally.cut_off += [evidence.case.id] * answer.truncated
+        tally.empty += [evidence.case.id] * (not answer.text.strip())
         if problem := write_answer_file(self.workspace.root / "answers", evidence, answer, is_copy=True):
             self._warn(f"{problem} The answer is stored.")
         self._check(jobs_for(evidence, [answer]))

@@ -49,11 +49,14 @@ def read_reply(body: Any) -> Reply:
     finish_reason = str(choice["finish_reason"]) if choice.get("finish_reason") else None
     if finish_reason == "content_filter" and not text:
         raise RequestError("The endpoint's content filter withheld the answer")
+    reasoning = reasoning_text(message).strip() or inline
+    if not (text or reasoning or finish_reason or message.get("tool_calls")):
+        raise RetryError("The reply holds no message")
     usage = _object(body.get("usage"))
     return Reply(
         message=message,
         text=text,
-        reasoning=reasoning_text(message).strip() or inline,
+        reasoning=reasoning,
         finish_reason=finish_reason,
         served_by=str(body["model"]) if body.get("model") else None,
         input_tokens=whole_amount(usage.get("prompt_tokens")),
@@ -98,11 +101,10 @@ class Stream:
         call["function"]["arguments"] += arguments
         self.size += len(arguments) + 1
 
-    def reply(self) -> Reply:
+    def body(self) -> dict[str, Any]:
+        """The reply as it would be without streaming."""
         if not self.done and not self._finish_reason:
             raise RetryError("The stream ended before the answer did")
-        if not self.size and not self._finish_reason:
-            raise RetryError("The stream holds no message")
         # A pair of surrogates can be split between two chunks.
         texts = {
             name: "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
@@ -114,6 +116,4 @@ class Stream:
             for name, value in {**texts, "tool_calls": list(self._calls.values())}.items()
             if value
         }
-        return read_reply(
-            {**self._body, "choices": [{"message": message, "finish_reason": self._finish_reason}]}
-        )
+        return {**self._body, "choices": [{"message": message, "finish_reason": self._finish_reason}]}

@@ -1,5 +1,6 @@
 """Answers as files in the import layout."""
 
+import os
 from pathlib import Path
 
 from reviewtui.errors import InputError, Problem
@@ -23,11 +24,11 @@ def write_answer_file(
             return Problem(str(path), "holds text that the store does not have, so it was left as it is.")
         if is_copy and not folder.exists():
             # Two clones' copies would conflict in git, where their stores do not.
-            folder.mkdir()
+            folder.mkdir(exist_ok=True)
             (folder / ".gitignore").write_text("# Copies of what the store holds.\n*\n")
         path.parent.mkdir(parents=True, exist_ok=True)
         # Written aside first: half a file would be imported as a new answer.
-        partial = path.with_name(".partial")
+        partial = path.with_name(f".partial-{os.getpid()}")
         partial.write_bytes(answer.text.encode(errors="replace"))
         partial.replace(path)
     except InputError as error:

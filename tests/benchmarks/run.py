@@ -1,0 +1,70 @@
+"""A run's speed, beside a bare HTTP client: python -m tests.benchmarks.run"""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+
+from tests.benchmarks.screen import report
+from tests.benchmarks.stopwatch import peak_mb
+from tests.benchmarks.workspaces import MODELS, dense_markdown
+from tests.endpoint import Server
+from tests.support import PROGRAM, add_case
+
+CASES, IN_FLIGHT, REPLY_SECONDS = 1_000, 16, 0.2
+REQUESTS = CASES * len(MODELS)
+LIMIT = ("the limit", REQUESTS * REPLY_SECONDS / IN_FLIGHT)
+ANSWER = dense_markdown(2_000, "answer")
+
+
+def reply(body):
+    time.sleep(REPLY_SECONDS)
+    return ANSWER
+
+
+def bare(server):
+    body = json.dumps({"model": "one", "messages": [{"role": "user", "content": "Question?"}]}).encode()
+
+    def ask(times):
+        with closing(HTTPConnection(*server.server_address)) as connection:
+            for _ in range(times):
+                connection.request("POST", "/v1/chat/completions", body)
+                json.load(connection.getresponse())
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(IN_FLIGHT) as pool:
+        list(pool.map(ask, [REQUESTS // IN_FLIGHT] * IN_FLIGHT))
+    return time.perf_counter() - started
+
+
+def own(server, root):
+    """From the program's start to its exit, and its peak memory."""
+    command = [*PROGRAM, "run", *MODELS, "--base-url", server.url, "--concurrency", str(IN_FLIGHT)]
+    started, memory = time.perf_counter(), 0
+    with subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as program:
+        while program.poll() is None:
+            # A process that has just ended reports no memory.
+            with suppress(TypeError):
+                memory = peak_mb(program.pid)
+            time.sleep(0.02)
+    seconds = time.perf_counter() - started
+    assert program.returncode == 0 and len(list(root.glob("answers/*/*.md"))) == REQUESTS
+    return seconds, memory
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, Server(reply) as server:
+        os.environ.update(XDG_CACHE_HOME=folder, XDG_CONFIG_HOME=folder)
+        root = Path(folder, "workspace")
+        for number in range(CASES):
+            add_case(root, f"c{number}", f"category-{number % 4}", f"Question {number}?")
+        report(f"{REQUESTS:,} replies, {IN_FLIGHT} in flight: the limit", LIMIT[1], "s")
+        report("A bare HTTP client", bare(server), "s", LIMIT)
+        seconds, memory = own(server, root)
+        report("reviewtui run", seconds, "s", LIMIT)
+        report("reviewtui run: peak memory", memory, "MB")
