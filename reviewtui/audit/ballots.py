@@ -53,10 +53,12 @@ def ballots_of(evidence: Iterable[Evidence], shown: Shown | None = None) -> dict
     """On current answers and current criteria only."""
     ballots: dict[Voter, Ballots] = defaultdict(Ballots)
     for each in evidence:
-        for answer in each.answers.values():
+        for _, answer in sorted(each.answers.items()):
             if shown is None or shown(each.case.id, answer.ref.repeat):
                 _add_marks(ballots, each, answer.ref)
-        for choice in (*each.preferences(), *each.preferences(judge=True)):
+        # Sorted, since a judge's replies are stored in whatever order they arrive.
+        choices = (*each.preferences(), *each.preferences(judge=True))
+        for choice in sorted(choices, key=lambda choice: sorted((choice.ref, choice.second))):
             if shown is None or shown(each.case.id, choice.ref.repeat):
                 item = Item(each.case.id, tuple(sorted((choice.ref, choice.second))))
                 by_order = ballots[Voter(choice.by, choice.judge)].orders.setdefault(item, {})

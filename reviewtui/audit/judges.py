@@ -41,7 +41,7 @@ def audit(evidence: Iterable[Evidence], shown: Shown | None = None) -> Audit:
     by_category, receipts = defaultdict(list), defaultdict(list)
     for case_id, each in cases.items():
         by_category[each.case.category].append(each)
-        for receipt in each.current_receipts():
+        for receipt in sorted(each.current_receipts(), key=lambda receipt: receipt.refs):
             if shown is None or shown(case_id, receipt.ref.repeat):
                 receipts[receipt.judge].append((case_id, receipt))
     whole = _Poll(cases.values(), shown)

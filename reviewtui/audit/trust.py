@@ -5,7 +5,6 @@ from math import inf
 from typing import Literal
 
 from reviewtui.audit.report import Agreed, JudgeAudit
-from reviewtui.text import count
 
 ENOUGH_LABELS = 30
 ENOUGH_TO_NOTICE = 10
@@ -63,10 +62,10 @@ def trust_in(judge: JudgeAudit) -> tuple[Trust, str]:
     complaints, enough = list(_complaints(judge)), _measures(judge)
     grave = [words for figure, (limit, _), words in complaints if figure > limit]
     slight = [words for figure, (limit, lower), words in complaints if lower < figure <= limit]
-    compared = max(judge.agreement.marks.of, judge.agreement.preferences.of)
+    compared = judge.agreement.marks.of + judge.agreement.preferences.of
+    shared = f"Only {compared} of its labels" if compared else "None of its labels"
     too_few = (
-        f"It shares {count(compared, 'label')} of one kind with people, too few to tell how it agrees: "
-        f"that takes {ENOUGH_LABELS}."
+        f"{shared} can be compared with people's: too few to tell. It takes {ENOUGH_LABELS} of one kind."
     )
     if judge.marks_met.of >= ENOUGH_TO_NOTICE and judge.marks_met.rate in (0, 1):
         verb = "passed" if judge.marks_met.count else "failed"

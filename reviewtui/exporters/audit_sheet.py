@@ -84,7 +84,7 @@ def _judge(judge: JudgeAudit) -> Iterator[Part]:
     if (longer := judge.longer_wins).of:
         people = judge.longer_wins_with_people
         beside = (
-            f" People chose it in {percent(people.rate)} of their votes on the same pairs."
+            f" On the same pairs, people chose it in {people.count:,} of {count(people.of, 'vote')}."
             if people.of
             else ""
         )
@@ -132,7 +132,9 @@ def _own_answers(judge: JudgeAudit) -> Iterator[Part]:
         points = round(100 * judge.self_preference)
         leaning = f"{count(abs(points), 'point')} {'harsher' if points < 0 else 'kinder'}"
         others = "people" if judge.self_preference_beside == "people" else "other judges"
-        yield Sentence(f"Allowing for how it marks other models, it is {leaning} than {others} on its own.")
+        yield Sentence(
+            f"It is {leaning} than {others} to its own answers, allowing for how it marks the rest."
+        )
     rows = [
         [
             Cell(category.name, "strong"),

@@ -34,25 +34,35 @@ def _opinions(pairing: Pairing, *, judge: bool) -> list[Opinion]:
                 said[rows[mark.criterion], mark.by].append(f"{_SIDES[side]} {'✓' if mark.met else '✗'}")
             elif mark.criterion == OVERALL:
                 said[last, mark.by].append(f"{_SIDES[side]} {'passes' if mark.met else 'fails'} overall")
+    choices: dict[str, list[Preference]] = defaultdict(list)
     for choice in pairing.evidence.labels(Preference, pairing.refs[0], judge=judge):
         if {choice.ref, choice.second} == set(pairing.refs):
-            lean = choice.lean(pairing.refs[0].model)
-            verdict = {1: "prefers A", -1: "prefers B", 0: "a tie" if choice.winner == "tie" else "both bad"}[
-                lean
-            ]
-            order = f" with {_SIDES[pairing.refs.index(choice.ref)]} first" if judge else ""
-            said[last, choice.by].append(verdict + order)
+            choices[choice.by].append(choice)
+    for by, given in choices.items():
+        said[last, by].append(_preferred(given, pairing))
+    found = [Opinion(row, by, ", ".join(words)) for (row, by), words in sorted(said.items())]
+    verb = "suspects" if judge else "marked an invention in"
     for side, ref in enumerate(pairing.refs):
         for flag in pairing.evidence.labels(Confabulation, ref, judge=judge):
-            verb = "suspects" if judge else "marked"
-            said[last, flag.by].append(f"{verb} an invention in {_SIDES[side]}: “{_quote(flag, pairing)}”")
+            found.append(Opinion(last, flag.by, f"{verb} {_SIDES[side]}: “{_quote(flag, pairing)}”"))
+    if not judge:
+        return [each for each in found if each.by != pairing.reviewer]
     # A judge may be one of the contestants, so its name waits for the reveal.
-    judges = sorted({by for _, by in said})
-    return [
-        Opinion(row, _name(by, judges, pairing) if judge else by, ", ".join(words))
-        for (row, by), words in sorted(said.items())
-        if judge or by != pairing.reviewer
-    ]
+    judges = sorted({each.by for each in found})
+    return [each._replace(by=_name(each.by, judges, pairing)) for each in found]
+
+
+def _preferred(choices: list[Preference], pairing: Pairing) -> str:
+    """A judge has a choice for each order."""
+    a = pairing.refs[0]
+    choices = sorted(choices, key=lambda choice: choice.ref != a)
+    leans = [choice.lean(a.model) for choice in choices]
+    words = [{1: "A", -1: "B", 0: "a tie"}[lean] for lean in leans]
+    if len(set(leans)) > 1:
+        habit = {(1, -1): "whichever is shown first", (-1, 1): "whichever is shown second"}
+        return f"flips: {habit.get((leans[0], leans[1]), ', then '.join(words))}"
+    neither = "both bad" if all(choice.winner == "both_bad" for choice in choices) else "a tie"
+    return (f"prefers {words[0]}" if leans[0] else neither) + " in both orders" * (len(choices) > 1)
 
 
 def _quote(flag: Confabulation, pairing: Pairing) -> str:
