@@ -208,7 +208,7 @@ class Receipt(Record, frozen=True, kw_only=True, tag="receipt"):
     reply: str
     parsed: bool
     cost: float | None = None
-    model: str = ""  # What the judge's endpoint was asked for, which may be a contestant.
+    judge_model: str = ""  # What the judge's endpoint was asked for, which may be a contestant.
 
     @property
     def refs(self) -> tuple[Ref, ...]:

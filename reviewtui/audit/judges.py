@@ -68,7 +68,7 @@ def _judge(
     receipts: list[tuple[str, Receipt]],
 ) -> JudgeAudit:
     own, leans = whole.of(name), whole.of(name).leans
-    models = bias.own_models({name, *(receipt.model for _, receipt in receipts)}, cases.values())
+    models = bias.own_models({name, *(receipt.judge_model for _, receipt in receipts)}, cases.values())
     peers = Panel(each for voter, each in whole.ballots.items() if voter.is_judge and voter.name != name)
     # People are the better yardstick: another judge may be the one that is wrong.
     beside_people = bias.self_preference(own, models, whole.people) is not None

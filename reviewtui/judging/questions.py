@@ -35,7 +35,7 @@ class Question(NamedTuple):
         return Receipt(
             id=digest([judge, [[ref.model, ref.repeat, ref.hash] for ref in refs], self.prompt]),
             judge=judge,
-            model=model,
+            judge_model=model,
             ref=first,
             second=second[0] if second else None,
             prompt=self.prompt,

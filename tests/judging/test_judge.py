@@ -1,8 +1,6 @@
 import json
 import re
 
-import pytest
-
 from tests.endpoint import completion, error, in_turn, prompt_of
 from tests.judging.bench import (
     MODELS,
@@ -138,7 +136,6 @@ def test_borderline_takes_answers_that_are_or_may_end_near_the_pass_mark(tmp_pat
     assert {text for body in bodies for text in answers_in(body)} == {"near", "open"}
 
 
-@pytest.mark.xfail(strict=True, reason="in a record, Receipt.model overwrites the model of the answer")
 def test_prompts_and_whole_replies_survive_an_export(tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
     build(here, 2)
