@@ -12,8 +12,22 @@ from reviewtui.cases.write import create_case_file, to_yaml
 from reviewtui.errors import Problem, did_you_mean
 from reviewtui.evidence import Evidence, Slot
 from reviewtui.importers.batch import Batch, Found
-from reviewtui.records import Answer, CheckResult, Failure, ImportedCommand, Label, Mark, Receipt, Record, Ref
+from reviewtui.records import (
+    Answer,
+    CheckResult,
+    Confabulation,
+    Failure,
+    ImportedCommand,
+    Label,
+    Mark,
+    Note,
+    Preference,
+    Receipt,
+    Record,
+    Ref,
+)
 from reviewtui.settings import FILE_NAME
+from reviewtui.text import count
 from reviewtui.workspace import WITH_RECEIPTS, Workspace
 
 
@@ -26,10 +40,27 @@ class Report:
     to_check: list[Evidence] = field(default_factory=list)
 
 
+def _says_the_same(evidence: Evidence, held: Label, label: Label) -> bool:
+    if isinstance(held, Confabulation) and isinstance(label, Confabulation) and label.note:
+        held = replace(held, note=evidence.note_on(held) or "")
+    return replace(held, n=0, at="", beside=label.beside) == label
+
+
+def _without_copied_note(label: Label, labels: dict[Hashable, Label]) -> Label:
+    """An export repeats the reviewer's note in a confabulation, where it could not be edited."""
+    if isinstance(label, Confabulation):
+        note = Note(ref=label.ref, by=label.by, judge=label.judge, text=label.note)
+        if isinstance(given := labels.get(note.slot), Note) and given.text == label.note and not label.judge:
+            return replace(label, note="")
+    return label
+
+
 class Intake:
     def __init__(self, workspace: Workspace, batch: Batch, *, dry_run: bool) -> None:
         self.workspace, self.batch, self.dry_run = workspace, batch, dry_run
         self.report = Report(problems=list(batch.problems))
+        # By model, since one file of a judge's verdicts can hold thousands about absent answers.
+        self._unattached: dict[str, list[Problem]] = defaultdict(list)
 
     def run(self, track: Callable[[list[str]], Iterable[str]] = iter) -> Report:
         by_case: dict[str, list[Found]] = defaultdict(list, {case_id: [] for case_id in self.batch.cases})
@@ -39,6 +70,11 @@ class Intake:
         self.report.restored = self.workspace.store.restore(models, dry_run=self.dry_run)
         for case_id in track(list(by_case)):
             self._take(self._case(case_id), by_case[case_id])
+        for first, *others in self._unattached.values():
+            more = f" {count(len(others), 'more label')} about this model had no answer either." * bool(
+                others
+            )
+            self.report.problems.append(Problem(first.where, first.message + more))
         self._take_thresholds()
         return self.report
 
@@ -90,9 +126,10 @@ class Intake:
                 labels[label.slot] = label
         for label in labels.values():
             held = evidence.held(label)
-            is_new = held is None or replace(held, n=0, at="", beside=label.beside) != label
-            self.report.counts["labels" if is_new else "labels unchanged"] += 1
-            yield from [label] if is_new else []
+            if held and _says_the_same(evidence, held, label):
+                continue
+            self.report.counts["relabelled" if held else "labels"] += 1
+            yield _without_copied_note(label, labels)
 
     def _last_answers(self, found: list[Found]) -> Iterable[Found]:
         last: dict[Slot, tuple[Ref, Found]] = {}
@@ -100,7 +137,10 @@ class Intake:
             if isinstance(item.record, Answer):
                 ref = item.record.ref
                 if (earlier := last.get((ref.model, ref.repeat))) and earlier[0] != ref:
-                    message = f"left out: {item.where} gives the same case, model and repeat another text."
+                    message = (
+                        f"left out: {item.where} gives the same case, model and repeat another text. "
+                        "To keep both, import one alone under another --model."
+                    )
                     self.report.problems.append(Problem(earlier[1].where, message))
                 last[ref.model, ref.repeat] = (ref, item)
         return [item for _, item in last.values()]
@@ -127,9 +167,17 @@ class Intake:
                     message = (
                         f"'{ref.model}' has no answer to '{evidence.case.id}' as repeat {ref.repeat}.{hint}"
                     )
-                    self.report.problems.append(Problem(where, message))
+                    self._unattached[ref.model].append(Problem(where, message))
                     return None
                 label = replace(label, **{name: answer.ref})
+            elif (
+                ref
+                and ref not in evidence.history
+                and isinstance(label, Mark | Preference)
+                and not label.judge
+            ):
+                message = f"no answer by '{ref.model}' has this hash, so the label does not count."
+                self.report.problems.append(Problem(where, message, warning=True))
         wordings = [text for each in evidence.case.criteria for text in (each.text, *each.was)]
         if isinstance(label, Mark) and not label.judge and label.criterion not in wordings:
             message = (
@@ -153,5 +201,7 @@ class Intake:
                 f"it is left as it is, but the records were scored with:\n{to_yaml({'categories': wanted})}"
             )
             self.report.problems.append(Problem(FILE_NAME, message.rstrip(), warning=True))
-        elif wanted and not self.dry_run:
-            path.write_text(to_yaml({"categories": wanted}), encoding="utf-8")
+        elif wanted:
+            self.report.counts["thresholds"] += 1
+            if not self.dry_run:
+                path.write_text(to_yaml({"categories": wanted}), encoding="utf-8")

@@ -16,6 +16,12 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _JSON_NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(?P<fraction>(\.\d+)?([eE][-+]?\d{1,2})?)")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _REMEDY = "Put text that has ': ', '#' or a leading sign in quotes or under '|', and indent with spaces."
+# Causes that the parser's own words do not name.
+_CAUSES = {
+    r"^ *\t.*\Z": "The line is indented with a tab. Use spaces.",
+    r"^```.*\Z": "Remove the ``` lines around the YAML, or indent them if they are part of a text.",
+    r"(^ *-?|:)\xa0": "There is a no-break space here or on the line above. Type a plain one.",
+}
 
 
 @dataclass(slots=True)
@@ -56,7 +62,9 @@ def parse(source: str, where: str) -> Node | None:
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "quoted scalar" in (error.context or "") else error.problem_mark
         line = mark.line + 1 if mark else 1
-        raise InputError(f"{where}:{line}", f"not valid YAML: {error.problem}. {_REMEDY}") from None
+        near = "\n".join(source.split("\n")[max(0, line - 2) : line])
+        remedy = next((text for sign, text in _CAUSES.items() if re.search(sign, near, re.M)), _REMEDY)
+        raise InputError(f"{where}:{line}", f"not valid YAML: {error.problem}. {remedy}") from None
     except yaml.reader.ReaderError as error:
         character = chr(error.character) if isinstance(error.character, int) else error.character
         line = source.count("\n", 0, max(0, source.find(character))) + 1

@@ -13,6 +13,7 @@ from reviewtui.importers.batch import Options
 from reviewtui.importers.columns import NAMES
 from reviewtui.importers.discover import read_paths
 from reviewtui.intake import Intake, Report
+from reviewtui.settings import FILE_NAME
 from reviewtui.text import count
 
 
@@ -29,7 +30,7 @@ from reviewtui.text import count
     "columns",
     metavar="OURS=THEIRS",
     multiple=True,
-    help="Name a table's column, as in answer=reply.",
+    help="Name a table's column, as in answer=reply. With id= none is used.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--no-check", is_flag=True, help="Store the answers without running their checks.")
@@ -75,8 +76,8 @@ def importing(
 
 def _columns(given: tuple[str, ...]) -> dict[str, str]:
     columns = {}
-    for ours, _, theirs in (each.partition("=") for each in given):
-        if ours.strip().lower() not in NAMES or not theirs:
+    for ours, sign, theirs in (each.partition("=") for each in given):
+        if ours.strip().lower() not in NAMES or not sign:
             raise click.UsageError(f"--column takes OURS=THEIRS, where OURS is one of {', '.join(NAMES)}.")
         columns[ours.strip().lower()] = theirs
     return columns
@@ -90,8 +91,15 @@ def _summary(report: Report, dry_run: bool) -> str:
         f"{count(total, 'answer')}{by}: "
         f"{counts['new']:,} new, {counts['replaced']:,} replaced, {counts['unchanged']:,} unchanged."
     ]
-    others = {"cases": "new case", "labels": "new label", "failures": "failed request"}
+    others = {
+        "cases": "new case",
+        "labels": "new label",
+        "relabelled": "replaced label",
+        "failures": "failed request",
+    }
     if counted := [count(counts[key], noun) for key, noun in others.items() if counts[key]]:
         lines.append(f"{', '.join(counted)}.")
+    if counts["thresholds"]:
+        lines.append(f"{FILE_NAME} gets the records' pass marks.")
     lines += [f"{model} was forgotten, and is back with its marks." for model in report.restored]
     return "\n".join([*lines, "Dry run: nothing was stored."] if dry_run else lines)

@@ -47,9 +47,9 @@ class Batch:
     thresholds: dict[str, Thresholds] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     read_already: set[str] = field(default_factory=set)  # Files that several others lead to.
-    refused: set[str] = field(
-        default_factory=set
-    )  # Ids whose case was reported, so that its answers are not.
+    # Ids whose case was reported, so that its answers are not.
+    refused: set[str] = field(default_factory=set)
+    _warned: set[str] = field(default_factory=set)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -61,6 +61,12 @@ class Batch:
 
     def warn(self, where: str, message: str) -> None:
         self.problems.append(Problem(where, message, warning=True))
+
+    def warn_once(self, where: str, message: str) -> None:
+        """For what is likely to hold for every row."""
+        if message not in self._warned:
+            self._warned.add(message)
+            self.warn(where, message)
 
     @cached_property
     def _by_id(self) -> dict[str, Case]:
@@ -80,15 +86,34 @@ class Batch:
 
     def id_for_prompt(self, case: Case) -> str:
         """For a source with no ids, in which equal prompts are one case."""
-        made = f"{self.options.id_prefix}{slug(case.prompt, words=4)}-{str(case.prompt_hash)[:6]}".lstrip("-")
+        made = f"{self.options.id_prefix}{slug(case.prompt, words=4)}-{str(case.prompt_hash)[:10]}".lstrip(
+            "-"
+        )
         return self._by_prompt.get(case.prompt_hash, made)
+
+    def valid_case(self, where: str, data: dict[str, Any]) -> Case:
+        """The case as its file would be read, since a file that is not valid blocks the whole workspace."""
+        source = to_yaml(data)
+        if len(source.encode()) > MAX_CASE_BYTES:
+            raise InputError(where, f"the case is over the limit of {MAX_CASE_BYTES // MB} MB.")
+        try:
+            found = read_case(source, "", "", "")
+        except InputError as error:
+            raise InputError(where, error.problem.message) from None
+        if found.case is None:
+            raise InputError(where, " ".join(each.message for each in found.problems if not each.warning))
+        for problem in found.problems:
+            self.warn_once(where, problem.message)
+        return found.case
 
     def add_case(self, where: str, case: Case) -> Case:
         """The case that this one's answers belong to. An existing case is never replaced."""
         if (known := self.known(case.id)) is None:
-            case = valid_case(where, case_data(case))
+            case = self.valid_case(where, case_data(case))
             if taken := next(filter(self.known, case.was), None):
                 raise InputError(where, f"'was: {taken}' names an id that another case has.")
+            if self._closes_a_circle(case):
+                raise InputError(where, "'variant_of' leads in a circle. Name a case that is no variant.")
             self.cases[case.id], self._by_prompt[case.prompt_hash] = (where, case), case.id
             self._by_id |= dict.fromkeys(case.ids, case)
             return case
@@ -101,8 +126,16 @@ class Batch:
             )
         return known
 
+    def _closes_a_circle(self, case: Case) -> bool:
+        link = case.variant_of
+        while link and link not in case.ids:
+            link = original.variant_of if (original := self.known(link)) else None
+        return bool(link)
+
     def model(self, where: str, given: object) -> str:
         """--model names a model that the source does not, or renames its only one."""
+        if isinstance(given, dict | list):
+            raise InputError(where, "the model's name must be text.")
         name = self.options.model or clean_name("" if given is None else str(given))
         if not name:
             raise InputError(where, "no model is named here. Give its name with --model.")
@@ -129,6 +162,9 @@ class Batch:
     ) -> Ref:
         """`asked` is the case as the source had it, whose system prompt may be another."""
         if asked and asked.system and case.prompt_hash and _words(asked.system) != _words(case.system or ""):
+            self.warn_once(
+                where, f"{answer.ref.model} had another system prompt than its case: its answers are flagged."
+            )
             answer = replace(answer, prompt_hash=asked.prompt_hash)
         self.records.append(Found(where, case.id, answer, text_only))
         return answer.ref
@@ -144,25 +180,11 @@ class Batch:
 
 
 def _words(text: str) -> list[str]:
-    return text.encode(errors="replace").decode().split()
+    return clean_name(text.encode(errors="replace").decode()).split()
 
 
 def _turns(case: Case) -> list[list[str]]:
     return [_words(turn) for turn in (case.prompt, *case.follow_ups)]
-
-
-def valid_case(where: str, data: dict[str, Any]) -> Case:
-    """The case as its file would be read, since a file that is not valid would block the whole workspace."""
-    source = to_yaml(data)
-    if len(source.encode()) > MAX_CASE_BYTES:
-        raise InputError(where, f"the case is over the limit of {MAX_CASE_BYTES // MB} MB.")
-    try:
-        found = read_case(source, "", "", "")
-    except InputError as error:
-        raise InputError(where, error.problem.message) from None
-    if found.case is None:
-        raise InputError(where, " ".join(each.message for each in found.problems if not each.warning))
-    return found.case
 
 
 def checked_repeat(where: str, repeat: int) -> int:

@@ -11,25 +11,53 @@ from reviewtui.importers.batch import make_answer
 from reviewtui.messages import content_text, reasoning_text
 from reviewtui.reasoning import split_reasoning
 from reviewtui.records import Answer, Message
+from reviewtui.text import digest
 
 # Only these are kept of a tool's configuration, which may also hold keys.
 _SETTINGS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed", "reasoning_effort")
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
 
 def checked_messages(where: str, messages: Sequence[Message]) -> tuple[Message, ...]:
     for number, message in enumerate(messages, 1):
         calls = message.get("tool_calls") or []
-        if not isinstance(message.get("role"), str):
-            raise InputError(where, f"message {number} has no 'role'.")
+        if message.get("role") not in _ROLES:
+            raise InputError(where, f"the 'role' of message {number} must be one of {', '.join(_ROLES)}.")
         if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
             raise InputError(where, f"'tool_calls' in message {number} must be a list of objects.")
     return tuple(messages)
 
 
+def is_chat(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(isinstance(each, dict) and "role" in each for each in value)
+    )
+
+
+def _is_image(part: Any) -> bool:
+    return isinstance(part, dict) and "image" in str(part.get("type"))
+
+
+def _holds_image(content: Any) -> bool:
+    return isinstance(content, list) and any(map(_is_image, content))
+
+
+def _prompt_text(content: Any) -> str:
+    """With a fingerprint for each image, or one question about two images would be one case."""
+    if _holds_image(content):
+        content = [
+            {"type": "text", "text": f"[image {digest(part)[:8]}]"} if _is_image(part) else part
+            for part in content
+        ]
+    return content_text(content)
+
+
 def asked_in(opening: Sequence[Message]) -> Case:
     """A case, still without id or category, from the messages that came before the first reply."""
     is_system = [message.get("role") in ("system", "developer") for message in opening]
-    texts = [content_text(message.get("content")) for message in opening]
+    texts = [_prompt_text(message.get("content")) for message in opening]
     turns = [
         (message, text) for message, text, system in zip(opening, texts, is_system, strict=True) if not system
     ]
@@ -44,9 +72,9 @@ def asked_in(opening: Sequence[Message]) -> Case:
 
 
 def conversation_answer(
-    where: str, model: str, repeat: int, messages: Sequence[Message], **facts: Any
+    where: str, model: str, repeat: int, messages: Sequence[Message], submitted: str = "", **facts: Any
 ) -> Answer:
-    """Its text is the last reply. The messages are kept if there is more than that one."""
+    """Its text is the last reply, else what was submitted. The messages are kept if they say more."""
     kept, thoughts, replies = [], [], []
     for message in checked_messages(where, messages):
         if message["role"] == "assistant":
@@ -55,12 +83,14 @@ def conversation_answer(
             replies.append(text)
             message = {**message, "content": text} if inline else message
         kept.append(message)
-    is_path = len(replies) > 1 or any(message.get("tool_calls") for message in kept)
+    is_path = len(replies) > 1 or any(
+        each.get("tool_calls") or _holds_image(each.get("content")) for each in kept
+    )
     return make_answer(
         where,
         model,
         repeat,
-        replies[-1] if replies else "",
+        (replies[-1] if replies else "") or submitted,
         reasoning="\n\n".join(filter(None, thoughts)) or None,
         messages=tuple(kept) if is_path else (),
         is_split=True,
@@ -90,7 +120,8 @@ def annotated(
 
 def tools_in(definitions: Any) -> tuple[Tool, ...]:
     """Tools as they were offered to the model. They have no command, so they cannot be run."""
-    found = (each.get("function", each) for each in definitions or () if isinstance(each, dict))
+    listed = definitions if isinstance(definitions, list) else []
+    found = (each.get("function", each) for each in listed if isinstance(each, dict))
     tools = {
         each["name"]: Tool(each["name"], str(each.get("description") or ""), each.get("parameters") or {})
         for each in found

@@ -12,9 +12,9 @@ NAMES = {
     "category": ("category", "topic subject dataset"),
     "prompt": ("prompt question instruction", "input query"),
     "model": ("model generator", "model_name model_id"),
+    # One tier, since beside 'prediction' or 'model_output' an 'answer' is usually the expected one.
     "answer": (
-        "answer response output",
-        "completion model_answer model_response model_output generation",
+        "answer response output completion model_answer model_response model_output generation prediction",
         "text",
     ),
     "reference": (
@@ -45,7 +45,7 @@ _TIERS = {ours: [set(map(folded, tier.split())) for tier in tiers] for ours, tie
 def is_header(cells: Iterable[str], chosen: Mapping[str, str]) -> bool:
     names = set(map(folded, cells))
     found = [
-        ours for ours in _ESSENTIAL if names & set().union(*_TIERS[ours], {folded(chosen.get(ours, ours))})
+        ours for ours in _ESSENTIAL if names & set().union(*_TIERS[ours], {folded(chosen.get(ours) or ours)})
     ]
     return len(found) >= 2
 
@@ -55,6 +55,8 @@ def find_columns(where: str, header: list[str], chosen: Mapping[str, str]) -> di
     names, taken = list(map(folded, header)), set(map(folded, chosen.values()))
     columns: dict[str, int] = {}
     for ours, tiers in _TIERS.items():
+        if chosen.get(ours) == "":
+            continue
         wanted = [{folded(chosen[ours])}] if ours in chosen else [tier - taken for tier in tiers]
         places = next(
             filter(None, ([at for at, name in enumerate(names) if name in tier] for tier in wanted)), []

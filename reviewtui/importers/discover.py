@@ -33,11 +33,21 @@ def read_paths(paths: Iterable[Path], cases: Mapping[str, Case], options: Option
             path = path / "answers"
         if path.is_dir():
             _read_folder(path, batch)
-        elif path.suffix.lower() in folder.SUFFIXES:
+        elif path.suffix.lower() in folder.SUFFIXES and not _is_table(path, batch):
             folder.read_answer_files(path.parent, [path], batch)
         else:
             _read_file(path, batch)
     return batch
+
+
+def _is_table(path: Path, batch: Batch) -> bool:
+    """Spreadsheets save tab-separated tables as .txt."""
+    if path.suffix.lower() != ".txt" or folder.holds_answers([path], batch):
+        return False
+    try:
+        return tables.is_delimited(read_text(path, MAX_FILE_BYTES), batch)
+    except InputError:
+        return True  # Reading it again names the cause.
 
 
 def _read_folder(root: Path, batch: Batch) -> None:

@@ -1,6 +1,7 @@
 """JSON and JSON Lines files as rows that know where they are."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,10 +35,10 @@ class Row(NamedTuple):
 def loads(text: str | bytes, where: str, first_line: int = 1) -> Any:
     try:
         # Python's own tools write NaN, which is not JSON.
-        data = json.loads(text, parse_constant=lambda name: None, strict=False)
+        data = json.loads(text, parse_constant=lambda name: None, parse_float=_finite, strict=False)
     except json.JSONDecodeError as error:
         place = f"{where}:{first_line + error.lineno - 1}"
-        raise InputError(place, f"not valid JSON: {error.msg} (column {error.colno}).") from None
+        raise InputError(place, f"not valid JSON: {_cause(error)} (column {error.colno}).") from None
     except RecursionError:
         data = None
     except ValueError as error:
@@ -46,6 +47,19 @@ def loads(text: str | bytes, where: str, first_line: int = 1) -> Any:
         if not _too_deep(data):
             return data
     raise InputError(f"{where}:{first_line}", f"nested more than {MAX_DEPTH} levels deep.")
+
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith(("```", "#", "//", "/*")):
+        return "remove this comment or code fence"
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return "remove the comma before this closing bracket"
+    return error.msg if rest.strip() and "Unterminated" not in error.msg else "it is cut off"
 
 
 def _too_deep(data: Any) -> bool:

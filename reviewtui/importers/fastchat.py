@@ -48,7 +48,10 @@ class _Judgement(Struct):
 
 
 def recognises(rows: list[Row]) -> bool:
-    return any(rows[0].has("question_id", key) for key in ("turns", "choices", "judge"))
+    # A table of multiple-choice answers has a 'question_id' and 'choices' too.
+    first = rows[0]
+    is_table = first.has("question") or first.has("prompt")
+    return not is_table and any(first.has("question_id", key) for key in ("turns", "choices", "judge"))
 
 
 def read(path: Path, rows: list[Row], batch: Batch) -> None:
@@ -56,7 +59,7 @@ def read(path: Path, rows: list[Row], batch: Batch) -> None:
         _questions(path, batch)
         return
     # Reference answers are not a model.
-    if path.parent.name == REFERENCES:
+    if path.absolute().parent.name == REFERENCES:
         return
     if nearest := next(
         (folder / QUESTIONS for folder in path.absolute().parents[:6] if (folder / QUESTIONS).is_file()), None
@@ -65,7 +68,8 @@ def read(path: Path, rows: list[Row], batch: Batch) -> None:
     if rows[0].has("judge") and not rows[0].has("g1_winner"):
         batch.warn(str(path), "grades from 1 to 10 say neither pass nor fail, so they are not imported.")
         return
-    batch.require_one_model(str(path), {str(row.data["model_id"]) for row in rows if row.has("model_id")})
+    keys = ("model_id", "model_1", "model_2")
+    batch.require_one_model(str(path), {str(row.data[key]) for row in rows for key in keys if row.has(key)})
     for row in rows:
         with batch.reporting():
             (_judgement if rows[0].has("judge") else _answers)(row, path, batch)

@@ -75,8 +75,8 @@ def read_answer_files(root: Path, files: Iterable[Path], batch: Batch) -> None:
 
 
 def _case_and_repeat(stem: str, ids: Mapping[str, str]) -> tuple[str, int]:
-    if clean_name(stem) in ids:
-        return clean_name(stem), 1
+    """As an export would have meant it, unless only the name as typed is a case's."""
     numbered = re.fullmatch(r"(.+)~([1-9]\d{0,8})", stem)
     name, repeat = (numbered[1], int(numbered[2])) if numbered else (stem, 1)
-    return clean_name(name if clean_name(name) in ids else unquote(name)), repeat
+    readings = [(clean_name(unquote(name)), repeat), (clean_name(stem), 1), (clean_name(name), repeat)]
+    return next((each for each in readings if each[0] in ids), readings[0])

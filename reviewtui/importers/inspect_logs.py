@@ -4,7 +4,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,9 +21,10 @@ from reviewtui.importers.chats import (
     tools_in,
 )
 from reviewtui.importers.documents import Row, items, loads
+from reviewtui.importers.inspect_messages import chat_message
 from reviewtui.messages import content_text
-from reviewtui.records import Message
-from reviewtui.text import MB, amount, to_json, whole_amount
+from reviewtui.records import Message, Ref
+from reviewtui.text import MB, amount, whole_amount
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -34,17 +35,8 @@ else:
 
 MAX_UNPACKED = 2000 * MB
 MAX_MEMBER = 100 * MB
-_ATTACHED = "attachment://"
-_GRADES = {
-    "c": True,
-    "i": False,
-    "p": False,
-    "n": False,
-    "yes": True,
-    "no": False,
-    "true": True,
-    "false": False,
-}
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, OSError, ValueError)
+_GRADES = dict.fromkeys(("c", "yes", "true"), True) | dict.fromkeys(("i", "p", "n", "no", "false"), False)
 
 
 class _Run(Struct):
@@ -58,14 +50,23 @@ class _Header(Struct):
     status: str = "started"
 
 
+class _Output(Struct):
+    choices: list[dict[str, Any]] | None = None
+    completion: str | None = None
+    usage: dict[str, Any] | None = None
+    time: Any = None
+    error: Any = None
+
+
 class _Sample(Struct):
     id: str | int
     input: str | list[Message]
     epoch: int = 1
     target: Any = None
     messages: list[Message] = []
-    output: dict[str, Any] | None = None
+    output: _Output | None = None
     scores: dict[str, dict[str, Any]] | None = None
+    score: dict[str, Any] | None = None  # In the first logs.
     metadata: dict[str, Any] | None = None
     model_usage: dict[str, dict[str, Any]] = {}
     attachments: dict[str, str] = {}
@@ -73,6 +74,13 @@ class _Sample(Struct):
     error: dict[str, Any] | None = None
     limit: Any = None
     working_time: float | None = None
+
+
+class _Scored(NamedTuple):
+    where: str
+    case: Case
+    ref: Ref
+    scores: dict[str, dict[str, Any]]
 
 
 def recognises(rows: list[Row]) -> bool:
@@ -104,14 +112,14 @@ def read_archive(path: Path, batch: Batch) -> None:
             )
             if header is None:
                 raise InputError(
-                    str(path), "this archive is not an Inspect log. Save a spreadsheet as CSV first."
+                    str(path), "this archive is not an Inspect log. Unpack it, or save a spreadsheet as CSV."
                 )
             _log(
                 header,
                 rows(name for name in names if name.startswith("samples/") and name.endswith(".json")),
                 batch,
             )
-    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, NotImplementedError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise InputError(str(path), f"the archive is damaged: {error}.") from None
 
 
@@ -119,72 +127,45 @@ def _log(top: Row, samples: Iterable[Row], batch: Batch) -> None:
     header, unanswered, found = top.as_a(_Header), [], False
     if header.status in ("cancelled", "error"):
         batch.warn(top.where, f"the run's status is '{header.status}', so it may lack samples.")
-    model = batch.model(top.where, header.eval.model)
+    model, scored = batch.model(top.where, header.eval.model), []
     for row in samples:
         found = True
         with batch.reporting():
             sample = row.as_a(_Sample)
-            messages = [_message(each, sample.attachments) for each in sample.messages]
+            messages = [chat_message(each, sample.attachments) for each in sample.messages]
             generated = [
                 each.get("role") == "assistant" and each.get("source") != "input" for each in sample.messages
             ]
-            if any(generated) and not sample.error and not (sample.output or {}).get("error"):
-                _answer(row.where, header, sample, messages, generated.index(True), batch)
+            if any(generated) and not sample.error and not (sample.output and sample.output.error):
+                case, ref = _answer(row.where, header, sample, messages, generated.index(True), batch)
+                scores = sample.scores or ({"score": sample.score} if sample.score else {})
+                scored.append(_Scored(row.where, case, ref, scores))
             else:
-                unanswered.append((row.where, replace(sample, events=None)))
+                opening = messages[: [*generated, True].index(True)]
+                unanswered.append(
+                    (row.where, _case(header, sample, opening, batch), sample.epoch, _cause(sample))
+                )
+    _add_scores(top.where, scored, batch)
     # These come last, since a sample that failed early has not got its whole prompt.
-    for where, sample in unanswered:
+    for where, asked, epoch, cause in unanswered:
         with batch.reporting():
-            given = (
-                [{"role": "user", "content": sample.input}] if isinstance(sample.input, str) else sample.input
-            )
-            opening = [_message(each, sample.attachments) for each in given]
-            case = batch.known(batch.case_id(sample.id)) or batch.add_case(
-                where, _case(header, sample, opening, batch)
-            )
-            cause = (
-                (sample.error or {}).get("message")
-                or (sample.output or {}).get("error")
-                or "The sample has no reply."
-            )
-            batch.add_failure(where, case, model, sample.epoch, str(cause))
+            known = batch.known(asked.id)
+            case = known if known and asked.prompt.strip() in known.prompt else batch.add_case(where, asked)
+            batch.add_failure(where, case, model, epoch, cause)
     if not found:
         raise InputError(top.where, "this Inspect log holds no samples.")
 
 
-def _message(message: Message, attachments: dict[str, str]) -> Message:
-    """In OpenAI's form."""
-
-    def resolved(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(resolved, value))
-        if isinstance(value, dict) and value.get("type") == "image":
-            return {"type": "image_url", "image_url": {"url": resolved(value.get("image"))}}
-        if isinstance(value, dict):
-            return {name: resolved(each) for name, each in value.items() if each is not None}
-        is_attached = isinstance(value, str) and value.startswith(_ATTACHED)
-        return attachments.get(value.removeprefix(_ATTACHED), value) if is_attached else value
-
-    made = resolved({name: message.get(name) for name in ("role", "content", "tool_call_id", "reasoning")})
-    if isinstance(error := message.get("error"), dict):
-        made["content"] = f"Error: {error.get('message')}\n{content_text(made.get('content'))}".strip()
-    if isinstance(calls := resolved(message.get("tool_calls")), list) and calls:
-        made["tool_calls"] = [
-            {
-                "id": call.get("id"),
-                "type": "function",
-                "function": {"name": call.get("function"), "arguments": to_json(call.get("arguments", {}))},
-            }
-            for call in calls
-            if isinstance(call, dict)
-        ]
-    return dict(made)
+def _cause(sample: _Sample) -> str:
+    error = (sample.error or {}).get("message") or (sample.output and sample.output.error)
+    return content_text(error) or "The sample has no reply."
 
 
 def _case(header: _Header, sample: _Sample, opening: list[Message], batch: Batch) -> Case:
     notes = sample.metadata or {}
+    given = [{"role": "user", "content": sample.input}] if isinstance(sample.input, str) else sample.input
     case = replace(
-        asked_in(opening),
+        asked_in(opening or [chat_message(each, sample.attachments) for each in given]),
         id=batch.case_id(sample.id),
         category=batch.category(notes.get("category"), header.eval.task.rpartition("/")[2]),
         reference="\n".join(texts_in(sample.target)) or None,
@@ -196,47 +177,58 @@ def _case(header: _Header, sample: _Sample, opening: list[Message], batch: Batch
 
 def _answer(
     where: str, header: _Header, sample: _Sample, messages: list[Message], first: int, batch: Batch
-) -> None:
+) -> tuple[Case, Ref]:
     asked = _case(header, sample, messages[:first], batch)
     case = batch.add_case(where, asked)
     if any(each.get("role") == "assistant" for each in messages[:first]):
         system = [{"role": "system", "content": asked.system}] if asked.system else []
         messages = [*system, {"role": "user", "content": asked.prompt}, *messages[first:]]
-    output = sample.output or {}
-    usage = sample.model_usage.get(header.eval.model) or output.get("usage") or {}
+    output = sample.output or _Output()
+    usage = sample.model_usage.get(header.eval.model) or output.usage or {}
     # Inspect counts cached input apart.
     inputs = [whole_amount(usage.get(f"input_tokens{part}")) for part in ("", "_cache_read", "_cache_write")]
     is_one_reply = sum(each.get("role") == "assistant" for each in messages) == 1
-    seconds = amount(output.get("time") if is_one_reply else sample.working_time)
-    stopped = next(
-        (each.get("stop_reason") for each in output.get("choices") or () if isinstance(each, dict)), None
-    )
+    seconds = amount(output.time if is_one_reply else sample.working_time)
+    stopped = next((each.get("stop_reason") for each in output.choices or ()), None)
     answer = conversation_answer(
         where,
         batch.model(where, header.eval.model),
         sample.epoch,
         messages,
-        finish_reason="max_steps" if sample.limit else stopped and str(stopped),
+        # An agent may hand in its answer through a tool.
+        submitted=(output.completion or "") if any(each.get("tool_calls") for each in messages) else "",
+        finish_reason="max_steps" if sample.limit else content_text(stopped) or None,
         cost=amount(usage.get("total_cost")),
         latency_ms=None if seconds is None else round(1000 * seconds, 1),
         input_tokens=None if inputs[0] is None else sum(filter(None, inputs)),
         output_tokens=whole_amount(usage.get("output_tokens")),
         settings=settings_in(header.plan.get("config")),
     )
-    ref = batch.add_answer(where, case, answer, asked)
-    scores = {
-        name: score
-        for name, score in (sample.scores or {}).items()
-        if _passed(score.get("value")) is not None
+    return case, batch.add_answer(where, case, answer, asked)
+
+
+def _add_scores(where: str, scored: list[_Scored], batch: Batch) -> None:
+    # On a scale from 1 to 5, a 1 is no pass.
+    scales = {
+        name
+        for each in scored
+        for name, score in each.scores.items()
+        if score.get("value") is not None and _passed(score["value"]) is None
     }
-    if scores:
-        reason = "; ".join(
-            f"{name}: {each['value']} {each.get('explanation') or ''}".strip()
+    for name in sorted(scales):
+        batch.warn(where, f"the scores of '{name}' say neither pass nor fail, so they are not imported.")
+    for place, case, ref, scores in scored:
+        kept = {
+            name: each
             for name, each in scores.items()
+            if name not in scales and each.get("value") is not None
+        }
+        reasons = (
+            f"{name}: {each['value']} {each.get('explanation') or ''}".strip() for name, each in kept.items()
         )
-        batch.add_score(
-            where, case, ref, "inspect", all(_passed(each["value"]) for each in scores.values()), reason
-        )
+        if kept:
+            passed = all(_passed(each["value"]) for each in kept.values())
+            batch.add_score(place, case, ref, "inspect", passed, "; ".join(reasons))
 
 
 def _passed(value: Any) -> bool | None:

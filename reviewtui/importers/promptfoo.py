@@ -1,6 +1,6 @@
 """promptfoo's results, as JSON or JSON Lines."""
 
-import json
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +12,8 @@ from reviewtui.cases.model import Case
 from reviewtui.cases.parse import name_fault
 from reviewtui.errors import InputError
 from reviewtui.importers.batch import Batch, Found, make_answer
-from reviewtui.importers.chats import annotated, asked_in, settings_in, texts_in
-from reviewtui.importers.documents import Row, items
+from reviewtui.importers.chats import annotated, asked_in, is_chat, settings_in, texts_in
+from reviewtui.importers.documents import Row, items, loads
 from reviewtui.messages import content_text
 from reviewtui.records import Note, Ref
 from reviewtui.text import amount, whole_amount
@@ -21,12 +21,14 @@ from reviewtui.text import amount, whole_amount
 _RUBRICS = ("llm-rubric", "g-eval", "model-graded-closedqa")
 _REFERENCES = ("equals", "factuality", "model-graded-factuality", "similar")
 _PROVIDER_ERROR = 2
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
 class _Assertion(Struct):
     type: str = ""
     value: Any = None
     config: dict[str, Any] | None = None
+    inner: "list[_Assertion] | None" = field(name="assert", default=None)
 
 
 class _Grading(Struct, rename="camel"):
@@ -84,7 +86,10 @@ def _results(rows: list[Row]) -> list[Row] | None:
     for _ in range(2):
         data = data.get("results", data) if isinstance(data, dict) else data
     found = items(rows[0].where, data) if isinstance(data, list) else rows
-    is_theirs = rows[0].has("evalId", "results") or (found and found[0].has("provider", "prompt", "success"))
+    is_theirs = rows[0].has("evalId", "results") or any(
+        row.has("provider", "prompt", "success") and isinstance(row.data["prompt"], dict)
+        for row in found[:10]
+    )
     return found if is_theirs else None
 
 
@@ -111,15 +116,36 @@ def read(path: Path, rows: list[Row], batch: Batch) -> None:
         entries, key=lambda each: (each.result.repeat_index, each.result.test_idx)
     ):
         with batch.reporting():
-            # One test under several prompt templates is several cases.
-            suffix = f"-{str(asked.prompt_hash)[:6]}" if len(wordings[asked.id]) > 1 else ""
-            case_id = asked.id + suffix if asked.id else batch.id_for_prompt(asked)
+            case_id = _case_id(asked, len(wordings[asked.id]) > 1, batch)
             case = batch.add_case(where, replace(asked, id=case_id))
             model = batch.model(where, names[result.provider_name, result.prompt_idx])
             repeats[case.id, model] = repeat = max(repeats[case.id, model], result.repeat_index) + 1
             _answer(
                 _Entry(where, result, case), asked, Ref(model, repeat, ""), _settings(config, result), batch
             )
+
+
+def _case_id(asked: Case, has_other_wordings: bool, batch: Batch) -> str:
+    """One test under several prompt templates is several cases, which a run with fewer finds again."""
+    if not asked.id:
+        return batch.id_for_prompt(asked)
+    marked = f"{asked.id}-{str(asked.prompt_hash)[:6]}"
+    if (plain := batch.known(asked.id)) and plain.prompt_hash == asked.prompt_hash:
+        return asked.id
+    return marked if has_other_wordings or batch.known(marked) else asked.id
+
+
+def _assertions(result: _Result) -> list[_Assertion]:
+    """Older results have no test, but their grades name what was asserted."""
+    graded = (result.grading_result.component_results or []) if result.grading_result else []
+    listed = result.test_case.assertions if result.test_case else [each.assertion for each in graded]
+    return [each for outer in listed or () if outer for each in outer.inner or [outer]]
+
+
+def _filled(value: Any, variables: dict[str, Any]) -> str:
+    """An assertion's value with the test's variables in it. A file's content is not in the results."""
+    text = _VARIABLE.sub(lambda found: content_text(variables.get(found[1], found[0])), content_text(value))
+    return "" if text.startswith("file://") else text.strip()
 
 
 def _model_names(results: list[_Result]) -> dict[tuple[str, int], str]:
@@ -138,29 +164,30 @@ def _model_names(results: list[_Result]) -> dict[tuple[str, int], str]:
 
 def _case(result: _Result, path: Path, batch: Batch) -> Case:
     test = result.test_case or _Test()
-    notes, assertions = {**(result.vars or {}), **(test.metadata or {})}, test.assertions or []
+    notes, assertions = {**(result.vars or {}), **(test.metadata or {})}, _assertions(result)
+    variables = result.vars or {}
     raw = content_text(result.prompt.get("raw"))
     try:
-        chat = json.loads(raw)
-    except (ValueError, RecursionError):
+        chat = loads(raw, "")
+    except InputError:
         chat = None
-    is_chat = (
-        isinstance(chat, list) and chat and all(isinstance(each, dict) and "role" in each for each in chat)
-    )
-    references = [each.value for each in assertions if each.type in _REFERENCES]
+    references = [_filled(each.value, variables) for each in assertions if each.type in _REFERENCES]
     references += [notes.get(name) for name in ("reference", "expected", "expected_output")]
     name = next(iter(texts_in([(test.metadata or {}).get("id"), test.description])), "")
     case = replace(
-        asked_in(chat) if is_chat else Case("", "", raw),
+        asked_in(chat) if is_chat(chat) else Case("", "", raw),
         id="" if name_fault(name) or len(name) > 80 else batch.case_id(name),
         category=batch.category(notes.get("category"), path.stem),
         reference=next(filter(None, map(content_text, references)), None),
     )
-    rubrics = [text for each in assertions if each.type in _RUBRICS for text in texts_in(each.value)]
+    rubrics = [
+        _filled(text, variables)
+        for each in assertions
+        if each.type in _RUBRICS
+        for text in texts_in(each.value)
+    ]
     commands = [text for each in assertions for text in texts_in((each.config or {}).get("cmd"))]
-    return annotated(
-        case, test.metadata or {}, [text for text in rubrics if not text.startswith("file://")], commands
-    )
+    return annotated(case, test.metadata or {}, filter(None, rubrics), commands)
 
 
 def _settings(config: Any, result: _Result) -> dict[str, Any] | None:
@@ -180,6 +207,12 @@ def _answer(entry: _Entry, asked: Case, slot: Ref, settings: dict[str, Any] | No
         cause = content_text(response.error or result.error) or "The provider gave no output."
         batch.add_failure(where, case, slot.model, slot.repeat, cause)
         return
+    if isinstance(response.output, str) and response.output.startswith("Thinking: "):
+        batch.warn_once(
+            where,
+            "promptfoo put the reasoning before the answer, with nothing to show where it ends, "
+            "so it is part of the text. 'showThinking: false' in the provider's config leaves it out.",
+        )
     usage = response.token_usage or {}
     answer = make_answer(
         where,

@@ -9,14 +9,15 @@ from msgspec.structs import asdict
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import clean_name, name_fault
 from reviewtui.errors import InputError, did_you_mean
-from reviewtui.importers.batch import Batch, Found, checked_repeat, make_answer, valid_case
-from reviewtui.importers.chats import checked_messages
+from reviewtui.importers.batch import Batch, Found, checked_repeat, make_answer
+from reviewtui.importers.chats import checked_messages, texts_in
 from reviewtui.importers.documents import Row
 from reviewtui.messages import content_text
 from reviewtui.records import (
     CheckResult,
     CheckStatus,
     Confabulation,
+    Failure,
     Hedge,
     Label,
     Mark,
@@ -82,6 +83,9 @@ class _Answer(Struct):
     ran_at: str | None = None
 
 
+_SHAPES: dict[str, type[Struct]] = {"category": Thresholds, "answer": _Answer, "failure": Failure, **_LABELS}
+
+
 def _type_of(row: Row) -> str:
     return str(row.data["type"]).strip().lower() if row.has("type") else ""
 
@@ -94,7 +98,8 @@ def recognises(rows: list[Row]) -> bool:
 
 
 def read(path: Path, rows: list[Row], batch: Batch) -> None:
-    batch.require_one_model(str(path), {str(row.data["model"]) for row in rows if row.has("model")})
+    named = {str(row.data[key]) for row in rows for key in ("model", "first", "second") if row.has(key)}
+    batch.require_one_model(str(path), named - {"None"})
     # Cases first, so that the order of the lines does not matter.
     for row in sorted(rows, key=lambda row: _type_of(row) != "case"):
         with batch.reporting():
@@ -110,11 +115,22 @@ def read(path: Path, rows: list[Row], batch: Batch) -> None:
                 _category(row, batch)
             else:
                 _about_a_case(row, kind, batch)
+            _warn_of_unknown_keys(row, kind, batch)
+
+
+def _warn_of_unknown_keys(row: Row, kind: str, batch: Batch) -> None:
+    """A case's keys are checked as its file's are."""
+    if shape := _SHAPES.get(kind):
+        known = {"type", "name", "outcome", "score", *_Place.__struct_fields__, *shape.__struct_fields__}
+        for key in sorted(row.data.keys() - known):
+            batch.warn_once(
+                row.where, f"the {kind}'s key '{key[:40]}' is not read.{did_you_mean(key, known)}"
+            )
 
 
 def _case(row: Row, path: Path, batch: Batch) -> None:
     data = {name: value for name, value in row.data.items() if name != "type" and value is not None}
-    if not isinstance(data.get("id"), str | int | float):
+    if not texts_in([data.get("id")]):
         raise InputError(row.where, "the case has no 'id'.")
     data |= {"id": batch.case_id(data["id"]), "category": batch.category(data.get("category"), path.stem)}
     for link in {"was", "variant_of"} & data.keys():
@@ -124,15 +140,16 @@ def _case(row: Row, path: Path, batch: Batch) -> None:
             else batch.case_id(data[link])
         )
     batch.refused.add(data["id"])
-    batch.add_case(row.where, valid_case(row.where, data))
+    batch.add_case(row.where, batch.valid_case(row.where, data))
     batch.refused.discard(data["id"])
 
 
 def _category(row: Row, batch: Batch) -> None:
     limits = row.as_a(Thresholds)
-    if not isinstance(row.data.get("name"), str) or limits.fault:
-        raise InputError(row.where, limits.fault or "the category has no 'name'.")
-    batch.thresholds[row.data["name"]] = limits
+    name = clean_name(given) if isinstance(given := row.data.get("name"), str) else ""
+    if name_fault(name) or limits.fault:
+        raise InputError(row.where, limits.fault or f"the category's 'name' {name_fault(name)}.")
+    batch.thresholds[name] = limits
 
 
 def _about_a_case(row: Row, kind: str, batch: Batch) -> None:
@@ -170,7 +187,7 @@ def _about_a_case(row: Row, kind: str, batch: Batch) -> None:
         "judge": by if kind == "receipt" else place.judge is not None,
     }
     if kind == "preference" or place.second is not None:
-        if place.first is None or place.second is None or str(place.first) == str(place.second):
+        if len({clean_name(str(each)) for each in (place.first, place.second) if each is not None}) < 2:
             raise InputError(row.where, "'first' and 'second' must name two different models.")
         fields |= {"ref": ref(place.first, place.first_hash), "second": ref(place.second, place.second_hash)}
     else:
@@ -201,9 +218,10 @@ def _answer(row: Row, case: Case, ref: Ref, batch: Batch) -> None:
     )
     batch.add_answer(row.where, case, answer)
     # A result holds only for the very text and the very check that gave it.
+    commands = {case.check_hash(check): check.value for check in case.checks}
     for check in given.checks or () if is_exported else ():
         if check.definition and check.status != "not_run":
-            result = asdict(check)
+            result = asdict(check) | {"command": commands.get(check.definition, "")}
             batch.records.append(
                 Found(row.where, case.id, CheckResult(ref=ref, check=result.pop("definition"), **result))
             )

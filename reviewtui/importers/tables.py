@@ -14,21 +14,21 @@ from msgspec.structs import replace
 from reviewtui.cases.model import Case, Criterion
 from reviewtui.errors import InputError, Problem
 from reviewtui.importers.batch import Batch, make_answer
-from reviewtui.importers.chats import asked_in, texts_in
+from reviewtui.importers.chats import asked_in, is_chat, texts_in
 from reviewtui.importers.columns import find_columns, folded, is_header
 from reviewtui.importers.documents import MAX_FILE_BYTES, Row, items
+from reviewtui.importers.numbers import number_in
 from reviewtui.messages import content_text
-from reviewtui.text import amount
+from reviewtui.text import count, whole_amount
 
 MAX_TITLE_LINES = 50
 KNOWN_FORMATS = "'reviewtui help import' lists the formats."
-_NO_VALUE = ("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none")
 # The apostrophe that keeps a spreadsheet from running a cell.
 _GUARDED = re.compile(r"'(?=['\s]*[-=+@])|'(?=[\t\r])")
 
 
-def read_delimited(path: Path, text: str, batch: Batch) -> None:
-    lines, chosen = io.StringIO(text), batch.options.columns
+def _find_header(lines: io.StringIO, batch: Batch) -> tuple[int, list[str], dict[str, Any]] | None:
+    """Its line, its cells and the table's form. `lines` is left at the first row."""
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
         try:
             dialect = csv.Sniffer().sniff(line[:2000], ",;\t")
@@ -39,15 +39,29 @@ def read_delimited(path: Path, text: str, batch: Batch) -> None:
             header = next(csv.reader([line], **form))
         except csv.Error:
             continue
-        if is_header(header, chosen):
-            columns = find_columns(f"{path}:{number}", header, chosen)
-            _table(path, list(_rows(str(path), number, lines, form, header, columns, batch)), batch)
-            return
-    raise InputError(
-        f"{path}:1",
-        "no header names a prompt and an answer, with commas, semicolons or tabs between. "
-        f"Name other columns with --column prompt=NAME --column answer=NAME. {KNOWN_FORMATS}",
-    )
+        if is_header(header, batch.options.columns):
+            return number, header, form
+    return None
+
+
+def is_delimited(text: str, batch: Batch) -> bool:
+    return _find_header(io.StringIO(text), batch) is not None
+
+
+def read_delimited(path: Path, text: str, batch: Batch) -> None:
+    if (found := _find_header(lines := io.StringIO(text), batch)) is None:
+        raise InputError(
+            f"{path}:1",
+            "this is not JSON, and no header names a prompt and an answer, with commas, semicolons or tabs "
+            f"between. Name other columns with --column prompt=NAME --column answer=NAME. {KNOWN_FORMATS}",
+        )
+    number, header, form = found
+    columns = find_columns(f"{path}:{number}", header, batch.options.columns)
+    rows = list(_rows(str(path), number, lines, form, header, columns, batch))
+    # A data frame writes whole numbers as 7.0 once their column has a gap.
+    if all(re.fullmatch(r"(\d+\.0)?", row.data.get("id", "")) for row in rows):
+        rows = [Row(where, cells | {"id": cells.get("id", "")[:-2]}) for where, cells in rows]
+    _table(path, rows, batch)
 
 
 def _rows(
@@ -78,7 +92,9 @@ def _rows(
         if "".join(cells[named:]).strip() or len(cells) <= columns["answer"]:
             remedy = "Put a cell that holds the separator or a line break in double quotes."
             batch.problems.append(
-                Problem(where, f"the row has {len(cells)} cells, but the header has {named}. {remedy}")
+                Problem(
+                    where, f"the row has {count(len(cells), 'cell')}, but the header has {named}. {remedy}"
+                )
             )
             continue
         cells = [cell[1:] if is_our_export and _GUARDED.match(cell) else cell for cell in cells]
@@ -109,6 +125,10 @@ def read_objects(path: Path, rows: list[Row], batch: Batch) -> None:
             table.append(Row(row.where, {ours: cells.get(names[at]) for ours, at in columns.items()}))
         elif row.data:
             batch.problems.append(Problem(row.where, f"this has no '{spellings[names[columns['answer']]]}'."))
+    if len(table) == 1 and all(isinstance(each, dict | list) for each in table[0].data.values()):
+        raise InputError(
+            str(path), "this holds whole columns. Save one object for each row (in pandas, orient='records')."
+        )
     _table(path, table, batch)
 
 
@@ -119,43 +139,68 @@ def _table(path: Path, rows: list[Row], batch: Batch) -> None:
     batch.require_one_model(str(path), models)
     if not models:
         models = {batch.model(str(path), None)}
+    if "id" not in batch.options.columns:
+        _require_case_ids(path, rows)
     category = batch.category(None, path.stem, sorted(models, key=len, reverse=True))
     repeats: dict[tuple[str, str], int] = defaultdict(int)
     for where, cells in rows:
         with batch.reporting():
-            model, case = batch.model(where, cells.get("model")), _case(where, cells, category, batch)
+            has_text = any(content_text(cells.get(name)).strip() for name in ("prompt", "model", "answer"))
+            if not has_text and not batch.known(batch.case_id(cells.get("id"))):
+                batch.warn(where, "the row has no prompt, model or answer, so it is passed over.")
+                continue
+            if not batch.options.model and not content_text(cells.get("model")).strip():
+                raise InputError(where, "the row names no model. Fill in its cell.")
+            model, asked = batch.model(where, cells.get("model")), _asked(cells)
+            case = _case(where, cells, asked, category, batch)
             # A model's second row for a case is its second repeat.
             repeats[case.id, model] += 1
-            numbered = _number(where, cells, "repeat", batch)
+            numbered = number_in(where, cells, "repeat", batch)
+            if numbered is not None and numbered % 1:
+                raise InputError(where, f"the repeat must be a whole number, not {numbered:g}.")
             repeat = repeats[case.id, model] if numbered is None else int(numbered)
             if cells["answer"] is None:
                 batch.add_failure(where, case, model, repeat, "The table has no answer here.")
                 continue
             numbers = {
-                name: _number(where, cells, name, batch)
+                name: number_in(where, cells, name, batch)
                 for name in ("cost", "latency_ms", "input_tokens", "output_tokens")
             }
             facts: dict[str, Any] = {
-                name: round(each) if each and "tokens" in name else each for name, each in numbers.items()
+                name: whole_amount(each) if "tokens" in name else each for name, each in numbers.items()
             }
             facts |= {
                 name: content_text(cells.get(name)).strip() or None for name in ("reasoning", "finish_reason")
             }
             answer = make_answer(where, model, repeat, content_text(cells["answer"]), **facts)
-            batch.add_answer(where, case, answer, text_only=True)
+            batch.add_answer(where, case, answer, asked, text_only=True)
 
 
-def _case(where: str, cells: dict[str, Any], category: str, batch: Batch) -> Case:
+def _require_case_ids(path: Path, rows: list[Row]) -> None:
+    """Ids that number the rows would give each model cases of its own."""
+    ids = [str(row.data["id"]) for row in rows if texts_in(row.data.get("id"))]
+    askers = defaultdict(set)
+    for _, cells in rows:
+        if prompt := _asked(cells).prompt.strip():
+            askers[prompt].add(str(cells.get("model")))
+    if len(set(ids)) == len(rows) and any(len(models) > 1 for models in askers.values()):
+        raise InputError(
+            str(path),
+            "every row has an id of its own, so two models' answers to one prompt would never meet. "
+            "Add --column id= to go by the prompts, or name the cases' column with --column id=NAME.",
+        )
+
+
+def _asked(cells: dict[str, Any]) -> Case:
     given = cells.get("prompt")
-    is_chat = (
-        isinstance(given, list) and given and all(isinstance(each, dict) and "role" in each for each in given)
-    )
     prompt = "\n\n".join(filter(None, (content_text(given), content_text(cells.get("input")))))
-    asked = (
-        asked_in(cells["prompt"])
-        if is_chat
-        else Case("", "", prompt, system=content_text(cells.get("system")) or None)
-    )
+    asked = asked_in(cells["prompt"]) if is_chat(given) else Case("", "", prompt)
+    return replace(asked, system=asked.system or content_text(cells.get("system")) or None)
+
+
+def _case(where: str, cells: dict[str, Any], asked: Case, category: str, batch: Batch) -> Case:
+    if isinstance(cells.get("id"), dict | list):
+        raise InputError(where, "the id must be text or a number.")
     case_id = batch.case_id(cells["id"]) if texts_in(cells.get("id")) else ""
     known = batch.known(case_id)
     if not asked.prompt.strip():
@@ -175,30 +220,3 @@ def _case(where: str, cells: dict[str, Any], category: str, batch: Batch) -> Cas
         by_eye=tuple(map(Criterion, dict.fromkeys(filter(None, criteria)))),
     )
     return batch.add_case(where, case)
-
-
-def _number(where: str, cells: dict[str, Any], name: str, batch: Batch) -> float | None:
-    typed = str(cells.get(name)).strip()
-    text = re.sub(r"[$\s']|USD|ms$", "", typed)
-    if text.lower() in _NO_VALUE:
-        return None
-    # Tokens are whole, so there a separator can only group thousands.
-    if "tokens" in name and re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", text):
-        text = re.sub("[.,]", "", text)
-    elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        batch.warn(
-            where,
-            f"the {name} '{typed}' is unknown: its comma may be a decimal one. Use a point, or none.",
-        )
-        return None
-    elif re.fullmatch(r"\d{1,3}(,\d{3})+\.\d+|\d{1,3}(,\d{3}){2,}", text):
-        text = text.replace(",", "")
-    elif "," in text:
-        text = text.replace(".", "").replace(",", ".")
-    try:
-        value = amount(float(text))
-    except ValueError:
-        value = None
-    if value is None:
-        batch.warn(where, f"the {name} '{typed[:40]}' is not a number, so it is unknown.")
-    return value

@@ -1,5 +1,6 @@
 """tau-bench's result files, which do not name their model."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,17 @@ from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
 from reviewtui.importers.batch import Batch
 from reviewtui.importers.chats import asked_in, conversation_answer
-from reviewtui.importers.documents import Row
+from reviewtui.importers.documents import Row, loads
+from reviewtui.messages import content_text
 from reviewtui.records import Message
 from reviewtui.text import to_json
+
+_RESULT = "API output: "
+
+
+class _Call(Struct):
+    name: str
+    arguments: Any
 
 
 class _Action(Struct):
@@ -29,6 +38,7 @@ class _Task(Struct):
 class _Info(Struct):
     task: _Task | None = None
     error: Any = None
+    reward_info: Any = True  # Null if the steps ran out before the conversation ended.
 
 
 class _Trial(Struct):
@@ -64,13 +74,35 @@ def read(path: Path, rows: list[Row], batch: Batch) -> None:
                     where, case, model, trial.trial + 1, str(trial.info.error or "The trial is empty.")
                 )
                 continue
-            ref = batch.add_answer(
-                where, case, conversation_answer(where, model, trial.trial + 1, trial.traj)
+            ending = "max_steps" if trial.info.reward_info is None else None
+            answer = conversation_answer(
+                where, model, trial.trial + 1, _with_calls(trial.traj), finish_reason=ending
             )
+            ref = batch.add_answer(where, case, answer)
             if trial.reward is not None:
                 batch.add_score(
                     where, case, ref, "tau-bench", trial.reward > 1 - 1e-6, f"reward {trial.reward:g}"
                 )
+
+
+def _with_calls(messages: list[Message]) -> list[Message]:
+    """The act and react agents write a call as text, and get its result as a user's turn."""
+    made: list[Message] = []
+    for message in messages:
+        said = content_text(message.get("content"))
+        if made and message.get("role") == "user" and said.startswith(_RESULT):
+            thought, _, action = content_text(made[-1].get("content")).rpartition("Action:")
+            with suppress(InputError):
+                call = Row("", loads(action, "")).as_a(_Call)
+                call_id, function = (
+                    f"call-{len(made)}",
+                    {"name": call.name, "arguments": to_json(call.arguments)},
+                )
+                calls = [{"id": call_id, "type": "function", "function": function}]
+                made[-1] = {**made[-1], "content": thought.strip(), "tool_calls": calls}
+                message = {"role": "tool", "tool_call_id": call_id, "content": said.removeprefix(_RESULT)}
+        made.append(message)
+    return made
 
 
 def _case(case_id: str, task: _Task, trial: _Trial, path: Path, batch: Batch) -> Case:
