@@ -46,6 +46,7 @@ FILES: dict[str, Callable[[Iterable[Evidence], Callable[[str], Thresholds]], Ite
     "preferences": lambda evidence, thresholds: _json_lines(preference_rows(evidence)),
     "chats": lambda evidence, thresholds: _json_lines(chat_rows(evidence, thresholds)),
 }
+_NEEDS = {"preferences": "a reviewer's choice between two answers", "chats": "an answer that passed"}
 
 
 @click.command("export")
@@ -92,6 +93,8 @@ def export(place: Place, path: Path, form: str | None) -> int:
         # Without the mark, a spreadsheet takes the file for the system's own encoding.
         written = _write(path, lines, "utf-8-sig" if form == "csv" else "utf-8") - (form == "csv")
         say(f"Wrote {count(written, 'row')} to {path}")
+        if not written and form in _NEEDS:
+            say(f"A row needs {_NEEDS[form]}. 'reviewtui help export' says what is left out.")
     return 0
 
 

@@ -19,7 +19,15 @@ def _conversation(evidence: Evidence, answer: Answer) -> tuple[list[Message], li
     first = next((at for at, message in enumerate(messages) if message["role"] == "assistant"), len(messages))
     system = [{"role": "system", "content": case.system}] if case.system else []
     opening = messages[:first] or [*system, {"role": "user", "content": case.prompt}]
-    return opening, messages[first:] or [{"role": "assistant", "content": answer.text}]
+    replies = messages[first:] or [{"role": "assistant", "content": answer.text}]
+    # Training needs the model to have the last word.
+    while replies[-1]["role"] != "assistant":
+        replies.pop()
+    return opening, replies
+
+
+def _tools(evidence: Evidence) -> Row:
+    return {"tools": [tool.definition for tool in evidence.case.tools]} if evidence.case.tools else {}
 
 
 def _usable(evidence: Evidence, answer: Answer) -> bool:
@@ -52,18 +60,27 @@ def _preferred(evidence: Evidence) -> Iterator[tuple[Answer, Answer]]:
             yield chosen, rejected
 
 
+def _is_plain(messages: list[Message]) -> bool:
+    return len(messages) == 1 and isinstance(messages[0]["content"], str) and "tool_calls" not in messages[0]
+
+
 def preference_rows(evidence: Iterable[Evidence]) -> list[Row]:
     rows: list[Row] = []
     for each in evidence:
         for chosen, rejected in _preferred(each):
-            (prompt, better), (_, worse) = _conversation(each, chosen), _conversation(each, rejected)
+            (prompt, better), (other, worse) = _conversation(each, chosen), _conversation(each, rejected)
+            # A simulated user opens each conversation in other words.
+            if content_text(prompt[-1]["content"]).split() != content_text(other[-1]["content"]).split():
+                continue
             about = {"case": each.case.id, "category": each.case.category}
             models = {"chosen_model": chosen.ref.model, "rejected_model": rejected.ref.model}
-            rows.append({"prompt": prompt, "chosen": better, "rejected": worse, **about, **models})
+            rows.append(
+                {"prompt": prompt, "chosen": better, "rejected": worse, **_tools(each), **about, **models}
+            )
     # Trainers take text or lists of messages, but a file cannot mix the two.
     columns = ("prompt", "chosen", "rejected")
-    if all(len(row[name]) == 1 for row in rows for name in columns):
-        return [row | {name: content_text(row[name][0]["content"]) for name in columns} for row in rows]
+    if all(_is_plain(row[name]) for row in rows for name in columns):
+        return [row | {name: row[name][0]["content"] for name in columns} for row in rows]
     return rows
 
 
@@ -79,8 +96,4 @@ def chat_rows(evidence: Iterable[Evidence], thresholds: Callable[[str], Threshol
             if is_good and _usable(each, answer) and answer.ref.hash not in seen:
                 seen.add(answer.ref.hash)
                 opening, replies = _conversation(each, answer)
-                # Fine-tuning needs the model to have the last word.
-                while replies[-1]["role"] != "assistant":
-                    replies.pop()
-                tools = [tool.definition for tool in each.case.tools]
-                yield {"messages": opening + replies, **({"tools": tools} if tools else {})}
+                yield {"messages": opening + replies, **_tools(each)}
