@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
 from reviewtui.cases.model import Case, Check
+from reviewtui.checks.builtin.children import run_built_in, stop_children
 from reviewtui.checks.command import Verdict, run_command
 from reviewtui.checks.consent import Consent, Permit, permit
 from reviewtui.evidence import Evidence
@@ -46,6 +47,8 @@ def permit_for(
 
 
 def verdict_of(allowed: Permit, case: Case, check: Check, text: str) -> Verdict:
+    if check.kind != "run":
+        return run_built_in(check, text)
     if check.value in allowed.refusals or allowed.shell is None:
         return Verdict("not_run", allowed.refusals[check.value])
     return run_command(allowed.shell, case, check, text)
@@ -62,7 +65,8 @@ def run_jobs(allowed: Permit, jobs: Sequence[Job]) -> Iterator[tuple[Job, Verdic
         except BaseException:
             if allowed.shell:
                 allowed.shell.stop()
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)
+            stop_children()
             raise
 
 

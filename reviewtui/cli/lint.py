@@ -1,7 +1,11 @@
 from collections import Counter
+from collections.abc import Collection
 
 import click
 
+from reviewtui.cases.model import VALUE_CHECKS, Case, Check
+from reviewtui.checks.builtin.children import validate
+from reviewtui.checks.command import Verdict
 from reviewtui.checks.runner import Job, permit_for, run_jobs
 from reviewtui.cli.checking import consent, no_sandbox_option, say_not_run
 from reviewtui.cli.output import show, tracked
@@ -10,34 +14,52 @@ from reviewtui.errors import Problem
 from reviewtui.text import count, one_line
 
 
+def _unusable(cases: Collection[Case]) -> dict[Check, Verdict]:
+    """The built-in checks that are faulty (`failed`) or cannot be tried (`not_run`)."""
+    checks = dict.fromkeys(check for case in cases for check in case.checks if check.kind in VALUE_CHECKS)
+    return {check: verdict for check in checks if (verdict := validate(check)).status != "passed"}
+
+
 @click.command("lint")
 @no_sandbox_option
 @click.pass_obj
 def lint(place: Place, no_sandbox: bool) -> int:
     """Validate the cases and the settings, and run each case's checks on its reference."""
     workspace = place.workspace(may_be_invalid=True)
+    unusable = _unusable(workspace.cases.values())
+    faults, not_run = [], Counter[str]()
+    for case in workspace.cases.values():
+        for check in filter(unusable.__contains__, case.checks):
+            if unusable[check].status == "failed":
+                message = f"the check '{one_line(check.label)}' is faulty: {unusable[check].output}"
+                faults.append(Problem(case.path, message))
+            else:
+                not_run[unusable[check].output.partition("\n")[0]] += 1
     jobs = [
         Job(workspace.evidence(case, ["checks"]), check, case.reference)
         for case in workspace.cases.values()
         if case.reference
         for check in case.checks
+        if check not in unusable
     ]
     allowed = permit_for(workspace, consent(no_sandbox), jobs)
-    failures, not_run = [], Counter[str]()
+    failures, ran = [], 0
     for job, verdict in tracked("Checking references", run_jobs(allowed, jobs), len(jobs)):
+        ran += verdict.status != "not_run"
         if verdict.status == "failed":
             ending = "".join(f"\n    {line}" for line in verdict.output.splitlines()[-6:])
             message = f"the reference fails its own check '{one_line(job.check.label)}'.{ending}"
             failures.append(Problem(job.evidence.case.path, message))
         elif verdict.status == "not_run":
             not_run[verdict.output.partition("\n")[0]] += 1
-    for problem in (*workspace.problems, *sorted(failures, key=str)):
+    for problem in (*workspace.problems, *faults, *sorted(failures, key=str)):
         show(str(problem))
     say_not_run(not_run)
-    errors = sum(not problem.warning for problem in workspace.problems)
-    warnings = len(workspace.problems) - errors
-    totals = (count(len(workspace.cases), "valid case"), count(errors, "error"), count(warnings, "warning"))
+    warnings = sum(problem.warning for problem in workspace.problems)
+    errors = len(workspace.problems) - warnings + len(faults)
+    valid = len(workspace.cases) - len({fault.where for fault in faults})
+    totals = (count(valid, "valid case"), count(errors, "error"), count(warnings, "warning"))
     show(f"{', '.join(totals)}.")
-    if ran := len(jobs) - not_run.total():
+    if ran:
         show(f"References pass {ran - len(failures):,} of {count(ran, 'check')}.")
     return 2 if errors else int(bool(failures))

@@ -1,0 +1,52 @@
+"""Whether two formulas are equal: numbers must find no difference, and algebra must show that there is none."""
+
+import random
+from collections.abc import Iterator
+from typing import Any
+
+import sympy
+
+from reviewtui.checks.builtin.findings import Finding
+
+DIGITS = 30
+TRIALS = 12
+_SIMPLIFICATIONS = (
+    sympy.expand,
+    sympy.simplify,
+    lambda difference: sympy.simplify(sympy.expand_trig(sympy.expand_log(difference))),
+    lambda difference: sympy.simplify(difference.rewrite(sympy.exp)),
+    lambda difference: sympy.simplify(
+        difference.replace(lambda part: part.is_Pow, lambda part: sympy.factor(part.base) ** part.exp)
+    ),
+)
+
+
+def _points(symbols: list[Any]) -> Iterator[dict[Any, Any]]:
+    chance = random.Random(0)
+    for trial in range(TRIALS if symbols else 1):
+        largest = (300, 99, 2000)[trial % 3]
+        yield {symbol: sympy.Rational(chance.randint(1, largest), 100) for symbol in symbols}
+
+
+def _at(formula: Any, point: dict[Any, Any]) -> Any:
+    # With floats, a tower of powers is never worked out exactly.
+    floats = {symbol: sympy.Float(value, DIGITS * 2) for symbol, value in point.items()}
+    value = formula.xreplace(floats).evalf(DIGITS)
+    return value if value.is_number and value.is_finite else None
+
+
+def compare(given: Any, expected: Any) -> Finding:
+    if given == expected:
+        return Finding(True, "")
+    for point in _points(sorted(given.free_symbols | expected.free_symbols, key=str)):
+        one, other = _at(given, point), _at(expected, point)
+        if one is None or other is None:
+            continue
+        if abs(one - other) > (abs(one) + abs(other)) * 1e-20 and (
+            one * other != 0 or abs(one - other) > 1e-40
+        ):
+            place = ", ".join(f"{symbol} = {float(value):g}" for symbol, value in point.items())
+            return Finding(False, f"{f'At {place} it' if place else 'It'} is {one.n(6)}, not {other.n(6)}.")
+    if any(simplify(given - expected) == 0 for simplify in _SIMPLIFICATIONS):
+        return Finding(True, "")
+    return Finding(False, "They agree at the points tried, but algebra cannot show them to be equal.")

@@ -1,0 +1,144 @@
+"""Which of a line's values is its result. Position and emphasis decide; the expected value is unknown here."""
+
+import math
+import re
+from collections.abc import Callable
+from itertools import pairwise
+
+from reviewtui.checks.builtin import wording
+from reviewtui.checks.builtin.findings import UnreadableError, quoted
+from reviewtui.checks.builtin.notation import Plain, Span
+from reviewtui.checks.builtin.units import convert
+from reviewtui.checks.builtin.values import Value, values_in
+
+_PREPOSITION = re.compile(
+    r"(?i)\b(?:after|in|for|at|per|over|from|with|by|on|within|among|across|during|the|all|each|every|these|"
+    r"(?<!total )of)(?: an?)? \Z"
+)
+_LIST_LINK = re.compile(
+    r"(?i) ?(?:,|,? ?and|to|through|~|到|至|和|、|\.\.\.?|) ?(?:about |[a-z](?:_\w+)? ?= ?)?"
+)
+
+
+def _within(value: Value, spans: list[Span]) -> bool:
+    return any(start < value.end and value.start < end for start, end in spans)
+
+
+def _before(text: str, value: Value) -> str:
+    return text[max(0, value.start - 120) : value.start]
+
+
+def _is_aside(text: str, value: Value) -> bool:
+    before = text[: value.start]
+    return before.count("(") > before.count(")")
+
+
+def _counts_as_value(line: Plain, value: Value) -> bool:
+    """A number in words is mostly just prose: "one way to see this"."""
+    if not value.is_word or _within(value, line.bold + line.boxes):
+        return True
+    before, ends_clause = _before(line.text, value), re.match(r"[.,!]|\Z", line.text[value.end :])
+    if not before or re.search(r"\b(or|not) \Z", before):
+        return bool(ends_clause)
+    announced = wording.ANNOUNCED.search(before) and not re.search(r"(?i)\b(here \w+|:) \Z", before)
+    return bool(announced and (ends_clause or value.unit or value.number != 1))
+
+
+def _narrowed(values: list[Value], keep: Callable[[Value], object]) -> list[Value]:
+    return [value for value in values if keep(value)] or values
+
+
+def _announced_last(text: str, values: list[Value]) -> Value | None:
+    """The last one after "=" or "is", leaving out the conditions that trail a result: "… when h = 1 m"."""
+    chosen = None
+    for value in values:
+        if not wording.ANNOUNCED.search(_before(text, value)):
+            continue
+        if chosen:
+            *_, sentence = sentences = wording.SENTENCE_END.split(text[chosen.end : value.start])
+            clause = wording.CONCLUSION.split(sentence)
+            opening = wording.SENTENCE_END.split(text[: chosen.start])[-1]
+            # "If x = 2, then for y we get 5": the first value is the condition.
+            was_condition = wording.CONDITION.match(opening.strip()) and "," not in opening
+            if (
+                len(sentences) == len(clause) == 1
+                and wording.CONDITION.search(sentence)
+                and not was_condition
+            ):
+                continue
+        chosen = value
+    return chosen
+
+
+def _pick(line: Plain, values: list[Value]) -> Value | None:
+    text = line.text
+    values = _narrowed(values, lambda value: not wording.NEGATED.search(_before(text, value)))
+    values = _narrowed(values, lambda value: _within(value, line.bold))
+    values = _narrowed(values, lambda value: not _is_aside(text, value))
+    values = _narrowed(values, lambda value: not value.is_word)
+    for turn in reversed(list(wording.CONCLUSION.finditer(text))):
+        if later := [value for value in values if value.start > turn.start()]:
+            values = later
+            break
+    if named := [value for value in values if wording.CALLED_THE_ANSWER.search(_before(text, value))]:
+        # In "the answer is 2 + 3 = 5", the chain goes on.
+        ending = wording.SENTENCE_END.search(text, named[-1].end)
+        end = ending.start() if ending else len(text)
+        values = [each for each in values if named[-1].start <= each.start < end]
+    if announced := _announced_last(text, values):
+        return announced
+    values = _narrowed(values, lambda value: not _PREPOSITION.search(_before(text, value)))
+    return values[0] if len(values) == 1 else None
+
+
+def _restates(text: str, first: Value, second: Value) -> bool:
+    """The same amount in another form, as in "1/4 or 25%"."""
+    one, other = first.number, second.number
+    if first.unit and second.unit and first.unit.parsed != second.unit.parsed:
+        if None in (first.unit.parsed, second.unit.parsed) or first.unit.dimension != second.unit.dimension:
+            return False
+        return math.isclose(convert(one, first.unit, second.unit), other, rel_tol=0.01)
+    one, other = (
+        each.number * (each.unit.size if each.unit and each.unit.is_ratio else 1) for each in (first, second)
+    )
+    forms = {re.sub(r"[^/⁄%√π]", "", text[each.start : each.end]) for each in (first, second)}
+    return math.isclose(one, other, rel_tol=0.01 if len(forms) > 1 else 1e-12)
+
+
+def _rival(text: str, values: list[Value], chosen: Value) -> Value | None:
+    """A different value that is offered along with the chosen one, directly or past a restatement."""
+    place = values.index(chosen)
+    for neighbours in (values[place:], values[place::-1]):
+        for near, far in pairwise(neighbours):
+            first, second = sorted((near, far), key=lambda value: value.start)
+            between = text[first.end : second.start]
+            if _restates(text, chosen, far) or between.strip() in ("=", "≈"):
+                continue
+            alternative = wording.ALTERNATIVE.search(between)
+            is_offered = alternative and len(between[alternative.end() :].split()) <= 4
+            is_condition = between[:1] == "," and "=" in between and far is first
+            is_denied = wording.NEGATED.search(_before(text, far))
+            if not is_denied and (is_offered or (_LIST_LINK.fullmatch(between) and not is_condition)):
+                return far
+            break
+    return None
+
+
+def result_of(line: Plain, where: str) -> Value | None:
+    """None if the line holds no value. A line that holds values but commits to none is unreadable."""
+    text = line.text
+    values = candidates = [value for value in values_in(text) if _counts_as_value(line, value)]
+    if line.boxes:
+        candidates = [value for value in values if _within(value, line.boxes[-1:])]
+    if not candidates:
+        return None
+    chosen = _pick(line, candidates)
+    if chosen is None:
+        raise UnreadableError(f"No value stands out as the result in {where}: {quoted(text, 200)}.")
+    flaw = chosen.flaw or wording.objection(text, chosen.start, chosen.end)
+    if rival := _rival(text, values, chosen):
+        flaw = f"it is offered along with {quoted(text[rival.start : rival.end])}"
+    if flaw:
+        read = quoted(text[chosen.start : chosen.end])
+        raise UnreadableError(f"Read {read} from {where}: {quoted(text, 200)}.\nNot a result: {flaw}.")
+    return chosen

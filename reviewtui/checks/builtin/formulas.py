@@ -1,0 +1,168 @@
+"""A recursive-descent parser that builds sympy objects. sympy's own parsers would run the text as Python."""
+
+from collections.abc import Collection
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from reviewtui.checks.builtin.findings import UnreadableError, quoted
+from reviewtui.checks.builtin.formula_tokens import Token, tokens_of
+
+MAX_LENGTH = 1000
+MAX_DEPTH = 60
+MAX_EXPONENT = 1000
+MAX_BITS = 20_000
+_CONSTANTS = {"π": sympy.pi, "e": sympy.E}
+_END = Token("end", "")
+
+
+def _symbol(name: str) -> Any:
+    return _CONSTANTS[name] if name in _CONSTANTS else sympy.Symbol(name, positive=True)
+
+
+def _bounded(exponent: Any) -> Any:
+    if exponent.is_number and exponent.is_finite and abs(exponent.evalf(5)) > MAX_EXPONENT:
+        raise UnreadableError(f"an exponent or a factorial is above {MAX_EXPONENT:,}.")
+    return exponent
+
+
+def _raised(base: Any, exponent: Any) -> Any:
+    _bounded(exponent)
+    if exponent.is_Rational:
+        bits = max((max(abs(n.p), n.q).bit_length() for n in base.atoms(sympy.Rational)), default=1)
+        if bits * abs(exponent) > MAX_BITS:
+            raise UnreadableError("a power is too large.")
+    result = base**exponent
+    if result.is_Pow:
+        _bounded(result.exp)
+    return result
+
+
+class _Parser:
+    def __init__(self, tokens: list[Token]) -> None:
+        self._tokens = [_END, *reversed(tokens)]
+        self._depth = 0
+        self._in_bars = False
+
+    @property
+    def _next(self) -> Token:
+        return self._tokens[-1]
+
+    def _take(self, *signs: str) -> str | None:
+        return self._tokens.pop().text if self._next.kind == "sign" and self._next.text in signs else None
+
+    def _unexpected(self) -> UnreadableError:
+        ended = self._next is _END
+        return UnreadableError(
+            "it ends too soon." if ended else f"{quoted(self._next.text)} is out of place."
+        )
+
+    def whole(self) -> Any:
+        result = self._sum()
+        if self._next is not _END:
+            raise self._unexpected()
+        return result
+
+    def _sum(self) -> Any:
+        result = self._product()
+        while sign := self._take("+", "-"):
+            result += self._product() * (-1 if sign == "-" else 1)
+        return result
+
+    def _starts_factor(self) -> bool:
+        kind, text, _ = self._next
+        return kind in ("number", "symbol", "function") or text == "(" or (text == "|" and not self._in_bars)
+
+    def _product(self) -> Any:
+        result = last = self._signed()
+        while True:
+            if self._take("/"):
+                # h/2π has 2π below the line, but 1/2mv² is a half.
+                is_fraction = last.is_Integer and self._next.kind == "number"
+                last = self._signed() if is_fraction else self._run(self._signed())
+                result /= last
+            elif self._take("*") or (
+                self._starts_factor() and not (last.is_Integer and self._next.kind == "number")
+            ):
+                last = self._signed()
+                result *= last
+            else:
+                return result
+
+    def _run(self, result: Any) -> Any:
+        """With the symbols that follow with no space between."""
+        while self._next.kind == "symbol" and not self._next.spaced:
+            result *= self._power()
+        return result
+
+    def _signed(self) -> Any:
+        sign = 1
+        while taken := self._take("+", "-"):
+            sign *= -1 if taken == "-" else 1
+        return sign * self._power()
+
+    def _power(self) -> Any:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise UnreadableError("it is nested too deeply.")
+        result = self._atom()
+        if sign := self._take("!", "°"):
+            if self._take("!"):
+                raise UnreadableError("'!!' has no meaning in a formula.")
+            result = sympy.factorial(_bounded(result)) if sign == "!" else result * sympy.pi / 180
+        if self._take("^"):
+            result = _raised(result, self._signed())
+        self._depth -= 1
+        return result
+
+    def _enclosed(self, closing: str) -> Any:
+        outer, self._in_bars = self._in_bars, closing == "|"
+        result = self._sum()
+        if not self._take(closing):
+            raise self._unexpected()
+        self._in_bars = outer
+        return result
+
+    def _atom(self) -> Any:
+        if self._take("("):
+            return self._enclosed(")")
+        if self._take("|"):
+            return sympy.Abs(self._enclosed("|"))
+        if self._next.kind in ("sign", "end"):
+            raise self._unexpected()
+        kind, text, _ = self._tokens.pop()
+        if kind == "number":
+            above, _, below = text.partition("⁄")
+            return sympy.Rational(*Fraction(above).as_integer_ratio()) / int(below or 1)
+        return _symbol(text) if kind == "symbol" else self._call(text)
+
+    def _call(self, name: str) -> Any:
+        power = sympy.Integer(1)
+        if self._take("^"):
+            power = -self._atom() if self._take("-") else self._atom()
+        if power == -1 and name in ("sin", "cos", "tan"):
+            name, power = f"a{name}", -power
+        if self._take("("):
+            argument = self._enclosed(")")
+        else:
+            argument = self._run(self._power())
+            # \sin 2 \theta and \cos \omega t need their spaces.
+            while name != "sqrt" and self._next.kind == "symbol":
+                argument *= self._power()
+        name, _, base = name.partition("_")
+        if base:
+            result = sympy.log(argument, sympy.Integer(int(base)) if base.isdecimal() else _symbol(base))
+        else:
+            result = getattr(sympy, name)(_bounded(argument) if name in ("exp", "factorial") else argument)
+        return _raised(result, power)
+
+
+def parse_formula(formula: str, names: Collection[str] = ()) -> Any:
+    """`names` are the words that are one symbol. Any other word is a product of its letters."""
+    if len(formula) > MAX_LENGTH:
+        raise UnreadableError(f"it is longer than {MAX_LENGTH:,} characters.")
+    result = _Parser(tokens_of(formula, names)).whole()
+    if result.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo):
+        raise UnreadableError("it is undefined.")
+    return result

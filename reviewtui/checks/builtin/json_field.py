@@ -1,0 +1,93 @@
+"""One field of the JSON in an answer, whether that is bare, fenced or amid prose."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from reviewtui.checks.builtin.findings import UnreadableError, quoted
+
+MAX_LENGTH = 200_000
+_OPENING = re.compile(r'\{\s*"|\[\s*\{')
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING_OR_SLIP = re.compile(rf"({_STRING})|//[^\n]*|,(?=\s*+(?://[^\n]*+\s*+)*+[}}\]])", re.DOTALL)
+# Models leave LaTeX unescaped, and JSON would take the start of \frac or \times for a control character.
+_ESCAPE = re.compile(
+    r'(\\[\\"/]|\\u[0-9a-fA-F]{4})|\\(?=[^bfnrt]|[bf][a-z]|r(?:ho|ight|m\b)|n(?:u|eq?|abla)\b'
+    r"|t(?:imes|ext|heta|au|anh?\b|frac))"
+)
+# Numbers stay as written, so that 1.10 is not 1.1 to a text check.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+
+class Field(NamedTuple):
+    text: str
+    unit: str  # From a key of its own, if there is one.
+    where: str
+
+
+def _mended(source: str) -> str:
+    def mend(match: re.Match[str]) -> str:
+        return _ESCAPE.sub(lambda escape: escape[1] or "\\\\", match[1] or "")
+
+    return _STRING_OR_SLIP.sub(mend, source)
+
+
+def _end_of(text: str, start: int) -> int | None:
+    depth = 0
+    for token in re.compile(rf"{_STRING}|[][{{}}]", re.DOTALL).finditer(text, start, start + MAX_LENGTH):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if not depth:
+            return token.end()
+    return None
+
+
+def _documents(text: str) -> Iterator[Any]:
+    position, failures = 0, 0
+    while failures < 50 and (opening := _OPENING.search(text, position)):
+        end = _end_of(text, opening.start())
+        try:
+            yield _DECODER.decode(_mended(text[opening.start() : end or 0]))
+        except (ValueError, RecursionError):
+            end, failures = None, failures + 1
+        position = end or opening.start() + 1
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[-\s]", "_", name.strip().casefold())
+
+
+def _look_up(node: Any, path: str) -> tuple[Any, dict[str, Any]] | None:
+    """The value, and the object that holds it."""
+    head, _, rest = path.partition(".")
+    if isinstance(node, list) and head.isdecimal() and int(head) < len(node):
+        return _look_up(node[int(head)], rest) if rest else (node[int(head)], {})
+    if not isinstance(node, dict):
+        return None
+    by_key = {_key(name): value for name, value in node.items()}
+    if path in node or _key(path) in by_key:
+        return node.get(path, by_key[_key(path)]), by_key
+    return _look_up(by_key.get(_key(head)), rest) if rest else None
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def read_field(text: str, path: str, *, single: bool = False) -> Field:
+    """From the last JSON object that has the field. `single` asks for one value, not a list or an object."""
+    found, has_json = None, False
+    for document in _documents(text):
+        found, has_json = _look_up(document, path) or found, True
+    if found is None:
+        cause = "the answer's JSON has no" if has_json else "the answer has no valid JSON, so no"
+        raise UnreadableError(f"Nothing to read: {cause} field {quoted(path)}.")
+    (value, holder), where = found, f"the field {quoted(path)}"
+    if single and isinstance(value, dict):
+        value, holder = _look_up(value, "value") or found
+    if value is None or (single and not isinstance(value, str)):
+        raise UnreadableError(f"Nothing to read: {where} holds {quoted(_as_text(value))}, not one value.")
+    name = _key(path.rpartition(".")[2])
+    keys = (f"{name}_unit", f"{name}_units", f"{name.removesuffix('_value')}_unit", "unit", "units")
+    unit = next((holder[key] for key in keys if isinstance(holder.get(key), str)), "")
+    return Field(_as_text(value), unit, where)

@@ -1,0 +1,47 @@
+"""The words around a result that announce it, qualify it or take it back."""
+
+import re
+
+_FILLER = (
+    r"(?: ?(?:about|approx\w*\.?|roughly|around|exactly|just|only|nearly|therefore|thus|then|now|still|"
+    r"equal to|a total of|given by|simply|~|\(|\"))* ?\Z"
+)
+_VERB = r"(?:[=≈:]|\b(?:is|are|was|were|be|equals?|gives?|gets?|yields?|totals?)\b|[是为為は]|等于|约)"
+ANNOUNCED = re.compile(rf"(?i){_VERB}{_FILLER}")
+CALLED_THE_ANSWER = re.compile(rf"(?i)(?:\banswer|答案|答え) ?{_VERB}{_FILLER}")
+NEGATED = re.compile(
+    rf"(?i)(?:≠|!=|不是|不等于|\b(?:not|never|cannot|neither|nor|rather than|instead of|other than)\b|n't)"
+    rf"(?: (?:be|equal|quite|really|actually|possibly|get|have|give|reach|take|cost))*(?: \w =)?{_FILLER}"
+    r"|(?:(?:not|n't) (?:think|believe|true|the case|say|confirm|conclude)|\b(?:doubt|false that|wrong to|"
+    r"incorrect to|no way))\b[^,;.]*\Z"
+)
+DISOWNED = re.compile(
+    r"(?i)(?:,? which|,? but (?:that|this|it))? ?(?:(?:is|was|would be) (?:wrong|incorrect|false|impossible|"
+    r"a mistake)|(?:is not|isn't|was not|cannot be|can't be) (?:the |a )?(?:right|correct|answer|solution|it))"
+    r"|\? no\b|ではない|ではありません"
+)
+BOUND_BEFORE = re.compile(
+    r"(?i)(?:(?<![-=])[<>]=?|[≤≥]|\b(?:(?:more|less|greater|fewer|higher|lower|larger|smaller) than"
+    rf"(?: or)?|at (?:least|most)|up to|(?:is|are|be|just|well) (?:over|under|above|below)|exceeds?)\b|[大小]于){_FILLER}"
+)
+BOUND_AFTER = re.compile(
+    r"(?i) ?[<>≤≥]| or (?:more|less|fewer|higher|lower|above|below)\b|\+(?! ?\w)|以[上下]"
+)
+ALTERNATIVE = re.compile(
+    r"(?i)\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b|或|または"
+)
+CONDITION = re.compile(
+    r"(?i)\b(?:when|where|if|assuming|using|taking|given(?! by)|since|because|with|for|at|after|which)\b|其中"
+)
+CONCLUSION = re.compile(r"(?i)\b(?:so|therefore|thus|hence|actually|finally|in total|leaving)\b|所以|因此")
+SENTENCE_END = re.compile(r"(?<!approx)[.!?] |[;。]")
+
+
+def objection(text: str, start: int, end: int) -> str | None:
+    """Why the words around this stretch keep it from being the result."""
+    before = text[max(0, start - 120) : start]
+    if NEGATED.search(before) or DISOWNED.match(text, end):
+        return "the answer denies it"
+    if BOUND_BEFORE.search(before) or BOUND_AFTER.match(text, end):
+        return "it is given as a bound"
+    return None

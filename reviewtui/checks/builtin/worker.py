@@ -1,0 +1,73 @@
+"""The child process. For each request line it writes one line when its imports are done, then the verdict."""
+
+import contextlib
+import importlib
+import json
+import resource
+import signal
+import sys
+from collections.abc import Callable
+
+from reviewtui.cases.model import Check
+from reviewtui.checks.builtin.findings import FaultyCheckError, Finding, UnreadableError, quoted
+
+MEMORY_LIMIT = 2 * 1024**3
+GRACE_SECONDS = 5
+MODULES = {"number": "quantity_checks", "unit": "quantity_checks", "expression": "expression_check"}
+NO_EXTRA = "Install the science extra: pip install '.[science]' in the reviewtui checkout."
+
+Prepare = Callable[[Check], Callable[[str], Finding]]
+
+
+def _verdict(prepare: Prepare, check: Check, text: str | None) -> tuple[str, str]:
+    try:
+        judge = prepare(check)
+    except (FaultyCheckError, UnreadableError) as fault:
+        if text is None:
+            return "failed", str(fault)
+        return "not_run", f"The check {quoted(check.label)} is faulty: {fault}"
+    if text is None:
+        return "passed", ""
+    try:
+        passed, output = judge(text)
+    except UnreadableError as error:
+        return "failed", str(error)
+    except (MemoryError, RecursionError, OverflowError):
+        return "failed", "The answer is too large or too deeply nested to check."
+    return "passed" if passed else "failed", output
+
+
+def _say(message: object) -> None:
+    print(json.dumps(message), flush=True)
+
+
+def _serve(line: bytes) -> tuple[str, str]:
+    request = json.loads(line)
+    check = Check(**request["check"])
+    try:
+        module = importlib.import_module(f"{__package__}.{MODULES.get(check.kind, 'text_checks')}")
+    except ImportError as error:
+        return "not_run", f"{NO_EXTRA}\n{error}"
+    finally:
+        _say("ready")
+    # Ends this process even if its parent is no longer there to kill it.
+    signal.setitimer(signal.ITIMER_REAL, request["seconds"] + GRACE_SECONDS)
+    try:
+        status, output = _verdict(module.prepare, check, request["text"])
+    except Exception as error:  # pint and sympy raise errors of every kind.
+        return "not_run", f"The check broke down: {type(error).__name__} {quoted(str(error))}."
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return status, output.encode(errors="replace").decode()
+
+
+def main() -> None:
+    # macOS refuses this limit.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_LIMIT, MEMORY_LIMIT))
+    for line in sys.stdin.buffer:
+        _say(_serve(line))
+
+
+if __name__ == "__main__":
+    main()
