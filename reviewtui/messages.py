@@ -5,6 +5,12 @@ from typing import Any
 from reviewtui.text import to_json
 
 IMAGE = "[image]"
+# Each type of a message's parts, with the key that holds its text.
+_PARTS = {
+    **dict.fromkeys(("text", "input_text", "output_text"), "text"),
+    **dict.fromkeys(("image", "image_url", "input_image", "reasoning", "thinking", "redacted_thinking"), ""),
+    "refusal": "refusal",
+}
 
 
 def content_text(content: Any) -> str:
@@ -62,8 +68,9 @@ def _thoughts(value: Any) -> str:
 
 def _is_part(part: Any) -> bool:
     kind = part.get("type") if isinstance(part, dict) else None
-    return isinstance(kind, str) and any(word in kind for word in ("text", "image", "reasoning", "thinking"))
+    # A tool's own data may have a "type" too.
+    return isinstance(kind, str) and kind in _PARTS and (not _PARTS[kind] or _PARTS[kind] in part)
 
 
 def _part_text(part: dict[str, Any]) -> str:
-    return IMAGE if "image" in part["type"] else str(part.get("text") or "") if "text" in part["type"] else ""
+    return IMAGE if "image" in part["type"] else str(part.get(_PARTS[part["type"]]) or "")

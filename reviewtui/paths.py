@@ -12,7 +12,7 @@ from reviewtui.text import digest
 _PORTABLE = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 _FORBIDDEN = r'/\\\x00-\x1f<>:"|?*' if os.name == "nt" else r"/\\\x00-\x1f"
-_NEEDS_ESCAPE = re.compile(rf"[{_FORBIDDEN}]|^\.|%(?=[0-9A-Fa-f]{{2}})|~(?=\d+$)")
+_NEEDS_ESCAPE = re.compile(rf"[{_FORBIDDEN}]|^\.|^~(?=\$)|^_(?=_MACOSX)|%(?=[0-9A-Fa-f]{{2}})|~(?=\d+$)")
 
 
 def portable_name(name: str) -> str:

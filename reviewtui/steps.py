@@ -17,7 +17,7 @@ _ERROR_TEXT = re.compile(
 _INLINE_IMAGE = re.compile(
     r"data:image/[\w.+-]+;base64,[A-Za-z0-9+/=]+|(?:iVBORw0KGgo|/9j/)[A-Za-z0-9+/=]{200,}"
 )
-ONE_LINE_JSON = 70
+ONE_LINE_JSON = 160
 
 
 class Step(NamedTuple):

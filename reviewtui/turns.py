@@ -27,11 +27,11 @@ def turns_of(answer: Answer, prompt: str) -> Iterator[Turn]:
     replies = [place for place, each in enumerate(messages) if each.get("role") == "assistant"]
     first, last = (replies[0], replies[-1]) if replies else (len(messages), None)
     has_text = last is not None and (texts[last].strip() == answer.text.strip() or last == len(messages) - 1)
-    number = 0
+    number, total = 0, len(replies) - len(steps) + (not has_text)
 
     def final() -> Turn:
         return Turn(
-            "final", "final answer" if steps else f"reply {number + 1}" if number else "", answer.text
+            "final", "final answer" if steps else f"reply {total} of {total}" if number else "", answer.text
         )
 
     for place, (message, text) in enumerate(zip(messages, texts, strict=True)):
@@ -46,7 +46,7 @@ def turns_of(answer: Answer, prompt: str) -> Iterator[Turn]:
             yield final()
         elif role == "assistant":
             number += 1
-            yield Turn("reply", f"reply {number}", text)
+            yield Turn("reply", f"reply {number} of {total}", text)
         elif place not in results:
             yield Turn("user", role, text)
     if not has_text:

@@ -19,6 +19,14 @@ from reviewtui.workspace import Workspace
 BRISK, CAREFUL = PAIR
 # For each case: what sample-brisk meets, what sample-careful meets, and which is preferred.
 MARKS = {
+    "capacitor-energy": ("1", "1", None),
+    "capacitor-energy-numbers": ("1", "1", CAREFUL),
+    "capacitor-energy-wording": ("1", "1", CAREFUL),
+    "ice-in-brine": ("0", "1", CAREFUL),
+    "rolling-cylinder": ("00", "11", CAREFUL),
+    "no-force-no-change": ("11", "11", BRISK),
+    "failing-deploy": ("11", "11", CAREFUL),
+    "reorder-bolts": ("10", "11", CAREFUL),
     "c-split-cents": ("11", "11", None),
     "csv-missing-id": ("00", "11", CAREFUL),
     "dict-changed-size": ("11", "11", None),
@@ -81,6 +89,12 @@ async def tour(root, size, save):
         await shot("diff", "d", "d")
         await show_case(pilot, "prune-releases")
         await shot("checks", "x", "e")
+        await show_case(pilot, "failing-deploy")
+        await shot("agent")
+        await shot("agent-card", "s", then=["escape"])
+        await show_case(pilot, "rolling-cylinder")
+        await shot("science")
+        await shot("science-card", "s", then=["escape"])
         await show_case(pilot, last)
         await shot("scorecard", "s")
         await shot("answer", "down", "enter")

@@ -14,9 +14,16 @@ from reviewtui.paths import portable_name
 _fields = cache(msgspec.structs.fields)
 
 
-class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
+
+    def analyze_scalar(self, scalar: str) -> Any:
+        """Code with a tab, a trailing space or an emoji would otherwise become one quoted line."""
+        found = super().analyze_scalar(scalar)
+        is_plain_text = scalar.replace("\t", "").replace("\n", "").isprintable()
+        found.allow_block |= found.multiline and is_plain_text and not scalar.startswith("\t")
+        return found
 
 
 def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:

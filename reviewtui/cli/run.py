@@ -6,15 +6,17 @@ import click
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Case
+from reviewtui.checks.consent import Permit
 from reviewtui.checks.runner import jobs_for, permit_for
 from reviewtui.cli.asking import Asking, asking_options, progress, route, say_stops
-from reviewtui.cli.checking import consent, no_sandbox_option, say_not_run
+from reviewtui.cli.checking import consent, no_sandbox_option, say_not_run, trust_option
 from reviewtui.cli.names import Name
 from reviewtui.cli.output import say, show
 from reviewtui.cli.place import Place
 from reviewtui.endpoints.endpoint import Endpoint
-from reviewtui.endpoints.plan import Request, missing_answers
+from reviewtui.endpoints.plan import Request, missing_answers, sampled
 from reviewtui.endpoints.replay import Replay
+from reviewtui.endpoints.toolbox import why_not_playable
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.evidence import Evidence
 from reviewtui.exporters.sheet import listing
@@ -40,7 +42,10 @@ MAX_CAUSES = 20
     help="Answers to have for each case (default 1).",
 )
 @click.option("--as", "alias", type=Name(), help="Store one model's answers under another name.")
+@click.option("--sample", metavar="N", type=click.IntRange(1), help="Only N cases from each category.")
+@click.option("--seed", metavar="S", default="0", help="The same seed draws the same sample (default 0).")
 @no_sandbox_option
+@trust_option
 @click.pass_obj
 def run(
     place: Place,
@@ -49,7 +54,10 @@ def run(
     case_ids: tuple[str, ...],
     repeats: int,
     alias: str | None,
+    sample: int | None,
+    seed: str,
     no_sandbox: bool,
+    trust_commands: bool,
     **options: Any,
 ) -> int:
     """Ask models for the answers that are missing, store them, and run their checks.
@@ -67,12 +75,11 @@ def run(
         raise click.UsageError("--key-env would send one key to several hosts. Give each model a 'key_env'.")
     names = [endpoint.name for endpoint in endpoints]
     cases = _chosen_cases(workspace, asking.category, case_ids)
-    if unasked := [case.id for case in cases if case.prompt_hash is None]:
-        say(f"Not asked, since the prompt is still to be filled in: {listing(unasked)}.")
+    cases = sampled(cases, sample, seed) if sample else cases
     for name in workspace.store.restore(names, dry_run=asking.dry_run):
         say(f"{name} was forgotten, and is back with its answers and marks.")
-    evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases if case.prompt_hash]
-    requests = missing_answers(evidence, names, repeats)
+    evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
+    requests = _playable(missing_answers(evidence, names, repeats))
     for endpoint in endpoints:
         _announce(
             endpoint, evidence, [each for each in requests if each.model == endpoint.name], asking.dry_run
@@ -83,7 +90,10 @@ def run(
     answered = ((each, [answer for name in names for answer in each.answers_of(name)]) for each in evidence)
     unchecked = [job for each, answers in answered for job in jobs_for(each, answers)]
     dispatcher = asking.dispatcher(endpoints)
-    allowed = permit_for(workspace, consent(no_sandbox), unchecked, {each.evidence for each in requests})
+    allowed = permit_for(
+        workspace, consent(no_sandbox, trust_commands), unchecked, {each.evidence for each in requests}
+    )
+    requests = _playable(requests, allowed)
     replay = Replay(workspace, dispatcher, allowed, say)
     try:
         with progress(Counter(each.model for each in requests)) as advance:
@@ -96,7 +106,16 @@ def run(
         say(f"Still missing: {count(len(missing), 'answer')}. The same command asks again.")
     else:
         say("Next: 'reviewtui' opens the review.")
-    return int(bool(missing or unasked))
+    return int(bool(missing))
+
+
+def _playable(requests: list[Request], allowed: Permit | None = None) -> list[Request]:
+    faults = {
+        each: why_not_playable(each.case, allowed) for each in dict.fromkeys(one.evidence for one in requests)
+    }
+    for fault in dict.fromkeys(filter(None, faults.values())):
+        say(f"Not asked: {listing([each.case.id for each, own in faults.items() if own == fault])}: {fault}")
+    return [request for request in requests if not faults[request.evidence]]
 
 
 def _chosen_cases(workspace: Workspace, category: str | None, case_ids: Sequence[str]) -> list[Case]:

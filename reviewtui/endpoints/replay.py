@@ -1,5 +1,6 @@
 """A run: asks for answers, stores each as it arrives, and checks it."""
 
+import asyncio
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from reviewtui.endpoints.conversation import converse
 from reviewtui.endpoints.dispatch import Dispatcher, Task
 from reviewtui.endpoints.faults import HaltError, RequestError
 from reviewtui.endpoints.plan import Request
+from reviewtui.endpoints.toolbox import Toolbox, toolbox_for
 from reviewtui.evidence import Evidence
 from reviewtui.exporters.answer_files import write_answer_file
 from reviewtui.records import Answer, Failure, Ref
@@ -37,6 +39,7 @@ class Replay:
         self.tallies = {client.endpoint.name: Tally() for client in dispatcher.clients}
         self.not_run = Counter[str]()
         self._checkers = ThreadPoolExecutor(os.cpu_count())
+        self._tools = ThreadPoolExecutor(os.cpu_count())
         self._interrupted = False
 
     def run(
@@ -47,7 +50,7 @@ class Replay:
             Task(clients[each.model], partial(self._ask, clients[each.model], each, advance))
             for each in requests
         )
-        with self._dispatcher.storing(), self._checkers:
+        with self._dispatcher.storing(), self._checkers, self._tools:
             try:
                 self._check(unchecked)
                 self._dispatcher.run(tasks)
@@ -63,7 +66,9 @@ class Replay:
     async def _ask(self, client: Client, request: Request, advance: Callable[[Client], None]) -> None:
         evidence, tally = request.evidence, self.tallies[request.model]
         try:
-            answer = await converse(client, evidence.case, request.repeat)
+            with toolbox_for(evidence.case, self._allowed.shell) as toolbox:
+                call_tool = partial(self._call, toolbox) if toolbox else None
+                answer = await converse(client, evidence.case, request.repeat, call_tool)
         except HaltError:
             raise
         except RequestError as error:
@@ -73,6 +78,9 @@ class Replay:
         else:
             self._dispatcher.store(partial(self._keep, evidence, answer))
         advance(client)
+
+    async def _call(self, toolbox: Toolbox, name: str, arguments: str) -> str:
+        return await asyncio.wrap_future(self._tools.submit(toolbox.call, name, arguments))
 
     def _keep(self, evidence: Evidence, answer: Answer) -> None:
         self.workspace.record(evidence, [evidence.replacing(answer)])

@@ -1,5 +1,6 @@
 """A scorecard as the parts of a report."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from reviewtui.exporters.breakdown_sheet import judges, levels, paths, variants
@@ -251,7 +252,9 @@ def _outcomes(row: CaseRow, model: str) -> Cell:
         return UNKNOWN
     tones = {OUTCOMES[answer.outcome][1] for answer in answers}
     target = Target(row.id, model, answers[0].repeat)
-    return Cell(", ".join(map(_outcome, answers)), tones.pop() if len(tones) == 1 else "warn", target)
+    alike = Counter(map(_outcome, answers))
+    words = ", ".join(f"{outcome} ×{times}" if times > 1 else outcome for outcome, times in alike.items())
+    return Cell(words, tones.pop() if len(tones) == 1 else "warn", target)
 
 
 def _outcome(answer: AnswerRow) -> str:

@@ -40,7 +40,9 @@ def status_sheet(
         if number := progress.total(name):
             yield Sentence(f"Pending, {why}: {count(number, 'answer')}. Run '{command}'.", "warn")
     if number := progress.total("failed"):
-        yield Sentence(f"{count(number, 'request')} failed. The same 'reviewtui run' asks again.", "warn")
+        yield Sentence(
+            f"{count(number, 'request')} failed. 'reviewtui run', or a new import, fills the gaps.", "warn"
+        )
     if number := progress.total("stale"):
         yield Sentence(
             f"Given to an earlier wording of the prompt, and still counted: {count(number, 'answer')}."

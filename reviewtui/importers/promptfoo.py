@@ -171,7 +171,9 @@ def _case(result: _Result, path: Path, batch: Batch) -> Case:
         chat = loads(raw, "")
     except InputError:
         chat = None
-    references = [_filled(each.value, variables) for each in assertions if each.type in _REFERENCES]
+    references: list[object] = [
+        _filled(each.value, variables) for each in assertions if each.type in _REFERENCES
+    ]
     references += [notes.get(name) for name in ("reference", "expected", "expected_output")]
     name = next(iter(texts_in([(test.metadata or {}).get("id"), test.description])), "")
     case = replace(

@@ -221,7 +221,7 @@ def _answer(row: Row, case: Case, ref: Ref, batch: Batch) -> None:
     commands = {case.check_hash(check): check.value for check in case.checks}
     for check in given.checks or () if is_exported else ():
         if check.definition and check.status != "not_run":
-            result = asdict(check) | {"command": commands.get(check.definition, "")}
+            result: dict[str, Any] = asdict(check) | {"command": commands.get(check.definition, "")}
             batch.records.append(
                 Found(row.where, case.id, CheckResult(ref=ref, check=result.pop("definition"), **result))
             )

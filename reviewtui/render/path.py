@@ -13,17 +13,22 @@ from reviewtui.text import count, one_line
 
 FOLDED_LINES = 4
 _HIGHLIGHTED = 400
+_BAR = "▎ "
 
 
 def _block(sources: list[str], language: str, edge: Row, mask: Mask, *, fold: bool) -> Iterator[Line]:
     highlighter = Highlighter([mask(drawable(each)) for each in sources[:_HIGHLIGHTED]], language)
 
+    # A result has its bar on every row; a call has its arrow on the first.
+    is_result = edge[0][0] == _BAR
+    hanging = edge if is_result else [("  ", GUTTER)]
+
     def layout(index: int, width: int) -> list[Row]:
         row = highlighter.row(index) if index < _HIGHLIGHTED else [(mask(drawable(sources[index])), "")]
-        rows = wrap(row, width, edge, [*edge, ("  ", GUTTER)], code=True)
+        rows = wrap(row, width, edge if is_result or not index else hanging, hanging, code=True)
         return (
-            [*rows[:1], clipped([*rows[1], (" …" * width, "faint")], width)]
-            if fold and len(rows) > 2
+            [*rows[:2], clipped([*rows[2], (" …" * width, "faint")], width)]
+            if fold and len(rows) > 3
             else rows
         )
 
@@ -42,14 +47,16 @@ def step_lines(step: Step, thought: Iterable[Line], mask: Mask, unfold_key: str 
     yield from thought
     arguments, language = shown_value(step.arguments)
     if arguments not in ("", "{}"):
-        yield from _block(list(pieces(arguments + "\n")), language, [("  ", GUTTER)], mask, fold=False)
+        yield from _block(
+            list(pieces(arguments + "\n")), language, [("→ ", f"{GUTTER} accent")], mask, fold=False
+        )
     result, language = shown_value(step.result) if step.answered_in else ("(no result)", "")
     result = (result or "(empty result)") + "\n"
     yield Line("Result:\n", lambda width: [])
     lines = result.count("\n")
     folded = unfold_key is not None and (lines > FOLDED_LINES + 1 or len(result) > 600)
     sources = list(islice(pieces(result), FOLDED_LINES if folded else None))
-    edge = [("▎ ", f"{GUTTER} {'bad' if step.failed else 'faint'}")]
+    edge = [(_BAR, f"{GUTTER} {'bad' if step.failed else 'faint'}")]
     yield from _block(sources, language, edge, mask, fold=folded)
     if folded:
         rest = f"{count(lines - len(sources), 'more line')}" if lines > len(sources) else "folded"

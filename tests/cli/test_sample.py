@@ -19,7 +19,11 @@ def results(root):
 def test_demo_copies_an_unreviewed_sample_and_keeps_marks_made_in_it(tmp_path):
     root = tmp_path / "my demo"
     assert "reviewtui -C 'my demo'" in run(tmp_path, "demo", "my demo").stderr
-    assert [(card["cases"], card["reviewers"]) for card in cards(root).values()] == [(3, [])] * 4
+    every = cards(root).values()
+    assert [(card["cases"], card["reviewers"]) for card in every] == [
+        (size, []) for size in (2, 3, 6, 3, 3, 3)
+    ]
+    assert all([model["answers"] for model in card["models"]] == [card["cases"]] * 2 for card in every)
     finish(sit(root, PAIR), *PAIR)
     run(tmp_path, "demo", "my demo")
     assert sit(root, PAIR).finished_count == 1
@@ -29,7 +33,7 @@ def test_demo_copies_an_unreviewed_sample_and_keeps_marks_made_in_it(tmp_path):
 def test_the_sample_lints_clean_and_its_check_results_are_real(tmp_path):
     run(tmp_path, "demo", ".")
     linted = run(tmp_path, "lint")
-    assert "12 valid cases, 0 errors, 0 warnings" in linted.stdout
+    assert "20 valid cases, 0 errors, 0 warnings" in linted.stdout
     assert "not run" not in linted.stderr
     shipped = results(tmp_path)
     assert {status for status, *_ in shipped.values()} == {"passed", "failed"}

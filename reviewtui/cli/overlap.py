@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from reviewtui.cli.names import Name
+from reviewtui.cli.output import say_problems, show_report, tracked
+from reviewtui.cli.place import Place
+from reviewtui.errors import Problem, UserError
+from reviewtui.exporters.sheet import Cell, Excerpt, Heading, Part, Sentence, Table
+from reviewtui.paths import files_under
+from reviewtui.scoring.card import JSON_FORMAT
+from reviewtui.text import count, one_line, to_json
+
+SIMILAR, SAME = 0.6, 0.85
+
+
+@click.command("overlap")
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
+)
+@click.option("--category", type=Name(), help="Only this category.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.pass_obj
+def overlap(place: Place, paths: tuple[Path, ...], category: str | None, as_json: bool) -> int:
+    """Find each prompt's closest passage in your text files, such as a model's training data.
+
+    It warns from a similarity of 0.6, and says "same text" from 0.85.
+    """
+    workspace, problems = place.workspace(), list[Problem]()
+    try:
+        from reviewtui.overlap import search
+    except ImportError:
+        raise UserError(
+            "overlap needs the science extra.", "In reviewtui's checkout, run: pip install '.[science]'"
+        ) from None
+    cases = [case for case in workspace.cases_in(category) if case.prompt_hash]
+    own = (workspace.root / "cases", workspace.root / "store")
+    found = (Path(entry) for path in paths if path.is_dir() for entry in files_under(path, problems))
+    files = [*paths, *(file for file in found if not any(map(file.resolve().is_relative_to, own)))]
+    files = [file for file in files if file.is_file()]
+    if not cases or not files:
+        raise UserError("There is no file to search." if cases else "There is no case to look for.")
+    size = sum(file.stat().st_size for file in files) // search.CHUNK + 1
+    matches = search.closest(
+        [case.prompt for case in cases], tracked("Searching", search.read_corpus(files, problems), size)
+    )
+    rows: list[dict[str, Any]] = [
+        {
+            "case": case.id,
+            "category": case.category,
+            "similarity": match.similarity if match else 0.0,
+            "verdict": _verdict(match.similarity) if match else None,
+            "file": str(match.passage.path) if match else None,
+            "line": match.passage.line if match else None,
+            "passage": match.passage.text.strip() if match else None,
+        }
+        for case, match in zip(cases, matches, strict=True)
+    ]
+    rows.sort(key=lambda row: -row["similarity"])
+    say_problems(problems)
+    if as_json:
+        print(to_json({"format": JSON_FORMAT, "cases": rows}, indent=2))
+    else:
+        show_report(_sheet(rows))
+    return int(bool(problems))
+
+
+def _verdict(similarity: float) -> str | None:
+    return "same text" if similarity >= SAME else "warning" if similarity >= SIMILAR else None
+
+
+def _sheet(rows: list[dict[str, Any]]) -> Iterator[Part]:
+    flagged = [row for row in rows if row["verdict"]]
+    yield Sentence(
+        f"{len(flagged):,} of {count(len(rows), 'prompt')} reach a similarity of {SIMILAR}.", "strong"
+    )
+    for row in flagged:
+        caption = f"{row['case']}: {row['verdict']}, {row['similarity']:.2f}, at {row['file']}:{row['line']}"
+        yield Excerpt(caption, row["passage"], tone="bad" if row["similarity"] >= SAME else "warn")
+    if others := rows[len(flagged) :]:
+        yield Heading("Nothing close")
+        places = (f"{row['file']}:{row['line']}" if row["file"] else "–" for row in others)
+        cells = (
+            (row["case"], f"{row['similarity']:.2f}", place, one_line(row["passage"] or "–")[:60])
+            for row, place in zip(others, places, strict=True)
+        )
+        yield Table(
+            ["case", "similarity", "at", "closest passage"], [list(map(Cell, each)) for each in cells]
+        )

@@ -1,0 +1,74 @@
+"""The manual is held against the program."""
+
+import re
+
+import click
+import pytest
+
+from reviewtui.cases.load import read_case
+from reviewtui.cases.parse import CASE_KEYS
+from reviewtui.cli.main import cli
+from reviewtui.keys import ACTIONS
+from reviewtui.settings import load_settings
+from tests.support import REPOSITORY, write
+
+MANUAL = REPOSITORY / "reviewtui" / "manual"
+PAGES = {
+    path: path.read_text(encoding="utf-8")
+    for path in (REPOSITORY / "README.md", *sorted(MANUAL.glob("*.md")))
+}
+CONTEXT = click.Context(cli)
+COMMANDS = {name: cli.get_command(CONTEXT, name) for name in cli.list_commands(CONTEXT)}
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+
+
+def flags_of(*commands):
+    return {
+        flag for command in commands for each in command.params for flag in (*each.opts, *each.secondary_opts)
+    }
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page])
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@every_page
+def test_command_lines_use_real_commands_and_flags(page):
+    for name, rest in re.findall(r"(?:^|`)reviewtui ([a-z]+)([^`#\n]*)", PAGES[page], re.MULTILINE):
+        assert set(re.findall(r"--[a-z-]+", rest)) <= flags_of(COMMANDS[name]) | {"--help"}
+
+
+@every_page
+def test_yaml_examples_are_valid(page, tmp_path):
+    for source in re.findall(r"```yaml\n(.*?)```", PAGES[page], re.DOTALL):
+        if re.search(r"^(models|categories|keys):", source, re.MULTILINE):
+            assert load_settings(write(tmp_path / "reviewtui.yaml", source).parent).problems == []
+        else:
+            whole = source if re.search("^prompt:", source, re.MULTILINE) else f"prompt: Why?\n{source}"
+            assert read_case(whole, page.name, "c1", "general").problems == ()
+
+
+def test_everything_is_described():
+    text = "".join(PAGES.values())
+    flags = {flag for flag in flags_of(*COMMANDS.values()) if flag.startswith("--")}
+    assert [word for word in (*flags, *(f"reviewtui {name}" for name in COMMANDS)) if word not in text] == []
+    assert [key for key in CASE_KEYS if f"`{key}" not in PAGES[MANUAL / "cases.md"]] == []
+    assert [
+        path.name for path in MANUAL.glob("*.md") if f"/{path.name})" not in PAGES[REPOSITORY / "README.md"]
+    ] == []
+
+
+def test_the_table_of_keys_is_the_keymap():
+    rows = [
+        f"| {' '.join(f'`{key}`' for key in action.keys)} | {action.does} | `{action.id}` |"
+        for group in ACTIONS.values()
+        for action in group
+    ]
+    assert "\n".join(rows) in PAGES[MANUAL / "review.md"]
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = re.findall(r"^.*bin/pytest$", PAGES[REPOSITORY / "README.md"], re.MULTILINE)
+    assert command in (REPOSITORY / ".ci" / "run").read_text()
