@@ -1,4 +1,4 @@
-"""Whether two formulas are equal: numbers must find no difference, and algebra must show that there is none."""
+"""Whether two formulas are equal: no difference at sample points, and none by algebra."""
 
 import random
 from collections.abc import Iterator

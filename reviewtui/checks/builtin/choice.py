@@ -1,4 +1,4 @@
-"""Which of a line's values is its result. Position and emphasis decide; the expected value is unknown here."""
+"""Which of a line's values is its result. Position and emphasis decide, never the expected value."""
 
 import math
 import re
@@ -18,6 +18,7 @@ _PREPOSITION = re.compile(
 _LIST_LINK = re.compile(
     r"(?i) ?(?:,|,? ?and|to|through|~|到|至|和|、|\.\.\.?|) ?(?:about |[a-z](?:_\w+)? ?= ?)?"
 )
+_NAMED = re.compile(r"([^\W\d_])(?:_?\d)? ?= ?\Z")
 
 
 def _within(value: Value, spans: list[Span]) -> bool:
@@ -88,7 +89,7 @@ def _pick(line: Plain, values: list[Value]) -> Value | None:
     if announced := _announced_last(text, values):
         return announced
     values = _narrowed(values, lambda value: not _PREPOSITION.search(_before(text, value)))
-    return values[0] if len(values) == 1 else None
+    return values[0] if all(_restates(text, values[0], other) for other in values[1:]) else None
 
 
 def _restates(text: str, first: Value, second: Value) -> bool:
@@ -116,12 +117,21 @@ def _rival(text: str, values: list[Value], chosen: Value) -> Value | None:
                 continue
             alternative = wording.ALTERNATIVE.search(between)
             is_offered = alternative and len(between[alternative.end() :].split()) <= 4
-            is_condition = between[:1] == "," and "=" in between and far is first
+            # "If x = 2, y = 5" leads up to a result, but "x = 2, x = 5" lists two.
+            names = {found[1] for each in (near, far) if (found := _NAMED.search(_before(text, each)))}
+            is_condition = between[:1] == "," and "=" in between and far is first and len(names) > 1
             is_denied = wording.NEGATED.search(_before(text, far))
             if not is_denied and (is_offered or (_LIST_LINK.fullmatch(between) and not is_condition)):
                 return far
             break
     return None
+
+
+def _is_factorial(line: Plain, value: Value) -> bool:
+    """At the end of a sentence, the mark is an exclamation."""
+    is_boxed = any(start <= value.end < end for start, end in line.boxes)
+    in_sentence = re.search(r"[^\W\d]{2}", line.text) and not is_boxed
+    return line.text[value.end :][:1] == "!" and not in_sentence
 
 
 def result_of(line: Plain, where: str) -> Value | None:
@@ -136,6 +146,8 @@ def result_of(line: Plain, where: str) -> Value | None:
     if chosen is None:
         raise UnreadableError(f"No value stands out as the result in {where}: {quoted(text, 200)}.")
     flaw = chosen.flaw or wording.objection(text, chosen.start, chosen.end)
+    if _is_factorial(line, chosen):
+        flaw = "it is under a factorial"
     if rival := _rival(text, values, chosen):
         flaw = f"it is offered along with {quoted(text[rival.start : rival.end])}"
     if flaw:

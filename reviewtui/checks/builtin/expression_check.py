@@ -24,7 +24,7 @@ def prepare(check: Check) -> Callable[[str], Finding]:
     def judge_one(written: str, where: str) -> Finding:
         read = f"Read {quoted(written, 200)} from {where}."
         try:
-            given = parse_formula(right_side(written, bool(symbols)), names)
+            given = parse_formula(right_side(written, symbols), names)
         except UnreadableError as error:
             return Finding(False, f"{read}\nNot a formula: {error}")
         equal, why = compare(given, expected)

@@ -10,15 +10,16 @@ from reviewtui.checks.builtin.notation import GREEK, Plain, Span
 
 _SHORT_WORDS = re.compile(r"(?i:is|so|or|of|to|by|be|if|in|we|it|on|no|the|and|not|for|are|get)|as|at|an")
 _BREAK = re.compile(
-    r"(?<![\w.])[A-Za-z]{2,}(?:'[a-z]{1,2})?(?!\w|\.[a-z])|\bI(?:'[a-z]+| (?=[a-z]{3}))|[,;:?\"—]|\.(?= |\Z)"
-    r"|[\u2e80-\ud7ff]+"
+    r"(?<![\w.\\])[A-Za-z]{2,}(?:'[a-z]{1,2})?(?!\w|\.[a-z])|\bI(?:'[a-z]+| (?=[a-z]{3}))"
+    r"|[,;:?\"—]|\.(?= |\Z)|[\u2e80-\ud7ff]+"
 )
 _IN_WORDS_AFTER = re.compile(r" ?(?:plus|minus|times|over|divided|multiplied|squared|cubed|to the)\b")
 _IN_WORDS_BEFORE = re.compile(
     r"\b(?:plus|minus|negative|times|over|twice|half|double|(?:divided|multiplied) by|proportional to|"
-    r"(?:half|root|square|inverse|reciprocal|third|quarter) of|int|sum|prod|lim|partial|nabla|binom) ?\Z"
+    r"(?:half|root|square|inverse|reciprocal|third|quarter) of) ?\Z"
 )
 _UNIT = r"(?:[kcm]?(?:m|g|s|J|N|W|V|A|Pa|Hz|K|L|mol)(?:\^\(?-?\d\)?)?)"
+_SPEED_UNIT = re.compile(r"(?<=[\w)]) m/s(\^\(?2\)?)?\Z")
 _WORKED_OUT = re.compile(rf"(?:[-+*/×·^()√π⁄\d., ]|sqrt|(?<=\d)e)+(?: {_UNIT}(?:[/· ]{_UNIT})*)?")
 
 
@@ -32,7 +33,9 @@ def _is_prose(found: re.Match[str], symbols: Collection[str]) -> bool:
     is_operand = re.search(r"[-+*/^×·=√] ?\Z", before) or re.match(r" ?[+*/^×·]|[(]| - ", after)
     if _SHORT_WORDS.fullmatch(word):
         return not (is_product and (is_operand or re.search(r"[(\d] ?\Z", before)))
-    return len(word) > 2 and not is_product and not (is_operand and len(word) < 5)
+    # Cutting "floor" from floor(x), or "offset" from offset + x, would leave another formula.
+    is_bound = re.match(r"\(| ?\+| - ", after) or (is_operand and len(word) < 5)
+    return len(word) > 2 and not is_product and not is_bound
 
 
 def _stretches(text: str, symbols: Collection[str]) -> Iterator[Span]:
@@ -49,12 +52,12 @@ def _stretches(text: str, symbols: Collection[str]) -> Iterator[Span]:
         start = following
 
 
-def right_side(equation: str, has_symbols: bool = False) -> str:
+def right_side(equation: str, symbols: Collection[str] = ()) -> str:
     """In "v = √(2gh) ≈ 4.4 m/s", the formula and not the figure."""
     sides = [side.strip(" &") for side in re.split(r"(?<![<>!])=+|≈", equation)]
-    while has_symbols and len(sides) > 2 and _WORKED_OUT.fullmatch(sides[-1]):
+    while symbols and len(sides) > 2 and _WORKED_OUT.fullmatch(sides[-1]):
         sides.pop()
-    return sides[-1]
+    return _SPEED_UNIT.sub("", sides[-1]) if symbols and not {"m", "s"} & set(symbols) else sides[-1]
 
 
 def _overlaps(span: Span, others: list[Span]) -> bool:

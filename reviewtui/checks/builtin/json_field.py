@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from reviewtui.checks.builtin.findings import UnreadableError, quoted
 
 MAX_LENGTH = 200_000
+MAX_FAILURES = 50
 _OPENING = re.compile(r'\{\s*"|\[\s*\{')
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _STRING_OR_SLIP = re.compile(rf"({_STRING})|//[^\n]*|,(?=\s*+(?://[^\n]*+\s*+)*+[}}\]])", re.DOTALL)
@@ -43,14 +44,18 @@ def _end_of(text: str, start: int) -> int | None:
 
 
 def _documents(text: str) -> Iterator[Any]:
+    """Each JSON object or list in turn. One that is broken comes as its source text."""
     position, failures = 0, 0
-    while failures < 50 and (opening := _OPENING.search(text, position)):
+    while failures < MAX_FAILURES and (opening := _OPENING.search(text, position)):
         end = _end_of(text, opening.start())
         try:
             yield _DECODER.decode(_mended(text[opening.start() : end or 0]))
         except (ValueError, RecursionError):
+            yield text[opening.start() : end or opening.start() + MAX_LENGTH]
             end, failures = None, failures + 1
         position = end or opening.start() + 1
+    if failures == MAX_FAILURES:
+        raise UnreadableError("Nothing to read: the answer's JSON is broken.")
 
 
 def _key(name: str) -> str:
@@ -78,7 +83,11 @@ def read_field(text: str, path: str, *, single: bool = False) -> Field:
     """From the last JSON object that has the field. `single` asks for one value, not a list or an object."""
     found, has_json = None, False
     for document in _documents(text):
-        found, has_json = _look_up(document, path) or found, True
+        if not isinstance(document, str):
+            found, has_json = _look_up(document, path) or found, True
+        elif f'"{path.rpartition(".")[2]}"' in document:
+            # A draft does not stand in for a final answer that was cut off.
+            found, has_json = None, False
     if found is None:
         cause = "the answer's JSON has no" if has_json else "the answer has no valid JSON, so no"
         raise UnreadableError(f"Nothing to read: {cause} field {quoted(path)}.")

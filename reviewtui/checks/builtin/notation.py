@@ -25,14 +25,19 @@ _SIGNS = {
     **dict.fromkeys(("Rightarrow", "implies", "therefore", "rightarrow"), " ; so "),
     **dict.fromkeys((",", ";", ":", " ", "quad", "qquad", "(", ")", "[", "]"), " "),
     **dict.fromkeys(("!", "left", "right", "big", "Big", "bigl", "bigr", "displaystyle", "rm", "bf"), ""),
+    **dict.fromkeys(("Bigl", "Bigr", "bigg", "Bigg", "large", "Large", "textstyle", "checkmark"), ""),
 }
-_WRAPPERS = {"text", "textrm", "textit", "textnormal", "mathrm", "mathit", "operatorname", "mbox", "num"}
+_WRAPPERS = {"text", "textrm", "textit", "textnormal", "mathrm", "mathit", "operatorname", "mbox"}
+_WRAPPERS |= {"num", "si", "unit", "underline", "emph", "mathsf", "texttt"}
 _BOLD_COMMANDS = {"textbf", "mathbf", "boldsymbol", "bm"}
 _BOLD_ON, _BOLD_OFF, _BOX_ON, _BOX_OFF = _MARKS = "\x02\x03\x04\x05"
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 _BOLD = re.compile(r"(?<![\w)}*])(\*\*\*?|__)(?=[^\s*_])(.+?)(?<=\S)\1(?![\w(])", re.ASCII)
 _ITALIC = re.compile(r"(?<![^\s(])([*_])(?=[^\s*_])([^*_]+)(?<=\S)\1(?![^\s.,;:)])")
 _DOLLAR_MATHS = re.compile(r"\$\$|(?<!\\)\$((?:\\.|[^$\\])+)\$(?!\d)")
+# Struck-out text, and the calculator notes that some models learnt to write: <<5*20=100>>100.
+_NOT_MEANT = re.compile(r"~~[^~]+~~|<<[^<>=]+=[^<>=]+>>")
+_FUNCTION = re.compile(r"(arc)?(sin|cos|tan|cot|sec|csc)h?|ln|log|exp")
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ]+")
 _SUBSCRIPTS = re.compile("[₀-₉ₐ-ₜᵢ]+")
 _DASHES = str.maketrans({**dict.fromkeys("−–‐‑‒", "-"), **dict.fromkeys("⋅∙•", "·"), "∕": "/", "’": "'"})
@@ -102,7 +107,10 @@ class _Latex:
             return " "
         if name in ("overline", "bar", "dot", "ddot", "hat"):
             return f"{self._argument(depth)}_{name} "
-        return f" {name}" if name.isalpha() else name
+        if _FUNCTION.fullmatch(name):
+            return f" {name}"
+        # An unknown command stays one, so that what it applies to is not read as if it stood alone.
+        return f" \\{name} " if name.isalpha() else name
 
 
 def _without_dollars(match: re.Match[str]) -> str:
@@ -117,7 +125,7 @@ def _narrow(text: str) -> str:
 
 def plain(source: str) -> Plain:
     text = re.sub(r"[\x00-\x08\u200b-\u200d\u2060`]", "", source)
-    text = _DOLLAR_MATHS.sub(_without_dollars, re.sub(r"\s", " ", text))
+    text = _DOLLAR_MATHS.sub(_without_dollars, re.sub(r"\s", " ", _NOT_MEANT.sub("", text)))
     text = _BOLD.sub(rf"{_BOLD_ON}\2{_BOLD_OFF}", text)
     text = re.sub(r"<sup>([^<]{1,20})</sup>", r"^(\1)", _ITALIC.sub(r"\2", text))
     text = _SUPERSCRIPTS.sub(lambda run: f"^({_narrow(run[0])})", text)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reviewtui.checks.builtin.findings import UnreadableError
+from reviewtui.checks.builtin.findings import UnreadableError, quoted
 from reviewtui.checks.builtin.json_field import read_field
 from reviewtui.checks.builtin.notation import Plain, plain
+from reviewtui.checks.builtin.wording import GIVING_UP
 
 MAX_LENGTH = 4000
 MAX_LINES = 2000
@@ -60,3 +61,8 @@ def passages(answer: str, field: str | None) -> Iterator[Passage]:
                     raise UnreadableError(f"Nothing to read: a word is over {MAX_LENGTH:,} characters long.")
             if line.strip():
                 yield Passage(plain(_LINE_MARKER.sub("", line)), "the last line that holds a value")
+            # Only a line with no value gets this far. What stands above it was working, not a result.
+            if GIVING_UP.search(line):
+                raise UnreadableError(
+                    f"Nothing to read: the answer ends with no result: {quoted(line, 200)}."
+                )

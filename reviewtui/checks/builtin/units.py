@@ -34,12 +34,14 @@ _PROSE = re.compile(
 _SCALES = {"c": "degC", "f": "degF", "k": "kelvin"}
 _TOKEN = re.compile(
     r" ?(?:(?P<scale>(?:°|(?i:deg(?:rees?)?) ?) ?(?:(?i:celsius|centigrade|fahrenheit|kelvin)|[CFK])"
-    r"(?![A-Za-z]))|(?P<percent>per ?cent\b)|(?P<over>/|per\b|每)|(?P<times>[*·×](?!\*)|(?<! )[-.](?=[A-Za-z]))"
+    r"(?![A-Za-z]))|(?P<percent>per ?cent\b)|(?P<over>/|per\b|每)"
+    r"|(?P<times>[*·×](?!\*)|(?<! )[-.](?=[A-Za-z]))"
     r"|(?P<raise>(?:square|sq\.?|cubic) |平方|立方)|(?P<open>\()|(?P<close>\))"
     rf"|(?P<name>[A-Za-zμΩÅ]+(?:_[A-Za-z]+)*|[%°$€£¥₹]|{'|'.join(sorted(_CJK, key=len, reverse=True))}))"
 )
 _POWER = re.compile(
-    r" ?(?:\^|\*\*) ?(?:\((-?\d(?:\.\d)?)\)|(-?\d(?:\.\d)?)(?!\d))|(-[1-4]|[23])(?!\w|\.\d)| (squared|cubed)\b"
+    r" ?(?:\^|\*\*) ?(?:\((-?\d(?:\.\d)?)\)|(-?\d(?:\.\d)?)(?!\d))|(-[1-4]|[23])(?!\w|\.\d)"
+    r"| (squared|cubed)\b"
 )
 
 

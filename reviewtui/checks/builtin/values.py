@@ -20,10 +20,12 @@ _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "tri
 _SCALES |= {"万": 1e4, "亿": 1e8, "億": 1e8, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
 _DIGITS = r"(?:[1-9]\d{0,2}(?: \d{3})+(?![\d/⁄])(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)"
 _EXPONENT = r"(?:\^|\*\*) ?(?:\( ?([-+]? ?\d+) ?\)|([-+]?\d+)(?!\.?\d))"
+_NUMBER_WORD = "(?:{})[- ](?:{})|{}".format(
+    *("|".join(words) for words in (_TENS.split(), _SMALL.split()[1:10], _WORDS))
+)
 _START = re.compile(
     r"(?P<sign>[-+] ?)?(?:(?:US)?(?P<currency>[$€£¥₹]) ?(?P<late_sign>-)?)?"
-    rf"(?:(?P<digits>{_DIGITS})|\b(?P<word>(?i:(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})"
-    rf"|{'|'.join(_WORDS)}))\b)"
+    rf"(?:(?P<digits>{_DIGITS})|\b(?P<word>(?i:{_NUMBER_WORD}))\b)"
 )
 _CONSTANT = r"(?:π|√|(?<![A-Za-z])(?:pi|sqrt|ln)(?![A-Za-z]))"
 _ARITHMETIC = re.compile(rf"(?:{_CONSTANT}|\d+(?:\.\d+)?|[-+*/^()×·⁄ ])+")
@@ -32,17 +34,22 @@ _OVER = re.compile(rf" ?[/⁄] ?({_DIGITS})(?! ?/ ?\d)")
 _POWER_OF_TEN = re.compile(rf"[eE]([-+]?\d+)| ?[×x*·] ?10 ?{_EXPONENT}")
 _UNCERTAINTY = re.compile(rf" ?(?:±|\+/?-) ?{_DIGITS}(?: ?%)?")
 _SCALE = re.compile(r" ?((?:hundred|thousand|[mb]illion|trillion|dozen)\b|[万亿億])|(k)\b")
-_MONEY_SCALE = re.compile(rf"{_SCALE.pattern}|([KMB]|bn)\b")
+_MONEY_SCALE = re.compile(rf"{_SCALE.pattern}| ?([KMB]|bn)\b")
 # What makes digits a name, a label or a footnote.
 _NAME_BEFORE = re.compile(
     r"(?:[A-Za-zα-ωΑ-Ω_#]|(?:\^|\*\*) ?\(?|[A-Za-z]{2}(?=-\Z)-|\b(?i:step|equation|eq\.|figure|fig\.|table|"
     r"question|problem|part|option|section|chapter|page|method) \(?)\Z"
 )
-_OPERATOR_BEFORE = re.compile(r"(?:[-+*/×·÷^√⁄] ?|[\dA-Za-z)]\(|[\d)] x |\b(?:plus|times|divided by) )\(*\Z")
+_OPERATOR_BEFORE = re.compile(
+    r"(?:[-+*/×·÷^√⁄] ?|[\dA-Za-z)]\(|[\d)] x |\\[A-Za-z]+ ?|[⌊⌈∛∜]"
+    r"|\b(?:plus|times|divided by|twice|log|ln|exp|sin|cos|tan|sqrt|out of) "
+    r"|\b(?:half|third|quarter|root|square|cube|reciprocal|multiple) of )\(*\Z"
+)
 _OPERATOR_AFTER = re.compile(
     r"\)* ?(?:[+*/×·÷^⁄] ?[-\w($√.]|- ?[\d($√]|- ?[A-Za-z]\b|x \d)|\(\w|!(?= ?[=/*])|[A-Za-zα-ω_]"
     r"| (?:plus|minus|divided by|squared|cubed|factorial|and a half|thirds?|quarters?|times \d|over \d)\b"
-    r"|-(?:half|thirds?|quarters?|fourths?|fifths?)"
+    r"|[- ](?:halves|fourths|fifths|tenths|hundredths|thousandths)|-(?:half|third|quarter|fourth|fifth)"
+    rf"| out of \d| ?\\(?:over|choose)|(?:(?<=hundred)|(?<=thousand))(?: and)? (?:{_NUMBER_WORD})\b"
 )
 IN_A_SUM = "it is only part of a calculation or a range"
 
@@ -132,7 +139,9 @@ def _closed_forms(text: str) -> Iterator[Value]:
                 number = float(parse_formula(form))
             except (UnreadableError, TypeError, OverflowError):
                 continue
-            yield _finished(text, start, start + len(form), number)
+            value = _finished(text, start, start + len(form), number)
+            follows_term = form[0] in "+-" and re.search(r"(?:\b[A-Za-z]|[\d)]) ?\Z", text[:start])
+            yield value._replace(flaw=IN_A_SUM) if follows_term else value
 
 
 def values_in(text: str) -> list[Value]:

@@ -17,23 +17,31 @@ NEGATED = re.compile(
 )
 DISOWNED = re.compile(
     r"(?i)(?:,? which|,? but (?:that|this|it))? ?(?:(?:is|was|would be) (?:wrong|incorrect|false|impossible|"
-    r"a mistake)|(?:is not|isn't|was not|cannot be|can't be) (?:the |a )?(?:right|correct|answer|solution|it))"
+    r"a mistake)|"
+    r"(?:is not|isn't|was not|cannot be|can't be) (?:the |a )?(?:right|correct|answer|solution|it))"
     r"|\? no\b|ではない|ではありません"
 )
 BOUND_BEFORE = re.compile(
     r"(?i)(?:(?<![-=])[<>]=?|[≤≥]|\b(?:(?:more|less|greater|fewer|higher|lower|larger|smaller) than"
-    rf"(?: or)?|at (?:least|most)|up to|(?:is|are|be|just|well) (?:over|under|above|below)|exceeds?)\b|[大小]于){_FILLER}"
+    r"(?: or)?|at (?:least|most)|(?<!adds )(?<!add )(?<!sum )(?<!sums )up to|"
+    rf"(?:is|are|be|just|well) (?:over|under|above|below)|exceeds?)\b|[大小]于){_FILLER}"
 )
 BOUND_AFTER = re.compile(
     r"(?i) ?[<>≤≥]| or (?:more|less|fewer|higher|lower|above|below)\b|\+(?! ?\w)|以[上下]"
 )
 ALTERNATIVE = re.compile(
-    r"(?i)\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b|或|または"
+    r"(?i)\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b"
+    r"|或|または"
 )
 CONDITION = re.compile(
     r"(?i)\b(?:when|where|if|assuming|using|taking|given(?! by)|since|because|with|for|at|after|which)\b|其中"
 )
 CONCLUSION = re.compile(r"(?i)\b(?:so|therefore|thus|hence|actually|finally|in total|leaving)\b|所以|因此")
+GIVING_UP = re.compile(
+    r"(?i)\b(?:no (?:unique |valid )?(?:solution|answer)|(?:not enough|insufficient) information|"
+    r"(?:cannot|can't|can not|unable to|impossible to) (?:be )?(?:determine|solve|satisf|answer)|"
+    r"(?:this|that|which) is (?:a contradiction|wrong|incorrect|impossible))"
+)
 SENTENCE_END = re.compile(r"(?<!approx)[.!?] |[;。]")
 
 
