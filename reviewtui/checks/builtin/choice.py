@@ -13,10 +13,10 @@ from reviewtui.checks.builtin.values import Value, values_in
 
 _PREPOSITION = re.compile(
     r"(?i)\b(?:after|in|for|at|per|over|from|with|by|on|within|among|across|during|the|all|each|every|these|"
-    r"(?<!total )of)(?: an?)? \Z"
+    r"(?<!total )of)(?: an?| \w+ing)? \Z"
 )
 _LIST_LINK = re.compile(
-    r"(?i) ?(?:,|,? ?and|to|through|~|到|至|和|、|\.\.\.?|) ?(?:about |[a-z](?:_\w+)? ?= ?)?"
+    r"(?i) ?(?:[,;]|,? ?and|vs\.?|to|through|~|到|至|和|、|\.\.\.?|) ?(?:about |[a-z](?:_\w+)? ?= ?)?"
 )
 _NAMED = re.compile(r"([^\W\d_])(?:_?\d)? ?= ?\Z")
 
@@ -49,6 +49,11 @@ def _narrowed(values: list[Value], keep: Callable[[Value], object]) -> list[Valu
     return [value for value in values if keep(value)] or values
 
 
+def _past_last(turn: re.Pattern[str], text: str, values: list[Value]) -> list[Value]:
+    start = max((found.start() for found in turn.finditer(text, 0, values[-1].start)), default=0)
+    return [value for value in values if value.start >= start]
+
+
 def _announced_last(text: str, values: list[Value]) -> Value | None:
     """The last one after "=" or "is", leaving out the conditions that trail a result: "… when h = 1 m"."""
     chosen = None
@@ -60,7 +65,7 @@ def _announced_last(text: str, values: list[Value]) -> Value | None:
             clause = wording.CONCLUSION.split(sentence)
             opening = wording.SENTENCE_END.split(text[: chosen.start])[-1]
             # "If x = 2, then for y we get 5": the first value is the condition.
-            was_condition = wording.CONDITION.match(opening.strip()) and "," not in opening
+            was_condition = re.match(r"(?i) ?(if|when|since|given)\b[^,]*\Z", opening)
             if (
                 len(sentences) == len(clause) == 1
                 and wording.CONDITION.search(sentence)
@@ -74,13 +79,11 @@ def _announced_last(text: str, values: list[Value]) -> Value | None:
 def _pick(line: Plain, values: list[Value]) -> Value | None:
     text = line.text
     values = _narrowed(values, lambda value: not wording.NEGATED.search(_before(text, value)))
+    values = _past_last(wording.CORRECTION, text, values)
     values = _narrowed(values, lambda value: _within(value, line.bold))
     values = _narrowed(values, lambda value: not _is_aside(text, value))
     values = _narrowed(values, lambda value: not value.is_word)
-    for turn in reversed(list(wording.CONCLUSION.finditer(text))):
-        if later := [value for value in values if value.start > turn.start()]:
-            values = later
-            break
+    values = _past_last(wording.CONCLUSION, text, values)
     if named := [value for value in values if wording.CALLED_THE_ANSWER.search(_before(text, value))]:
         # In "the answer is 2 + 3 = 5", the chain goes on.
         ending = wording.SENTENCE_END.search(text, named[-1].end)
@@ -116,12 +119,16 @@ def _rival(text: str, values: list[Value], chosen: Value) -> Value | None:
             if _restates(text, chosen, far) or between.strip() in ("=", "≈"):
                 continue
             alternative = wording.ALTERNATIVE.search(between)
-            is_offered = alternative and len(between[alternative.end() :].split()) <= 4
+            is_offered = text[second.end :].startswith(" otherwise") or (
+                alternative and (alternative.start() < 3 or len(between[alternative.end() :].split()) <= 4)
+            )
             # "If x = 2, y = 5" leads up to a result, but "x = 2, x = 5" lists two.
             names = {found[1] for each in (near, far) if (found := _NAMED.search(_before(text, each)))}
             is_condition = between[:1] == "," and "=" in between and far is first and len(names) > 1
             is_denied = wording.NEGATED.search(_before(text, far))
-            if not is_denied and (is_offered or (_LIST_LINK.fullmatch(between) and not is_condition)):
+            # In "2z = 0", the letter belongs to the number before it.
+            is_listed = _LIST_LINK.fullmatch(between) and not is_condition and not re.match("[a-z]", between)
+            if not is_denied and (is_offered or is_listed):
                 return far
             break
     return None

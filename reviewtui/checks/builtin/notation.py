@@ -128,6 +128,7 @@ def plain(source: str) -> Plain:
     text = _DOLLAR_MATHS.sub(_without_dollars, re.sub(r"\s", " ", _NOT_MEANT.sub("", text)))
     text = _BOLD.sub(rf"{_BOLD_ON}\2{_BOLD_OFF}", text)
     text = re.sub(r"<sup>([^<]{1,20})</sup>", r"^(\1)", _ITALIC.sub(r"\2", text))
+    text = re.sub(r"</?[a-z_]{2,20}>|</?[bip]>", " ", text)
     text = _SUPERSCRIPTS.sub(lambda run: f"^({_narrow(run[0])})", text)
     text = _SUBSCRIPTS.sub(lambda run: f"_{_narrow(run[0])} ", text)
     text = re.sub("[¼-¾⅐-⅞]", r" \g<0> ", text.replace("º", "°").replace("，", ", "))

@@ -14,6 +14,9 @@ MAX_LINES = 2000
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*\{")
 _LINE_MARKER = re.compile(r"^[\s>#]*(?:[-*+•]\s+|\d{1,2}[.)]\s+(?=\S)|\(\d{1,2}\)\s+(?=\S))?")
 _DISPLAY = re.compile(r"\$\$[^$]{1,1000}\$\$|\\\[.{1,1000}?\\\]", re.DOTALL)
+_BULLET = r"(?:[-*+•]|\d{1,2}[.)]) "
+_ITEM = r"-?\d[^\n=:]{0,20}"
+_LISTED_NUMBERS = re.compile(rf"^({_BULLET}{_ITEM})\n{_BULLET}(?={_ITEM}(?:\s*\Z|\n\n))", re.MULTILINE)
 _BROKEN_HEDGE = re.compile(r"\n\s{0,9}(?=[*(]{0,2}or\b)|(?<=\bor)[*:]{0,3}\s{0,9}\n\s{0,9}", re.IGNORECASE)
 
 
@@ -39,7 +42,8 @@ def _last_box(text: str) -> str | None:
 
 
 def _joined(text: str) -> str:
-    """A displayed formula is one line, and so are alternatives that a line break parts."""
+    """A displayed formula is one line, and so are alternatives and listed numbers that line breaks part."""
+    text = _LISTED_NUMBERS.sub(r"\1, ", text)
     return _BROKEN_HEDGE.sub(" ", _DISPLAY.sub(lambda shown: shown[0].replace("\n", " "), text))
 
 

@@ -21,7 +21,8 @@ _CJK = {
 _ALIASES = {
     **CURRENCIES,
     **_CJK,
-    **{"%": "percent", "°": "degree", "dollar": "USD", "euro": "EUR", "cent": "US_cent", "Å": "angstrom"},
+    **{"%": "percent", "‰": "permille", "°": "degree"},
+    **{"dollar": "USD", "euro": "EUR", "cent": "US_cent", "Å": "angstrom"},
     **{"yen": "yen_or_yuan", "yuan": "yen_or_yuan", "JPY": "yen_or_yuan", "CNY": "yen_or_yuan"},
     **{"kmph": "kph", "hrs": "hour", "Nm": "N*m", "Ns": "N*s", "Kg": "kg", "Km": "km", "AU": "au"},
     **{"mAh": "mA*hour", "kilohm": "kiloohm", "megohm": "megaohm", "sec": "second"},
@@ -37,7 +38,7 @@ _TOKEN = re.compile(
     r"(?![A-Za-z]))|(?P<percent>per ?cent\b)|(?P<over>/|per\b|每)"
     r"|(?P<times>[*·×](?!\*)|(?<! )[-.](?=[A-Za-z]))"
     r"|(?P<raise>(?:square|sq\.?|cubic) |平方|立方)|(?P<open>\()|(?P<close>\))"
-    rf"|(?P<name>[A-Za-zμΩÅ]+(?:_[A-Za-z]+)*|[%°$€£¥₹]|{'|'.join(sorted(_CJK, key=len, reverse=True))}))"
+    rf"|(?P<name>[A-Za-zμΩÅ]+(?:_[A-Za-z]+)*|[%‰°$€£¥₹]|{'|'.join(sorted(_CJK, key=len, reverse=True))}))"
 )
 _POWER = re.compile(
     r" ?(?:\^|\*\*) ?(?:\((-?\d(?:\.\d)?)\)|(-?\d(?:\.\d)?)(?!\d))|(-[1-4]|[23])(?!\w|\.\d)"

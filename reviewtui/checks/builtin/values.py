@@ -17,7 +17,18 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: n for n, word in enumerate(_SMALL.split())}
 _WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12, "dozen": 12}
-_SCALES |= {"万": 1e4, "亿": 1e8, "億": 1e8, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
+_SCALES |= {
+    "百": 1e2,
+    "千": 1e3,
+    "万": 1e4,
+    "亿": 1e8,
+    "億": 1e8,
+    "k": 1e3,
+    "K": 1e3,
+    "M": 1e6,
+    "B": 1e9,
+    "bn": 1e9,
+}
 _DIGITS = r"(?:[1-9]\d{0,2}(?: \d{3})+(?![\d/⁄])(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)"
 _EXPONENT = r"(?:\^|\*\*) ?(?:\( ?([-+]? ?\d+) ?\)|([-+]?\d+)(?!\.?\d))"
 _NUMBER_WORD = "(?:{})[- ](?:{})|{}".format(
@@ -33,7 +44,9 @@ _MIXED = re.compile(r"(?: and)? (\d+)[/⁄](\d+)(?!\.?\d)")
 _OVER = re.compile(rf" ?[/⁄] ?({_DIGITS})(?! ?/ ?\d)")
 _POWER_OF_TEN = re.compile(rf"[eE]([-+]?\d+)| ?[×x*·] ?10 ?{_EXPONENT}")
 _UNCERTAINTY = re.compile(rf" ?(?:±|\+/?-) ?{_DIGITS}(?: ?%)?")
-_SCALE = re.compile(r" ?((?:hundred|thousand|[mb]illion|trillion|dozen)\b|[万亿億])|(k)\b")
+_SCALE = re.compile(
+    r" ?((?:hundred|thousand|[mb]illion|trillion|dozen)\b|[万亿億]|百|千(?![米克瓦焦]))|(k)\b"
+)
 _MONEY_SCALE = re.compile(rf"{_SCALE.pattern}| ?([KMB]|bn)\b")
 # What makes digits a name, a label or a footnote.
 _NAME_BEFORE = re.compile(
@@ -46,10 +59,13 @@ _OPERATOR_BEFORE = re.compile(
     r"|\b(?:half|third|quarter|root|square|cube|reciprocal|multiple) of )\(*\Z"
 )
 _OPERATOR_AFTER = re.compile(
-    r"\)* ?(?:[+*/×·÷^⁄] ?[-\w($√.]|- ?[\d($√]|- ?[A-Za-z]\b|x \d)|\(\w|!(?= ?[=/*])|[A-Za-zα-ω_]"
+    r"\)* ?(?:[+*/×·÷^⁄] ?[-\w($√.]|- ?[\d($√]|- ?(?!a [a-z]{2})[A-Za-z]\b|x \d)"
+    r"|\(\w|!(?= ?[=/*])|[A-Za-zα-ω_]"
     r"| (?:plus|minus|divided by|squared|cubed|factorial|and a half|thirds?|quarters?|times \d|over \d)\b"
+    r"| (?:[b-zα-ω]|sin|cos|tan|log|ln|exp)\b(?!\.[a-z])| [a-z]+ (?:plus|minus) \d"
     r"|[- ](?:halves|fourths|fifths|tenths|hundredths|thousandths)|-(?:half|third|quarter|fourth|fifth)"
-    rf"| out of \d| ?\\(?:over|choose)|(?:(?<=hundred)|(?<=thousand))(?: and)? (?:{_NUMBER_WORD})\b"
+    r"| out of \d|(?<=[/⁄]\d) the | ?\\(?:over|choose)"
+    rf"|(?:(?<=hundred)|(?<=thousand))(?: and)? (?:{_NUMBER_WORD})\b"
 )
 IN_A_SUM = "it is only part of a calculation or a range"
 
@@ -161,7 +177,7 @@ def values_in(text: str) -> list[Value]:
             start, before = found.end("sign"), before + found["sign"]
         elif "-" in (found["sign"] or "") or found["late_sign"]:
             number = -number
-        if spoken := re.search(r"(?i)(?<!\d )\b(minus|negative) \Z", before):
+        if spoken := re.search(r"(?i)(?:(?<!\d )\b(?:minus|negative) |[负負]|マイナス)\Z", before):
             start, number = start - len(spoken[0]), -number
         after = text[position : position + 3]
         is_footnote = re.search(r"\S ?\[\Z", before) and after[:1] == "]"

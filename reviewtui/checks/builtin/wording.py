@@ -6,7 +6,7 @@ _FILLER = (
     r"(?: ?(?:about|approx\w*\.?|roughly|around|exactly|just|only|nearly|therefore|thus|then|now|still|"
     r"equal to|a total of|given by|simply|~|\(|\"))* ?\Z"
 )
-_VERB = r"(?:[=≈:]|\b(?:is|are|was|were|be|equals?|gives?|gets?|yields?|totals?)\b|[是为為は]|等于|约)"
+_VERB = r"(?:[=≈:]|\b(?:is|are|was|were|be|equals?|leaves|gives?|gets?|yields?|totals?)\b|[是为為は]|等于|约)"
 ANNOUNCED = re.compile(rf"(?i){_VERB}{_FILLER}")
 CALLED_THE_ANSWER = re.compile(rf"(?i)(?:\banswer|答案|答え) ?{_VERB}{_FILLER}")
 NEGATED = re.compile(
@@ -19,7 +19,7 @@ DISOWNED = re.compile(
     r"(?i)(?:,? which|,? but (?:that|this|it))? ?(?:(?:is|was|would be) (?:wrong|incorrect|false|impossible|"
     r"a mistake)|"
     r"(?:is not|isn't|was not|cannot be|can't be) (?:the |a )?(?:right|correct|answer|solution|it))"
-    r"|\? no\b|ではない|ではありません"
+    r"| ?≠|\? no\b|ではない|ではありません"
 )
 BOUND_BEFORE = re.compile(
     r"(?i)(?:(?<![-=])[<>]=?|[≤≥]|\b(?:(?:more|less|greater|fewer|higher|lower|larger|smaller) than"
@@ -30,13 +30,14 @@ BOUND_AFTER = re.compile(
     r"(?i) ?[<>≤≥]| or (?:more|less|fewer|higher|lower|above|below)\b|\+(?! ?\w)|以[上下]"
 )
 ALTERNATIVE = re.compile(
-    r"(?i)\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b"
+    r"(?i)\b(?:or|maybe|otherwise|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b"
     r"|或|または"
 )
 CONDITION = re.compile(
     r"(?i)\b(?:when|where|if|assuming|using|taking|given(?! by)|since|because|with|for|at|after|which)\b|其中"
 )
-CONCLUSION = re.compile(r"(?i)\b(?:so|therefore|thus|hence|actually|finally|in total|leaving)\b|所以|因此")
+CORRECTION = re.compile(r"(?i)\b(?:wait|actually|sorry|correction|oops|I mean)\b|\bno,")
+CONCLUSION = re.compile(r"(?i)\b(?:so|therefore|thus|hence|finally|in total|leaving)\b|所以|因此")
 GIVING_UP = re.compile(
     r"(?i)\b(?:no (?:unique |valid )?(?:solution|answer)|(?:not enough|insufficient) information|"
     r"(?:cannot|can't|can not|unable to|impossible to) (?:be )?(?:determine|solve|satisf|answer)|"

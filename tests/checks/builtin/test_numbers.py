@@ -38,6 +38,10 @@ FORMS = {
             "It is 4.43 m/s. Actually, no: 9 m/s.", "~~4.43 m/s~~", "4.43 m/s per kg",
         ],
     ),
+    "3 m/s": (
+        ["After falling 1 m it moves at about 3 m/s.", "After 1 m it is 3 m/s, taking g = 9.8 m/s²."],
+        ["After 1 m it is 9 m/s, taking u = 3 m/s."],
+    ),
     "12000": (
         [
             "12,000", "12 000", r"12{,}000", r"12\,000", "12000.0", "1.2e4", "1.2E+04", "1.2 × 10⁴",
@@ -80,10 +84,15 @@ FORMS = {
             "5√2", "x + 5", "x - 5", "5 + x", "5x", "2^5", "Step 5", "(4, 5)", "5. Done", "at least 5",
             "minus 5", "x = 4, x = 5", "It could be 4, but it might be 5.", "x = 5\nx = 2 + 4",
             "5 and a half", r"\boxed{5!}", "x = 5. So 7 are left.", "Is it 5? No.", r"\log 5", "5 out of 8",
-            "5 or six", "y = 5\n\nSo the system has no solution.", r"\lfloor 5 \rfloor", "5 tenths",
+            "5 or six",
+            "The answer is 5 if n is odd and 4 otherwise.", "It is 5, or if we count both of the ends, 7.",
+            "The answer is **5**. Wait, it is 7.", "It could be:\n- 3\n- 4\n- 5", r"\boxed{5 n}", "5 sin x",
+            r"\boxed{5\,\theta}", "5‰", "负5", "5千", "5 apples minus 2",
+            "y = 5\n\nSo the system has no solution.", r"\lfloor 5 \rfloor", "5 tenths",
             "x_1 = 4, x_2 = 5",
         ],
     ),
+    "0": (["x - y = 2z - 2z = 0", "<answer>0</answer>"], ["x - y = 2z", "0 or 1"]),
     "-3": (
         ["-3", "−3", "x = –3", "x = - 3", "negative three", "-$3", r"\boxed{-3}", "It is -3."],
         ["3", "7 - 3", "x-3"],
