@@ -54,6 +54,12 @@ def verdict_of(allowed: Permit, case: Case, check: Check, text: str) -> Verdict:
     return run_command(allowed.shell, case, check, text)
 
 
+def stop_checks(allowed: Permit) -> None:
+    if allowed.shell:
+        allowed.shell.stop()
+    stop_children()
+
+
 def run_jobs(allowed: Permit, jobs: Sequence[Job]) -> Iterator[tuple[Job, Verdict]]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         futures = {
@@ -63,10 +69,8 @@ def run_jobs(allowed: Permit, jobs: Sequence[Job]) -> Iterator[tuple[Job, Verdic
             for future in as_completed(futures):
                 yield futures[future], future.result()
         except BaseException:
-            if allowed.shell:
-                allowed.shell.stop()
             pool.shutdown(wait=False, cancel_futures=True)
-            stop_children()
+            stop_checks(allowed)
             raise
 
 

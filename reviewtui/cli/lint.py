@@ -10,6 +10,7 @@ from reviewtui.checks.runner import Job, permit_for, run_jobs
 from reviewtui.cli.checking import consent, no_sandbox_option, say_not_run
 from reviewtui.cli.output import show, tracked
 from reviewtui.cli.place import Place
+from reviewtui.endpoints.toolbox import schema_fault
 from reviewtui.errors import Problem
 from reviewtui.text import count, one_line
 
@@ -29,6 +30,8 @@ def lint(place: Place, no_sandbox: bool) -> int:
     unusable = _unusable(workspace.cases.values())
     faults, not_run = [], Counter[str]()
     for case in workspace.cases.values():
+        if fault := schema_fault(case):
+            faults.append(Problem(case.path, fault))
         for check in filter(unusable.__contains__, case.checks):
             if unusable[check].status == "failed":
                 message = f"the check '{one_line(check.label)}' is faulty: {unusable[check].output}"

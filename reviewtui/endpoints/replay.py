@@ -10,7 +10,7 @@ from functools import partial
 
 from reviewtui.checks.command import Verdict
 from reviewtui.checks.consent import Permit
-from reviewtui.checks.runner import Job, jobs_for, store_verdict, verdict_of
+from reviewtui.checks.runner import Job, jobs_for, stop_checks, store_verdict, verdict_of
 from reviewtui.endpoints.client import Client
 from reviewtui.endpoints.conversation import converse
 from reviewtui.endpoints.dispatch import Dispatcher, Task
@@ -58,8 +58,7 @@ class Replay:
                 self._checkers.shutdown()
             except BaseException:
                 self._interrupted = True
-                if self._allowed.shell:
-                    self._allowed.shell.stop()
+                stop_checks(self._allowed)
                 self._dispatcher.flush()
                 raise
 

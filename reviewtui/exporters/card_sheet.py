@@ -197,7 +197,7 @@ def _head_to_head(card: Scorecard) -> Iterator[Part]:
             if each
         ]
         if rows:
-            yield Table(["on", "cases", "lead", "interval", "how sure"], rows)
+            yield Table(["on", "cases", "first's lead", "interval", "how sure"], rows)
         if pair.not_blind:
             why = "given after a reveal or in a queue chosen by results"
             yield Sentence(

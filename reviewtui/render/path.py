@@ -42,7 +42,7 @@ def step_lines(step: Step, thought: Iterable[Line], mask: Mask, unfold_key: str 
         (f" {mask(one_line(step.name))}", "function strong"),
     ]
     title += [("  ✗ error", "bad strong")] if step.failed else []
-    title += [(f"  ↻ repeats step {step.repeats}", "warn")] if step.repeats else []
+    title += [(f"  ↻ as step {step.repeats}", "warn")] if step.repeats else []
     yield Line(f"Call: {step.name}\n", lambda width: wrap(title, width, [], []), landmark=True)
     yield from thought
     arguments, language = shown_value(step.arguments)
@@ -54,7 +54,7 @@ def step_lines(step: Step, thought: Iterable[Line], mask: Mask, unfold_key: str 
     result = (result or "(empty result)") + "\n"
     yield Line("Result:\n", lambda width: [])
     lines = result.count("\n")
-    folded = unfold_key is not None and (lines > FOLDED_LINES + 1 or len(result) > 600)
+    folded = unfold_key is not None and (lines > 2 * FOLDED_LINES or len(result) > 600)
     sources = list(islice(pieces(result), FOLDED_LINES if folded else None))
     edge = [(_BAR, f"{GUTTER} {'bad' if step.failed else 'faint'}")]
     yield from _block(sources, language, edge, mask, fold=folded)

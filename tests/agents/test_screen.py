@@ -35,9 +35,9 @@ def root(tmp_path):
 async def test_a_path_shows_numbered_steps_with_flags_and_folds(root):
     async with reviewing(root, MODELS, (140, 60)) as screen:
         for words in (
-            "4 calls (reference 2) · 1 error",
+            "4 calls (expert 2) · 1 error",
             "1  find  ✗ error",
-            "2  find  ↻ repeats step 1",
+            "2  find  ↻ as step 1",
             "Trying find.",
             '{"q": "[bold]"}',
             "▸ 26 more lines · O",
@@ -58,7 +58,7 @@ async def test_keys_jump_between_steps_and_a_step_can_be_quoted(root):
         await screen.press("F")
         assert "The supplier confirmed." in screen.text
         await screen.press("g", "}", "}", "{")
-        assert "repeats step 1" in screen.text
+        assert "as step 1" in screen.text
         await screen.press("f", "v", "j", "j", "j", "enter")
         assert "CONFABULATED" in screen.text
     (mark,) = stored(root, Confabulation)

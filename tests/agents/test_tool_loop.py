@@ -174,3 +174,8 @@ def test_an_imported_tool_waits_for_agreement(tmp_path):
         assert not server.requests
         run(tmp_path, "run", "m", "--base-url", server.url, "--no-sandbox", "--trust-commands")
     assert results(tmp_path)[0].startswith("Python 3")
+
+
+def test_lint_names_a_faulty_schema(tmp_path):
+    agent_case(tmp_path, [{"name": "t", "run": "true", "parameters": {"required": "a"}}])
+    assert "c1.yaml: the 'parameters' of 't' are no JSON Schema" in run(tmp_path, "lint", expect=2).stdout

@@ -1,5 +1,6 @@
 """The screen's speed, beside its baselines: python -m tests.benchmarks.screen [start keys scale]"""
 
+import compileall
 import os
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from reviewtui.review.session import Session
 from reviewtui.workspace import Workspace
 from tests.benchmarks.stopwatch import Timed
 from tests.benchmarks.workspaces import MODELS, mark_everything, write_workspace
-from tests.support import PROGRAM, run
+from tests.support import PROGRAM, REPOSITORY, run
 
 BASELINE = (sys.executable, str(Path(__file__).with_name("baseline_app.py")))
 DRAWN = " help"  # The last words of the first frame.
@@ -113,6 +114,8 @@ def scale(scratch):
 
 
 if __name__ == "__main__":
+    # As pip does when it installs, and as it did for the baseline.
+    compileall.compile_dir(REPOSITORY / "reviewtui", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(XDG_CACHE_HOME=folder, XDG_CONFIG_HOME=folder, REVIEWTUI_REVIEWER="r1")
         copy_sample(Path(folder, "demo"))

@@ -22,9 +22,7 @@ def pane(
         title += [(f" {one_line(answer.ref.model)}", "strong"), (facts(answer), "dim")]
     if steps := steps_of(answer.messages):
         errors, expert = sum(step.failed for step in steps), pairing.case.reference_steps
-        title.append(
-            (f" {count(len(steps), 'call')}{f' (reference {expert})' * (expert is not None)}", "dim")
-        )
+        title.append((f" {count(len(steps), 'call')}{f' (expert {expert})' * (expert is not None)}", "dim"))
         title += [(f" · {count(errors, 'error')}", "bad")] if errors else []
     flags = _flags(pairing, side)
     footer = (_checks(pairing, side, viewport.width - width_of(flags) - 5), flags)
