@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 from msgspec import Struct
 
+INSTALL_SCIENCE = "Run: pip install pint sympy scikit-learn (in a checkout: pip install '.[science]')"
+
 
 class Problem(Struct, frozen=True):
     """One fault in one input. `where` is a path, with `:line` when that is known."""

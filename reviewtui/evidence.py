@@ -46,6 +46,7 @@ class Evidence:
         self.imported_commands: set[str] = set()
         self.receipts: dict[str, Receipt] = {}
         self.has_judgements = False
+        self._models: set[str] = set()
         self._unreplaced: dict[Slot, set[str]] = defaultdict(set)
         self._results: dict[tuple[Ref, str], CheckResult] = {}
         self._labels: dict[Hashable, Label] = {}
@@ -67,6 +68,7 @@ class Evidence:
                     record.ref.hash
                 }
                 self.failures.pop(slot, None)
+                self._models.add(record.ref.model)
             elif isinstance(record, Failure):
                 if (slot := (record.ref.model, record.ref.repeat)) not in self.answers:
                     self.failures[slot] = record
@@ -94,20 +96,23 @@ class Evidence:
 
     @property
     def models(self) -> list[str]:
-        return sorted({model for model, _ in self.answers})
+        return sorted(self._models)
 
     @property
     def is_agent_case(self) -> bool:
         has_calls = (
             message.get("tool_calls") for answer in self.answers.values() for message in answer.messages
         )
-        return self.case.reference_steps is not None or bool(self.case.tools) or any(has_calls)
+        return self.case.is_for_agents or any(has_calls)
 
     def current_receipts(self) -> list[Receipt]:
         return [receipt for receipt in self.receipts.values() if all(map(self.is_current, receipt.refs))]
 
     def answers_of(self, model: str) -> list[Answer]:
         return [self.answers[slot] for slot in sorted(self.answers) if slot[0] == model]
+
+    def has_rival(self, answer: Answer) -> bool:
+        return any((model, answer.ref.repeat) in self.answers for model in self._models - {answer.ref.model})
 
     def is_current(self, ref: Ref) -> bool:
         answer = self.answers.get((ref.model, ref.repeat))
@@ -133,6 +138,12 @@ class Evidence:
 
     def has_real_result(self, ref: Ref, check_hash: str) -> bool:
         return (ref, check_hash) in self._results and self._results[ref, check_hash].status != "not_run"
+
+    def same_text(self, kind: type[L], ref: Ref) -> list[L]:
+        """People's standing labels on this model's very text, in any repeat."""
+        return [
+            each for each in self.labels(kind) if (each.ref.model, each.ref.hash) == (ref.model, ref.hash)
+        ]
 
     def held(self, label: Label) -> Label | None:
         """The latest record in this label's slot, even a cleared one."""

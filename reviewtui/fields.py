@@ -7,6 +7,8 @@ from typing import Any
 from reviewtui.errors import Problem, did_you_mean
 from reviewtui.yamltree import Node
 
+_SECRETS = ("api_key", "apikey", "key", "token", "secret")
+
 
 def key_name(text: str) -> str:
     return text.strip().lower().replace("-", "_").replace(" ", "_")
@@ -52,6 +54,8 @@ class Fields:
                 found[name] = value
             else:
                 hint = did_you_mean(name, known) or f" Known keys: {', '.join(known)}."
+                if name in _SECRETS and "key_env" in known:
+                    hint = " Never put a key here: give its environment variable's name as 'key_env'."
                 self.complain(key, f"unknown key '{key.text}' in {what}.{hint}", warning=lenient)
         return found
 
@@ -59,6 +63,13 @@ class Fields:
         if node.text is None:
             self.complain(node, f"{what} must be text. Put it in quotes, or on indented lines under '|'.")
         return node.text or ""
+
+    def mind_the_hash(self, node: Node | None) -> None:
+        """For a sentence, in which ' #' is more often text than a comment."""
+        last = node.pairs[-1][1] if node and node.pairs else node
+        if last and last.before_hash and last.text:
+            remedy = "Put it in quotes, or put two spaces before a real comment."
+            self.complain(last, f"YAML ends this text at ' #'. {remedy}", warning=True)
 
     def optional_text(self, node: Node | None, what: str) -> str | None:
         return None if node is None or node.is_null else self.text(node, what)

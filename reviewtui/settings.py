@@ -52,6 +52,11 @@ def load_settings(root: Path) -> Settings:
 def _thresholds(fields: Fields, node: Node) -> Thresholds:
     given = fields.mapping(node, "a category", Thresholds.__struct_fields__)
     numbers = {name: fields.number(value, f"'{name}'", 0, 100, "%") for name, value in given.items()}
+    for name, number in numbers.items():
+        if number and number <= 1:
+            fields.complain(
+                given[name], f"'{name}' is a score out of 100. Did you mean {100 * number:g}?", warning=True
+            )
     thresholds = Thresholds(**{name: number for name, number in numbers.items() if number is not None})
     if thresholds.fault:
         fields.complain(node, thresholds.fault)

@@ -14,7 +14,7 @@ from reviewtui.cases.model import Case
 from reviewtui.errors import Problem, UserError, did_you_mean
 from reviewtui.evidence import Evidence
 from reviewtui.paths import portable_name
-from reviewtui.records import Area, Record
+from reviewtui.records import Answer, Area, Failure, Record
 from reviewtui.settings import load_settings
 from reviewtui.store.store import Store
 from reviewtui.text import count, digest
@@ -123,6 +123,15 @@ class Workspace:
             for name in names:
                 counts[name] = counts.get(name, 0) + 1
         return dict(sorted(counts.items()))
+
+    def deleted_cases(self) -> list[str]:
+        return self.store.other_cases(each for case in self.cases.values() for each in case.ids)
+
+    def stored_models(self) -> set[str]:
+        """Also those that only failed, or that only answered deleted cases."""
+        every = (*(case.ids for case in self.cases.values()), *([each] for each in self.deleted_cases()))
+        records = (record for ids in every for record in self.store.read(ids, ["answers"]))
+        return {record.ref.model for record in records if isinstance(record, Answer | Failure)}
 
     def require_models(self, names: Iterable[str]) -> None:
         for name in names:

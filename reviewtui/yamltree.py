@@ -34,6 +34,7 @@ class Node:
     source: str = ""  # Kept for collections that may really be a sentence.
     size: tuple[int, int] = field(default=(1, 0))  # Nodes and characters, with aliases expanded.
     depth: int = 0
+    before_hash: bool = False  # Unquoted, and followed by what YAML takes for a comment.
 
     @property
     def is_null(self) -> bool:
@@ -107,6 +108,7 @@ class _Builder:
             raise self.fail(line, f"YAML reads '{event.tag}' as a tag. Put the text in quotes.")
         if isinstance(event, yaml.ScalarEvent):
             node = Node(line, event.value, not event.style and not event.tag, size=(1, len(event.value)))
+            node.before_hash = node.plain and self.source.startswith(" #", end)
         else:
             node, end = self.collection(event, depth)
         if event.anchor:

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
+from statistics import fmean
 from typing import TypeVar
 
 from reviewtui.audit.ballots import Ballots, Item
 from reviewtui.audit.report import Agreed, Agreement, Share
-from reviewtui.scoring.statistics import clopper_pearson
+from reviewtui.scoring.results import interval_of
 
 V = TypeVar("V", bool, int)
 MARKS = {True: "met", False: "missed"}
@@ -22,18 +23,20 @@ def kappa(pairs: Sequence[tuple[V, V]]) -> float | None:
     return None if by_chance == total else round((agreed - by_chance) / (total - by_chance), 4)
 
 
-def _agreed(pairs: Sequence[tuple[V, V]], names: Mapping[V, str]) -> Agreed:
+def _agreed(compared: Sequence[tuple[Item, V, V]], names: Mapping[V, str]) -> Agreed:
+    pairs, by_case = [(one, other) for _, one, other in compared], defaultdict(list)
+    for item, one, other in compared:
+        by_case[item.case].append(one == other)
     agree, tally = sum(one == other for one, other in pairs), Counter(pairs)
-    low, high = clopper_pearson(agree, len(pairs))
+    # Labels on one case go together, so the interval's unit is the case.
+    interval = interval_of([fmean(agreed) for agreed in by_case.values()])
     confusion = {names[other]: {names[one]: tally[one, other] for one in names} for other in names}
-    return Agreed(
-        agree, len(pairs), (round(low, 4), round(high, 4)) if pairs else None, kappa(pairs), confusion
-    )
+    return Agreed(agree, len(pairs), interval, kappa(pairs), confusion)
 
 
-def _agreement(marks: list[tuple[bool, bool]], leans: list[tuple[int, int]]) -> Agreement:
-    on_fails = [one for one, other in marks if not other]
-    decided = [pair for pair in leans if all(pair)]
+def _agreement(marks: list[tuple[Item, bool, bool]], leans: list[tuple[Item, int, int]]) -> Agreement:
+    on_fails = [one for _, one, other in marks if not other]
+    decided = [each for each in leans if each[1] and each[2]]
     return Agreement(
         marks=_agreed(marks, MARKS),
         preferences=_agreed(leans, LEANS),
@@ -59,16 +62,18 @@ class Panel:
         self.leans = _by_item(each.leans for each in self.members)
 
     def agreement_with(self, one: Ballots) -> Agreement:
-        marks = [(met, other) for item, met in one.marks.items() for other in self.marks.get(item, ())]
-        leans = [(lean, other) for item, lean in one.leans.items() for other in self.leans.get(item, ())]
+        marks = [(item, met, other) for item, met in one.marks.items() for other in self.marks.get(item, ())]
+        leans = [
+            (item, lean, other) for item, lean in one.leans.items() for other in self.leans.get(item, ())
+        ]
         return _agreement(marks, leans)
 
     def own_agreement(self) -> Agreement:
         """Of every two members."""
         marks = _by_item(each.marks for each in self.members)
         return _agreement(
-            [pair for said in marks.values() for pair in combinations(said, 2)],
-            [pair for said in self.leans.values() for pair in combinations(said, 2)],
+            [(item, *pair) for item, said in marks.items() for pair in combinations(said, 2)],
+            [(item, *pair) for item, said in self.leans.items() for pair in combinations(said, 2)],
         )
 
     def splits(self) -> list[Item]:

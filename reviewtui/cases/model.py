@@ -77,11 +77,20 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def ids(self) -> tuple[str, ...]:
         """Every id under which this case may have records."""
-        return (*self.was, self.id)
+        return (*(each for each in dict.fromkeys(self.was) if each != self.id), self.id)
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:
         return self.by_eye if self.by_eye or self.checks else (Criterion(DEFAULT_CRITERION),)
+
+    @property
+    def family(self) -> str:
+        """The same for a case and its variants."""
+        return self.variant_of or self.id
+
+    @property
+    def is_for_agents(self) -> bool:
+        return self.reference_steps is not None or bool(self.tools)
 
     @property
     def commands(self) -> list[str]:

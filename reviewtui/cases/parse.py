@@ -50,6 +50,12 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         fields.complain(
             top["files"], "'files' here is for tools. For checks, indent it under 'checks'.", warning=True
         )
+    for sentence in (
+        *map(top.get, ("prompt", "system", "reference")),
+        *fields.one_or_many(top.get("follow_ups")),
+        *fields.one_or_many(checks.get("by_eye")),
+    ):
+        fields.mind_the_hash(sentence)
     variant_of, variant = _variant(fields, top)
     return Case(
         id=_name(fields, top.get("id"), root, "the id", default_id),

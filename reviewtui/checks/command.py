@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from collections.abc import Container
 from typing import NamedTuple
 
 from reviewtui.cases.model import Case, Check
@@ -10,6 +11,7 @@ from reviewtui.checks.blocks import NoCodeError, answer_files
 from reviewtui.checks.sandbox import Ran, Shell, scratch_folder
 from reviewtui.records import CheckStatus
 
+HINT = "Hint: "
 _PREFIXES = {"!", "{", "if", "then", "else", "elif", "do", "while", "until", "time", "env", "exec", "timeout"}
 _SHELL_WORDS = {
     *(".", ":", "[", "[[", "}", "case", "cd", "command", "done", "echo", "esac", "eval", "exit", "export"),
@@ -48,7 +50,7 @@ def programs_of(command: str) -> list[str]:
     return programs
 
 
-def _not_installed(command: str, ran: Ran) -> str | None:
+def not_installed(command: str, ran: Ran) -> str | None:
     wrappers = {"time", "timeout"}.intersection(command.split())
     for program in (*programs_of(command), *wrappers):
         said = re.search(
@@ -65,6 +67,18 @@ def _not_installed(command: str, ran: Ran) -> str | None:
     return None
 
 
+def _missing_file_hint(command: str, files: Container[str], ran: Ran) -> str:
+    """The answer may have been meant to make the file, so this changes no result."""
+    complaints = [line for line in ran.output.splitlines() if "No such file" in line]
+    named = (word for word in re.findall(r"[\w./-]+\.\w+", command) if word.removeprefix("./") not in files)
+    missing = next((word for word in named if any(word in line for line in complaints)), None)
+    return (
+        f"\n{HINT}'{missing}' is not in the check's folder. If it should be, add it to 'checks.files'.\n"
+        if missing
+        else ""
+    )
+
+
 def run_command(shell: Shell, case: Case, check: Check, text: str) -> Verdict:
     try:
         extracts = answer_files(text, check.value, case.check_files, check.block)
@@ -79,7 +93,9 @@ def run_command(shell: Shell, case: Case, check: Check, text: str) -> Verdict:
             ran = shell.run(check.value, folder, check.timeout)
     except OSError as error:
         return Verdict("not_run", f"The check could not be started: {error.strerror}.")
-    if program := _not_installed(check.value, ran):
+    if program := not_installed(check.value, ran):
         return Verdict("not_run", f"'{program}' is not installed.\n{ran.output}", ran.exit_code)
     blocks = tuple(sorted({line for extract in extracts.values() for line in extract.lines}))
-    return Verdict("passed" if ran.exit_code == 0 else "failed", ran.output, ran.exit_code, blocks)
+    if ran.exit_code == 0:
+        return Verdict("passed", ran.output, 0, blocks)
+    return Verdict("failed", ran.output + _missing_file_hint(check.value, files, ran), ran.exit_code, blocks)

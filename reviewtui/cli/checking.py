@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import click
 
+from reviewtui.checks.command import HINT
 from reviewtui.checks.consent import Consent
 from reviewtui.checks.runner import Job, permit_for, run_jobs, store_verdict
 from reviewtui.cli.output import ask, say, tracked
@@ -36,12 +37,16 @@ def say_not_run(causes: Counter[str]) -> None:
 def run_checks(workspace: Workspace, jobs: Sequence[Job], agreed: Consent) -> int:
     """Returns how many ran. How many passed is not said: that would be a score across categories."""
     allowed = permit_for(workspace, agreed, jobs)
-    ran, causes = 0, Counter[str]()
+    ran, causes, hints = 0, Counter[str](), dict[str, str]()
     for job, verdict in tracked("Checking", run_jobs(allowed, jobs), len(jobs)):
         store_verdict(workspace, job, verdict)
         if verdict.status == "not_run":
             causes[verdict.output.partition("\n")[0]] += len(job.refs)
         else:
             ran += len(job.refs)
+            if (last := verdict.output.rstrip().rpartition("\n")[2]).startswith(HINT):
+                hints.setdefault(last.removeprefix(HINT), job.evidence.case.path or job.evidence.case.id)
+    for hint, where in list(hints.items())[:5]:
+        say(f"{where}: {hint}")
     say_not_run(causes)
     return ran

@@ -13,6 +13,7 @@ from reviewtui.review.queue import Selection
 
 PACKAGE = Path(__file__).parent.parent
 PAIR = ("sample-brisk", "sample-careful")
+FIRST_CASE = "csv-missing-id"
 
 
 def copy_sample(root: Path) -> None:
@@ -43,5 +44,5 @@ def demo(place: Place, folder: Path | None) -> None:
     if not set(PAIR) <= set(workspace.models):
         raise UserError(f"{root} holds another workspace; nothing was changed.", "Name a new folder.")
     if has_terminal():
-        open_review(workspace, PAIR, Selection())
+        open_review(workspace, PAIR, Selection(), FIRST_CASE)
     say(f"The demo is in {root}. Go on with: reviewtui -C {shlex.quote(str(root))}")

@@ -8,6 +8,7 @@ from reviewtui.cli.checking import consent, no_sandbox_option, run_checks
 from reviewtui.cli.names import Name
 from reviewtui.cli.output import say, say_problems, show, tracked
 from reviewtui.cli.place import Place
+from reviewtui.errors import UserError
 from reviewtui.exporters.sheet import listing
 from reviewtui.importers.batch import Options
 from reviewtui.importers.columns import NAMES
@@ -18,9 +19,7 @@ from reviewtui.text import count
 
 
 @click.command("import")
-@click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
-)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--model", type=Name(), help="The model's name, where the path does not give it.")
 @click.option("--category", type=Name(), help="The category of new cases that have none.")
 @click.option("--create-cases", is_flag=True, help="Make a case for each answer file that matches none.")
@@ -53,6 +52,11 @@ def importing(
     PATH is a folder of answers/<model>/<case id>.md, or another tool's results: promptfoo, Inspect AI,
     FastChat, tau-bench, SciAgentGym, a table in CSV, TSV or JSON, or reviewtui's own records.
     """
+    if absent := next((path for path in paths if not path.exists()), None):
+        raise UserError(
+            f"{absent} does not exist.",
+            "Save each answer as answers/<model>/<case id>.md, or name another tool's results.",
+        )
     if create_cases and not category:
         raise click.UsageError("--create-cases needs --category, so that unrelated work is never pooled.")
     workspace = place.workspace(may_be_new=True)

@@ -3,6 +3,7 @@ from collections.abc import Collection
 
 import click
 
+from reviewtui.cases.load import category_key
 from reviewtui.cases.model import VALUE_CHECKS, Case, Check
 from reviewtui.checks.builtin.children import validate
 from reviewtui.checks.command import Verdict
@@ -11,8 +12,19 @@ from reviewtui.cli.checking import consent, no_sandbox_option, say_not_run
 from reviewtui.cli.output import show, tracked
 from reviewtui.cli.place import Place
 from reviewtui.endpoints.toolbox import schema_fault
-from reviewtui.errors import Problem
+from reviewtui.errors import Problem, did_you_mean
+from reviewtui.settings import FILE_NAME
 from reviewtui.text import count, one_line
+from reviewtui.workspace import Workspace
+
+
+def _unknown_categories(workspace: Workspace) -> list[Problem]:
+    known = {category_key(case.category) for case in workspace.cases.values()}
+    return [
+        Problem(FILE_NAME, f"no case has the category '{name}'.{did_you_mean(name, known)}", warning=True)
+        for name in workspace.settings.categories
+        if name not in known
+    ]
 
 
 def _unusable(cases: Collection[Case]) -> dict[Check, Verdict]:
@@ -27,6 +39,7 @@ def _unusable(cases: Collection[Case]) -> dict[Check, Verdict]:
 def lint(place: Place, no_sandbox: bool) -> int:
     """Validate the cases and the settings, and run each case's checks on its reference."""
     workspace = place.workspace(may_be_invalid=True)
+    workspace.problems += _unknown_categories(workspace)
     unusable = _unusable(workspace.cases.values())
     faults, not_run = [], Counter[str]()
     for case in workspace.cases.values():

@@ -105,6 +105,8 @@ def _exit_code() -> int:
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
+        if getattr(error, "option_name", "") in ("-C", "--reviewer"):
+            click.echo("It goes before the command: reviewtui -C DIR --reviewer NAME COMMAND", err=True)
         return 2
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted. What was stored is kept; the same command goes on from there.", err=True)

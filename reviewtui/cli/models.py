@@ -14,9 +14,10 @@ def rename(place: Place, old: str, new: str) -> None:
     """Rename a model. Its answers and marks go with it."""
     workspace = place.workspace()
     workspace.require_models([old])
-    if new in workspace.models or new in workspace.store.roster.forgotten:
+    forgotten = new in workspace.store.roster.forgotten
+    if forgotten or new in workspace.stored_models():
         raise UserError(
-            f"There is already a model '{new}'{'' if new in workspace.models else ', which is forgotten'}.",
+            f"There is already a model '{new}'{', which is forgotten' * forgotten}.",
             "Choose another name: two models' answers are never merged.",
         )
     workspace.store.name_model(old, new)
@@ -29,9 +30,7 @@ def rename(place: Place, old: str, new: str) -> None:
 def forget(place: Place, model: str) -> None:
     """Take a model out of every view. Importing it again brings its marks back."""
     workspace = place.workspace()
-    if not any(
-        name == model for each in workspace.all_evidence(areas=["answers"]) for name, _ in each.failures
-    ):
+    if model not in workspace.stored_models():
         workspace.require_models([model])
     workspace.store.name_model(model, model, forgotten=True)
     show(f"Forgot {model}. Its records stay in the store; importing it again brings them back.")

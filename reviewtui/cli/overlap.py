@@ -7,7 +7,7 @@ import click
 from reviewtui.cli.names import Name
 from reviewtui.cli.output import say_problems, show_report, tracked
 from reviewtui.cli.place import Place
-from reviewtui.errors import Problem, UserError
+from reviewtui.errors import INSTALL_SCIENCE, Problem, UserError
 from reviewtui.exporters.sheet import Cell, Excerpt, Heading, Part, Sentence, Table
 from reviewtui.paths import files_under
 from reviewtui.scoring.card import JSON_FORMAT
@@ -32,14 +32,12 @@ def overlap(place: Place, paths: tuple[Path, ...], category: str | None, as_json
     try:
         from reviewtui.overlap import search
     except ImportError:
-        raise UserError(
-            "overlap needs the science extra.", "In reviewtui's checkout, run: pip install '.[science]'"
-        ) from None
+        raise UserError("overlap needs the science extra.", INSTALL_SCIENCE) from None
     cases = [case for case in workspace.cases_in(category) if case.prompt_hash]
     own = (workspace.root / "cases", workspace.root / "store")
     found = (Path(entry) for path in paths if path.is_dir() for entry in files_under(path, problems))
-    files = [*paths, *(file for file in found if not any(map(file.resolve().is_relative_to, own)))]
-    files = [file for file in files if file.is_file()]
+    files = [path for path in paths if not path.is_dir()]
+    files += [file for file in found if file.is_file() and not any(map(file.resolve().is_relative_to, own))]
     if not cases or not files:
         raise UserError("There is no file to search." if cases else "There is no case to look for.")
     size = sum(file.stat().st_size for file in files) // search.CHUNK + 1
@@ -64,7 +62,7 @@ def overlap(place: Place, paths: tuple[Path, ...], category: str | None, as_json
         print(to_json({"format": JSON_FORMAT, "cases": rows}, indent=2))
     else:
         show_report(_sheet(rows))
-    return int(bool(problems))
+    return int(any(not problem.warning for problem in problems))
 
 
 def _verdict(similarity: float) -> str | None:

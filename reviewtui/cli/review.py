@@ -57,9 +57,11 @@ def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def open_review(workspace: Workspace, models: Sequence[str], selection: Selection) -> Session | None:
+def open_review(
+    workspace: Workspace, models: Sequence[str], selection: Selection, first_case: str = ""
+) -> Session | None:
     models = models or (list(workspace.models) if len(workspace.models) <= 2 else ())
-    session = Session(workspace, models, selection) if models else None
+    session = Session(workspace, models, selection, first_case) if models else None
     if not has_terminal():
         raise UserError(
             "The review needs a terminal.", "'reviewtui status' and 'reviewtui scorecard' do not."

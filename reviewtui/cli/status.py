@@ -12,6 +12,5 @@ def status(place: Place) -> None:
     """Show the cases, models and reviewers, what is pending and why, and the next command to run."""
     workspace = place.workspace()
     progress = progress_of(workspace.all_evidence(), workspace.settings.thresholds)
-    known_ids = (case_id for case in workspace.cases.values() for case_id in case.ids)
-    deleted, forgotten = workspace.store.other_cases(known_ids), sorted(workspace.store.roster.forgotten)
+    deleted, forgotten = workspace.deleted_cases(), sorted(workspace.store.roster.forgotten)
     show_report(status_sheet(progress, workspace.reviewer, deleted, forgotten))

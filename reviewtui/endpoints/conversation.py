@@ -65,7 +65,7 @@ async def converse(client: Client, case: Case, repeat: int, call_tool: CallTool 
             talk.add({"role": "user", "content": turn})
             await talk.take_turn()
     replies = talk.replies
-    messages = tuple(talk.kept) if len(replies) > 1 or talk.steps else ()
+    messages = tuple(talk.kept) if len(replies) > 1 or case.is_for_agents else ()
     endings = [*["max_steps"] * talk.out_of_steps, *(each.finish_reason for each in replies)]
     last = replies[-1]
     return Answer(

@@ -18,7 +18,7 @@ class Task(NamedTuple):
 
 class Dispatcher:
     def __init__(self, clients: Sequence[Client], concurrency: int, budget: float | None) -> None:
-        self.clients, self._concurrency, self._budget = clients, concurrency, budget
+        self.clients, self.concurrency, self._budget = clients, concurrency, budget
         self.over_budget = False
         self._in_flight, self._ended = Counter[Client](), Counter[Client]()
         self._writer = ThreadPoolExecutor(1)
@@ -61,7 +61,7 @@ class Dispatcher:
                     await turn.wait_for(lambda client=task.client: self._can_decide(client))  # type: ignore[misc]
                 if self._fault:
                     return
-                if self._may_start(task.client):
+                if self.may_ask(task.client):
                     self._in_flight[task.client] += 1
                     with suppress(HaltError):
                         await task.work()
@@ -71,7 +71,7 @@ class Dispatcher:
                     turn.notify_all()
 
         try:
-            await asyncio.gather(*(worker() for _ in range(self._concurrency)))
+            await asyncio.gather(*(worker() for _ in range(self.concurrency)))
         finally:
             for client in self.clients:
                 await client.close()
@@ -87,7 +87,7 @@ class Dispatcher:
         )
         return self.spent + expected < self._budget
 
-    def _may_start(self, client: Client) -> bool:
+    def may_ask(self, client: Client) -> bool:
         if self._budget is not None and client.unpriced and not client.halted:
             client.halted = (
                 "its cost is unknown, so --max-cost cannot hold. Give it a 'price' in reviewtui.yaml."

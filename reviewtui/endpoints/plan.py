@@ -35,9 +35,9 @@ def sampled(cases: Sequence[Case], size: int, seed: str) -> list[Case]:
     """
     families = defaultdict(set)
     for case in cases:
-        families[case.category].add(case.variant_of or case.id)
+        families[case.category].add(case.family)
     drawn = {
         name: sorted(ids, key=lambda each: digest([seed, each]))[:size] for name, ids in families.items()
     }
     chosen = {(name, each) for name, ids in drawn.items() for each in ids}
-    return [case for case in cases if (case.category, case.variant_of or case.id) in chosen]
+    return [case for case in cases if (case.category, case.family) in chosen]

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -39,7 +39,8 @@ class Replay:
         self.tallies = {client.endpoint.name: Tally() for client in dispatcher.clients}
         self.not_run = Counter[str]()
         self._checkers = ThreadPoolExecutor(os.cpu_count())
-        self._tools = ThreadPoolExecutor(os.cpu_count())
+        self._tools = ThreadPoolExecutor(dispatcher.concurrency)
+        self._arrived: deque[tuple[Evidence, Answer]] = deque()
         self._interrupted = False
 
     def run(
@@ -66,7 +67,7 @@ class Replay:
         evidence, tally = request.evidence, self.tallies[request.model]
         try:
             with toolbox_for(evidence.case, self._allowed.shell) as toolbox:
-                call_tool = partial(self._call, toolbox) if toolbox else None
+                call_tool = partial(self._call, client, toolbox) if toolbox else None
                 answer = await converse(client, evidence.case, request.repeat, call_tool)
         except HaltError:
             raise
@@ -75,14 +76,28 @@ class Replay:
             failure = Failure(ref=Ref(request.model, request.repeat, ""), cause=str(error))
             self._dispatcher.store(partial(self.workspace.record, evidence, [failure]))
         else:
-            self._dispatcher.store(partial(self._keep, evidence, answer))
+            self._arrived.append((evidence, answer))
+            self._dispatcher.store(self._keep_arrived)
         advance(client)
 
-    async def _call(self, toolbox: Toolbox, name: str, arguments: str) -> str:
+    async def _call(self, client: Client, toolbox: Toolbox, name: str, arguments: str) -> str:
+        # A tool loop can cost many times what was left of the budget.
+        if not self._dispatcher.may_ask(client):
+            raise HaltError
         return await asyncio.wrap_future(self._tools.submit(toolbox.call, name, arguments))
 
-    def _keep(self, evidence: Evidence, answer: Answer) -> None:
-        self.workspace.record(evidence, [evidence.replacing(answer)])
+    def _keep_arrived(self) -> None:
+        """Answers that have queued up share a write, since each write is of the case's whole file."""
+        by_case = defaultdict(list)
+        while self._arrived:
+            evidence, answer = self._arrived.popleft()
+            by_case[evidence].append(answer)
+        for evidence, answers in by_case.items():
+            self.workspace.record(evidence, map(evidence.replacing, answers))
+            for answer in answers:
+                self._follow_up(evidence, answer)
+
+    def _follow_up(self, evidence: Evidence, answer: Answer) -> None:
         tally = self.tallies[answer.ref.model]
         tally.answered += 1
         tally.cut_off += [evidence.case.id] * answer.truncated

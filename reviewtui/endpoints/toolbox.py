@@ -4,34 +4,27 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from reviewtui.cases.model import Case, Tool
+from reviewtui.cases.model import Case, Check, Tool
+from reviewtui.checks.builtin.children import run_built_in, validate
+from reviewtui.checks.command import not_installed
 from reviewtui.checks.consent import Permit
 from reviewtui.checks.sandbox import Shell, scratch_folder
+from reviewtui.endpoints.faults import RequestError
 from reviewtui.text import to_json
 
 MAX_ARGUMENTS = 1_000_000
+VALIDATION_SECONDS = 5
 
 
-def _validator(tool: Tool) -> Any:
-    from jsonschema import Draft202012Validator, validators
-    from referencing import Registry
-
-    # With an empty registry, a $ref is never fetched.
-    return validators.validator_for(tool.parameters, Draft202012Validator)(
-        tool.parameters, registry=Registry()
-    )
+def _schema_check(tool: Tool) -> Check:
+    return Check("schema", to_json(tool.parameters), timeout=min(tool.timeout, VALIDATION_SECONDS))
 
 
 def schema_fault(case: Case) -> str | None:
     for tool in case.tools:
-        from jsonschema import SchemaError
-
-        try:
-            _validator(tool).check_schema(tool.parameters)
-        except (SchemaError, TypeError, AttributeError) as error:
-            return f"the 'parameters' of '{tool.name}' are no JSON Schema: {getattr(error, 'message', error)}"
+        if tool.parameters and (verdict := validate(_schema_check(tool))).status == "failed":
+            return f"the 'parameters' of '{tool.name}' are no JSON Schema: {verdict.output}"
     return None
 
 
@@ -50,41 +43,29 @@ class Toolbox:
         self._tools, self._shell, self._folder = {tool.name: tool for tool in case.tools}, shell, folder
 
     def call(self, name: str, arguments: str) -> str:
-        """The result for the model. Whatever goes wrong is its feedback."""
+        """The result for the model. What goes wrong is its feedback, unless it is a fault of this machine."""
         if (tool := self._tools.get(name)) is None:
             return f"Error: there is no tool '{name[:100]}'. The tools are: {', '.join(self._tools)}."
         if len(arguments) > MAX_ARGUMENTS:
             return f"Error: the arguments are longer than {MAX_ARGUMENTS:,} characters."
         try:
-            given = json.loads(arguments.strip() or "{}", parse_constant=_refuse)
-            fault = _fault(tool, given)
+            given = json.loads(arguments.strip() or "{}")
             stdin = to_json(given) + "\n"
+            # Refuses NaN, and a number too large to be written again.
+            json.dumps(given, allow_nan=False)
         except (ValueError, RecursionError) as error:
             return f"Error: the arguments are not valid JSON: {error}."
-        if fault:
-            return f"Error: invalid arguments: {fault[:1000]}"
+        if not isinstance(given, dict):
+            return "Error: invalid arguments: they must be a JSON object."
+        if tool.parameters and (verdict := run_built_in(_schema_check(tool), stdin)).status != "passed":
+            return f"Error: invalid arguments: {verdict.output[:1000]}"
         ran = self._shell.run(tool.run, self._folder, tool.timeout, stdin, errors=False)
+        if ran.exit_code and (program := not_installed(tool.run, ran)):
+            raise RequestError(f"The tool '{tool.name}' needs '{program}', which is not installed.")
         if ran.exit_code == 0:
             return ran.output
         how = "did not finish" if ran.exit_code is None else f"failed with exit code {ran.exit_code}"
         return f"Error: the tool {how}.\n{ran.output}".rstrip()
-
-
-def _refuse(constant: str) -> None:
-    raise ValueError(f"{constant} is not a JSON value")
-
-
-def _fault(tool: Tool, given: object) -> str | None:
-    from referencing.exceptions import Unresolvable
-
-    if not isinstance(given, dict):
-        return "they must be a JSON object."
-    try:
-        errors = list(_validator(tool).iter_errors(given))
-    except Unresolvable as error:
-        return f"the tool's schema refers to '{error.ref}', which is not in it."
-    places = ((error.json_path.removeprefix("$").removeprefix("."), error.message) for error in errors[:5])
-    return "; ".join(f"{place}: {message}" if place else message for place, message in places) or None
 
 
 @contextmanager

@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import asdict
+
 from reviewtui.exporters.breakdown_sheet import judges, levels, paths, variants
+from reviewtui.exporters.pending import pending
 from reviewtui.exporters.sheet import (
     UNKNOWN,
     Bar,
@@ -25,7 +28,7 @@ from reviewtui.exporters.sheet import (
     without_empty_columns,
 )
 from reviewtui.exporters.verdicts import lead_sentence, pick_sentence
-from reviewtui.scoring.card import AnswerRow, CaseRow, ModelCard, Scorecard, Tally
+from reviewtui.scoring.card import AnswerRow, CaseRow, CheckCounts, ModelCard, Scorecard, Tally
 from reviewtui.text import count, to_json
 
 OUTCOMES: dict[str, tuple[str, Tone]] = {
@@ -72,7 +75,7 @@ def _work(card: Scorecard) -> Iterator[Part]:
             _bar(model),
             known(model.interval, percent_range),
             share(model.passed, model.scored),
-            share(model.checks.passed, model.checks.passed + model.checks.failed),
+            _checks(model.checks),
             known(model.score, lambda score: f"{score:g}"),
             known(model.band, lambda band: band.replace("_", " ")),
             _standing(model),
@@ -84,7 +87,9 @@ def _work(card: Scorecard) -> Iterator[Part]:
     bands = (("ready from", card.ready_at), ("needs a person below", card.needs_person_below))
     if limits := [f"{words} {score:g}" for words, score in bands if score is not None]:
         yield Sentence(f"Bands, by mean score: {'; '.join(limits)}.", "dim")
-    yield from _pending(card)
+    yield from (
+        each.sentence for each in pending({model.name: asdict(model.waiting) for model in card.models})
+    )
 
 
 def _bar(model: ModelCard) -> Cell:
@@ -99,18 +104,11 @@ def _standing(model: ModelCard) -> Cell:
     return UNKNOWN if model.candidate else Cell("not yet reviewed", "dim")
 
 
-def _pending(card: Scorecard) -> Iterator[Part]:
-    reasons = {
-        "unreviewed": ("not reviewed", "reviewtui review"),
-        "unchecked": ("a check has not run", "reviewtui check"),
-        "disputed": ("reviewers are split", "reviewtui review --disputed"),
-    }
-    for field, (why, command) in reasons.items():
-        waiting = [
-            f"{number} by {model.name}" for model in card.models if (number := getattr(model.waiting, field))
-        ]
-        if waiting:
-            yield Sentence(f"Pending, {why}: {listing(waiting)}. Run '{command}'.", "warn")
+def _checks(checks: CheckCounts) -> Cell:
+    ran = share(checks.passed, checks.passed + checks.failed)
+    return (
+        Cell(f"{ran.text}, {checks.not_run:,} not run".removeprefix("–, "), "warn") if checks.not_run else ran
+    )
 
 
 def _failures(card: Scorecard) -> Iterator[Part]:

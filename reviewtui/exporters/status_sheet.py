@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reviewtui.exporters.pending import pending
 from reviewtui.exporters.sheet import Cell, Heading, Part, Sentence, Table, listing
 from reviewtui.scoring.progress import Progress
 from reviewtui.text import count
@@ -11,11 +12,6 @@ NO_ANSWERS = (
     "Save each model's answers as answers/<model>/<case id>.md and run 'reviewtui import answers', "
     "or ask a model with 'reviewtui run MODEL --base-url URL'."
 )
-_PENDING = {
-    "unchecked": ("a check has not run", "reviewtui check"),
-    "unreviewed": ("not reviewed", "reviewtui review"),
-    "disputed": ("reviewers are split", "reviewtui review --disputed"),
-}
 
 
 def status_sheet(
@@ -36,9 +32,7 @@ def status_sheet(
             for model, counts in sorted(progress.models.items())
         ]
         yield Table(["model", *columns], rows)
-    for name, (why, command) in _PENDING.items():
-        if number := progress.total(name):
-            yield Sentence(f"Pending, {why}: {count(number, 'answer')}. Run '{command}'.", "warn")
+    yield from (each.sentence for each in pending(dict(sorted(progress.models.items()))))
     if number := progress.total("failed"):
         yield Sentence(
             f"{count(number, 'request')} failed. 'reviewtui run', or a new import, fills the gaps.", "warn"
@@ -69,5 +63,5 @@ def _next_step(progress: Progress) -> str:
         return NO_CASES
     if not progress.total("answers"):
         return NO_ANSWERS
-    waiting = (command for name, (_, command) in _PENDING.items() if progress.total(name))
+    waiting = (each.command for each in pending(dict(sorted(progress.models.items()))))
     return next(waiting, "reviewtui review" if progress.without_preference else "reviewtui export cards")

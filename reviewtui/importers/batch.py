@@ -20,7 +20,7 @@ from reviewtui.scoring.thresholds import Thresholds
 from reviewtui.text import MB, one_line, to_json
 
 MAX_ANSWER_BYTES = 20 * MB
-MAX_REPEAT = 10_000
+MAX_REPEAT = 1000
 
 
 class Options(NamedTuple):

@@ -72,7 +72,14 @@ def asked_in(opening: Sequence[Message]) -> Case:
 
 
 def conversation_answer(
-    where: str, model: str, repeat: int, messages: Sequence[Message], submitted: str = "", **facts: Any
+    where: str,
+    model: str,
+    repeat: int,
+    messages: Sequence[Message],
+    submitted: str = "",
+    *,
+    is_path: bool = False,
+    **facts: Any,
 ) -> Answer:
     """Its text is the last reply, else what was submitted. The messages are kept if they say more."""
     kept, thoughts, replies = [], [], []
@@ -83,7 +90,7 @@ def conversation_answer(
             replies.append(text)
             message = {**message, "content": text} if inline else message
         kept.append(message)
-    is_path = len(replies) > 1 or any(
+    is_path |= len(replies) > 1 or any(
         each.get("tool_calls") or _holds_image(each.get("content")) for each in kept
     )
     return make_answer(

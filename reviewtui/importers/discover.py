@@ -57,9 +57,13 @@ def _read_folder(root: Path, batch: Batch) -> None:
     data = [file for file in data if not file.is_relative_to(root / "store")]
     if not data or folder.holds_answers(answers, batch):
         folder.read_answer_files(root, answers, batch)
+        folder.mention_strays(files, batch)
         return
+    found = len(batch.records) + len(batch.cases)
     for file in data:
         _read_file(file, batch)
+    if answers and found == len(batch.records) + len(batch.cases):
+        folder.read_answer_files(root, [file for file in answers if file.parent != root], batch, quietly=True)
 
 
 def _read_file(path: Path, batch: Batch) -> None:

@@ -32,7 +32,16 @@ def holds_answers(files: Iterable[Path], batch: Batch) -> bool:
     )
 
 
-def read_answer_files(root: Path, files: Iterable[Path], batch: Batch) -> None:
+def mention_strays(files: list[Path], batch: Batch) -> None:
+    """A file that is named for a case, with no answer beside it, was probably meant as one."""
+    ids = _ids(batch)
+    answered = {(path.parent, path.stem) for path in files if path.suffix.lower() in SUFFIXES}
+    for path in files:
+        if path.stem in ids and (path.parent, path.stem) not in answered and not path.name.endswith("~"):
+            batch.warn(str(path), "this is passed over. If it is an answer, rename it to end in .md.")
+
+
+def read_answer_files(root: Path, files: Iterable[Path], batch: Batch, *, quietly: bool = False) -> None:
     ids, cases, options = _ids(batch), batch.existing, batch.options
     slots: dict[tuple[str, str, int], list[Path]] = defaultdict(list)
     folders = set()
@@ -69,7 +78,12 @@ def read_answer_files(root: Path, files: Iterable[Path], batch: Batch) -> None:
                 case_id, (where, Case(case_id, options.category or "general", UNKNOWN_PROMPT))
             )
         batch.records.append(Found(where, case_id, answer, text_only=True))
-    if not slots:
+    categories = {case.category for case in cases.values()}
+    if nested := sorted(name for name in folders if "/" in name and name.rpartition("/")[2] in categories):
+        batch.warn(
+            str(root), f"'{nested[0]}' is taken for a model's name. Put a model's answers in one folder."
+        )
+    if not slots and not quietly:
         layout = "Expected answers/<model>/<case id>.md."
         batch.problems.append(Problem(str(root), f"there is nothing to import here. {layout}"))
 

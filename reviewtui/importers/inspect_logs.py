@@ -197,6 +197,7 @@ def _answer(
         messages,
         # An agent may hand in its answer through a tool.
         submitted=(output.completion or "") if any(each.get("tool_calls") for each in messages) else "",
+        is_path=asked.is_for_agents,
         finish_reason="max_steps" if sample.limit else content_text(stopped) or None,
         cost=amount(usage.get("total_cost")),
         latency_ms=None if seconds is None else round(1000 * seconds, 1),

@@ -53,7 +53,9 @@ def read(path: Path, rows: list[Row], batch: Batch) -> None:
             if not any(each.get("role") == "assistant" for each in trace.messages):
                 batch.add_failure(row.where, case, model, 1, "The trace has no reply.")
                 continue
-            ref = batch.add_answer(row.where, case, conversation_answer(row.where, model, 1, trace.messages))
+            ref = batch.add_answer(
+                row.where, case, conversation_answer(row.where, model, 1, trace.messages, is_path=True)
+            )
             if (score := trace.evaluation_score) is not None:
                 reason = f"evaluation_score {score:.3g}. {content_text(trace.evaluation_summary)}".strip()
                 batch.add_score(row.where, case, ref, "SciAgentGym", score >= 1, reason)

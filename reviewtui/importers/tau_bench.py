@@ -76,7 +76,7 @@ def read(path: Path, rows: list[Row], batch: Batch) -> None:
                 continue
             ending = "max_steps" if trial.info.reward_info is None else None
             answer = conversation_answer(
-                where, model, trial.trial + 1, _with_calls(trial.traj), finish_reason=ending
+                where, model, trial.trial + 1, _with_calls(trial.traj), is_path=True, finish_reason=ending
             )
             ref = batch.add_answer(where, case, answer)
             if trial.reward is not None:

@@ -44,7 +44,7 @@ def _unescaped(text: str) -> str:
 
 def _pieces(path: Path, size: int, overlap: int) -> Iterator[Passage]:
     line, carried = 1, ""
-    with path.open(encoding="utf-8-sig") as file:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
         while fresh := file.read(size):
             text = carried + fresh
             yield Passage(
@@ -60,13 +60,17 @@ def chunks(paths: Iterable[Path], size: int, overlap: int, problems: list[Proble
     length = 0
     for path in paths:
         try:
+            is_text = True
             for piece in _pieces(path, size, overlap):
+                is_text &= "\ufffd" not in piece.text and "\0" not in piece.text
                 waiting.append(piece)
                 if (length := length + len(piece.text)) >= size:
                     yield Chunk(waiting)
                     waiting, length = [], 0
-        except UnicodeDecodeError:
-            problems.append(Problem(str(path), "not UTF-8 text, so it is not searched to its end."))
+            if not is_text:
+                problems.append(
+                    Problem(str(path), "not UTF-8 throughout, so a copy in it may be missed.", warning=True)
+                )
         except OSError as error:
             problems.append(Problem(str(path), f"cannot be read: {error.strerror}."))
     if waiting:

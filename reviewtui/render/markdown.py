@@ -143,11 +143,6 @@ def _chunk(sources: Iterator[str], most: int) -> list[str]:
     return chunk
 
 
-def code_lines(code: str, language: str) -> Iterator[Line]:
-    """Code that has no fence of its own."""
-    return _code_block(code, Fence(0, 0, len(code), len(code), "", language), checked=False)
-
-
 def _cells(source: str, columns: int) -> list[str]:
     """A bar in code or in a formula ends a cell only if the row adds up that way."""
     text = drawable(source).strip()

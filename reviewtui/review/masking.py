@@ -39,7 +39,7 @@ _ORDINARY = {
     *("text", "code", "command", "version", "prompt", "llm", "the", "small", "large", "completion"),
 }
 _TIERS = "sonnet|opus|haiku|turbo|mini|nano|pro|flash|ultra|instant|instruct"
-_SUFFIX = rf"(?:[- ]?v?\d+(?:\.\d+)*[a-z]?(?![a-z0-9])|[- ](?:{_TIERS})(?![a-z]))*"
+_SUFFIX = rf"(?:ai|[- ]?v?\d+(?:\.\d+)*[a-z]?(?![a-z0-9])|[- ](?:{_TIERS})(?![a-z]))*"
 _INTRODUCTION = (
     r"(?:I am|I['’]m|my name is|this is|(?:made|built|created|developed|trained) by|私は|我是) ?[*_]{0,2}"
 )
@@ -52,8 +52,8 @@ def _spelling(name: str) -> str:
 
 
 def _whole(pattern: str) -> str:
-    # Only ASCII letters end a word, so that a name inside Japanese is still found.
-    return rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])"
+    # Only ASCII letters end a word, so that a name inside Japanese, or after a JSON \n, is found.
+    return rf"(?:(?<![a-z0-9])|(?<=\\[nrt]))(?:{pattern})(?![a-z0-9])"
 
 
 @lru_cache(maxsize=64)
@@ -69,7 +69,7 @@ def _telling_words(models: tuple[str, ...]) -> frozenset[str]:
         tokens = set(re.findall(r"(?<![a-z0-9])o\d|[a-z]+", model.lower()))
         for triggers, names in _FAMILIES.items():
             if tokens & set(triggers.split()):
-                words |= set(names.split(","))
+                words |= {*names.split(","), *tokens & set(triggers.split())}
     return frozenset(word for word in words if len(word) > 1 and not word.isdigit())
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from reviewtui.evidence import Evidence
-from reviewtui.records import Answer, Confabulation, Hedge, Label, Mark, Note, Preference, Ref, Reveal
+from reviewtui.records import Answer, Confabulation, Flag, Hedge, Label, Mark, Note, Preference, Ref, Reveal
 from reviewtui.text import digest
 
 L = TypeVar("L", bound=Label)
@@ -89,6 +89,13 @@ class Pairing:
             label.beside == self.beside(side) for side in self.sides for label in self.own(Reveal, side)
         )
 
+    @property
+    def is_recognisable(self) -> bool:
+        """Whether the reviewer was told who wrote one of these texts, here or in another pairing."""
+        return any(
+            each.by == self.reviewer for ref in self.refs for each in self.evidence.same_text(Reveal, ref)
+        )
+
     def shown(self, kind: type[L], side: int) -> list[L]:
         """Labels from another pairing would give an answer away, so they wait until this one is finished."""
         own = self.own(kind, side)
@@ -132,7 +139,13 @@ class Pairing:
             for label in source.own(Label, side):
                 if isinstance(label, Preference) and (side or label is not source.preference):
                     continue
-                yield from (copy for copy in self.for_each_repeat(label) if self.evidence.held(copy) is None)
+                for copy in self.for_each_repeat(label):
+                    held = self.evidence.held(copy)
+                    # A withdrawal is only ever taken back by hand; an older blank is not.
+                    if held is None or (
+                        not held.stands and 0 < held.n < label.n and not isinstance(held, Flag)
+                    ):
+                        yield copy
 
 
 def _identity(ref: Ref) -> tuple[str, int, str]:

@@ -27,9 +27,11 @@ class Step(NamedTuple):
 class Session:
     """Every method that stores raises StoreError with nothing changed if it cannot."""
 
-    def __init__(self, workspace: Workspace, models: Sequence[str], selection: Selection) -> None:
+    def __init__(
+        self, workspace: Workspace, models: Sequence[str], selection: Selection, first_case: str = ""
+    ) -> None:
         self.workspace, self.models, self.selection = workspace, list(models), selection
-        entries = all_entries(workspace, models)
+        entries = sorted(all_entries(workspace, models), key=lambda entry: entry.case != first_case)
         for index, entry in enumerate(entries):
             if entry.has_uncopied:
                 pairing = self._load(entry)
@@ -98,7 +100,7 @@ class Session:
     @property
     def is_blind(self) -> bool:
         return (
-            not self.pairing.revealed
+            not self.pairing.is_recognisable
             and (self.pairing.case.id, self.pairing.repeats[0]) not in self._seen_results
         )
 
@@ -136,7 +138,10 @@ class Session:
             self.row = self.pairing.first_open_row()
 
     def withdraw_confabulation(self) -> None:
-        self._apply([mark.cleared() for mark in self.pairing.own(Confabulation, self.side)])
+        """In every repeat with this text, since a review of one model copies the mark to them all."""
+        pairing = self.pairing
+        marks = pairing.evidence.same_text(Confabulation, pairing.refs[self.side])
+        self._take_step([mark.cleared() for mark in marks if mark.by == pairing.reviewer])
 
     def toggle_hedge(self) -> None:
         self._apply([self._placed(Hedge, self.side, withdrawn=self.pairing.is_hedged(self.side))])
@@ -201,7 +206,9 @@ class Session:
         )
 
     def _apply(self, labels: Iterable[Label]) -> None:
-        done = [copy for label in labels for copy in self.pairing.for_each_repeat(label)]
+        self._take_step([copy for label in labels for copy in self.pairing.for_each_repeat(label)])
+
+    def _take_step(self, done: list[Label]) -> None:
         if not done:
             return
         undone = [self.pairing.evidence.held(label) or label.cleared() for label in done]

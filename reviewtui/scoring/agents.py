@@ -23,13 +23,16 @@ def efficiency(reference_steps: int, calls: int) -> float:
 
 
 def spl_of(results: Results, verdicts: Verdicts) -> float | None:
-    """Success weighted by path length."""
+    """Success weighted by path length. An answer that came without its messages has no known path."""
+    traced = {
+        case_id: [each for each in answers if each[0].messages] for case_id, answers in verdicts.items()
+    }
     terms = {
         case_id: fmean(
             passed * efficiency(steps, len(steps_of(answer.messages))) for answer, passed in answers
         )
-        for case_id, answers in verdicts.items()
-        if (steps := results.cases[case_id].case.reference_steps) is not None
+        for case_id, answers in traced.items()
+        if answers and (steps := results.cases[case_id].case.reference_steps) is not None
     }
     return mean_of(results.units(terms), 4)
 
@@ -70,7 +73,7 @@ def paths_of(results: Results, model: str) -> Paths | None:
     paths = Paths()
     for case_id, outcomes in results.outcomes[model].items():
         evidence = results.cases[case_id]
-        for outcome in outcomes if evidence.is_agent_case else ():
+        for outcome in (each for each in outcomes if each.answer.messages) if evidence.is_agent_case else ():
             steps = steps_of(outcome.answer.messages)
             paths.answers += 1
             paths.tool_calls += len(steps)

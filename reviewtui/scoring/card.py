@@ -34,6 +34,7 @@ class Waiting(Struct):
     """Why answers are pending. One answer can wait for several things."""
 
     unreviewed: int
+    unpaired: int  # Those of the unreviewed that no other model has an answer to meet.
     unchecked: int
     disputed: int
 

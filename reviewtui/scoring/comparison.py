@@ -17,7 +17,7 @@ def _difference(results: Results, a: str, b: str, by_case: Mapping[str, float]) 
     units = results.units(by_case)
     if not units:
         return None
-    for_a = Lead(units, comb(len(results.models), 2))
+    for_a = Lead(units, comb(results.contestants, 2))
     for_b = for_a.mirrored()
     mean = round(fmean(units), 9)
     low, high = for_a.interval()

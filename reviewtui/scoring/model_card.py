@@ -31,6 +31,10 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
     quotes = _quotes(results, model)
     waiting = Waiting(
         unreviewed=sum("unreviewed" in outcome.criteria for outcome in pending),
+        unpaired=sum(
+            "unreviewed" in each.criteria and not each.scored and not evidence.has_rival(each.answer)
+            for evidence, each in placed
+        ),
         unchecked=sum("not_run" in outcome.checks for outcome in pending),
         disputed=sum("disputed" in outcome.criteria for outcome in pending),
     )
@@ -48,7 +52,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         passed=sum(outcome.passed for outcome in outcomes),
         pending=len(pending),
         disputed=waiting.disputed,
-        scored_cases=len(results.pass_rates[model]),
+        scored_cases=len(rates),
         pass_rate=mean_of(rates, 4),
         interval=interval_of(rates),
         score=None if score is None else round(score, 1),

@@ -13,7 +13,7 @@ from reviewtui.scoring.thresholds import Thresholds
 @dataclass
 class Progress:
     categories: Counter[str] = field(default_factory=Counter)
-    # By model: answers, and how many are scored, pending, unreviewed, unchecked, disputed, stale and failed.
+    # By model: answers, and how many are scored, pending, stale, failed, or wait for each reason.
     models: dict[str, Counter[str]] = field(default_factory=dict)
     reviewers: Counter[str] = field(default_factory=Counter)  # Cases that each has labelled.
     without_preference: int = 0
@@ -38,6 +38,7 @@ def progress_of(evidence: Iterable[Evidence], thresholds: Callable[[str], Thresh
             counts["stale"] += each.is_stale(answer)
             if not outcome.scored:
                 counts["unchecked"] += "not_run" in outcome.checks
+                counts["unpaired"] += "unreviewed" in outcome.criteria and not each.has_rival(answer)
                 counts.update({"unreviewed", "disputed"} & set(outcome.criteria))
             if len(each.rival_texts(slot)) > 1:
                 progress.rivals.append((each.case.id, *slot))

@@ -51,6 +51,7 @@ class Results:
                     a, b = sorted((preference.ref.model, preference.second.model))
                     self.preferences[a, b].setdefault(case_id, []).append(preference)
         self.models = sorted(models)
+        self.contestants = len({model for each in self.cases.values() for model, _ in each.answers})
         self.pass_rates = {model: self.case_means(model, lambda each: each.passed) for model in self.models}
 
     def case_means(self, model: str, measure: Callable[[Outcome], float | None]) -> dict[str, float]:
@@ -78,7 +79,7 @@ class Results:
         """The independent values among these: a case and its variants give one."""
         families = defaultdict(list)
         for case_id, value in by_case.items():
-            families[self.cases[case_id].case.variant_of or case_id].append(value)
+            families[self.cases[case_id].case.family].append(value)
         return [sum(values) / len(values) for values in families.values()]
 
     def slice(self, name: str, pass_rates: Mapping[str, float]) -> Slice:

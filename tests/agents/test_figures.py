@@ -95,3 +95,14 @@ def test_the_airline_traces_give_their_figures(tmp_path):
     (theirs,) = card["judges"][0]["models"]
     assert (card["cases"], theirs["labelled"], theirs["passed"], card["pick"]) == (12, 48, 6, None)
     assert [each["k"] for each in theirs["pass_k"]] == [1, 2, 3, 4]
+
+
+def test_an_answer_without_messages_has_no_known_path(tmp_path):
+    bare = {"type": "answer", "case": "c1", "model": "bare", "text": "Done."}
+    records = [bare, answer("c1", "bare", [], met=True)[1], *answer("c1", "direct", trace(), met=True)]
+    import_records(tmp_path, case("c1", reference_steps=5), *records)
+    figures = [
+        (each["pass_rate"], each["spl"], each["mean_tool_calls"])
+        for each in cards(tmp_path)["agent"]["models"]
+    ]
+    assert figures == [(1, None, None), (1, 1, 0)]

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from reviewtui.workspace import Workspace
-from tests.endpoint import Server, error, tool_calls
+from tests.endpoint import Server, completion, error, tool_calls
 from tests.support import add_case, cards, needs_sandbox, run, write
 
 ADD = {
@@ -179,3 +179,33 @@ def test_an_imported_tool_waits_for_agreement(tmp_path):
 def test_lint_names_a_faulty_schema(tmp_path):
     agent_case(tmp_path, [{"name": "t", "run": "true", "parameters": {"required": "a"}}])
     assert "c1.yaml: the 'parameters' of 't' are no JSON Schema" in run(tmp_path, "lint", expect=2).stdout
+
+
+@needs_sandbox
+def test_a_tool_that_is_not_installed_is_no_fault_of_the_model(tmp_path):
+    agent_case(tmp_path, [{"name": "t", "run": "no-such-program"}])
+    with playing(tool_calls(("t", {})), "5") as server:
+        done = run(tmp_path, "run", "m", "--base-url", server.url, expect=1)
+    assert "needs 'no-such-program'" in done.stdout
+    assert stored(tmp_path) is None
+
+
+@needs_sandbox
+def test_no_argument_hangs_or_breaks_validation(tmp_path):
+    properties = {"s": {"pattern": r"^(\w+\s?)*$"}, "n": {"multipleOf": 0.5}}
+    agent_case(
+        tmp_path, [{"name": "t", "run": "true", "timeout": 1, "parameters": {"properties": properties}}]
+    )
+    calls = [("t", {"s": "a" * 60 + "?"}), ("t", '{"n": 1e999}'), ("t", {"n": 10**400}), ("t", {"n": 1})]
+    with playing(tool_calls(*calls), "5") as server:
+        run(tmp_path, "run", "m", "--base-url", server.url)
+    assert [each.startswith("Error") for each in results(tmp_path)] == [True, True, True, False]
+
+
+@needs_sandbox
+def test_the_budget_ends_a_tool_loop(tmp_path):
+    agent_case(tmp_path)
+    with Server(lambda body: completion(tool_calls(("add", {"a": 1, "b": 1})), usage={"cost": 1})) as server:
+        done = run(tmp_path, "run", "m", "--base-url", server.url, "--max-cost", 2, expect=1)
+    assert (len(server.requests), stored(tmp_path)) == (2, None)
+    assert "budget" in done.stderr

@@ -25,7 +25,7 @@ def test_from_init_to_export(tmp_path):
     write(tmp_path / "answers/m1/bash-quoting.md", '```sh\nfor f in *.log; do gzip "$f"; done\n```')
     write(tmp_path / "answers/m2/bash-quoting.md", "No idea.")
     assert "2 new" in run(tmp_path, "import", "answers", "--no-check").stdout
-    assert "Next: reviewtui check" in run(tmp_path, "status").stdout
+    assert "a check has not run: 1 by m1, 1 by m2. Run 'reviewtui check'" in run(tmp_path, "status").stdout
     assert run(tmp_path, "check", "--no-sandbox").stdout == "Ran 2 checks.\n"
     assert "No check is waiting" in run(tmp_path, "check").stdout
     assert run(tmp_path, "check", "--again", "--no-sandbox").stdout == "Ran 2 checks.\n"

@@ -94,7 +94,8 @@ def test_a_bad_file_is_listed_and_the_rest_is_stored(root, files, words):
 
 
 def test_a_folder_without_answers_says_so(root):
-    [problem] = take(root, {"m1/c1.pdf": "x"}).problems
+    problem, hint = take(root, {"m1/c1.pdf": "x"}).problems
+    assert hint.warning and "rename it" in hint.message
     assert "nothing to import" in problem.message
 
 

@@ -30,8 +30,8 @@ def test_prompts_are_found_inside_long_files(tmp_path):
     write(tmp_path / "corpus" / "book.txt", "\ufeff" + text.replace("\n", "\r\n"))
     write(tmp_path / "corpus" / "data.jsonl", "{}\n" + json.dumps({"q": PROMPTS["escaped"]}))
     write(tmp_path / "corpus" / "photo.png", b"\x89PNG\xff")
-    done = run(tmp_path, "overlap", ".", "--json", expect=1)
-    assert "photo.png: not UTF-8" in done.stderr
+    done = run(tmp_path, "overlap", ".", "--json")
+    assert "photo.png: warning: not UTF-8" in done.stderr
     found = {row["case"]: row for row in json.loads(done.stdout)["cases"]}
     assert {case_id: row["verdict"] for case_id, row in found.items()} == {
         **dict.fromkeys(("same", "chinese", "escaped"), "same text"),
@@ -40,7 +40,7 @@ def test_prompts_are_found_inside_long_files(tmp_path):
     }
     assert (found["same"]["line"], found["same"]["passage"]) == (20_001, same)
     assert (found["chinese"]["passage"], found["escaped"]["line"]) == (PROMPTS["chinese"], 2)
-    assert "4 of 5 prompts" in run(tmp_path, "overlap", "corpus", expect=1).stdout
+    assert "4 of 5 prompts" in run(tmp_path, "overlap", "corpus").stdout
 
 
 def test_a_prompt_is_found_wherever_the_chunks_are_cut(tmp_path):

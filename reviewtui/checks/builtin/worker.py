@@ -10,11 +10,17 @@ from collections.abc import Callable
 
 from reviewtui.cases.model import Check
 from reviewtui.checks.builtin.findings import FaultyCheckError, Finding, UnreadableError, quoted
+from reviewtui.errors import INSTALL_SCIENCE
 
 MEMORY_LIMIT = 2 * 1024**3
 GRACE_SECONDS = 5
-MODULES = {"number": "quantity_checks", "unit": "quantity_checks", "expression": "expression_check"}
-NO_EXTRA = "Install the science extra: pip install '.[science]' in the reviewtui checkout."
+MODULES = {
+    "schema": "schema_check",
+    "number": "quantity_checks",
+    "unit": "quantity_checks",
+    "expression": "expression_check",
+}
+NO_EXTRA = f"It needs the science extra. {INSTALL_SCIENCE}"
 
 Prepare = Callable[[Check], Callable[[str], Finding]]
 

@@ -46,8 +46,7 @@ class StoredAnswer(Document):
 
     def _standing(self) -> list[Confabulation]:
         """On this text, in every repeat that has it, since a card quotes those once."""
-        marks = self.evidence.labels(Confabulation)
-        return [mark for mark in marks if (mark.ref.model, mark.ref.hash) == (self.ref.model, self.ref.hash)]
+        return self.evidence.same_text(Confabulation, self.ref)
 
     def heading(self, width: int) -> list[Row]:
         replaced = "" if self.evidence.is_current(self.ref) else " · since replaced"

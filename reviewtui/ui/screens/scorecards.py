@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from textual.geometry import Offset
 
 from reviewtui.exporters.card_sheet import card_sheet
-from reviewtui.exporters.sheet import Part
+from reviewtui.exporters.sheet import Part, Sentence
 from reviewtui.render.spans import Row, width_of
 from reviewtui.review.session import Session
 from reviewtui.scoring.results import Shown
@@ -30,6 +30,12 @@ class Scorecards(ResultsScreen):
         evidence = workspace.all_evidence(self.categories[self.index])
         (card,) = scorecards(evidence, workspace.settings.thresholds, shown=shown)
         self._has_audit = bool(card.judges or card.reviewers[1:])
+        if shown and not card.pick and not any(model.answers for model in card.models):
+            return [
+                Sentence(
+                    "You have finished no case of this category in this review, so its results are hidden."
+                )
+            ]
         return list(card_sheet(card))[1:]
 
     def title(self, width: int) -> Row:

@@ -1,5 +1,7 @@
 """One answer's pane: what its frame says."""
 
+from collections import Counter
+
 from reviewtui.exporters.sheet import duration, money
 from reviewtui.records import Answer, Confabulation
 from reviewtui.render.conversation import CHECK_SIGNS
@@ -45,7 +47,7 @@ def facts(answer: Answer) -> str:
 
 
 def _checks(pairing: Pairing, side: int, room: int) -> Row:
-    """Each by its name where they fit; else the first that did not pass."""
+    """Each by its name where they fit; else how many there are of each result."""
     named: list[tuple[str, str]] = []
     for check in pairing.case.checks:
         result = pairing.evidence.result(pairing.refs[side], check)
@@ -58,9 +60,14 @@ def _checks(pairing: Pairing, side: int, room: int) -> Row:
     whole = [span for status, label in named for span in (("  ", ""), *spans(status, label))][1:]
     if len(named) < 2 or width_of(whole) <= room:
         return whole
-    others = sorted((each for each in named if each[0] != "passed"), key=lambda each: each[0])
-    share = f"{len(named) - len(others)}/{len(named)} checks"
-    return spans(others[0][0], f"{share} · {others[0][1]}") if others else spans("passed", share)
+    tally = Counter(status for status, _ in named)
+    words = (spans(status, str(tally[status]))[0] for status in ("passed", "failed") if tally[status])
+    row = [span for each in words for span in (each, ("  ", ""))]
+    return (
+        [*row, (f"○ {tally['not_run']} not run", "warn @do:checks")]
+        if tally["not_run"]
+        else [*row[:-1], (" checks", "dim @do:checks")]
+    )
 
 
 def _flags(pairing: Pairing, side: int) -> Row:

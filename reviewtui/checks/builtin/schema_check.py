@@ -1,0 +1,33 @@
+"""A tool call's arguments against its JSON Schema, in which a pattern could take for ever."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError, validators
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from reviewtui.cases.model import Check
+from reviewtui.checks.builtin.findings import FaultyCheckError, Finding
+
+
+def prepare(check: Check) -> Callable[[str], Finding]:
+    schema = json.loads(check.value)
+    try:
+        kind: Any = validators.validator_for(schema, Draft202012Validator)
+        kind.check_schema(schema)
+    except (SchemaError, TypeError, AttributeError) as error:
+        raise FaultyCheckError(getattr(error, "message", str(error))) from None
+    # With an empty registry, a $ref is never fetched.
+    validator = kind(schema, registry=Registry())
+
+    def judge(arguments: str) -> Finding:
+        try:
+            errors = list(validator.iter_errors(json.loads(arguments)))
+        except Unresolvable as error:
+            return Finding(False, f"the tool's schema refers to '{error.ref}', which is not in it.")
+        places = ((each.json_path.removeprefix("$").removeprefix("."), each.message) for each in errors[:5])
+        return Finding(not errors, "; ".join(f"{place}: {said}" if place else said for place, said in places))
+
+    return judge
