@@ -1,6 +1,6 @@
 """A Case back to data and to a new file."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from reviewtui.paths import portable_name
 _fields = cache(msgspec.structs.fields)
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
+class _QuickDumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    pass
 
+
+class _ReadableDumper(yaml.SafeDumper):
     def analyze_scalar(self, scalar: str) -> Any:
         """Code with a tab, a trailing space or an emoji would otherwise become one quoted line."""
         found = super().analyze_scalar(scalar)
@@ -33,12 +34,16 @@ def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
 
 
-_Dumper.add_representer(str, _represent_text)
-_Dumper.add_representer(tuple, yaml.SafeDumper.represent_list)
+for _dumper in (_QuickDumper, _ReadableDumper):
+    _dumper.add_representer(str, _represent_text)
+    _dumper.add_representer(tuple, yaml.SafeDumper.represent_list)
 
 
 def to_yaml(data: object) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
+    dump = partial(yaml.dump, data, sort_keys=False, allow_unicode=True, width=1_000_000)
+    quick = dump(Dumper=_QuickDumper)
+    # The readable one is ten times slower, and needed only where a line break was escaped.
+    return str(dump(Dumper=_ReadableDumper) if "\\n" in quick else quick)
 
 
 def _given(struct: msgspec.Struct) -> dict[str, Any]:
@@ -83,6 +88,6 @@ def create_case_file(root: Path, case: Case, heading: str = "") -> Path:
     candidates = (folder / (f"{name}-{number}.yaml" if number > 1 else f"{name}.yaml") for number in count(1))
     path = next(path for path in candidates if not path.exists())
     # Written aside first, since half a case would make the whole workspace invalid.
-    partial = path.with_name(f".{path.name}")
-    partial.write_text(heading + to_yaml(case_data(case)), encoding="utf-8")
-    return partial.rename(path)
+    aside = path.with_name(f".{path.name}")
+    aside.write_text(heading + to_yaml(case_data(case)), encoding="utf-8")
+    return aside.rename(path)
