@@ -41,7 +41,7 @@ for _dumper in (_QuickDumper, _ReadableDumper):
 
 def to_yaml(data: object) -> str:
     dump = partial(yaml.dump, data, sort_keys=False, allow_unicode=True, width=1_000_000)
-    quick = dump(Dumper=_QuickDumper)
+    quick = str(dump(Dumper=_QuickDumper))
     # The readable one is ten times slower, and needed only where a line break was escaped.
     return str(dump(Dumper=_ReadableDumper) if "\\n" in quick else quick)
 
