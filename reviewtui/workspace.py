@@ -3,6 +3,7 @@
 import getpass
 import os
 import subprocess
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -114,15 +115,17 @@ class Workspace:
         return summaries
 
     @cached_property
-    def models(self) -> dict[str, int]:
+    def _models_by_case(self) -> dict[str, list[str]]:
+        return self.survey("models", list[str], lambda case: self.evidence(case, ["answers"]).models)
+
+    def models_in(self, category: str | None) -> dict[str, int]:
         """How many cases each model had answered on opening, in name order."""
-        counts: dict[str, int] = {}
-        for names in self.survey(
-            "models", list[str], lambda case: self.evidence(case, ["answers"]).models
-        ).values():
-            for name in names:
-                counts[name] = counts.get(name, 0) + 1
-        return dict(sorted(counts.items()))
+        names = (name for case in self.cases_in(category) for name in self._models_by_case.get(case.id, ()))
+        return dict(sorted(Counter(names).items()))
+
+    @cached_property
+    def models(self) -> dict[str, int]:
+        return self.models_in(None)
 
     def deleted_cases(self) -> list[str]:
         return self.store.other_cases(each for case in self.cases.values() for each in case.ids)

@@ -60,7 +60,8 @@ def has_terminal() -> bool:
 def open_review(
     workspace: Workspace, models: Sequence[str], selection: Selection, first_case: str = ""
 ) -> Session | None:
-    models = models or (list(workspace.models) if len(workspace.models) <= 2 else ())
+    present = workspace.models_in(selection.category) or workspace.models
+    models = models or (list(present) if len(present) <= 2 else ())
     session = Session(workspace, models, selection, first_case) if models else None
     if not has_terminal():
         raise UserError(

@@ -4,11 +4,12 @@ import shutil
 
 import pytest
 
+from reviewtui.audit.judges import audit
 from reviewtui.records import Reveal
 from reviewtui.review.queue import Selection
 from reviewtui.review.session import Session
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.workspace import Workspace
+from reviewtui.workspace import WITH_RECEIPTS, Workspace
 from tests.support import REPOSITORY
 
 
@@ -44,3 +45,22 @@ def test_its_review_resumes_and_takes_new_marks(workspace):
     assert session.finished_count == 2
     session.write_note("later")
     assert session.pairing_at(session.position).note(0) == "later"
+
+
+def test_a_store_with_a_run_and_a_judge_opens_whole(tmp_path):
+    workspace = Workspace(
+        shutil.copytree(REPOSITORY / "tests/fixtures/store-format-1-run", tmp_path / "work")
+    )
+    (evidence,) = workspace.all_evidence(areas=WITH_RECEIPTS)
+    (card,) = scorecards([evidence], workspace.settings.thresholds)
+    m1, m2, m3 = card.models
+    assert (m1.checks.passed, m1.mean_tool_calls, m1.recovery_rate, m1.earlier_wording) == (1, 2, 1, 0)
+    assert (m2.checks.failed, m2.settings, m3.failed_requests[0].cause) == (
+        1,
+        [{"temperature": 0}],
+        "HTTP 400: Too long.",
+    )
+    assert [(each.passed, each.suspected) for each in card.judges[0].models] == [(1, 0), (0, 1), (0, 0)]
+    (judge,) = audit([evidence]).judges
+    assert (judge.position.first_both_times, judge.unreadable.of) == (1, 4)
+    assert evidence.imported_commands == {"cat n.txt"}

@@ -21,7 +21,7 @@ class CommandPalette(Chooser[Action]):
     def __init__(self, host: "ReviewApp") -> None:
         super().__init__(host)
         self.entry = Entry("›")
-        self.items = _ALL
+        self.items = self._possible = [action for action in _ALL if hasattr(host.view, f"do_{action.id}")]
 
     def press(self, key: str) -> None:
         if key in _KEYS:
@@ -36,10 +36,12 @@ class CommandPalette(Chooser[Action]):
 
     def _filter(self) -> None:
         query = self.entry.text.strip().lower()[:40]
-        words = {action: f"{action.id.replace('_', ' ')} {action.does}".lower() for action in _ALL}
-        exact = [action for action in _ALL if all(word in words[action] for word in query.split())]
+        words = {action: f"{action.id.replace('_', ' ')} {action.does}".lower() for action in self._possible}
+        exact = [action for action in self._possible if all(word in words[action] for word in query.split())]
         exact.sort(key=lambda action: not words[action].startswith(query))
-        self.items = exact or [action for action in _ALL if Matcher(query).match(action.id.replace("_", " "))]
+        self.items = exact or [
+            action for action in self._possible if Matcher(query).match(action.id.replace("_", " "))
+        ]
         self.cursor = 0
 
     def heading(self, width: int) -> list[Row]:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 class Picker(Chooser[str]):
     def __init__(self, host: "ReviewApp", start: Callable[[list[str]], None]) -> None:
         super().__init__(host)
-        self.items, self._start = list(host.workspace.models), start
+        self._cases = host.workspace.models_in(host.selection.category) or host.workspace.models
+        self.items, self._start = list(self._cases), start
         self.picked: list[str] = []
 
     def heading(self, width: int) -> list[Row]:
@@ -36,7 +37,7 @@ class Picker(Chooser[str]):
 
     def item_row(self, item: str, width: int) -> Row:
         name = [("● ", "accent") if item in self.picked else ("○ ", "faint"), (one_line(item), "strong")]
-        return spread(name, [(f"  {count(self.host.workspace.models[item], 'case')}", "dim")], min(width, 64))
+        return spread(name, [(f"  {count(self._cases[item], 'case')}", "dim")], min(width, 64))
 
     def choose(self, item: str) -> None:
         if not self.picked:

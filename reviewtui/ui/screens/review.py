@@ -283,8 +283,3 @@ class Review(Panes):
         from reviewtui.ui.screens.audit import AuditScreen
 
         self.host.open(AuditScreen(self.host, self.session))
-
-    def do_palette(self) -> None:
-        from reviewtui.ui.screens.palette import CommandPalette
-
-        self.host.open(CommandPalette(self.host))

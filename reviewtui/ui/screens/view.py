@@ -83,5 +83,10 @@ class View:
 
         self.host.open(Help(self.host))
 
+    def do_palette(self) -> None:
+        from reviewtui.ui.screens.palette import CommandPalette
+
+        self.host.open(CommandPalette(self.host))
+
     def do_quit(self) -> None:
         self.host.exit()
