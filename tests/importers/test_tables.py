@@ -131,7 +131,7 @@ def test_a_bad_row_is_named_and_the_rest_imports(tmp_path, row, cause):
         ("t.json", '[\n{"a": 1},\n]', "comma"),
         ("t.json", "```json\n[]\n```", "t.json:1: not valid JSON: remove this comment or code fence"),
         ("t.json", '[\n{"a": "b', "t.json:2: not valid JSON: it is cut off"),
-        ("t.json", "[" * 5000, "nested"),
+        ("t.json", "[" * 5000 + "]" * 5000, "nested"),
     ],
 )
 def test_a_file_that_cannot_be_read_gets_its_cause(tmp_path, name, content, cause):
