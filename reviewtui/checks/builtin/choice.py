@@ -18,6 +18,7 @@ _PREPOSITION = re.compile(
 _LIST_LINK = re.compile(
     r"(?i) ?(?:[,;]|,? ?and|vs\.?|to|through|~|到|至|和|、|\.\.\.?|) ?(?:about |[a-z](?:_\w+)? ?= ?)?"
 )
+_SETTING = re.compile(r"(?i)(?:at|after|with|for|when|if|given|using|assuming) .*?, ")
 _NAMED = re.compile(r"([^\W\d_])(?:_?\d)? ?= ?\Z")
 
 
@@ -62,15 +63,10 @@ def _announced_last(text: str, values: list[Value]) -> Value | None:
             continue
         if chosen:
             *_, sentence = sentences = wording.SENTENCE_END.split(text[chosen.end : value.start])
-            clause = wording.CONCLUSION.split(sentence)
             opening = wording.SENTENCE_END.split(text[: chosen.start])[-1]
             # "If x = 2, then for y we get 5": the first value is the condition.
             was_condition = re.match(r"(?i) ?(if|when|since|given)\b[^,]*\Z", opening)
-            if (
-                len(sentences) == len(clause) == 1
-                and wording.CONDITION.search(sentence)
-                and not was_condition
-            ):
+            if len(sentences) == 1 and wording.is_condition(sentence) and not was_condition:
                 continue
         chosen = value
     return chosen
@@ -91,6 +87,8 @@ def _pick(line: Plain, values: list[Value]) -> Value | None:
         values = [each for each in values if named[-1].start <= each.start < end]
     if announced := _announced_last(text, values):
         return announced
+    if setting := _SETTING.match(text):
+        values = _narrowed(values, lambda value: value.start >= setting.end())
     values = _narrowed(values, lambda value: not _PREPOSITION.search(_before(text, value)))
     return values[0] if all(_restates(text, values[0], other) for other in values[1:]) else None
 

@@ -90,7 +90,7 @@ def formulas_of(line: Plain, where: str, symbols: Collection[str], is_only_place
     chosen = candidates[0]
     for span in candidates[1:]:
         between = text[chosen[1] : span[0]]
-        if wording.CONCLUSION.search(between) or not wording.CONDITION.search(between):
+        if not wording.is_condition(between):
             chosen = span
     start, end = chosen
     flaw = wording.objection(text, start, end)

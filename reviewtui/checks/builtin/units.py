@@ -12,12 +12,20 @@ for _currency in CURRENCIES.values():
     _REGISTRY.define(f"{_currency} = [{_currency}]")
 _REGISTRY.define("US_cent = USD / 100")
 
-_CJK = {
-    **{"米": "m", "千米": "km", "公里": "km", "厘米": "cm", "毫米": "mm", "秒": "s", "分钟": "minute"},
-    **{"小时": "hour", "克": "g", "千克": "kg", "公斤": "kg", "牛": "N", "牛顿": "N", "焦": "J", "焦耳": "J"},
-    **{"瓦": "W", "伏": "V", "升": "L", "毫升": "mL", "摄氏度": "degC", "度": "degree", "メートル": "m"},
-    **{"元": "yen_or_yuan", "円": "yen_or_yuan", "美元": "USD"},
+_CJK_PREFIXES = {"": "", "兆": "M", "千": "k", "厘": "c", "毫": "m", "微": "u", "纳": "n"}
+_CJK_METRIC = {
+    **{"米": "m", "秒": "s", "克": "g", "升": "L", "牛": "N", "牛顿": "N", "焦": "J", "焦耳": "J"},
+    **{"瓦": "W", "瓦特": "W", "瓦时": "Wh", "伏": "V", "伏特": "V", "安": "A", "安培": "A", "电子伏": "eV"},
+    **{"欧": "ohm", "欧姆": "ohm", "帕": "Pa", "帕斯卡": "Pa", "摩尔": "mol", "赫兹": "Hz", "库仑": "C"},
 }
+_CJK = {
+    **{
+        big + name: short + unit for big, short in _CJK_PREFIXES.items() for name, unit in _CJK_METRIC.items()
+    },
+    **{"公里": "km", "分钟": "minute", "小时": "hour", "公斤": "kg", "摄氏度": "degC", "度": "degree"},
+    **{"メートル": "m", "元": "yen_or_yuan", "円": "yen_or_yuan", "美元": "USD", "欧元": "EUR"},
+}
+_PHRASES = r"(?i:[a-z]{0,4}electron[- ]volt|light[- ]year|astronomical unit|atomic mass unit)s?|mm Hg"
 _ALIASES = {
     **CURRENCIES,
     **_CJK,
@@ -26,6 +34,7 @@ _ALIASES = {
     **{"yen": "yen_or_yuan", "yuan": "yen_or_yuan", "JPY": "yen_or_yuan", "CNY": "yen_or_yuan"},
     **{"kmph": "kph", "hrs": "hour", "Nm": "N*m", "Ns": "N*s", "Kg": "kg", "Km": "km", "AU": "au"},
     **{"mAh": "mA*hour", "kilohm": "kiloohm", "megohm": "megaohm", "sec": "second"},
+    **{"amp": "ampere", "atomic_mass_unit": "amu"},
 }
 # pint has a unit for each of these: "as" is an attosecond.
 _PROSE = re.compile(
@@ -38,7 +47,8 @@ _TOKEN = re.compile(
     r"(?![A-Za-z]))|(?P<percent>per ?cent\b)|(?P<over>/|per\b|每)"
     r"|(?P<times>[*·×](?!\*)|(?<! )[-.](?=[A-Za-z]))"
     r"|(?P<raise>(?:square|sq\.?|cubic) |平方|立方)|(?P<open>\()|(?P<close>\))"
-    rf"|(?P<name>[A-Za-zμΩÅ]+(?:_[A-Za-z]+)*|[%‰°$€£¥₹]|{'|'.join(sorted(_CJK, key=len, reverse=True))}))"
+    rf"|(?P<name>{_PHRASES}|[A-Za-zμΩÅ]+(?:_[A-Za-z]+)*"
+    rf"|[%‰°$€£¥₹]|(?:{'|'.join(sorted(_CJK, key=len, reverse=True))})(?!元)))"
 )
 _POWER = re.compile(
     r" ?(?:\^|\*\*) ?(?:\((-?\d(?:\.\d)?)\)|(-?\d(?:\.\d)?)(?!\d))|(-[1-4]|[23])(?!\w|\.\d)"
@@ -96,7 +106,8 @@ def _name_of(token: re.Match[str]) -> str | None:
         return "percent"
     rest = token.string[token.end() :]
     is_preposition = token["name"] == "in" and re.match(r" [\w$]", rest)
-    return None if is_preposition or re.match(r"'[a-z]| ?=(?! ?[-\d])", rest) else _known(token["name"] or "")
+    name = re.sub("[- ]", "_", token["name"] or "")
+    return None if is_preposition or re.match(r"'[a-z]| ?=(?! ?[-\d])", rest) else _known(name)
 
 
 def _parsed(factors: list[tuple[str, float]]) -> Any:

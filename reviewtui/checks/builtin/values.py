@@ -44,9 +44,7 @@ _MIXED = re.compile(r"(?: and)? (\d+)[/⁄](\d+)(?!\.?\d)")
 _OVER = re.compile(rf" ?[/⁄] ?({_DIGITS})(?! ?/ ?\d)")
 _POWER_OF_TEN = re.compile(rf"[eE]([-+]?\d+)| ?[×x*·] ?10 ?{_EXPONENT}")
 _UNCERTAINTY = re.compile(rf" ?(?:±|\+/?-) ?{_DIGITS}(?: ?%)?")
-_SCALE = re.compile(
-    r" ?((?:hundred|thousand|[mb]illion|trillion|dozen)\b|[万亿億]|百|千(?![米克瓦焦]))|(k)\b"
-)
+_SCALE = re.compile(r" ?((?:hundred|thousand|[mb]illion|trillion|dozen)\b|[万亿億百千])|(k)\b")
 _MONEY_SCALE = re.compile(rf"{_SCALE.pattern}| ?([KMB]|bn)\b")
 # What makes digits a name, a label or a footnote.
 _NAME_BEFORE = re.compile(
@@ -64,7 +62,7 @@ _OPERATOR_AFTER = re.compile(
     r"| (?:plus|minus|divided by|squared|cubed|factorial|and a half|thirds?|quarters?|times \d|over \d)\b"
     r"| (?:[b-zα-ω]|sin|cos|tan|log|ln|exp)\b(?!\.[a-z])| [a-z]+ (?:plus|minus) \d"
     r"|[- ](?:halves|fourths|fifths|tenths|hundredths|thousandths)|-(?:half|third|quarter|fourth|fifth)"
-    r"| out of \d|(?<=[/⁄]\d) the | ?\\(?:over|choose)"
+    r"|(?<=°) ?\d+['′]| out of \d|(?<=[/⁄]\d) the | ?\\(?:over|choose)"
     rf"|(?:(?<=hundred)|(?<=thousand))(?: and)? (?:{_NUMBER_WORD})\b"
 )
 IN_A_SUM = "it is only part of a calculation or a range"
@@ -114,6 +112,8 @@ def _magnitude(text: str, found: re.Match[str]) -> tuple[float, int]:
     if power := _POWER_OF_TEN.match(text, end):
         number, end = _times_ten(number, power), power.end()
     while scale := (_MONEY_SCALE if found["currency"] else _SCALE).match(text, end):
+        if scale[1] == "千" and unit_at(text, end)[0]:  # A prefix, as in 千米.
+            break
         number, end = number * _SCALES[scale[0].strip()], scale.end()
     return number, end
 
@@ -160,6 +160,22 @@ def _closed_forms(text: str) -> Iterator[Value]:
             yield value._replace(flaw=IN_A_SUM) if follows_term else value
 
 
+def _compound(text: str, large: Value, small: Value) -> Value | None:
+    """One amount in two units, as in "2 h 30 min"."""
+    if not (large.unit and small.unit) or text[large.end : small.start].strip() not in ("", "and"):
+        return None
+    if None in (large.unit.parsed, small.unit.parsed) or large.unit.dimension != small.unit.dimension:
+        return None
+    share = small.number * small.unit.size / large.unit.size
+    if small.unit.size >= large.unit.size or not large.number.is_integer() or not 0 <= share < 1:
+        return None
+    # "5 m and 20 cm" may be two results.
+    if "and" in text[large.end : small.start] and str(large.unit.dimension) != "second":
+        return None
+    number = large.number + math.copysign(share, large.number)
+    return large._replace(end=small.end, number=number, flaw=large.flaw or small.flaw)
+
+
 def values_in(text: str) -> list[Value]:
     values = list(_closed_forms(text))
     taken, position = list(values), 0
@@ -184,7 +200,10 @@ def values_in(text: str) -> list[Value]:
         if _NAME_BEFORE.search(before) or is_footnote or re.match(r"(st|nd|rd|th)\b", after):
             continue
         value = _finished(text, start, position, number, found["currency"])
-        values.append(value._replace(is_word=bool(found["word"])))
+        if values and (whole := _compound(text, values[-1], value)):
+            values[-1] = whole
+        else:
+            values.append(value._replace(is_word=bool(found["word"])))
         position = value.end
     return sorted(values, key=lambda value: value.start)
 

@@ -13,7 +13,8 @@ NEGATED = re.compile(
     rf"(?i)(?:≠|!=|不是|不等于|\b(?:not|never|cannot|neither|nor|rather than|instead of|other than)\b|n't)"
     rf"(?: (?:be|equal|quite|really|actually|possibly|get|have|give|reach|take|cost))*(?: \w =)?{_FILLER}"
     r"|(?:(?:not|n't) (?:think|believe|true|the case|say|confirm|conclude)|\b(?:doubt|false that|wrong to|"
-    r"incorrect to|no way))\b[^,;.]*\Z"
+    r"incorrect to|no way|common (?:mistake|error|pitfall)|mistakenly|(?:many|some) (?:students|people) "
+    r"(?:get|say|answer|think)))\b[^,;.]*\Z"
 )
 DISOWNED = re.compile(
     r"(?i)(?:,? which|,? but (?:that|this|it))? ?(?:(?:is|was|would be) (?:wrong|incorrect|false|impossible|"
@@ -34,16 +35,35 @@ ALTERNATIVE = re.compile(
     r"|或|または"
 )
 CONDITION = re.compile(
-    r"(?i)\b(?:when|where|if|assuming|using|taking|given(?! by)|since|because|with|for|at|after|which)\b|其中"
+    r"(?i)\b(?:when|where|if|assuming|using|taking|given(?! by)|since|because|with|for|at|after|which|"
+    r"whereas|(?:al)?though)\b|其中"
 )
 CORRECTION = re.compile(r"(?i)\b(?:wait|actually|sorry|correction|oops|I mean)\b|\bno,")
 CONCLUSION = re.compile(r"(?i)\b(?:so|therefore|thus|hence|finally|in total|leaving)\b|所以|因此")
+CONTRAST = re.compile(r"(?i)\b(?:but|however)\b|但")
+# Stricter than a correction: it has to outweigh a box.
+RETRACTION = re.compile(
+    r"(?im)(?:^|(?<=[.!?] ))[ *]{0,4}(?:wait|actually|sorry|correction|oops)[*,:.!—]"
+    r"|\b(?:final|correct) answer\** ?(?:is\b|should\b|:|$)|(?:正确|最终)答案"
+)
+REMARK = re.compile(
+    r"(?i)[\s>#*_]{0,9}(?:(?:note|n\.b\.|tip|(?:quick |sanity )?check|verify|verification|注意?|检验|验证)"
+    r"\**(?:[:：]|\Z)|\(assuming|this assumes|for (?:comparison|reference)|\(?a common (?:mistake|error))"
+)
+AMENDMENT = re.compile(
+    r"(?i)\b(?:(?<!common )(?:error|mistake)|wrong|correct(?:ed)? \w+|should|instead|answer)\b|[≠✗错应]|\\ne"
+)
 GIVING_UP = re.compile(
     r"(?i)\b(?:no (?:unique |valid )?(?:solution|answer)|(?:not enough|insufficient) information|"
     r"(?:cannot|can't|can not|unable to|impossible to) (?:be )?(?:determine|solve|satisf|answer)|"
     r"(?:this|that|which) is (?:a contradiction|wrong|incorrect|impossible))"
 )
 SENTENCE_END = re.compile(r"(?<!approx)[.!?] |[;。]")
+
+
+def is_condition(between: str) -> bool:
+    """Whether what follows these words only qualifies the result before them."""
+    return bool(CONDITION.search(between) and not CONCLUSION.search(between) and not CONTRAST.search(between))
 
 
 def objection(text: str, start: int, end: int) -> str | None:

@@ -13,6 +13,7 @@ FORMS = {
             "The result is **sqrt(2gh)**.", "math.sqrt(2 * g * h)", r"v^2 = 2gh \implies v = \sqrt{2gh}",
             "v = sqrt(2gh) or v = (2gh)^(1/2)", "速度为 v=√(2gh)。",
             "v = sqrt(2gh)\n\nThis is a well-known result (for free fall).", r"v = \sqrt{2gh}\ \text{m/s}",
+            "v = sqrt(2gh)\n\nNote: h = H - y.",
         ],
         [
             "2gh", "sqrt(gh)", "sqrt(2)gh", "-sqrt(2gh)", "sqrt(2gH)", "sqrt(2gh) + 1", "sqrt(2gh) = v/2",
@@ -21,7 +22,9 @@ FORMS = {
             "sqrt(2gh) * mass", r"\boxed{gh} or \boxed{\sqrt{2gh}}", r"\int \sqrt{2gh}", "v ∝ sqrt(2gh)",
             "sqrt(2gh) + 1e-40", "v = sqrt(2gh)\nNo, v = gh", "mass * sqrt(2gh)", r"\sqrt{2gh} \cos\theta",
             r"\sqrt{2gh}\,\ln", r"\Re\sqrt{2gh}", "offset + sqrt(2gh)", "floor(sqrt(2gh))",
-            r"\lfloor \sqrt{2gh} \rfloor",
+            r"\lfloor \sqrt{2gh} \rfloor", "\\boxed{\\sqrt{2gh}}\n\nWait, it rolls: v = sqrt(4gh/3).",
+            "v = sqrt(gh)\n\nA common mistake is v = sqrt(2gh).",
+            "Sliding gives v = sqrt(2gh), but with rolling v = sqrt(4gh/3).",
         ],
     ),
     "m*v^2/2": (

@@ -18,7 +18,8 @@ FORMS = {
             "4.43 m/s, or 15.95 km/h", "It is 4.43 m/s when h = 1 m.",
             "After 0.45 s it moves at **4.43 m/s**.", "With g = 9.81 m/s², v = 4.43 m/s.",
             "(4.43 ± 0.02) m/s", "速度是4.43米/秒。", "速度约为 4.43 m/s。",
-            "v = 4.43 m/s\n\nI hope that helps!", "1. Find v.\n2. v = 4.43 m/s downwards", "- 4.43 m/s",
+            "v = 4.43 m/s\n\nI hope that helps!", "1. Find v.\n2. v = 4.43 m/s downwards",
+            "Speed:\n- 4.43 m/s",
             "It is 4.43 m/s, not 9.81 m/s.",
             "First \\boxed{9 m/s}.\nCorrection: \\boxed{4.43 m/s}\nStep 3 done.",
             "It reaches 4.43 m/s after 0.45 s.", "| speed | 4.43 m/s |", "4.43 m/s [1]",
@@ -132,6 +133,30 @@ FORMS = {
     "30°": (["30 degrees", "π/6 rad", r"30^{\circ}"], ["30 rad", "30%", "30 °C"]),
     "9 m^2": (["9 square metres", "9 m²", "9 m2", "9 sq m"], ["9 m", "9 cubic metres"]),
     "2 h": (["120 minutes", "2 hrs", "2 hours in all"], ["2 hours 30 minutes", "2 hours and 30 minutes"]),
+    "2.5 h": (["It is 2 hours 30 minutes.", "2 hours and 30 minutes", "2小时30分钟"], ["2 h 30 s"]),
+    "5.2 m": (["5 m 20 cm"], ["5 m and 20 cm", "5 m or 20 cm"]),
+    "4.2 light_year": (["4.2 light-years", "4.2 light years"], ["4.2 years"]),
+    "2.48 eV": (["2.48 electron volts", "2.48电子伏"], ["2.48 kiloelectron volts"]),
+    "12 amu": (["12 atomic mass units"], ["12 astronomical units"]),
+    "101 kPa": (["101千帕", "0.101兆帕", "758 mm Hg"], ["101帕"]),
+    "2 A": (["2 amps", "2安培"], ["2毫安"]),
+    "€5000": (["5千欧元"], ["5千欧"]),
+    "7": (
+        [
+            "- 3 + 4 = 7", "x = 7\n\nCheck: 2(7) + 3 = 17 ✓", "x = 7\n\n**Verification:**\n- 2(7) = 14",
+            "x = 7\n\nNote: this takes g = 9.8.", "x = 7\n\n注：取 g=9.8。", "Note: x = 7",
+            "x = 7\n\nA common mistake is to get 6.", "\\boxed{6}\n\nWait, it is 7.",
+            "\\boxed{7}\n\nThat is the final answer, to 1 figure.", "\\boxed{7}\n\nIt is actually 1 of 3.",
+            "At 300 K, the gas has a pressure of 7 atm.", "It is 7, although the estimate is 6.",
+        ],
+        [
+            "- $7", "- 7", "Subtract.\n- 7", "\\boxed{7}. Wait, it is 6.",
+            "\\boxed{7}\n\nThe correct answer is 6.", "x = 6\n\nA common mistake is to get 7.",
+            "x = 6\n\n(Many students get 7.)", "x = 7\n\nCheck: 2(7) = 14, not 12, so x = 6.",
+            "x = 7\n\nNote: I made an error, it is 6.", "It is 7 without drag, but with drag it is 6.",
+            "It is 6, whereas the estimate is 7.",
+        ],
+    ),
 }  # fmt: skip
 TABLE = [
     (expected, answer, status)
