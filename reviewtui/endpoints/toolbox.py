@@ -43,7 +43,7 @@ class Toolbox:
         self._tools, self._shell, self._folder = {tool.name: tool for tool in case.tools}, shell, folder
 
     def call(self, name: str, arguments: str) -> str:
-        """The result for the model. What goes wrong is its feedback, unless it is a fault of this machine."""
+        """The result for the model. What goes wrong is its feedback, unless a program is missing."""
         if (tool := self._tools.get(name)) is None:
             return f"Error: there is no tool '{name[:100]}'. The tools are: {', '.join(self._tools)}."
         if len(arguments) > MAX_ARGUMENTS:
