@@ -122,6 +122,15 @@ _NO_ROW_START = "、。，．！？：；）」』】ー"
 _CODE_BREAK = re.compile(r".*[ ,;(\[{]")
 
 
+def _prose_break(text: str, start: int, end: int, room: int) -> int:
+    """At a space, or beside a wide character. A word that would leave most of the row empty is broken."""
+    for at in range(end, max(start, end - max(24, room // 2) - 1), -1):
+        is_beside_wide = max(text[at - 1 : at + 1]) > "\u2e7f" and cells(text[at]) + cells(text[at - 1]) > 2
+        if text[at] == " " or (is_beside_wide and text[at] not in _NO_ROW_START):
+            return at
+    return end
+
+
 def wrap(row: Row, width: int, first: Row, rest: Row, *, code: bool = False) -> list[Row]:
     """Rows of at most `width` cells, after a prefix for the first and one for the others."""
     text = plain(row)
@@ -138,13 +147,10 @@ def wrap(row: Row, width: int, first: Row, rest: Row, *, code: bool = False) -> 
         if code:
             if convenient := _CODE_BREAK.match(text, start + (end - start) // 2, end):
                 end = convenient.end()
-        elif text[end] in _NO_ROW_START and end - start > 1:
-            end -= 1
-        elif cells(text[end - 1 : end + 1]) <= 2 or text[end] == " ":
-            # A word that would leave most of the row empty is broken instead.
-            space = text.rfind(" ", max(start + 1, end - max(24, room // 2)), end + 1)
-            if space > 0:
-                end, joint, skip = space, JOINS_WITH_SPACE, 1
+        else:
+            end = _prose_break(text, start, end, room)
+            if text[end] == " ":
+                joint, skip = JOINS_WITH_SPACE, 1
         ranges.append((start, end))
         joints.append(joint)
         start, room = end + skip, later_room
