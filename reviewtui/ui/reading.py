@@ -14,6 +14,7 @@ from reviewtui.render.markdown import markdown_lines, masked_source
 from reviewtui.render.viewport import Viewport
 from reviewtui.review.masking import mask_for
 from reviewtui.review.pairing import Pairing
+from reviewtui.steps import Step, steps_of
 from reviewtui.turns import transcript
 
 Page = Literal["answer", "unfolded", "raw source", "reasoning", "checks", "diff", "diff to the prompt"]
@@ -41,6 +42,11 @@ class Reading:
                 # A path's length says nothing of how long it is when folded.
                 viewport.line(PATH_LINES)
         return self._pages[page, side]
+
+    @cached_property
+    def steps(self) -> list[list[Step]]:
+        """By side. Finding them parses every tool result, which is too much for each frame."""
+        return [steps_of(answer.messages) for answer in self.pairing.answers]
 
     def keep_places_of(self, other: "Reading") -> None:
         for (page, side), viewport in other._pages.items():

@@ -71,7 +71,7 @@ class Panes(View):
         label = "" if self.page == "answer" else self.page
         panes = [
             pane(
-                self.session.pairing,
+                self.reading,
                 side,
                 self.viewport(side),
                 label,

@@ -8,21 +8,21 @@ from reviewtui.render.conversation import CHECK_SIGNS
 from reviewtui.render.spans import Row, width_of
 from reviewtui.render.viewport import Viewport
 from reviewtui.review.pairing import Pairing
-from reviewtui.steps import steps_of
 from reviewtui.text import count, one_line
-from reviewtui.ui.reading import QUOTABLE
+from reviewtui.ui.reading import QUOTABLE, Reading
 from reviewtui.ui.widgets.box import Marks, box
 from reviewtui.ui.widgets.criteria import SIDES
 
 
 def pane(
-    pairing: Pairing, side: int, viewport: Viewport, label: str, focused: bool, marks: Marks
+    reading: Reading, side: int, viewport: Viewport, label: str, focused: bool, marks: Marks
 ) -> list[Row]:
+    pairing = reading.pairing
     answer = pairing.answers[side]
     title = [(f" {SIDES[side]} ", "badge") if focused else (SIDES[side], "dim strong")]
     if pairing.revealed:
         title += [(f" {one_line(answer.ref.model)}", "strong"), (facts(answer), "dim")]
-    if steps := steps_of(answer.messages):
+    if steps := reading.steps[side]:
         errors, expert = sum(step.failed for step in steps), pairing.case.reference_steps
         title.append((f" {count(len(steps), 'call')}{f' (expert {expert})' * (expert is not None)}", "dim"))
         title += [(f" · {count(errors, 'error')}", "bad")] if errors else []
