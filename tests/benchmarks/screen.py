@@ -89,20 +89,27 @@ def keys(scratch):
     report("Scoring key: 2 MB answers", scoring_key(roots["2 MB"]), against=("the demo", demo))
 
 
+def seconds(root, *arguments):
+    started = time.perf_counter()
+    run(root, *arguments)
+    return time.perf_counter() - started
+
+
+def growth(job, small, large):
+    report(f"{job}: 1,000 cases x 2 models", small, "s")
+    report(f"{job}: 10,000 cases", large, "s", ("1,000", small))
+
+
 def scale(scratch):
-    seconds, roots = {}, {}
+    importing, roots = {}, {}
     for cases in (12, 1_000, 10_000):
         roots[cases] = root = write_workspace(scratch / f"cases-{cases}", cases, 2_000, criteria=5)
-        started = time.perf_counter()
-        run(root, "import", "answers")
-        importing = time.perf_counter() - started
+        importing[cases] = seconds(root, "import", "answers")
         mark_everything(root, "colleague")
-        started = time.perf_counter()
-        run(root, "scorecard", "--json")
-        seconds[cases] = {"Import": importing, "Scorecards": time.perf_counter() - started}
-    for job, small in seconds[1_000].items():
-        report(f"{job}: 1,000 cases x 2 models", small, "s")
-        report(f"{job}: 10,000 cases", seconds[10_000][job], "s", ("1,000", small))
+    growth("Import", importing[1_000], importing[10_000])
+    # The smaller job is so short that one busy moment would swing the ratio.
+    turns = [[seconds(roots[cases], "scorecard", "--json") for cases in (1_000, 10_000)] for _ in range(9)]
+    growth("Scorecards", *map(median, zip(*turns, strict=True)))
     with Timed(PROGRAM, roots[10_000], DRAWN) as app:
         report("Open 10,000 cases with 100,000 marks, first time", app.start_ms)
     (few, _), (many, memory) = starts(*((PROGRAM, roots[cases], DRAWN) for cases in (12, 10_000)))
