@@ -1,7 +1,8 @@
 """What currently counts for one case, rebuilt from its records."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
 from itertools import count
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from reviewtui.records import (
     Failure,
     ImportedCommand,
     Label,
+    Lookup,
     Mark,
     Note,
     Overrule,
@@ -22,29 +24,36 @@ from reviewtui.records import (
     Receipt,
     Record,
     Ref,
+    Setup,
     Suspect,
 )
 from reviewtui.rulings import Ruling
+from reviewtui.setups import is_outdated
 
 L = TypeVar("L", bound=Label)
 Slot = tuple[str, int]  # A model and a repeat.
 
 
-def _as_saved(text: str) -> str:
+def as_saved(text: str) -> str:
+    """The text, give or take what an editor does to its line endings."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.strip("\ufeff").rstrip("\n").encode(errors="replace").decode()
 
 
 class Evidence:
-    def __init__(self, case: Case, records: Iterable[Record] = ()) -> None:
-        self.case = case
+    def __init__(
+        self, case: Case, records: Iterable[Record] = (), setups: Mapping[str, Setup] | None = None
+    ) -> None:
+        self.case, self._setups = case, setups or {}
         self.answers: dict[Slot, Answer] = {}
+        # Given to an earlier prompt, or by a model that is now asked in another way. They count as missing.
+        self.stale: dict[Slot, Answer] = {}
         self.history: dict[Ref, Answer] = {}
         self.composed: Answer | None = None  # Training data, and no contestant's answer.
         self.failures: dict[Slot, Failure] = {}
         self.imported_commands: set[str] = set()
         self.receipts: dict[str, Receipt] = {}
-        self.suspects: dict[Ref, tuple[Suspect, ...]] = {}  # Empty until `Workspace.with_suspects`.
+        self.suspects: dict[Ref, tuple[Suspect, ...]] = {}
         self.has_judgements = self._has_overrules = False
         self._models: set[str] = set()
         self._unreplaced: dict[Slot, set[str]] = defaultdict(set)
@@ -67,14 +76,7 @@ class Evidence:
             elif isinstance(record, Answer) and record.is_composed:
                 self.composed = record
             elif isinstance(record, Answer):
-                slot = (record.ref.model, record.ref.repeat)
-                self.answers[slot] = self.history[record.ref] = record
-                self._unreplaced[slot] = self._unreplaced[slot].difference(record.replaces) | {
-                    record.ref.hash
-                }
-                self._with_hash[record.ref.hash][record.ref] = None
-                self.failures.pop(slot, None)
-                self._models.add(record.ref.model)
+                self._add_answer(record)
             elif isinstance(record, Failure):
                 if (slot := (record.ref.model, record.ref.repeat)) not in self.answers:
                     self.failures[slot] = record
@@ -86,6 +88,26 @@ class Evidence:
                 self.imported_commands.add(record.command)
             elif isinstance(record, Receipt):
                 self.receipts[record.id] = record
+            elif isinstance(record, Lookup):
+                self.suspects[record.ref] = record.suspects
+
+    def _add_answer(self, answer: Answer) -> None:
+        ref, slot = answer.ref, (answer.ref.model, answer.ref.repeat)
+        self.history[ref] = answer
+        reworded, earlier = self.is_reworded(answer), self.answers.get(slot)
+        if not reworded and not is_outdated(answer, self._setups.get(ref.model)):
+            self.answers[slot] = answer
+            self.stale.pop(slot, None)
+        elif earlier and (earlier.prompt_hash if reworded else earlier.ran_at):
+            # The change was taken back, so the answer from before it counts again.
+            self.history[earlier.ref] = earlier
+        else:
+            self.stale[slot] = answer
+            self.answers.pop(slot, None)
+        self._unreplaced[slot] = self._unreplaced[slot].difference(answer.replaces) | {ref.hash}
+        self._with_hash[ref.hash][ref] = None
+        self.failures.pop(slot, None)
+        self._models.add(ref.model)
 
     def _add_label(self, label: Label) -> None:
         label = self._reworded(label)
@@ -107,6 +129,11 @@ class Evidence:
         return sorted(self._models)
 
     @property
+    def stored(self) -> dict[Slot, Answer]:
+        """Every answer that no other has replaced, stale or not."""
+        return self.answers | self.stale
+
+    @property
     def is_agent_case(self) -> bool:
         has_calls = (
             message.get("tool_calls") for answer in self.answers.values() for message in answer.messages
@@ -126,16 +153,27 @@ class Evidence:
         answer = self.answers.get((ref.model, ref.repeat))
         return answer is not None and answer.ref == ref
 
-    def is_stale(self, answer: Answer) -> bool:
-        """Whether it was given to an earlier wording of the prompt."""
-        return answer.prompt_hash is not None and answer.prompt_hash != self.case.prompt_hash
+    def is_reworded(self, answer: Answer) -> bool:
+        """Whether it was given to an earlier wording of the prompt, which the case does not vouch for."""
+        return answer.prompt_hash not in (None, *self.case.prompt_was) and (
+            answer.prompt_hash != self._prompt_hash
+        )
+
+    @cached_property
+    def _prompt_hash(self) -> str | None:
+        return self.case.prompt_hash
+
+    @property
+    def earlier_wordings(self) -> list[str]:
+        """The hashes that `prompt_was` would have to list for every stale answer's prompt to be today's."""
+        return sorted({each.prompt_hash or "" for each in self.stale.values() if self.is_reworded(each)})
 
     def stored_copy(self, slot: Slot, file_text: str) -> Answer | None:
-        """The latest answer that a file is a copy of, give or take an editor's line endings."""
-        text = _as_saved(file_text)
+        """The latest answer that a file is a copy of."""
+        text = as_saved(file_text)
         earlier = reversed([old for ref, old in self.history.items() if (ref.model, ref.repeat) == slot])
-        current = [self.answers[slot]] if slot in self.answers else []
-        return next((old for old in (*current, *earlier) if _as_saved(old.text) == text), None)
+        current = [self.stored[slot]] if slot in self.stored else []
+        return next((old for old in (*current, *earlier) if as_saved(old.text) == text), None)
 
     def rival_texts(self, slot: Slot) -> tuple[str, ...]:
         """The hashes of a slot's texts that nothing has replaced: several if writers raced."""
@@ -169,15 +207,15 @@ class Evidence:
     def has_real_result(self, ref: Ref, check_hash: str) -> bool:
         return (ref, check_hash) in self._results and self._results[ref, check_hash].status != "not_run"
 
-    def wording_of(self, ref: Ref) -> str | None:
+    def _wording_of(self, ref: Ref) -> str | None:
         """The hash of the earlier prompt that an answer was given to. None for today's."""
         answer = self.history.get(ref)
-        return answer.prompt_hash if answer and self.is_stale(answer) else None
+        return answer.prompt_hash if answer and self.is_reworded(answer) else None
 
     def equals(self, ref: Ref) -> list[Ref]:
         """The answers, replaced ones too, that give this very text to the same wording of the prompt."""
         alike = self._with_hash.get(ref.hash, {})
-        others = [each for each in alike if each != ref and self.wording_of(each) == self.wording_of(ref)]
+        others = [each for each in alike if each != ref and self._wording_of(each) == self._wording_of(ref)]
         return sorted([ref, *others])
 
     def same_text(self, kind: type[L], ref: Ref) -> list[L]:

@@ -18,7 +18,11 @@ MAX_ANSWER_BYTES = 20 * MB
 MAX_REPEAT = 1000
 # The model, and the finish reason, of a path that `compose` made. A user's model may have that name too.
 COMPOSED = "composed"
-CUT_OFF = ("length", "max_tokens", "model_length", "max_steps")
+# A reveal with one of these reasons ends blindness, but was not asked for, so the panes show no names.
+ALONE = "reviewed alone"
+IN_RESULTS = "seen in the results"
+OUT_OF_TIME = "timeout"  # The finish reason of a command that was ended at its time limit.
+CUT_OFF = ("length", "max_tokens", "model_length", "max_steps", OUT_OF_TIME)
 
 
 class Ref(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -65,6 +69,8 @@ class Answer(Record, frozen=True, kw_only=True, tag="answer"):
     settings: dict[str, Any] | None = None
     served_by: str | None = None
     ran_at: str | None = None
+    setup: str | None = None  # The hash of the model, system prompt, command and params that were asked.
+    time_limit: float | None = None  # In seconds, if it ran out.
 
     @property
     def truncated(self) -> bool:
@@ -270,6 +276,18 @@ class Naming(Record, frozen=True, kw_only=True, tag="naming"):
     forgotten: bool = False
 
 
+class Setup(Record, frozen=True, kw_only=True, tag="setup"):
+    """How a model is asked. Releases that do not know it never open its file, so it needs no format."""
+
+    AREA = "models"
+    key: str = ""
+    model: str
+    settings: dict[str, Any]  # As an answer keeps them.
+    timeout: float
+    entry: str = ""  # The hash of its entry in reviewtui.yaml at that run. Flags may have overridden it.
+    first_model: str | None = None  # The `model` of its first recorded run.
+
+
 AnyRecord = (
     Answer
     | Failure
@@ -285,6 +303,7 @@ AnyRecord = (
     | Overrule
     | Receipt
     | Naming
+    | Setup
 )
 
 

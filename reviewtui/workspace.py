@@ -11,6 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from reviewtui import cache
 from reviewtui.cache import Index, stamp_of
 from reviewtui.cases.load import category_key, load_cases
@@ -18,13 +20,14 @@ from reviewtui.cases.model import Case
 from reviewtui.errors import Problem, UserError, did_you_mean
 from reviewtui.evidence import Evidence
 from reviewtui.filenames import portable_name
-from reviewtui.records import Answer, Area, Failure, Lookup, Record
+from reviewtui.records import Answer, Area, Failure, Record, Setup
 from reviewtui.settings import load_settings
+from reviewtui.setups import entry_hash, setup_in_force
 from reviewtui.store.store import Store
 from reviewtui.text import count
 
 T = TypeVar("T")
-COUNTED: tuple[Area, ...] = ("answers", "checks", "reviews", "judgements")
+COUNTED: tuple[Area, ...] = ("answers", "checks", "reviews", "judgements", "suspects")
 WITH_RECEIPTS: tuple[Area, ...] = (*COUNTED, "receipts")
 
 
@@ -66,7 +69,7 @@ class Workspace:
         self._catalogue, self.cases, self.settings = fresh._catalogue, fresh.cases, fresh.settings
         self.problems = self.problems if errors else fresh.problems
         self.store.roster, self._stamped = fresh.store.roster, None
-        for cached in ("_models_by_case", "models"):
+        for cached in ("_models_by_case", "models", "setups"):
             vars(self).pop(cached, None)
         return errors
 
@@ -100,19 +103,39 @@ class Workspace:
             return ""
         return asked.stdout.decode(errors="replace").strip()
 
-    def evidence(self, case: Case, areas: Iterable[Area] = COUNTED) -> Evidence:
-        return Evidence(case, self.store.read(case.ids, areas))
+    @cached_property
+    def setups(self) -> dict[str, Setup]:
+        """How each model is asked today, where that is known."""
+        entries = {name: endpoint.setup for name, endpoint in self.settings.models.items()}
+        last = self.store.setups()
+        found = ((name, setup_in_force(entries.get(name), last.get(name))) for name in sorted(entries | last))
+        return {name: setup for name, setup in found if setup}
 
-    def with_suspects(self, evidence: Evidence) -> Evidence:
-        """Adds the answers' suspects. They are read apart, so that no figure can rest on them."""
-        records = self.store.read(evidence.case.ids, ["suspects"]) if self.settings.suspects else []
-        evidence.suspects = {each.ref: each.suspects for each in records if isinstance(each, Lookup)}
-        return evidence
+    def ask_as(self, model: str, setup: Setup) -> None:
+        """Makes this the model's setup for evidence that is read from now on. It stores nothing."""
+        entry, known = self.settings.models.get(model), self.setups.get(model)
+        first = setup.model if known is None or known.first_model is None else known.first_model
+        self.setups[model] = replace(
+            setup, entry=entry_hash(entry.setup if entry else None), first_model=first
+        )
+
+    def evidence(self, case: Case, areas: Iterable[Area] = COUNTED) -> Evidence:
+        areas = (area for area in areas if area != "suspects" or self.settings.suspects)
+        return Evidence(case, self.records_of(case, areas), self.setups)
+
+    def records_of(self, case: Case, areas: Iterable[Area]) -> Iterable[Record]:
+        return self.store.read(case.ids, areas)
 
     def all_evidence(
         self, category: str | None = None, areas: Sequence[Area] = COUNTED
     ) -> Iterator[Evidence]:
         return (self.evidence(case, areas) for case in self.cases_in(category))
+
+    def with_retired(self, category: str | None = None) -> list[Case]:
+        """The cases in use, and the retired ones of their categories, whose confabulations stand."""
+        in_use = self.cases_in(category)
+        categories = {case.category for case in in_use}
+        return in_use + [case for case in self.retired if case.category in categories]
 
     def record(self, evidence: Evidence, records: Iterable[Record]) -> None:
         """Stores the records, and only then lets them count."""
@@ -148,11 +171,12 @@ class Workspace:
         if self._stamped and self._stamped[0] == self.store.appends:
             return self._stamped[1]
         stored = self.store.stamps(COUNTED)
-        roster = stamp_of(sorted(map(repr, self.store.roster.namings.values())))
+        namings = sorted(map(repr, self.store.roster.namings.values()))
+        shared = stamp_of((namings, self.setups, self.settings.suspects))
         places, stamps = lru_cache(stamp_of), {}
-        for case in self.cases_in(None):
+        for case in self.cases.values():
             # A case's folder and other cases' files have a say in these two.
-            stamp = roster ^ self._catalogue.stamps.get(case.id, 0) ^ places((case.category, case.variant_of))
+            stamp = shared ^ self._catalogue.stamps.get(case.id, 0) ^ places((case.category, case.variant_of))
             for case_id in case.ids:
                 stamp ^= stored.get(portable_name(case_id), 0)
             stamps[case.id] = stamp
@@ -168,7 +192,10 @@ class Workspace:
         def compute(case_id: str) -> T:
             return summarise(self.cases[case_id])
 
-        summaries = {key: index.get(key, stamp ^ salt, compute) for key, stamp in self._stamps().items()}
+        stamps = self._stamps()
+        summaries = {
+            each.id: index.get(each.id, stamps[each.id] ^ salt, compute) for each in self.cases_in(None)
+        }
         index.save()
         return summaries
 

@@ -1,4 +1,4 @@
-"""Adds and rewords criteria in a case's file, which keeps its comments, order and layout."""
+"""Changes a case's file from the review. It keeps its comments, order and layout."""
 
 import codecs
 import os
@@ -35,7 +35,9 @@ def added(root: Path, case: Case, text: str) -> Amendment:
     """The change that adds a criterion. A case that had only the default one keeps that too."""
     _require_new(case, text)
     texts = [each.text for each in case.criteria if each not in case.by_eye] + [text]
-    return _amendment(root, case, (*case.criteria, Criterion(text)), lambda source: _add(source, texts))
+    return _amendment(
+        root, case, lambda source: _add(source, texts), by_eye=(*case.criteria, Criterion(text))
+    )
 
 
 def reworded(root: Path, case: Case, old: str, new: str, *, marks_hold: bool) -> Amendment:
@@ -51,7 +53,20 @@ def reworded(root: Path, case: Case, old: str, new: str, *, marks_hold: bool) ->
         source = _with_text(source, index, new, as_mapping=bool(was))
         return source if was == before.was else _with_was(source, index, before.was, was)
 
-    return _amendment(root, case, criteria, change)
+    return _amendment(root, case, change, by_eye=criteria)
+
+
+def keeping_answers(root: Path, case: Case, wordings: Sequence[str]) -> Amendment:
+    """The change that keeps the answers to these earlier wordings of the prompt."""
+
+    def change(source: str) -> str:
+        top = parse(source, "")
+        assert top
+        if "prompt_was" not in _pairs(top):
+            return change(splice.with_key(source, top, "prompt_was"))
+        return splice.with_texts(source, *_pairs(top)["prompt_was"], list(wordings), flow=top.flow)
+
+    return _amendment(root, case, change, prompt_was=(*case.prompt_was, *wordings))
 
 
 def write(amendments: Sequence[Amendment]) -> None:
@@ -87,9 +102,7 @@ def _require_new(case: Case, text: str) -> None:
         raise UserError(f"The case '{case.id}' has that criterion already.")
 
 
-def _amendment(
-    root: Path, case: Case, wanted: tuple[Criterion, ...], change: Callable[[str], str]
-) -> Amendment:
+def _amendment(root: Path, case: Case, change: Callable[[str], str], **wanted: object) -> Amendment:
     """Makes the change, and proves by reading it back that it changes nothing else."""
 
     def read(source: str) -> Case | None:
@@ -108,7 +121,7 @@ def _amendment(
         changed = change(source)
     except (InputError, LookupError):
         changed = ""
-    if read(changed) != replace(on_disk, by_eye=wanted):
+    if read(changed) != replace(on_disk, **wanted):
         raise UserError(f"Not saved: {case.path} is laid out in a way that cannot be kept.", _BY_HAND)
     mark = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
     return Amendment(root, case.path, before, mark + changed.encode())

@@ -95,6 +95,7 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
     repo: Repo | None = None
     images: tuple[Image, ...] = ()
     retired: bool = False
+    prompt_was: tuple[str, ...] = ()  # The hashes of earlier wordings whose answers still count.
 
     @property
     def ids(self) -> tuple[str, ...]:

@@ -14,9 +14,14 @@ MAX_IMAGES = 20
 CASE_KEYS = (
     *("id", "category", "prompt", "system", "follow_ups", "reference", "was", "checks"),
     *("level", "variant_of", "variant", "reference_steps", "tools", "files", "max_steps", "repo", "images"),
-    "retired",
+    *("retired", "prompt_was"),
 )
 CHECKS_KEYS = ("mechanical", "files", "by_eye")
+# Losing one of these changes what is asked or what passes, so a slip in its name is an error.
+_DECISIVE_KEYS = (
+    *("system", "follow_ups", "images", "tools", "repo", "category", "variant_of", "retired"),
+    *("checks", "mechanical", "by_eye", "criteria"),
+)
 VARIANTS = ("numbers", "wording")
 
 
@@ -37,11 +42,10 @@ def name_fault(name: str) -> str | None:
 
 def parse_case(root: Node, fields: Fields, default_id: str, default_category: str) -> Case:
     """The case that a file's tree describes. It is valid only if `fields` has not failed."""
-    top = fields.mapping(root, "a case", (*CASE_KEYS, *CHECKS_KEYS), lenient=True)
-    for misplaced in top.keys() - CASE_KEYS:
-        fields.complain(
-            top[misplaced], f"'{misplaced}' is ignored here. Indent it under 'checks'.", warning=True
-        )
+    top = fields.mapping(root, "a case", (*CASE_KEYS, *CHECKS_KEYS, "criteria"), decisive=_DECISIVE_KEYS)
+    for key in sorted(top.keys() - CASE_KEYS):
+        rename = "Call it 'by_eye', and indent" if key == "criteria" else "Indent"
+        fields.complain(top[key], f"'{key}' is not read here. {rename} it under 'checks'.")
     prompt = fields.text(top["prompt"], "'prompt'") if "prompt" in top else ""
     if not prompt.strip() and root.pairs is not None and top.get("prompt", Node(0, "")).text is not None:
         fields.complain(
@@ -49,9 +53,8 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         )
     checks = fields.mapping(top.get("checks"), "'checks'", CHECKS_KEYS)
     if "files" in top and "tools" not in top:
-        fields.complain(
-            top["files"], "'files' here is for tools. For checks, indent it under 'checks'.", warning=True
-        )
+        message = "'files' here is for tools. For checks, indent it under 'checks'."
+        fields.complain(top["files"], message, warning="mechanical" not in checks)
     for sentence in (
         *map(top.get, ("prompt", "system", "reference")),
         *fields.one_or_many(top.get("follow_ups")),
@@ -81,7 +84,19 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         repo=_repo(fields, top.get("repo")),
         images=_images(fields, top.get("images")),
         retired=fields.switch(top.get("retired"), "'retired'", default=False),
+        prompt_was=_hashes(fields, top.get("prompt_was")),
     )
+
+
+def _hashes(fields: Fields, parent: Node | None) -> tuple[str, ...]:
+    hashes = tuple(text.strip().lower() for text in fields.texts(parent, "'prompt_was'"))
+    if parent and not all(re.fullmatch("[0-9a-f]{16}", each) for each in hashes):
+        fields.complain(
+            parent,
+            "'prompt_was' takes a wording's hash, not its text. "
+            "Take it out, and 'reviewtui status' gives the line.",
+        )
+    return hashes
 
 
 def _name(fields: Fields, node: Node | None, root: Node, what: str, default: str) -> str:

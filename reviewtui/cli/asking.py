@@ -17,7 +17,8 @@ from reviewtui.endpoints.dispatch import Dispatcher
 from reviewtui.errors import UserError
 from reviewtui.reports.figures import money
 from reviewtui.settings.command_keys import without_keys
-from reviewtui.settings.models import APIS, CAPS, KEY_NAME_RULE, Endpoint, is_key_name, resolve, url_fault
+from reviewtui.settings.models import APIS, KEY_NAME_RULE, Endpoint, is_key_name, resolve, url_fault
+from reviewtui.setups import CAPS
 from reviewtui.text import listing
 from reviewtui.workspace import Workspace
 

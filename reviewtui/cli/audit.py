@@ -5,6 +5,7 @@ from reviewtui.audit import judges
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.names import Name
 from reviewtui.cli.output import say, show_report
+from reviewtui.cli.revealing import reveal_option, unnamed_cases
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.reports.audit import audit_sheet, receipts_sheet
 from reviewtui.text import to_json
@@ -20,10 +21,11 @@ EXAMPLES = 3
     "case_id",
     metavar="CASE",
     type=Name(),
-    help="Show one case's answers and the judges' own words.",
+    help="Show one case's answers and the judges' own words. They become 'seen'.",
 )
+@reveal_option
 @click.pass_obj
-def audit(place: Place, as_json: bool, case_id: str | None) -> None:
+def audit(place: Place, as_json: bool, case_id: str | None, reveal: bool) -> None:
     """Report how far judges and reviewers can be trusted."""
     workspace = place.workspace()
     if case_id is not None:
@@ -32,12 +34,15 @@ def audit(place: Place, as_json: bool, case_id: str | None) -> None:
             raise UserError(
                 "--receipts has no JSON form; 'export --format jsonl' has them all." if as_json else fault
             )
-        show_report(receipts_sheet(workspace.evidence(workspace.cases[case_id], WITH_RECEIPTS)))
+        asked_for = workspace.evidence(workspace.cases[case_id], WITH_RECEIPTS)
+        unnamed_cases(workspace, [asked_for], (), reveal=True)
+        show_report(receipts_sheet(asked_for))
         return
-    found = judges.audit(workspace.all_evidence(areas=WITH_RECEIPTS))
+    evidence = list(workspace.all_evidence(areas=WITH_RECEIPTS))
+    found, unnamed = judges.audit(evidence), unnamed_cases(workspace, evidence, (), reveal=reveal)
     if as_json:
         print(to_json(msgspec.to_builtins(found), indent=2))
         return
-    show_report(audit_sheet(found, EXAMPLES))
+    show_report(audit_sheet(found, EXAMPLES, unnamed=unnamed))
     if any(judge.findings for judge in found.judges) or found.reviewers.findings:
         say("'reviewtui audit --receipts CASE' shows the answers and the judges' own words.")

@@ -1,4 +1,4 @@
-import shlex
+from typing import NamedTuple
 
 import click
 import msgspec
@@ -7,17 +7,24 @@ from reviewtui.cli.global_options import Place
 from reviewtui.cli.names import Name
 from reviewtui.cli.next_step import say_already_scored
 from reviewtui.cli.output import say, show_report
+from reviewtui.cli.revealing import kept_blind, reader_of, reveal_option
 from reviewtui.errors import UserError
-from reviewtui.reports.decision import comparison_sheet
+from reviewtui.records import Ref
+from reviewtui.reports.comparison import comparison_sheet
 from reviewtui.reports.status import ALL_RETIRED
+from reviewtui.review.still_blind import blind_cases
 from reviewtui.scoring.card import JSON_FORMAT, Decision
-from reviewtui.scoring.changes import UNCHECKED
-from reviewtui.scoring.decision import decide
+from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
-from reviewtui.text import count, to_json
+from reviewtui.text import count, listing, to_json
 from reviewtui.workspace import Workspace
 
 WORSE, INCOMPLETE = 3, 1
+
+
+class Found(NamedTuple):
+    decision: Decision
+    blind: dict[str, list[Ref]]  # The cases that still wait for marks.
 
 
 @click.command("compare")
@@ -25,10 +32,11 @@ WORSE, INCOMPLETE = 3, 1
 @click.option("--against", metavar="OLD", type=Name(), help="The model to beat (default: 'current').")
 @click.option("--category", type=Name(), help="Only this category.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--gate", is_flag=True, help="For CI: exit 3 if a case got worse, or 1 if data is missing.")
+@click.option("--gate", is_flag=True, help="For CI: exit 3 if NEW is worse, or 1 if something is not graded.")
+@reveal_option
 @click.pass_obj
 def compare(
-    place: Place, new: str, against: str | None, category: str | None, as_json: bool, gate: bool
+    place: Place, new: str, against: str | None, category: str | None, as_json: bool, gate: bool, reveal: bool
 ) -> int:
     """Say for each category whether to switch to NEW, and which cases got worse and better."""
     workspace = place.workspace()
@@ -44,17 +52,20 @@ def compare(
             f"There is no model to compare {new} with.",
             "Give --against OLD, or put 'current: OLD' in reviewtui.yaml.",
         )
-    decisions = _decisions(workspace, new, current)
+    found = _decisions(workspace, new, current)
+    decisions = [decision for decision, _ in found]
+    unnamed = kept_blind(
+        workspace, {case: refs for _, own in found for case, refs in own.items()}, reveal=reveal
+    )
     if as_json:
         shown = {"format": JSON_FORMAT, "new": new, "categories": msgspec.to_builtins(decisions)}
         print(to_json(shown, indent=2))
     else:
-        show_report(comparison_sheet(decisions))
+        show_report(comparison_sheet(decisions, () if gate else unnamed))
         say_already_scored(workspace, {new, *filter(None, current.values())}, category)
-        _say_next(decisions, category, gate)
-    worse, missing = (any(getattr(each, name) for each in decisions) for name in ("worse", "missing"))
-    unset = not all(current.values())
-    return 0 if not gate else WORSE if worse else INCOMPLETE if missing or unset else 0
+        if wait := next((each.waits_for for each in decisions if each.waits_for), None):
+            say(f"Next: {wait.command}")
+    return _gate(decisions) if gate else 0
 
 
 def _require(workspace: Workspace, models: list[str]) -> None:
@@ -64,31 +75,42 @@ def _require(workspace: Workspace, models: list[str]) -> None:
         workspace.require_models(model for model in unknown if model not in stored)
 
 
-def _decisions(workspace: Workspace, new: str, current: dict[str, str | None]) -> list[Decision]:
+def _decisions(workspace: Workspace, new: str, current: dict[str, str | None]) -> list[Found]:
+    reader = reader_of(workspace)
     given = {
-        name: (workspace.settings.thresholds(name), current[name])
+        name: (workspace.settings.thresholds(name), current[name], reader)
         for name in sorted(current, key=str.casefold)
     }
 
-    def decision(name: str) -> Decision:
-        thresholds, old = given[name]
-        return decide(name, Results(workspace.all_evidence(name), thresholds.pass_at), thresholds, new, old)
+    def decision(name: str) -> Found:
+        thresholds, old, _ = given[name]
+        results = Results(map(workspace.evidence, workspace.with_retired(name)), thresholds.pass_at)
+        blind = blind_cases(results.cases.values(), reader, (new, old)) if old and old != new else {}
+        return Found(decision_on(name, results, thresholds, new, old), blind)
 
-    return list(workspace.survey_categories(f"compare {new}", Decision, decision, given).values())
+    return list(workspace.survey_categories(f"compare {new}", Found, decision, given).values())
 
 
-def _say_next(decisions: list[Decision], category: str | None, gate: bool) -> None:
-    waiting = next((each for each in decisions if each.decision == "undecided" and each.current), None)
-    if waiting and waiting.current:
-        step = [
-            "review",
-            "--guided",
-            waiting.current,
-            waiting.new,
-            *(["--category", category] if category else []),
-        ]
-        is_unchecked = any(each.why.startswith(UNCHECKED) for each in waiting.missing)
-        step = ["check"] if is_unchecked else step if waiting.pending else ["status"]
-        say(f"Next: {shlex.join(['reviewtui', *step])}")
-    if gate and (unread := sum(each.pending for each in decisions)):
-        say(f"The gate saw only the checks of {count(unread, 'pending answer')}.")
+def _gate(decisions: list[Decision]) -> int:
+    """The exit code. It says why, and what it could not see."""
+    faults = {
+        "a case got worse": (WORSE, [each.name for each in decisions if each.worse]),
+        "the new model is clearly behind": (WORSE, [each.name for each in decisions if each.behind]),
+        "an answer or a result is missing or stale": (
+            INCOMPLETE,
+            [each.name for each in decisions if each.missing],
+        ),
+        "nothing of the new model is graded": (
+            INCOMPLETE,
+            [each.name for each in decisions if not each.graded],
+        ),
+        "there is no 'current' model": (INCOMPLETE, [each.name for each in decisions if not each.current]),
+    }
+    for what, (_, names) in faults.items():
+        if names:
+            say(f"The gate fails: {what} in {listing(names)}.")
+    if unread := sum(each.pending for each in decisions):
+        say(f"The gate cannot see the marks that {count(unread, 'pending answer')} may get.")
+    if any(each.repeats == 1 for each in decisions):
+        say("With one answer a case, the gate cannot tell a regression from chance. Run with --repeats 3.")
+    return max((code for code, names in faults.values() if names), default=0)

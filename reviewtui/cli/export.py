@@ -1,6 +1,6 @@
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,12 +10,14 @@ from reviewtui.atomic import replacing
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.names import Name
 from reviewtui.cli.output import say, say_problems
+from reviewtui.cli.revealing import record_quotes, reveal_option, unnamed_cases
 from reviewtui.errors import UserError
 from reviewtui.exporters.formats import FORMATS, FileFormat, FolderFormat, PageFormat
-from reviewtui.exporters.selection import Selection
+from reviewtui.exporters.selection import Report, Selection, exported_cards
 from reviewtui.exporters.trainers import TRAINERS
+from reviewtui.records import Area
 from reviewtui.text import count, listing
-from reviewtui.workspace import WITH_RECEIPTS, Workspace
+from reviewtui.workspace import COUNTED, WITH_RECEIPTS, Workspace
 
 
 @click.command(
@@ -32,9 +34,10 @@ from reviewtui.workspace import WITH_RECEIPTS, Workspace
     help="Fit preferences or chats to this trainer.",
 )
 @click.option("--model", "models", multiple=True, type=Name(), help="Only this model. Repeat it for more.")
+@reveal_option
 @click.pass_obj
 def export(
-    place: Place, path: Path, form: str | None, trainer: str | None = None, models: tuple[str, ...] = ()
+    place: Place, path: Path, form: str | None, trainer: str | None, models: tuple[str, ...], reveal: bool
 ) -> int:
     """Write a scorecard for each category, or the data. One file goes to standard output if PATH is '-'."""
     workspace, suffix = place.workspace(), path.suffix[1:].lower()
@@ -53,7 +56,7 @@ def export(
     if models:
         workspace = Selection(workspace, models)
     try:
-        return _export(workspace, form or "markdown", path, trainer)
+        return _export(workspace, form or "markdown", path, trainer, reveal)
     except OSError as error:
         if str(path) == "-" or isinstance(error, BrokenPipeError):
             raise
@@ -63,14 +66,16 @@ def export(
         ) from None
 
 
-def _export(workspace: Workspace, form: str, path: Path, trainer: str | None) -> int:
+def _export(workspace: Workspace, form: str, path: Path, trainer: str | None, reveal: bool) -> int:
     chosen = FORMATS[form]
     if isinstance(chosen, FolderFormat):
         if str(path) == "-" or path.is_file():
             raise UserError(
                 f"The {form} export is a folder, and {path} is not one.", "Name a folder, such as 'cards'."
             )
-        done, problems = chosen.write(workspace, path)
+        done, problems = chosen.write(
+            _report(workspace, WITH_RECEIPTS, reveal) if chosen.is_report else workspace, path
+        )
         say(done)
         say_problems(problems)
         return int(bool(problems))
@@ -80,13 +85,11 @@ def _export(workspace: Workspace, form: str, path: Path, trainer: str | None) ->
             "Remove it, or name another file or '-'.",
         )
     if isinstance(chosen, PageFormat):
-        return _export_page(workspace, chosen, path)
+        return _export_page(_report(workspace, COUNTED, reveal), chosen, path)
     left_out = Counter[str]()
-    fit = (trainer, left_out) if trainer else ()
+    fit = (trainer, left_out) if chosen.is_training else ()
     # Retired cases too: their answers and marks are still data.
     evidence = (workspace.evidence(case, WITH_RECEIPTS) for case in workspace.cases.values())
-    if form == "jsonl":
-        evidence = (workspace.with_suspects(each) for each in evidence)
     lines = chosen.lines(evidence, workspace.settings.thresholds, *fit)
     if form != "jsonl" and (pictured := [case.id for case in workspace.cases.values() if case.images]):
         fate = "Left out, since a row holds no image" if chosen.row_needs else "Written without their images"
@@ -103,8 +106,23 @@ def _export(workspace: Workspace, form: str, path: Path, trainer: str | None) ->
     return 0
 
 
-def _export_page(workspace: Workspace, chosen: PageFormat, path: Path) -> int:
-    pieces, left_out = chosen.pieces(workspace)
+def _report(workspace: Workspace, areas: Sequence[Area], reveal: bool) -> Report:
+    evidence = {case.id: workspace.evidence(case, areas) for case in workspace.with_retired()}
+    if isinstance(workspace, Selection):
+        whole, kept = workspace.whole, workspace.kept
+        # To export one model's answers is to ask who wrote them.
+        unnamed = unnamed_cases(whole, whole.all_evidence(), kept, reveal=reveal or len(kept) == 1)
+    else:
+        whole, unnamed = workspace, unnamed_cases(workspace, evidence.values(), (), reveal=reveal)
+    cards = exported_cards(workspace, evidence.values(), unnamed)
+    record_quotes(whole, cards, unnamed)
+    if unnamed:
+        say(f"There are no names in {count(len(unnamed), 'case')} still to be reviewed. --reveal adds them.")
+    return Report(workspace.root.name, cards, evidence, unnamed)
+
+
+def _export_page(report: Report, chosen: PageFormat, path: Path) -> int:
+    pieces, left_out = chosen.pieces(report)
     if str(path) == "-":
         sys.stdout.writelines(pieces)
     else:

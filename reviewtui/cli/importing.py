@@ -139,6 +139,10 @@ def _summary(report: Report) -> str:
     }
     if counted := [count(counts[key], noun) for key, noun in others.items() if counts[key]]:
         lines.append(f"{', '.join(counted)}.")
+    if counts["copies"]:
+        lines.append(f"Unedited copies of what 'reviewtui run' stored: {counts['copies']:,}.")
+    if counts["stale"]:
+        lines.append(f"Unchanged and still stale: {counts['stale']:,}. 'reviewtui status' says why.")
     if counts["thresholds"]:
         lines.append(f"{FILE_NAME} gets the records' pass marks.")
     lines += [f"{model} was forgotten, and is back with its marks." for model in report.restored]

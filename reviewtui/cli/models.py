@@ -30,9 +30,9 @@ def rename(place: Place, old: str, new: str) -> None:
 @click.argument("model", type=Name())
 @click.pass_obj
 def forget(place: Place, model: str) -> None:
-    """Take a model out of every view. Importing it again brings its marks back."""
+    """Take a model out of every view. Importing or running it again brings its marks back."""
     workspace = place.workspace()
     if model not in workspace.stored_models():
         workspace.require_models([model])
     workspace.store.name_model(model, model, forgotten=True)
-    show(f"Forgot {model}. Its records stay in the store; importing it again brings them back.")
+    show(f"Forgot {model}. Its records stay in the store; an import or a run brings them back.")

@@ -39,6 +39,7 @@ def paste_answers(
     if dry_run:
         show(f"{name}: {count(len(pasting.requests), 'answer')} to paste.")
         return 0
+    workspace.store.keep_setup(name, workspace.setups[name])
     if not pasting.is_done:
         _open(workspace, pasting)
     show(f"{name}: {count(pasting.stored, 'new answer')}.")

@@ -35,6 +35,7 @@ def review(place: Place, /, models: tuple[str, ...], **options: Any) -> None:
     none for all. '?' shows the keys.
     """
     models, selection = models or (), Selection(**options)
+    selection = selection._replace(old_then_new=selection.guided and len(models) == 2)
     _require_sense(models, selection)
     workspace = place.workspace()
     workspace.require_models(models)

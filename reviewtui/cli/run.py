@@ -21,7 +21,6 @@ from reviewtui.records import MAX_REPEAT
 from reviewtui.run.plan import Request, missing_answers, sampled
 from reviewtui.run.replay import Replay
 from reviewtui.run.toolbox import why_not_playable
-from reviewtui.scoring.scorecards import differing_settings
 from reviewtui.settings.models import Endpoint
 from reviewtui.text import count, listing, to_json
 from reviewtui.workspace import Workspace
@@ -79,30 +78,32 @@ def run(
     if paste:
         from reviewtui.cli.pasting import paste_answers
 
-        known = workspace.settings.models.get(models[0])
-        system = known.system if known and asking.system is None else asking.system
+        known = workspace.settings.models.get(models[0]) or Endpoint(models[0], models[0])
+        system = known.system if asking.system is None else asking.system.strip() or None
         _restore(workspace, [name := alias or models[0]], asking.dry_run)
+        workspace.ask_as(name, replace(known, system=system).setup)
         agreed = consent(no_sandbox, trust_commands)
         return paste_answers(workspace, name, cases, repeats, system, agreed, asking.dry_run)
     if asking.command and len(models) > 1:
         raise click.UsageError("--command takes one model: the name to store its answers under.")
-    endpoints = [
-        replace(asking.endpoint(workspace, name), name=alias or name) for name in dict.fromkeys(models)
-    ]
+    given = {alias or name: asking.endpoint(workspace, name) for name in models}
+    endpoints = [replace(endpoint, name=name) for name, endpoint in given.items()]
     if asking.key_env and len({endpoint.origin for endpoint in endpoints}) > 1:
         raise click.UsageError("--key-env would send one key to several hosts. Give each model a 'key_env'.")
-    names = [endpoint.name for endpoint in endpoints]
-    _restore(workspace, names, asking.dry_run)
+    _restore(workspace, names := list(given), asking.dry_run)
+    for name, endpoint in given.items():
+        workspace.ask_as(name, endpoint.setup)
     evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
     requests = _playable(missing_answers(evidence, names, repeats))
     requests = _without_tools(requests, {endpoint.name for endpoint in endpoints if endpoint.command})
     for endpoint in endpoints:
-        _announce(
-            endpoint, evidence, [each for each in requests if each.model == endpoint.name], asking.dry_run
-        )
+        _announce(endpoint, [each for each in requests if each.model == endpoint.name], asking.dry_run)
     if asking.dry_run:
         show("Dry run: nothing was sent.")
         return 0
+    # Before anything can fail: a run that gets no reply must not leave another model's answers standing.
+    for name in {each.model for each in requests if each.stale}:
+        workspace.store.keep_setup(name, workspace.setups[name])
     asked = [endpoint for endpoint in endpoints if any(each.model == endpoint.name for each in requests)]
     asking.require_consent(workspace, asked, consent(no_sandbox, trust_commands))
     answered = ((each, [answer for name in names for answer in each.answers_of(name)]) for each in evidence)
@@ -112,6 +113,8 @@ def run(
         workspace, consent(no_sandbox, trust_commands), unchecked, {each.evidence for each in requests}
     )
     requests = _playable(requests, allowed)
+    for name in names:
+        workspace.store.keep_setup(name, workspace.setups[name])
     replay = Replay(workspace, dispatcher, allowed, say)
     try:
         with progress(Counter(each.model for each in requests)) as advance:
@@ -165,27 +168,32 @@ def _chosen_cases(workspace: Workspace, category: str | None, case_ids: Sequence
     return [cases[case_id] for case_id in dict.fromkeys(case_ids)] or list(cases.values())
 
 
-def _announce(endpoint: Endpoint, evidence: list[Evidence], requests: list[Request], dry_run: bool) -> None:
+def _announce(endpoint: Endpoint, requests: list[Request], dry_run: bool) -> None:
     (show if dry_run else say)(
         f"{endpoint.name}: {count(len(requests), 'answer')} to ask of {route(endpoint)}."
     )
-    stored = (answer.settings for each in evidence for answer in each.answers_of(endpoint.name))
-    settings = endpoint.recorded(endpoint.sent_settings)
-    # A setting that the endpoint refused is not stored, and is no change.
-    earlier = next(
-        ({"temperature": endpoint.sent_settings.get("temperature")} | each for each in stored if each), None
-    )
-    if requests and earlier and (changed := differing_settings([earlier, settings])):
-        say(f"{endpoint.name}: earlier answers had another {listing(changed)}. --as NAME keeps them apart.")
+    whys = [_why_stale(each) for each in requests]
+    for why, number in Counter(filter(None, whys)).items():
+        say(f"{endpoint.name}: {number:,} of them in place of a stale answer, {why}.")
     if dry_run:
-        show(f"  settings: {to_json(settings)}{', streamed' * endpoint.stream}")
-        for each in requests:
+        show(f"  settings: {to_json(endpoint.setup.settings)}{', streamed' * endpoint.stream}")
+        for each, why in zip(requests, whys, strict=True):
             turns = 1 + len(each.evidence.case.follow_ups)
-            why = " (given to an earlier wording)" * each.stale
+            why = why and f" ({why})"
             show(f"  {each.evidence.case.id}, repeat {each.repeat}{f', {turns} turns' * (turns > 1)}{why}")
 
 
+def _why_stale(request: Request) -> str:
+    if (answer := request.evidence.stale.get((request.model, request.repeat))) is None:
+        return ""
+    if request.evidence.is_reworded(answer):
+        return "given to an earlier wording"
+    return "asked with another model, system prompt, command, params or limit"
+
+
 def _summarise(replay: Replay, evidence: list[Evidence]) -> None:
+    # The review shows which answer was cut off or is empty, so to name one would give its author away.
+    by_eye, unnamed = {each.case.id for each in evidence if each.case.criteria}, Counter[str]()
     for name, tally in replay.tallies.items():
         failed = sum(map(len, tally.failed.values()))
         show(f"{name}: {count(tally.answered, 'new answer')}, {count(failed, 'failed request')}.")
@@ -200,13 +208,15 @@ def _summarise(replay: Replay, evidence: list[Evidence]) -> None:
                 f"  Its context is too small for {count(len(too_long), 'case')}. "
                 "Before you ask again, raise it at the server (llama-server -c N), or shorten the prompts."
             )
-        for what, cases in (("cut off", tally.cut_off), ("empty", tally.empty)):
-            if cases:
-                show(f"  {len(cases):,} {what}: {listing(sorted(set(cases)))}.")
-        repeats = {
-            each.case.id: [one.ref.hash for one in each.answers_of(name) if not each.is_stale(one)]
-            for each in evidence
-        }
+        repeats = {each.case.id: [one.ref.hash for one in each.answers_of(name)] for each in evidence}
         differing = [case_id for case_id, hashes in repeats.items() if len(set(hashes)) > 1]
-        if any(len(hashes) > 1 for hashes in repeats.values()):
+        for what, cases in (("cut off", tally.cut_off), ("empty", tally.empty)):
+            if named := [case_id for case_id in cases if case_id not in by_eye]:
+                show(f"  {len(named):,} {what}: {listing(sorted(set(named)))}.")
+            unnamed[what] += len(cases) - len(named)
+        if by_eye.intersection(differing):
+            show(f"  Repeats differ on {count(len(differing), 'case')}.")
+        elif any(len(hashes) > 1 for hashes in repeats.values()):
             show(f"  Repeats differ on {listing(differing)}." if differing else "  No repeats differ.")
+    if counted := [f"{number:,} {what}" for what, number in unnamed.items() if number]:
+        show(f"Among the answers to review: {', '.join(counted)}.")

@@ -5,6 +5,7 @@ from reviewtui.cli.global_options import Place
 from reviewtui.cli.names import Name
 from reviewtui.cli.next_step import say_already_scored
 from reviewtui.cli.output import say, show_report
+from reviewtui.cli.revealing import record_quotes, reveal_option, unnamed_cases
 from reviewtui.reports.scorecard import card_sheet
 from reviewtui.reports.status import ALL_RETIRED
 from reviewtui.scoring.card import JSON_FORMAT
@@ -16,19 +17,23 @@ from reviewtui.text import to_json
 @click.argument("models", metavar="[MODEL]...", nargs=-1, type=Name())
 @click.option("--category", type=Name(), help="Only this category.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@reveal_option
 @click.pass_obj
-def scorecard(place: Place, models: tuple[str, ...], category: str | None, as_json: bool) -> None:
+def scorecard(
+    place: Place, models: tuple[str, ...], category: str | None, as_json: bool, reveal: bool
+) -> None:
     """Print a scorecard for each category."""
     workspace = place.workspace()
     workspace.require_models(models)
     settings = workspace.settings
-    cards = scorecards(
-        workspace.all_evidence(category), settings.thresholds, models, current=settings.current
-    )
+    evidence = list(map(workspace.evidence, workspace.with_retired(category)))
+    unnamed = () if as_json and not reveal else unnamed_cases(workspace, evidence, models, reveal=reveal)
+    cards = scorecards(evidence, settings.thresholds, models, current=settings.current, unnamed=unnamed)
+    record_quotes(workspace, cards, unnamed)
     if as_json:
         print(to_json({"format": JSON_FORMAT, "categories": msgspec.to_builtins(cards)}, indent=2))
     elif cards:
-        show_report(part for card in cards for part in card_sheet(card))
+        show_report(part for card in cards for part in card_sheet(card, unnamed, "--reveal"))
         say_already_scored(workspace, models or workspace.models, category)
     elif workspace.cases:
         say(ALL_RETIRED)

@@ -15,5 +15,5 @@ def status(place: Place) -> None:
     progress = workspace_progress(workspace)
     deleted, forgotten = workspace.deleted_cases(), sorted(workspace.store.roster.forgotten)
     outdated, in_use = outdated_results(workspace), workspace.settings.in_use.values()
-    retired = [workspace.evidence(case, ["reviews"]) for case in workspace.retired]
+    retired = [case.id for case in workspace.retired]
     show_report(status_sheet(progress, workspace.reviewer, deleted, forgotten, outdated, in_use, retired))

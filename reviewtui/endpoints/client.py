@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import re
 import time
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
@@ -21,6 +20,7 @@ from reviewtui.endpoints.images import TAKES_NO_IMAGES, has_images, refusal_in, 
 from reviewtui.endpoints.model import BAD_CALL, Model, Reply
 from reviewtui.records import Message
 from reviewtui.settings.models import Endpoint
+from reviewtui.setups import are_related
 from reviewtui.text import JsonObject, one_line
 
 ATTEMPTS = 5
@@ -144,12 +144,3 @@ def _with_system(own: str | None, messages: Sequence[Message]) -> Sequence[Messa
         return messages
     theirs = [messages[0]["content"]] if messages[0]["role"] == "system" else []
     return [{"role": "system", "content": "\n\n".join([own, *theirs])}, *messages[len(theirs) :]]
-
-
-def are_related(asked: str, replied: str) -> bool:
-    """Whether two names mean one model, given the dates, makers and endings that endpoints add."""
-    a, b = (re.sub(r"[\W_]|latest$|free$", "", name.lower().rpartition("/")[2]) for name in (asked, replied))
-    # OpenRouter answers for claude-sonnet-4-5 as claude-4.5-sonnet-20250929.
-    words, numbers = ([re.sub(other, "", name) for name in (a, b)] for other in (r"\d", r"\D"))
-    is_reordered = words[0] == words[1] and max(numbers).startswith(min(numbers))
-    return a in b or b in a or is_reordered

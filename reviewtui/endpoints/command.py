@@ -15,7 +15,7 @@ from reviewtui.endpoints.command_process import TOO_LARGE, Ended, run_command
 from reviewtui.endpoints.faults import HaltError, RequestError, redacted
 from reviewtui.endpoints.model import Reply
 from reviewtui.errors import UserError
-from reviewtui.records import MAX_ANSWER_BYTES, Message
+from reviewtui.records import MAX_ANSWER_BYTES, OUT_OF_TIME, Message
 from reviewtui.settings.command_keys import keys_around
 from reviewtui.settings.models import Endpoint
 from reviewtui.text import JsonObject
@@ -65,8 +65,8 @@ class Command:
             desk, started = DESK.get() or Desk(empty), time.perf_counter()
             ended = await self._run(prompt, desk)
             latency_ms = round(1000 * (time.perf_counter() - started), 1)
-        if ended.code != 0:
-            raise self._fault(ended, desk)
+        if ended.code:
+            raise self._fault(ended.code, ended, desk)
         text = self._shown(ended.output, desk).rstrip("\r\n")
         if desk.changes and (changes := await desk.changes()):
             # With the key blanked out, the edit that is graded would not be the one that was made.
@@ -79,7 +79,7 @@ class Command:
             message={"role": "assistant", "content": text},
             text=text,
             reasoning=None,
-            finish_reason=None,
+            finish_reason=OUT_OF_TIME if ended.code is None else None,
             served_by=None,
             input_tokens=None,
             output_tokens=None,
@@ -104,23 +104,17 @@ class Command:
         """Without keys, and without the name of a folder that differs every time."""
         return redacted(text, self.secrets).replace(f"{desk.folder}/", "").replace(str(desk.folder), ".")
 
-    def _fault(self, ended: Ended, desk: Desk) -> RequestError:
+    def _fault(self, code: int, ended: Ended, desk: Desk) -> RequestError:
         # Some agents print their errors as they would an answer.
         said = self._shown(ended.errors.strip() or ended.output.strip(), desk)
         said = " ".join(re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", said[-10 * _SHOWN_ERROR :]).split())
         said = f": {'…' * (len(said) > _SHOWN_ERROR)}{said[-_SHOWN_ERROR:].rstrip('.')}" if said else ""
-        if ended.code is None:
-            return RequestError(
-                f"The command did not end within its timeout of {self.endpoint.timeout:g} s{said}"
-            )
-        if ended.code in _CANNOT_START:
+        if code in _CANNOT_START:
             return HaltError(
                 f"The command cannot be run{said}. It starts in a folder of its own, "
                 "so a program must be on the PATH or have its full path"
             )
-        how = (
-            f"was ended by signal {-ended.code}" if ended.code < 0 else f"failed with exit code {ended.code}"
-        )
+        how = f"was ended by signal {-code}" if code < 0 else f"failed with exit code {code}"
         return RequestError(f"The command {how}{said}")
 
 

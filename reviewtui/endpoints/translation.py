@@ -4,7 +4,7 @@ from typing import Any
 
 from reviewtui.endpoints.chat import read_reply
 from reviewtui.endpoints.model import Reply
-from reviewtui.settings.models import CAPS
+from reviewtui.setups import CAPS
 from reviewtui.text import JsonObject, as_object
 
 # The key of a message that holds the protocol's own blocks. They may be signed, so they go back unchanged.

@@ -1,6 +1,6 @@
 """The markdown export: an index, a card for each category, and the answers that the cards link to."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from reviewtui.atomic import replace_together
@@ -11,7 +11,8 @@ from reviewtui.exporters.markdown import to_markdown
 from reviewtui.filenames import link_to, portable_name
 from reviewtui.records import Answer, Confabulation, Mark
 from reviewtui.reports.audit import audit_sheet, receipts_sheet
-from reviewtui.reports.headline import BASIS, headline
+from reviewtui.reports.decision import title_of
+from reviewtui.reports.headline import headline, how_sure
 from reviewtui.reports.overrules import overrule_notice
 from reviewtui.reports.parts import (
     UNKNOWN,
@@ -27,6 +28,7 @@ from reviewtui.reports.parts import (
 from reviewtui.reports.scorecard import card_sheet
 from reviewtui.scoring.card import Scorecard
 from reviewtui.text import digest, listing
+from reviewtui.transcript.masking import mask_for, without_names
 from reviewtui.transcript.turns import transcript
 
 INDEX, AUDIT = Path("index.md"), Path("audit.md")
@@ -36,13 +38,21 @@ ANSWERS = "evidence"
 SIGNATURE = "\n[//]: # (exported by reviewtui)\n"
 
 
-def markdown_pages(cards: list[Scorecard], evidence: Mapping[str, Evidence]) -> dict[Path, str]:
+def markdown_pages(
+    cards: list[Scorecard], evidence: Mapping[str, Evidence], unnamed: Collection[str]
+) -> dict[Path, str]:
     pages: dict[Path, str] = {}
 
     def answer_page(target: Target) -> str:
-        path = _answer_path(target.case, target.model)
+        is_blind, own = target.case in unnamed, evidence[target.case]
+        # No model's page has this name, as none has that of a page of receipts.
+        path = (
+            Path(ANSWERS, portable_name(target.case), "+.md")
+            if is_blind
+            else _answer_path(target.case, target.model)
+        )
         if path not in pages:
-            pages[path] = to_markdown(_answers(evidence[target.case], target.model))
+            pages[path] = to_markdown(_without_names(own) if is_blind else _answers(own, target.model))
         return link_to(path)
 
     def receipts_page(target: Target) -> str:
@@ -54,14 +64,14 @@ def markdown_pages(cards: list[Scorecard], evidence: Mapping[str, Evidence]) -> 
             )
         return link_to(path)
 
-    found = audit(evidence.values())
+    found = audit(each for each in evidence.values() if not each.case.retired)
     pages[INDEX] = to_markdown(_index(cards), lambda target: link_to(_card_path(target.case)))
     if found.judges or found.reviewers.names[1:]:
-        pages[AUDIT] = to_markdown(audit_sheet(found, EXAMPLES), receipts_page)
+        pages[AUDIT] = to_markdown(audit_sheet(found, EXAMPLES, unnamed=unnamed), receipts_page)
         pages[INDEX] += f"\nThe [audit]({AUDIT}) says how far judges and reviewers can be trusted.\n"
     for card in cards:
-        pages[_card_path(card.name)] = to_markdown(card_sheet(card), answer_page)
-        if unread := list(_unlinked(card, pages)):
+        pages[_card_path(card.name)] = to_markdown(card_sheet(card, unnamed), answer_page)
+        if unread := list(_unlinked(card, pages, unnamed)):
             rest: list[Part] = [Heading("Other answers"), Table(["case", "pending answer"], unread)]
             pages[_card_path(card.name)] += "\n" + to_markdown(rest, answer_page)
     return pages
@@ -91,10 +101,12 @@ def _answer_path(case_id: str, model: str) -> Path:
     return Path(ANSWERS, portable_name(case_id), f"{portable_name(model)}.md")
 
 
-def _unlinked(card: Scorecard, pages: Mapping[Path, str]) -> Iterator[list[Cell]]:
+def _unlinked(card: Scorecard, pages: Mapping[Path, str], unnamed: Collection[str]) -> Iterator[list[Cell]]:
     """A row for each answer of which the card has nothing to tell, so that every answer has its page."""
     for row in card.rows:
-        for model in dict.fromkeys(answer.model for answer in row.answers):
+        if row.id in unnamed:
+            yield [Cell(row.id), Cell("without names", target=Target(row.id, ""))]
+        for model in dict.fromkeys(answer.model for answer in row.answers if answer.outcome != "stale"):
             if _answer_path(row.id, model) not in pages:
                 yield [Cell(row.id), Cell(model, target=Target(row.id, model))]
 
@@ -112,14 +124,16 @@ def _index(cards: list[Scorecard]) -> Iterator[Part]:
             [
                 Cell(card.name, target=Target(card.name, "")),
                 Cell(str(card.cases)),
-                Cell(card.pick.model) if card.pick else UNKNOWN,
-                Cell(BASIS[card.pick.basis] if card.pick else "no pick"),
+                Cell(
+                    title_of(card.decision) if card.decision else card.pick.model if card.pick else "no pick"
+                ),
+                Cell(how_sure(card, card.pick)) if card.pick else UNKNOWN,
                 Cell(listing(disqualified)) if disqualified else UNKNOWN,
                 Cell(str(sum(model.pending for model in card.models))),
             ]
         )
     yield without_empty_columns(
-        ["category", "cases", "pick", "how sure", "disqualified", "pending answers"], rows
+        ["category", "cases", "decision or pick", "how sure", "disqualified", "pending answers"], rows
     )
 
 
@@ -132,8 +146,16 @@ def _answers(evidence: Evidence, model: str) -> Iterator[Part]:
     quoted = {mark.ref for mark in evidence.labels(Confabulation) if mark.ref.model == model}
     for ref in sorted(quoted):
         if ref in evidence.history and not evidence.is_current(ref):
-            yield Heading(f"Repeat {ref.repeat}, since replaced")
+            yield Heading(f"Repeat {ref.repeat}, since replaced or stale")
             yield from _answer(evidence, evidence.history[ref])
+
+
+def _without_names(evidence: Evidence) -> Iterator[Part]:
+    yield Heading(evidence.case.id, 1)
+    yield Sentence("An answer here still waits for marks, so none has its name.")
+    yield Excerpt("The prompt:", evidence.case.prompt_naming_images)
+    for answer in without_names(evidence.answers.values(), mask_for(evidence.case, evidence.models)):
+        yield Excerpt("An answer:", transcript(answer, evidence.case))
 
 
 def _answer(evidence: Evidence, answer: Answer) -> Iterator[Part]:

@@ -8,18 +8,18 @@ from reviewtui.answer_files import write_answer_file
 from reviewtui.errors import Problem
 from reviewtui.exporters.folder import INDEX, markdown_pages, write_pages
 from reviewtui.exporters.records import export_records
-from reviewtui.exporters.selection import exported_cards
+from reviewtui.exporters.selection import Report
 from reviewtui.exporters.spreadsheet import csv_lines
 from reviewtui.exporters.training import chat_rows, preference_rows
 from reviewtui.text import count, to_json
-from reviewtui.workspace import WITH_RECEIPTS, Workspace
+from reviewtui.workspace import Workspace
 
 
 class FolderFormat(NamedTuple):
     holds: str
-    write: Callable[
-        [Workspace, Path], tuple[str, list[Problem]]
-    ]  # Says what it wrote, and what it could not.
+    # Takes the workspace, or a report. It says what it wrote, and what it could not.
+    write: Callable[..., tuple[str, list[Problem]]]
+    is_report: bool = False
 
 
 class FileFormat(NamedTuple):
@@ -35,28 +35,25 @@ class FileFormat(NamedTuple):
 class PageFormat(NamedTuple):
     holds: str
     # Gives the page in pieces. Once they are read, the list holds the images that did not fit.
-    pieces: Callable[[Workspace], tuple[Iterator[str], list[str]]]
+    pieces: Callable[[Report], tuple[Iterator[str], list[str]]]
 
 
-def _html(workspace: Workspace) -> tuple[Iterator[str], list[str]]:
+def _html(report: Report) -> tuple[Iterator[str], list[str]]:
     from reviewtui.exporters.page.cases import Cases
     from reviewtui.exporters.page.document import page
 
-    evidence = {each.case.id: workspace.with_suspects(each) for each in workspace.all_evidence()}
-    cases, cards = Cases(evidence), exported_cards(workspace, evidence.values())
-    return page(workspace.root.resolve().name, cards, cases), cases.images_left_out
+    cases = Cases(report.evidence, report.unnamed)
+    return page(report.title, report.cards, cases), cases.images_left_out
 
 
-def _markdown(workspace: Workspace, folder: Path) -> tuple[str, list[Problem]]:
-    evidence = {each.case.id: each for each in workspace.all_evidence(areas=WITH_RECEIPTS)}
-    cards = exported_cards(workspace, evidence.values())
-    write_pages(folder, markdown_pages(cards, evidence))
-    return f"Wrote {count(len(cards), 'scorecard')}. Start at {folder / INDEX}", []
+def _markdown(report: Report, folder: Path) -> tuple[str, list[Problem]]:
+    write_pages(folder, markdown_pages(report.cards, report.evidence, report.unnamed))
+    return f"Wrote {count(len(report.cards), 'scorecard')}. Start at {folder / INDEX}", []
 
 
 def _answers(workspace: Workspace, folder: Path) -> tuple[str, list[Problem]]:
     every = (workspace.evidence(case, ["answers"]) for case in workspace.cases.values())
-    results = [write_answer_file(folder, each, answer) for each in every for answer in each.answers.values()]
+    results = [write_answer_file(folder, each, answer) for each in every for answer in each.stored.values()]
     return f"Wrote {count(results.count(None), 'answer')} to {folder}", list(filter(None, results))
 
 
@@ -65,7 +62,7 @@ def _json_lines(rows: Iterable[object]) -> Iterator[str]:
 
 
 FORMATS: dict[str, FolderFormat | FileFormat | PageFormat] = {
-    "markdown": FolderFormat("a folder with the scorecards and an index", _markdown),
+    "markdown": FolderFormat("a folder with the scorecards and an index", _markdown, is_report=True),
     "html": PageFormat("one page with the scorecards and every answer, for a browser", _html),
     "answers": FolderFormat("a folder of answers/<model>/<case id>.md", _answers),
     "jsonl": FileFormat(

@@ -23,7 +23,7 @@ def export_records(
             yield {"type": "category", "name": category, **msgspec.to_builtins(limits)}
         categories.add(category)
         yield {"type": "case", **case_data(each.case)}
-        for _, answer in sorted(each.answers.items()):
+        for _, answer in sorted(each.stored.items()):
             yield _answer(each, answer, limits.pass_at)
         if each.composed:
             yield {"type": "answer", **_about(each, each.composed.ref, None), **_own_fields(each.composed)}
@@ -34,7 +34,7 @@ def export_records(
                 _label(each, label) for label in each.labels(Label, judge=judge) if _counts(each, label)
             )
         for receipt in each.receipts.values():
-            if each.is_current(receipt.ref) and each.is_current(receipt.second or receipt.ref):
+            if all(_is_exported(each, ref) for ref in receipt.refs):
                 about = _about(each, receipt.ref, receipt.second)
                 yield {"type": "receipt", **about, **_own_fields(receipt, "second")}
 
@@ -84,17 +84,23 @@ def _answer(evidence: Evidence, answer: Answer, pass_at: float) -> JsonObject:
     }
 
 
+def _is_exported(evidence: Evidence, ref: Ref) -> bool:
+    """A stale answer keeps its labels, which count again if the change is taken back."""
+    stale = evidence.stale.get((ref.model, ref.repeat))
+    return evidence.is_current(ref) or (stale is not None and stale.ref == ref)
+
+
 def _counts(evidence: Evidence, label: Label) -> bool:
     if isinstance(label, Preference):
-        return evidence.is_current(label.ref) and evidence.is_current(label.second)
+        return _is_exported(evidence, label.ref) and _is_exported(evidence, label.second)
     if isinstance(label, Mark) and not label.judge:
-        return evidence.is_current(label.ref) and any(
+        return _is_exported(evidence, label.ref) and any(
             each.text == label.criterion for each in evidence.case.criteria
         )
     if isinstance(label, Overrule):
-        return evidence.is_current(label.ref) and evidence.check_of(label) is not None
+        return _is_exported(evidence, label.ref) and evidence.check_of(label) is not None
     # A confabulation outlives its answer, and takes its note along.
-    return evidence.is_current(label.ref) or bool(evidence.labels(Confabulation, label.ref))
+    return _is_exported(evidence, label.ref) or bool(evidence.labels(Confabulation, label.ref))
 
 
 def _label(evidence: Evidence, label: Label) -> JsonObject:

@@ -1,6 +1,7 @@
 """A workspace as `export --model` sees it."""
 
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,7 +10,7 @@ from reviewtui.evidence import Evidence
 from reviewtui.records import COMPOSED, Area, Label, Record
 from reviewtui.scoring.card import Scorecard
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.workspace import COUNTED, Workspace
+from reviewtui.workspace import Workspace
 
 
 class Selection(Workspace):
@@ -20,8 +21,8 @@ class Selection(Workspace):
         vars(self).update(vars(whole))
         self.whole, self.kept = whole, frozenset(models)
 
-    def evidence(self, case: Case, areas: Iterable[Area] = COUNTED) -> Evidence:
-        return Evidence(case, map(self._alone, filter(self._keeps, self.store.read(case.ids, areas))))
+    def records_of(self, case: Case, areas: Iterable[Area]) -> Iterable[Record]:
+        return map(self._alone, filter(self._keeps, super().records_of(case, areas)))
 
     def _keeps(self, record: Record) -> bool:
         refs = (getattr(record, field, None) for field in ("ref", "second"))
@@ -34,10 +35,22 @@ class Selection(Workspace):
         return record
 
 
-def exported_cards(workspace: Workspace, evidence: Iterable[Evidence]) -> list[Scorecard]:
+def exported_cards(
+    workspace: Workspace, evidence: Iterable[Evidence], unnamed: Collection[str]
+) -> list[Scorecard]:
     """The cards of an export that has read this evidence from the workspace."""
     kept: Collection[str] = ()
     if isinstance(workspace, Selection):
         # Proof gets harder with each model tried, so leaving some out must not make a card surer.
-        evidence, kept = workspace.whole.all_evidence(), workspace.kept
-    return scorecards(evidence, workspace.settings.thresholds, kept, current=workspace.settings.current)
+        evidence, kept = map(workspace.whole.evidence, workspace.with_retired()), workspace.kept
+    settings = workspace.settings
+    return scorecards(evidence, settings.thresholds, kept, current=settings.current, unnamed=unnamed)
+
+
+class Report(NamedTuple):
+    """What the formats for people are made from."""
+
+    title: str
+    cards: list[Scorecard]
+    evidence: dict[str, Evidence]  # Of retired cases too.
+    unnamed: Collection[str]  # The cases whose answers are shown with no names.

@@ -23,7 +23,7 @@ _FORMULA = re.compile(r"['\s]*[-=+@]|[\t\r]")
 def csv_lines(evidence: Iterable[Evidence], thresholds: Callable[[str], Thresholds]) -> Iterator[str]:
     yield _line(HEADER)
     for each in evidence:
-        for _, answer in sorted(each.answers.items()):
+        for _, answer in sorted(each.stored.items()):
             yield _line(_cells(each, answer, thresholds(each.case.category).pass_at))
 
 

@@ -69,13 +69,10 @@ def _for_openai(row: JsonObject) -> JsonObject:
 TRAINERS: dict[str, Callable[[JsonObject], JsonObject]] = {"trl": _for_trl, "openai": _for_openai}
 
 
-def fitted(
-    rows: Iterable[JsonObject], trainer: str | None, left_out: Counter[str] | None
-) -> Iterator[JsonObject]:
+def fitted(rows: Iterable[JsonObject], trainer: str | None, left_out: Counter[str]) -> Iterator[JsonObject]:
     """The rows that the trainer can take whole. The others are counted in `left_out`, by what they have."""
     for row in rows:
         try:
             yield TRAINERS[trainer](row) if trainer else row
         except _UnfitError as error:
-            if left_out is not None:
-                left_out[str(error)] += 1
+            left_out[str(error)] += 1

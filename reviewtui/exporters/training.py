@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from reviewtui.evidence import Evidence
 from reviewtui.exporters.trainers import fitted
 from reviewtui.records import Answer, Confabulation, Message, Ref
-from reviewtui.scoring.outcomes import outcome_of
+from reviewtui.scoring.outcomes import is_looked_at, outcome_of
 from reviewtui.settings.thresholds import Thresholds
 from reviewtui.text import JsonObject
 from reviewtui.transcript.messages import content_text, portable_message
@@ -33,7 +33,7 @@ def _usable(evidence: Evidence, answer: Answer) -> bool:
     """Whether it is known what this answer was an answer to, and a row can hold all of that."""
     case = evidence.case
     has_every_turn = bool(answer.messages or not case.follow_ups)
-    return bool(case.prompt_hash) and not evidence.is_stale(answer) and has_every_turn and not case.images
+    return bool(case.prompt_hash) and not evidence.is_reworded(answer) and has_every_turn and not case.images
 
 
 def _is_fatal(evidence: Evidence, answer: Answer) -> bool:
@@ -71,7 +71,9 @@ def _pairs(evidence: Evidence) -> Iterator[JsonObject]:
         yield {"prompt": prompt, "chosen": better, "rejected": worse, **_tools(evidence), **about, **models}
 
 
-def _chats(evidence: Evidence, thresholds: Callable[[str], Thresholds]) -> Iterator[JsonObject]:
+def _chats(
+    evidence: Evidence, thresholds: Callable[[str], Thresholds], left_out: Counter[str]
+) -> Iterator[JsonObject]:
     pass_at, seen = thresholds(evidence.case.category).pass_at, set()
     answers = [answer for _, answer in sorted(evidence.answers.items())]
     for answer in filter(None, (evidence.composed, *answers)):
@@ -80,12 +82,15 @@ def _chats(evidence: Evidence, thresholds: Callable[[str], Thresholds]) -> Itera
         is_good = is_good and not answer.truncated and not _is_fatal(evidence, answer)
         if is_good and _usable(evidence, answer) and answer.ref.hash not in seen:
             seen.add(answer.ref.hash)
+            if evidence.suspects.get(answer.ref) and not is_looked_at(evidence, answer.ref):
+                left_out["a suspect that nobody has looked at"] += 1
+                continue
             opening, replies = _conversation(evidence, answer)
             yield {"messages": opening + replies, **_tools(evidence)}
 
 
 def preference_rows(
-    evidence: Iterable[Evidence], trainer: str | None = None, left_out: Counter[str] | None = None
+    evidence: Iterable[Evidence], trainer: str | None, left_out: Counter[str]
 ) -> list[JsonObject]:
     rows = list(fitted((row for each in evidence for row in _pairs(each)), trainer, left_out))
     # Trainers take text or lists of messages, but a file cannot mix the two.
@@ -98,7 +103,7 @@ def preference_rows(
 def chat_rows(
     evidence: Iterable[Evidence],
     thresholds: Callable[[str], Thresholds],
-    trainer: str | None = None,
-    left_out: Counter[str] | None = None,
+    trainer: str | None,
+    left_out: Counter[str],
 ) -> Iterator[JsonObject]:
-    return fitted((row for each in evidence for row in _chats(each, thresholds)), trainer, left_out)
+    return fitted((row for each in evidence for row in _chats(each, thresholds, left_out)), trainer, left_out)

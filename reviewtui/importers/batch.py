@@ -59,6 +59,7 @@ class Found(NamedTuple):
     case_id: str
     record: Record
     text_only: bool = False  # A file in an answer folder holds only the last reply.
+    is_file: bool = False  # It is such a file, which `run` may have written.
 
 
 @dataclass
@@ -197,11 +198,16 @@ class Batch:
         self, where: str, case: Case, answer: Answer, asked: Case | None = None, *, text_only: bool = False
     ) -> Ref:
         """Adds an answer. `asked` is the case as the source had it, whose system prompt may be another."""
+        if asked and asked.prompt_hash and _turns(asked) == _turns(case):
+            answer = replace(answer, prompt_hash=case.prompt_hash)
         if asked and asked.system and case.prompt_hash and _words(asked.system) != _words(case.system or ""):
-            self.warn_once(
-                where, f"{answer.ref.model} had another system prompt than its case: its answers are flagged."
-            )
-            answer = replace(answer, prompt_hash=asked.prompt_hash)
+            other = f"{answer.ref.model} had another system prompt than its case"
+            if case.system:
+                self.warn_once(where, f"{other}, so its answers are stale. 'reviewtui status' says more.")
+                answer = replace(answer, prompt_hash=asked.prompt_hash)
+            else:
+                self.warn_once(where, f"{other}, which has none. It is kept as the model's own.")
+                answer = replace(answer, settings={**(answer.settings or {}), "system": asked.system})
         self.records.append(Found(where, case.id, answer, text_only))
         return answer.ref
 

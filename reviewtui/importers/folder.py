@@ -108,7 +108,7 @@ def add_files(files: Iterable[AnswerFile], batch: Batch) -> None:
             if case_id not in ids:
                 category = file.category or batch.options.category or "general"
                 batch.cases.setdefault(case_id, (where, Case(case_id, category, UNKNOWN_PROMPT)))
-            batch.records.append(Found(where, case_id, answer, text_only=True))
+            batch.records.append(Found(where, case_id, answer, text_only=True, is_file=True))
 
 
 def name_and_repeat(stem: str) -> tuple[str, int]:

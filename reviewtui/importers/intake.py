@@ -11,7 +11,7 @@ from reviewtui.atomic import write_whole
 from reviewtui.cases.model import Case
 from reviewtui.cases.write import create_case_file, to_yaml
 from reviewtui.errors import Problem, did_you_mean
-from reviewtui.evidence import Evidence, Slot
+from reviewtui.evidence import Evidence, Slot, as_saved
 from reviewtui.importers.batch import Batch, Found
 from reviewtui.records import (
     Answer,
@@ -77,9 +77,12 @@ class Intake:
 
     def run(self, track: Callable[[list[str]], Iterable[str]] = iter) -> Report:
         by_case: dict[str, list[Found]] = defaultdict(list, {case_id: [] for case_id in self.batch.cases})
-        for found in self.batch.records:
+        news = [found for found in self.batch.records if not self._is_own_copy(found)]
+        self.report.counts["copies"] = len(self.batch.records) - len(news)
+        self.report.counts["unchanged"] = self.report.counts["copies"]
+        for found in news:
             by_case[found.case_id].append(found)
-        models = {found.record.ref.model for found in self.batch.records if isinstance(found.record, Answer)}
+        models = {found.record.ref.model for found in news if isinstance(found.record, Answer)}
         self.report.restored = self.workspace.store.restore(models, dry_run=self.dry_run)
         for case_id in track(list(by_case)):
             self._take(self._case(case_id), by_case[case_id])
@@ -93,6 +96,15 @@ class Intake:
             self.report.problems.append(Problem(first.where, first.message + more))
         self._take_thresholds()
         return self.report
+
+    def _is_own_copy(self, found: Found) -> bool:
+        """Whether a file is as `run` wrote it. It would undo a rename, a forget or a newer answer."""
+        answer, case = found.record, self.workspace.cases.get(found.case_id)
+        if not (found.is_file and case and isinstance(answer, Answer)) or self.batch.options.model:
+            return False
+        stored = self.workspace.store.answers_once_named(case.ids, answer.ref.model)
+        asked = (each.text for each in stored if each.ran_at and each.ref.repeat == answer.ref.repeat)
+        return as_saved(answer.text) in (as_saved(split_reasoning(text)[0]) for text in asked)
 
     def _store_waiting(self) -> None:
         self.workspace.store.append_each(self._waiting)
@@ -128,7 +140,7 @@ class Intake:
             assert isinstance(item.record, Answer)
             yield from self._answer(evidence, item.record, item.text_only)
         labels: dict[Hashable, Label] = {}
-        for where, _, record, _ in found:
+        for where, _, record, *_ in found:
             if isinstance(record, Failure):
                 slot = (record.ref.model, record.ref.repeat)
                 self.report.counts["failures"] += slot not in evidence.answers
@@ -171,11 +183,21 @@ class Intake:
         """The record to store, unless it would change nothing."""
         slot = (answer.ref.model, answer.ref.repeat)
         self.report.models.add(answer.ref.model)
-        if text_only:
-            answer = evidence.stored_copy(slot, answer.text) or answer
-        current = evidence.composed if answer.is_composed else evidence.answers.get(slot)
-        if current and _is_same_reply(current, answer) and len(evidence.rival_texts(slot)) <= 1:
+        current = evidence.composed if answer.is_composed else evidence.stored.get(slot)
+        # An old file says nothing of the prompt, so only a source that names today's renews a stale text.
+        renews = bool(answer.prompt_hash) and not evidence.is_reworded(answer)
+        copied = evidence.stored_copy(slot, answer.text) if text_only else None
+        if copied and not (renews and evidence.is_reworded(copied)):
+            answer = copied
+        if current and evidence.is_reworded(current) != evidence.is_reworded(answer) and answer.prompt_hash:
+            is_news = renews
+        else:
+            is_news = not (current and _is_same_reply(current, answer)) or bool(
+                evidence.rival_texts(slot)[1:]
+            )
+        if not is_news:
             self.report.counts["unchanged"] += 1
+            self.report.counts["stale"] += slot in evidence.stale
             return
         self.report.counts["replaced" if current else "new"] += 1
         yield evidence.replacing(replace(answer, prompt_hash=answer.prompt_hash or evidence.case.prompt_hash))
@@ -184,7 +206,7 @@ class Intake:
         """The label, bound to the current text if it has no hash. None if there is no such answer."""
         for name in ("ref", "second"):
             if (ref := getattr(label, name, None)) and not ref.hash:
-                if (answer := evidence.answers.get((ref.model, ref.repeat))) is None:
+                if (answer := evidence.stored.get((ref.model, ref.repeat))) is None:
                     hint = did_you_mean(ref.model, set(evidence.models) - {ref.model})
                     message = (
                         f"'{ref.model}' has no answer to '{evidence.case.id}' as repeat {ref.repeat}.{hint}"

@@ -30,7 +30,8 @@ def read(path: Path, batch: Batch) -> None:
     where = _WHERE if path == STANDARD_INPUT else str(path)
     with batch.reporting():
         text = _piped() if path == STANDARD_INPUT else read_text(path, MAX_ANSWER_BYTES)
-        answer = make_answer(where, options.model, repeat, text)
+        known = batch.known(case_id)
+        answer = make_answer(where, options.model, repeat, text, prompt_hash=known and known.prompt_hash)
         if case_id not in ids:
             batch.cases[case_id] = (where, Case(case_id, options.category or "general", UNKNOWN_PROMPT))
         batch.records.append(Found(where, ids.get(case_id, case_id), answer, text_only=True))

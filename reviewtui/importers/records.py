@@ -31,6 +31,7 @@ from reviewtui.records import (
     answer_hash,
 )
 from reviewtui.settings.thresholds import Thresholds
+from reviewtui.setups import OUTDATED
 from reviewtui.transcript.messages import content_text
 
 Name = str | int | float
@@ -85,6 +86,8 @@ class _Answer(Struct):
     settings: dict[str, Any] | None = None
     served_by: str | None = None
     ran_at: str | None = None
+    setup: str | None = None
+    time_limit: Amount | None = None
 
 
 _SHAPES: dict[str, type[Struct]] = {"category": Thresholds, "answer": _Answer, "failure": Failure, **_LABELS}
@@ -216,6 +219,8 @@ def _answer(row: JsonRow, case: Case, ref: Ref, batch: Batch) -> None:
             row.where, "the answer has no 'text'. A request that failed is a record of type 'failure'."
         )
     text = replies[-1] if given.text is None else given.text
+    if row.data.get("outcome") == "stale" and given.prompt_hash in (None, case.prompt_hash, *case.prompt_was):
+        facts["setup"] = OUTDATED  # Its model's entry has changed, and this workspace may have none to tell.
     is_exported = ref.hash == answer_hash(text, messages)
     answer = make_answer(
         row.where, ref.model, ref.repeat, text, messages=messages, is_split=is_exported, **facts

@@ -12,7 +12,7 @@ from reviewtui.endpoints.faults import HaltError, RequestError
 from reviewtui.endpoints.images import user_message
 from reviewtui.endpoints.model import Reply
 from reviewtui.judging.questions import Question
-from reviewtui.records import CUT_OFF
+from reviewtui.records import CUT_OFF, OUT_OF_TIME
 from reviewtui.workspace import Workspace
 
 
@@ -32,6 +32,9 @@ class Hearing:
             reply = await self._client.complete(
                 [user_message(question.prompt, question.evidence.case.images)]
             )
+            if reply.finish_reason == OUT_OF_TIME:
+                limit = self._client.endpoint.timeout
+                raise RequestError(f"The command did not end within its timeout of {limit:g} s.")
         except HaltError:
             raise
         except RequestError as error:

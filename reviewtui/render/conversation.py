@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from reviewtui.cases.model import Case
 from reviewtui.evidence import Evidence
-from reviewtui.records import Answer, Ref
+from reviewtui.records import OUT_OF_TIME, Answer, Ref
 from reviewtui.render.inline import Mask
 from reviewtui.render.lines import Line, blank, caption, plain_lines
 from reviewtui.render.markdown import markdown_lines, raw_lines
@@ -15,6 +15,7 @@ from reviewtui.text import one_line
 from reviewtui.transcript.turns import turns_of
 
 CHECK_SIGNS = {"passed": ("✓", "good"), "failed": ("✗", "bad"), "not_run": ("○", "warn")}
+_CUTS = {"max_steps": "stopped at the limit of steps", OUT_OF_TIME: "cut off at the time limit"}
 
 
 def turn_title(title: str, role: str = "dim", *, landmark: bool = True) -> Line:
@@ -65,8 +66,7 @@ def answer_lines(
             empty = [caption([("(empty answer)" if turn.kind == "final" else "(empty reply)", "dim em")])]
             yield from empty if is_empty else body(text, checked if turn.kind == "final" else ())
     if answer.truncated:
-        why = "stopped at the limit of steps" if answer.finish_reason == "max_steps" else "cut off here"
-        yield caption([(f"✂ {why}", "warn")])
+        yield caption([(f"✂ {_CUTS.get(answer.finish_reason or '', 'cut off here')}", "warn")])
 
 
 def checked_blocks(evidence: Evidence, ref: Ref) -> set[int]:

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
+from reviewtui.render.inline import Mask, unmasked
 from reviewtui.render.lines import Line, caption, code_rows, drawable, pieces
 from reviewtui.render.markdown import CHUNK
 from reviewtui.render.spans import Row, emphasised, padded, plain
@@ -17,6 +18,7 @@ from reviewtui.text import count
 from reviewtui.transcript.blocks import Block, blocks_of
 from reviewtui.transcript.fences import MARKDOWN
 from reviewtui.transcript.languages import NO_LANGUAGE, extension_for
+from reviewtui.transcript.masking import masked_code
 
 # Matching takes quadratic time, so long code is compared a window at a time.
 WINDOW = 500
@@ -54,8 +56,8 @@ def _fitness(block: Block, language: str) -> tuple[bool, bool, int]:
 
 
 class Diff:
-    def __init__(self, old: Code, new: Code) -> None:
-        self._codes = (old, new)
+    def __init__(self, old: Code, new: Code, mask: Mask = unmasked) -> None:
+        self._codes, self._mask = (old, new), mask
         self._lines: list[list[str]] = [[], []]
         self._matches: list[Match] = []
         self._changed = [0, 0]
@@ -87,7 +89,10 @@ class Diff:
 
     def _highlighter(self, side: int, chunk: int) -> Highlighter:
         if (side, chunk) not in self._highlighters:
-            lines = [drawable(line) for line in self._lines[side][chunk * CHUNK : (chunk + 1) * CHUNK]]
+            lines = [
+                masked_code(drawable(line), self._mask)
+                for line in self._lines[side][chunk * CHUNK : (chunk + 1) * CHUNK]
+            ]
             self._highlighters[side, chunk] = Highlighter(lines, self._codes[side].language)
         return self._highlighters[side, chunk]
 

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cache, partial
 
 from reviewtui.render.diff import Match, changed_words
 from reviewtui.render.hunks import Stretch, changed_stretches, hunks, paired
+from reviewtui.render.inline import Mask, unmasked
 from reviewtui.render.lines import PIECE, Line, drawable
 from reviewtui.render.markdown import CHUNK
 from reviewtui.render.spans import GUTTER, Row, clipped, emphasised, padded, plain, tinted, wrap
 from reviewtui.render.syntax import Highlighter, language_of
+from reviewtui.transcript.masking import masked_code
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _DEFINITION = re.compile(
@@ -26,8 +29,8 @@ def _indent(line: str) -> int:
 
 
 class FileDiff:
-    def __init__(self, path: str, old: bytes | None, new: bytes | None) -> None:
-        self._path, contents = path, (old or b"", new or b"")
+    def __init__(self, path: str, old: bytes | None, new: bytes | None, mask: Mask = unmasked) -> None:
+        self._path, self._mask, contents = path, mask, (old or b"", new or b"")
         self.is_binary = any(b"\0" in content for content in contents)
         self._texts = ["" if self.is_binary else each.decode(errors="backslashreplace") for each in contents]
         self._lines: list[list[str]] = [_LINE.findall(text) for text in self._texts]
@@ -37,6 +40,12 @@ class FileDiff:
         self._digits = len(str(max(map(len, self._lines))))
         self._highlighter = cache(self._highlighter_from)
 
+    def masked(self, mask: Mask) -> "FileDiff":
+        """The same under another mask, without comparing the files again."""
+        diff = copy(self)
+        diff._mask, diff._highlighter = mask, cache(diff._highlighter_from)
+        return diff
+
     def _definitions_above(self, side: int, index: int) -> Iterator[int]:
         nearby = range(min(index, len(self._lines[side]) - 1), max(-1, index - CHUNK), -1)
         return (at for at in nearby if _DEFINITION.match(self._lines[side][at][:200]))
@@ -44,7 +53,10 @@ class FileDiff:
     def _highlighter_from(self, side: int, first: int) -> tuple[int, Highlighter]:
         """Starts at a definition where there is one, since a hunk may begin inside a string or a comment."""
         start = next(self._definitions_above(side, first), 0 if first < CHUNK else first)
-        lines = [drawable(line[:PIECE]) for line in self._lines[side][start : first + 2 * CHUNK]]
+        lines = [
+            masked_code(drawable(line[:PIECE]), self._mask)
+            for line in self._lines[side][start : first + 2 * CHUNK]
+        ]
         return start, Highlighter(lines, language_of(self._path))
 
     def _code(self, hunk: Stretch, match: Match, side: int, tint: str) -> Row:
@@ -58,7 +70,9 @@ class FileDiff:
             twin = self._lines[1 - side][other]
             words = changed_words(plain(row), drawable(twin[:PIECE]))
             if len(source) <= PIECE and drawable(source).rstrip() == drawable(twin[:PIECE]).rstrip():
-                row = [(drawable(source.translate(_BLANKS)), "")]  # Or the two would look the same.
+                row = [
+                    (drawable(masked_code(source, self._mask).translate(_BLANKS)), "")
+                ]  # Or the two would look the same.
             else:
                 row = emphasised(row, words, f"{tint}-word strong")
         if len(source) > PIECE:

@@ -17,8 +17,7 @@ from reviewtui.render.spans import GUTTER, Row, cells, wrap
 from reviewtui.render.syntax import Highlighter
 from reviewtui.transcript.blocks import blocks_of
 from reviewtui.transcript.fences import CODE_SPAN, MARKDOWN, Fence, fences
-from reviewtui.transcript.masking import masked_outside_code
-from reviewtui.transcript.masking import masked_source as masked_source  # Released here.
+from reviewtui.transcript.masking import masked_code, masked_outside_code
 
 # Highlighting starts afresh, and columns are measured again, after this many lines.
 CHUNK = 400
@@ -55,7 +54,7 @@ def markdown_lines(text: str, mask: Mask = unmasked, checked: Collection[int] = 
         yield from _prose_lines(text, position, end, mask)
         if fence:
             number, counted = number + text.count("\n", counted, fence.start), fence.start
-            yield from _code_block(text, fence, _checked_parts(text, fence, number, checked))
+            yield from _code_block(text, fence, _checked_parts(text, fence, number, checked), mask)
 
 
 def _prose_lines(text: str, position: int, end: int, mask: Mask) -> Iterator[Line]:
@@ -81,7 +80,7 @@ def _checked_parts(text: str, fence: Fence, number: int, checked: Collection[int
 
 def raw_lines(text: str, mask: Mask = unmasked) -> Iterator[Line]:
     def layout(source: str, in_code: bool, width: int) -> list[Row]:
-        shown = drawable(source) if in_code else masked_outside_code(drawable(source), mask)
+        shown = (masked_code if in_code else masked_outside_code)(drawable(source), mask)
         return wrap([(shown, "")], width, [], [("↪ ", f"{GUTTER} faint")], code=True)
 
     upcoming = fences(text)
@@ -115,7 +114,7 @@ def _prose(source: str, mask: Mask, width: int) -> list[Row]:
     return wrap(row + inline(body, mask, role), width, quotes, hanging)
 
 
-def _code_block(text: str, fence: Fence, checked_parts: list[Fence]) -> Iterator[Line]:
+def _code_block(text: str, fence: Fence, checked_parts: list[Fence], mask: Mask) -> Iterator[Line]:
     code = partial(fence.code, text)
     checked = any(fence.start <= part.start < fence.end for part in checked_parts)
     margin = min(cells(fence.lead.expandtabs(4)), 6)
@@ -144,7 +143,9 @@ def _code_block(text: str, fence: Fence, checked_parts: list[Fence]) -> Iterator
         return code_rows(highlighter().row(index), width, edge(position))
 
     def highlighter_for(sources: list[str]) -> Highlighter:
-        return Highlighter([drawable(fence.dedent(source)) for source in sources], fence.language)
+        return Highlighter(
+            [masked_code(drawable(fence.dedent(each)), mask) for each in sources], fence.language
+        )
 
     opening = text[fence.start : fence.code_start]
     if len(opening) > PIECE:

@@ -31,7 +31,9 @@ def _heading(path: str, facts: Row) -> Line:
 
 class PatchView:
     def __init__(self, changes: Sequence[Change], warnings: Mapping[str, str], mask: Mask = unmasked) -> None:
-        self._files = [(change, FileDiff(change.path, change.before, change.after)) for change in changes]
+        self._files = [
+            (change, FileDiff(change.path, change.before, change.after, mask)) for change in changes
+        ]
         self._warnings, self._mask = warnings, mask
         added = sum(diff.added for _, diff in self._files)
         removed = sum(diff.removed for _, diff in self._files)
@@ -42,7 +44,7 @@ class PatchView:
     def masked(self, mask: Mask) -> "PatchView":
         """The same view under another mask, without comparing the files again."""
         view = copy(self)
-        view._mask = mask
+        view._mask, view._files = mask, [(change, diff.masked(mask)) for change, diff in self._files]
         return view
 
     def lines(self) -> Iterator[Line]:
@@ -86,7 +88,7 @@ class Comparison:
         self._files = {}
         for path in dict.fromkeys(path for results in self._results for path in results):
             old, new = (results.get(path, base.get(path)) for results in self._results)
-            self._files[path] = (old, new), FileDiff(path, old, new)
+            self._files[path] = (old, new), FileDiff(path, old, new, mask)
 
     def side(self, side: int) -> Iterator[Line]:
         for number, (path, (contents, diff)) in enumerate(self._files.items()):

@@ -1,7 +1,7 @@
 """The audit, and the receipts behind it, as the parts of a report."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
 from reviewtui.audit.report import Agreed, Agreement, Audit, Finding, JudgeAudit, Position, Share
@@ -39,8 +39,10 @@ _FINDINGS = {
 _LABELS = {"a": "A", "b": "B"}
 
 
-def audit_sheet(audit: Audit, examples: int, *, in_part: bool = False) -> Iterator[Part]:
-    """The audit as a report, with `examples` receipts for each finding."""
+def audit_sheet(
+    audit: Audit, examples: int, *, in_part: bool = False, unnamed: Collection[str] = ()
+) -> Iterator[Part]:
+    """The audit as a report, with `examples` receipts for each finding, from no case in `unnamed`."""
     if not audit.judges and in_part:
         yield Sentence("No judge has labelled a case that you have finished.", "dim")
     elif not audit.judges:
@@ -48,7 +50,7 @@ def audit_sheet(audit: Audit, examples: int, *, in_part: bool = False) -> Iterat
     for judge in audit.judges:
         yield from _judge(judge)
         for finding in judge.findings:
-            yield from _finding(judge.name, finding, examples)
+            yield from _finding(judge.name, finding, examples, unnamed)
     yield Heading("Reviewers", 1)
     reviewers = audit.reviewers
     if rows := _agreement_rows("each other", reviewers.agreement):
@@ -57,7 +59,7 @@ def audit_sheet(audit: Audit, examples: int, *, in_part: bool = False) -> Iterat
     else:
         yield Sentence("No two reviewers have labelled the same thing.", "dim")
     for finding in reviewers.findings:
-        yield from _finding("", finding, examples)
+        yield from _finding("", finding, examples, unnamed)
 
 
 def _of(share: Share) -> Cell:
@@ -177,11 +179,19 @@ def _confusion(agreed: Agreed) -> Iterator[Table]:
         yield Table(header, rows)
 
 
-def _finding(judge: str, finding: Finding, most: int) -> Iterator[Part]:
-    more = f", such as these {most}" if len(finding.receipts) > most else ""
+def _finding(judge: str, finding: Finding, most: int, unnamed: Collection[str]) -> Iterator[Part]:
+    named = [example for example in finding.receipts if example.case not in unnamed]
+    more = (
+        f", such as these {min(most, len(named))}"
+        if named and len(finding.receipts) > min(most, len(named))
+        else ""
+    )
     yield Heading(f"{_FINDINGS[finding.kind]}: {len(finding.receipts):,}{more}")
+    if not named:
+        yield Sentence("Each is in a case that still waits for marks, so none is named.", "dim")
+        return
     by_case = defaultdict(list)
-    for example in finding.receipts:
+    for example in named:
         by_case[example.case].append(example)
     # One from each case before a second from any.
     spread = [each for turn in zip_longest(*by_case.values()) for each in turn if each]

@@ -24,6 +24,7 @@ OUTCOMES: dict[str, tuple[str, Tone]] = {
     "fail": ("✗ fail", "bad"),
     "fatal": ("✖ fatal", "bad"),
     "pending": ("· pending", "dim"),
+    "stale": ("~ stale", "warn"),
 }
 NUMBERED_COLUMNS = 10
 MOST_PREFERENCES = 3
@@ -63,9 +64,6 @@ def _unanimous(card: Scorecard) -> Iterator[Sentence]:
     if not said:
         return
     said.append("Such a case tells no models apart: 'retired: true' in its file takes it out.")
-    invented = {quote.case for model in card.models for quote in model.confabulations}
-    if keep := [case for case in (*card.all_passed, *card.all_failed) if case in invented]:
-        said.append(f"Keep {listing(keep)}, or a confabulation there stops counting.")
     yield Sentence(" ".join(said), "dim")
 
 
@@ -89,7 +87,8 @@ def _outcomes(row: CaseRow, model: str, *, brief: bool = False) -> Cell:
     alike = Counter(_outcome(answer)[: 1 if brief else None] for answer in answers)
     gap, sign = ("", "") if brief else (", ", " ×")
     words = gap.join(f"{outcome}{sign}{times}" if times > 1 else outcome for outcome, times in alike.items())
-    return Cell(words, tones.pop() if len(tones) == 1 else "warn", Target(row.id, model, answers[0].repeat))
+    target = next((Target(row.id, model, each.repeat) for each in answers if each.outcome != "stale"), None)
+    return Cell(words, tones.pop() if len(tones) == 1 else "warn", target)
 
 
 def _outcome(answer: AnswerRow) -> str:

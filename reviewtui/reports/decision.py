@@ -1,99 +1,159 @@
-"""Switch or stay, in plain words."""
+"""Switch or stay, in plain words: the decision, then the counts, then how sure that is."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from reviewtui.reports.overrules import overrule_notice, overrule_table
-from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table, Target, Tone
-from reviewtui.reports.wording import MADE_UP, could_be_luck, price, results, rival_of, wins_needed
-from reviewtui.scoring.card import Change, Decision, Pair
-from reviewtui.text import count, listing
+from reviewtui.reports.figures import percent
+from reviewtui.reports.parts import Sentence, Tone
+from reviewtui.reports.wording import SURE, joined, price_beside, share_of_price
+from reviewtui.scoring.card import Decision, Lack, Wait
+from reviewtui.scoring.rule import Advice
+from reviewtui.text import count
 
-MOST_CASES = 50
-_TONES: dict[str, Tone] = {"switch": "good", "stay": "accent", "undecided": "warn"}
+TONES: dict[Advice, Tone] = {
+    "switch": "good",
+    "promising": "accent",
+    "stay": "accent",
+    "neither": "bad",
+    "undecided": "warn",
+}
+# What answers lack, said of one and of several.
+_LACKS: dict[Lack, tuple[str, str]] = {
+    "stale": ("is stale", "are stale"),
+    "missing": ("is missing", "are missing"),
+    "unchecked": ("lacks a check's result", "lack a check's result"),
+    "unread": ("is unread", "are unread"),
+    "disputed": ("is disputed", "are disputed"),
+    "not_looked_at": ("needs a look for a confabulation", "need a look for a confabulation"),
+}
 
 
 def decision_sentence(found: Decision) -> Sentence:
-    return Sentence(" ".join(_words(found)), _TONES[found.decision])
+    return Sentence(f"{title_of(found)}. {why(found)}", TONES[found.decision])
 
 
-def _words(found: Decision) -> Iterator[str]:
-    new, old, pair = found.new, found.current, found.pair
+def title_of(found: Decision) -> str:
+    titles = {"switch": f"Switch to {found.new}", "stay": f"Stay with {found.current}"}
+    return (titles | {"promising": "Promising", "neither": "Neither"}).get(found.decision, "Not yet")
+
+
+def why(found: Decision) -> str:
+    new, old = found.new, found.current
     if old is None:
-        yield "Undecided: this category has no 'current' model to compare with."
-    elif pair is None:
-        yield f"Stay with {old}: it is the model that you use here."
-    elif found.decision == "undecided":
-        yield f"Undecided between {old} and {new}: {_waits_for(found)}."
-        yield from [f"So far {results(new, pair)}."] if found.pass_rates else []
-        yield from [f"{old} is {MADE_UP}."] if found.disqualified else []
-    else:
-        verdict = f"Switch from {old} to {new}" if found.decision == "switch" else f"Stay with {old}"
-        yield f"{verdict}: {_reason(found, pair, old)}"
-        yield from price(new, pair)
-        if lacking := len({each.case for each in found.missing}):
-            yield f"Answers or check results are missing for {count(lacking, 'case')}."
+        return "This category has no 'current' model to compare with."
+    if old == new:
+        return "It is the model that you use here."
+    if found.waits_for:
+        return _not_yet(found, found.waits_for, old)
+    if found.reason == "disqualified":
+        return _disqualified(found, old)
+    if found.reason == "low":
+        counts = f"{new} passes {_passed(found, new, of=True)}, {old} {_passed(found, old)}"
+        return f"Both pass under a quarter: {counts}."
+    return _for_old(found, old) if found.decision == "stay" else _for_new(found, old)
 
 
-def _waits_for(found: Decision) -> str:
-    if found.pending:
-        return f"{count(found.pending, 'pending answer')} could change it"
-    return f"answers are missing for {count(len({each.case for each in found.missing}), 'case')}"
+def _passed(found: Decision, model: str, *, least: bool = False, of: bool = False) -> str:
+    """The most that a model can pass, or the least. That is all it passes if every answer is known."""
+    own = found.figures[model]
+    rate = own.least if least else own.most
+    bound = "" if own.least == own.most else "at least " if least else "at most "
+    if found.whole:
+        return f"{bound}{round(rate * found.cases):,}" + f" of {found.cases:,}" * of
+    return f"{bound}{percent(rate)}" + f" of {count(found.cases, 'case')}" * of
 
 
-def _reason(found: Decision, pair: Pair, old: str) -> str:
-    new, pick = found.new, found.pick
-    if found.disqualified[1:]:
-        return f"both it and {new} are {MADE_UP}, so neither can be trusted here."
-    if new in found.disqualified:
-        return f"{new} is {MADE_UP}."
-    if found.disqualified:
-        instead = "" if pick else f", but {new} has passed no case"
-        return f"{old} is {MADE_UP}{instead}."
-    is_cut_short = found.stopped_early and found.basis != "proven"
-    if pair.passes is None or is_cut_short or (pick and not (pick.against and pair.is_ahead(pick.model))):
-        pending = f"however the {count(found.pending, 'pending answer')} may go"
-        if pick is None:
-            return f"{new} has already failed too much to come out ahead, {pending}."
-        behind = old if found.decision == "switch" else new
-        ahead = rival_of(behind, pair)
-        luck = f" {could_be_luck(wins_needed(ahead, pair), f'The lead of {ahead}')}" * (
-            found.basis == "leading"
+def _counts(found: Decision, ahead: str, behind: str) -> str:
+    return f"passes {_passed(found, ahead, least=True, of=True)}, {behind} {_passed(found, behind)}"
+
+
+def _preferred(found: Decision, ahead: str, behind: str) -> str:
+    wins, losses = (found.figures[model].preferred for model in (ahead, behind))
+    return f"Reviewers preferred {ahead} in {count(wins, 'case')}, {behind} in {losses:,}"
+
+
+def _for_new(found: Decision, old: str) -> str:
+    new, switches = found.new, found.decision == "switch"
+    subject, ours, theirs = "It" if switches else new, found.figures[new].price, found.figures[old].price
+    price = price_beside(ours, theirs)
+    counts = f"{subject} {_counts(found, new, old)}"
+    if found.reason == "cost":
+        counts += f", {share_of_price(ours, theirs)}"
+    elif found.reason == "preference":
+        counts = f"{_preferred(found, new, old)}; it {_counts(found, new, old)}"
+    if price and found.reason != "cost":
+        counts += f", and {'it' if switches else new} {price}"
+    if switches:
+        return f"{counts}. {SURE[found.sure] if found.sure else 'It is unlikely to be 10 points worse.'}"
+    if not found.more_cases:
+        return f"{counts}. It is about as good, but speed alone is no reason to switch."
+    doubt = "That could be luck" if found.sure else "Too few to be sure"
+    return f"{counts}. {doubt}: about {count(_round_number(found.more_cases), 'more case')} would tell."
+
+
+def _round_number(cases: int) -> int:
+    step = 1 if cases <= 10 else 5 if cases <= 50 else 10
+    return -(-cases // step) * step
+
+
+def _for_old(found: Decision, old: str) -> str:
+    new = found.new
+    price = price_beside(found.figures[new].price, found.figures[old].price)
+    price = price and f", and {new} {price}"
+    if found.sure:
+        counts = (
+            _preferred(found, old, new) if found.reason == "preference" else f"It {_counts(found, old, new)}"
         )
-        return f"{behind} cannot catch up, {pending}.{luck}"
-    if pick is None or pair.ahead is None:
-        level = "" if pair.passes.leader or pair.ahead else ", and nothing else separates them"
-        return f"{results(old, pair)}{level}."
-    why, other = results(pick.model, pair), rival_of(pick.model, pair)
-    if pair.ahead.on in ("cost", "latency"):
-        return f"{why}."
-    against = [measure for measure, lead in pair.leads.items() if lead.proven == other]
-    objection = f" But {other} is proven better on {listing(against)}." if against else ""
-    unsure = could_be_luck(wins_needed(pick.model, pair))
-    return f"{why}. {'That is more than luck.' if pick.basis == 'proven' else unsure}{objection}"
+        return f"{counts}{price}. {SURE[found.sure]}"
+    is_known = all(own.least == own.most for own in found.figures.values())
+    counts = f"{new} passes {_passed(found, new, of=True)}, {old} {_passed(found, old, least=True)}"
+    return f"No clear {'difference' if is_known else 'gain'}: {counts}{price}."
 
 
-def comparison_sheet(decisions: Iterable[Decision]) -> Iterator[Part]:
-    for found in decisions:
-        yield Heading(found.name, 1)
-        yield decision_sentence(found)
-        yield from _cases("Worse", "bad", found.worse, found.new)
-        yield from _cases("Better", "good", found.better, found.new)
-        if found.pass_rates or found.pending:
-            yield from _cases("Missing", "warn", found.missing, "")
-        yield from overrule_notice(found.overrules)
-        yield from overrule_table(found.overrules)
+def _disqualified(found: Decision, old: str) -> str:
+    new = found.new
+    if found.disqualified[1:]:
+        return f"Both {old} and {new} confabulated."
+    if new in found.disqualified:
+        return f"{new} confabulated, which rules it out here."
+    switches = found.decision == "switch"
+    words = f"{old} confabulated, and {new} passes {_passed(found, new, least=switches, of=True)}"
+    if switches:
+        price = price_beside(found.figures[new].price, found.figures[old].price)
+        return f"{words}." + f" It {price}." * bool(price)
+    if found.figures[new].most < 1 / 2:
+        return f"{words}."
+    return f"{words}. That is clearly less than {old}, with {_passed(found, old, least=True)}."
 
 
-def _cases(title: str, tone: Tone, changes: list[Change], model: str) -> Iterator[Part]:
-    if changes:
-        rows = [
-            [Cell(each.case, tone, Target(each.case, model) if model else None), Cell(each.why)]
-            for each in changes[:MOST_CASES]
-        ]
-        yield Table([f"{title} ({len(changes):,})", "why"], rows)
-    if changes[MOST_CASES:]:
-        yield Sentence(f"… and {len(changes) - MOST_CASES:,} more, which --json lists.", "dim")
+def _not_yet(found: Decision, wait: Wait, old: str) -> str:
+    answers = f"{wait.answers:,} of {count(wait.of, 'answer')} by {joined(wait.models)}"
+    said = [
+        f"{answers} {_LACKS[wait.lack][wait.answers != 1]}.",
+        _so_far(found, old),
+        f"Run '{wait.command}'.",
+    ]
+    return " ".join(filter(None, said))
+
+
+def _so_far(found: Decision, old: str) -> str:
+    new, rates = found.new, found.pair and found.pair.pass_rates
+    out = f"{old} confabulated" if found.disqualified else ""
+    failed = [
+        f"{own.already_failed:,} by {model}" for model, own in found.figures.items() if own.already_failed
+    ]
+    scored = ""
+    if rates:
+        ahead, behind = sorted((new, old), key=lambda model: -found.pass_rates[model])
+        high, low = (
+            f"{round(rate * rates.cases):,}" if rates.whole else percent(rate)
+            for rate in (found.pass_rates[ahead], found.pass_rates[behind])
+        )
+        scored = f"{high} each" if high == low else f"{high} to {low} for {ahead}"
+        scored += f" on {count(rates.cases, 'case')}"
+    more = f"of the pending answers, {joined(failed)} already failed"
+    said = "; ".join(filter(None, (scored, more * bool(failed), out)))
+    return said and f"So far: {said}."
 
 
 def compare_command(models: Iterable[str], in_use: Iterable[str | None]) -> str:

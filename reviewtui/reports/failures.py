@@ -33,7 +33,8 @@ def failures(card: Scorecard) -> Iterator[Part]:
 
 def _quotes(model: ModelCard) -> Iterator[Excerpt]:
     for quote in model.confabulations:
-        replaced = " (the answer has since been replaced)" if quote.replaced else ""
+        replaced = " (the answer has since been replaced, or is stale)" if quote.replaced else ""
+        replaced = " (a retired case)" if quote.retired else replaced
         note = f": {quote.note}" if quote.note else ""
         marked = f"a confabulation marked by {quote.reviewer}{note}"
         caption = f"{model.name} made this up in {quote.case}{replaced}, {marked}"
@@ -60,7 +61,6 @@ def _faults(model: ModelCard) -> Iterator[list[Cell]]:
     besides = {
         "is cut off": model.truncated,
         "says it is unsure (hedged, not a fault)": model.hedged,
-        "answered an earlier wording": model.earlier_wording,
     }
     for what, answers in besides.items():
         if answers:

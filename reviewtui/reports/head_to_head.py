@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from reviewtui.reports.figures import duration, money
 from reviewtui.reports.parts import UNKNOWN, Cell, Heading, Part, Sentence, without_empty_columns
-from reviewtui.reports.wording import passed, rival_of, sides, votes
-from reviewtui.scoring.card import Difference, Pair, Scorecard
+from reviewtui.reports.wording import passed, price_beside, rival_of, votes
+from reviewtui.scoring.card import Measure, Pair, Scorecard
 from reviewtui.scoring.pick import pairs_of
 from reviewtui.scoring.preferred import most_preferred
 from reviewtui.text import count
 
 _WINS = (
-    "'to settle' is how many more wins in a row would prove a lead. "
+    "'to prove' is how many more wins in a row would prove a lead. "
     "A win is a case that one model passes and the other fails, or in which its answer is preferred."
 )
 
@@ -33,7 +32,7 @@ def head_to_head(card: Scorecard) -> Iterator[Part]:
 
     for model, pairs in shown.items():
         if rows := [row for pair in pairs for row in _rows(model, pair, is_open(pair))]:
-            header = [f"{model} against", "on", "cases", "result", "how sure", "to settle"]
+            header = [f"{model} against", "on", "cases", "result", "how sure", "to prove"]
             yield without_empty_columns(header, rows)
     pairs = [pair for own in shown.values() for pair in own]
     if any(not lead.proven for pair in filter(is_open, pairs) for lead in pair.leads.values()):
@@ -64,30 +63,29 @@ def _rows(model: str, pair: Pair, is_open: bool) -> Iterator[list[Cell]]:
 
     if pair.passes:
         yield row(
-            "passes", pair.passes.cases, " to ".join(passed(model, pair)), _how_sure(model, pair.passes)
+            "passes", pair.passes.cases, " to ".join(passed(model, pair)), _how_sure(model, pair, "passes")
         )
     if voted := pair.a_wins + pair.b_wins + pair.ties:
         tied = f", {pair.ties:,} tied" if pair.ties else ""
-        sure = _how_sure(model, pair.preference)
+        sure = _how_sure(model, pair, "preference")
         if pair.preference and pair.preference.cases != voted:
             sure[0] = sure[0]._replace(text=f"{sure[0].text}, over {count(pair.preference.cases, 'case')}")
         yield row("preference", voted, "{:,} to {:,}".format(*votes(model, pair)) + tied, sure)
-    for measure, on, means, shown in (
-        ("cost", "cost", pair.cost, money),
-        ("latency", "time", pair.latency, duration),
-    ):
-        if means and pair.ahead and pair.ahead.on == measure:
-            result = " to ".join(map(shown, sides(model, pair, means)))
-            yield row(on, means.cases, result, [Cell("only a tie-break"), UNKNOWN])
+    if (ahead := pair.ahead) and ahead.on in ("cost", "latency"):
+        result = price_beside(pair.price(model), pair.price(rival_of(model, pair)))
+        yield row(
+            ahead.on.replace("latency", "time"), ahead.cases, result, [Cell("only a tie-break"), UNKNOWN]
+        )
 
 
-def _how_sure(model: str, lead: Difference | None) -> list[Cell]:
-    if lead is None:
-        return [Cell("proves nothing", "dim"), UNKNOWN]
-    if lead.proven:
+def _how_sure(model: str, pair: Pair, on: Measure) -> list[Cell]:
+    lead, clear = pair.leads.get(on), pair.clear.get(on)
+    if lead and lead.proven:
         return [
             Cell("proven better", "good") if lead.proven == model else Cell("proven worse", "bad"),
             UNKNOWN,
         ]
-    standing = f"{'ahead' if lead.leader == model else 'behind'}, unproven" if lead.leader else "no lead yet"
-    return [Cell(standing), Cell(count(lead.wins_needed, "win"))]
+    wins = Cell(count(lead.wins_needed, "win")) if lead else UNKNOWN
+    if clear:
+        return [Cell("clearly better", "good") if clear == model else Cell("clearly worse", "bad"), wins]
+    return [Cell("no lead" if lead and not lead.leader else "could be luck"), wins]

@@ -1,10 +1,10 @@
 """A scorecard as the parts of a report: the decision, then how each model fails, then the details."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from reviewtui.reports.breakdowns import judges, levels, paths, variants
-from reviewtui.reports.cases import OUTCOMES, cases
+from reviewtui.reports.cases import cases
 from reviewtui.reports.failures import failures
 from reviewtui.reports.figures import duration, money
 from reviewtui.reports.head_to_head import head_to_head
@@ -27,17 +27,15 @@ from reviewtui.reports.work import measured, work
 from reviewtui.scoring.card import CheckCounts, Scorecard, Tally
 from reviewtui.text import count, listing, to_json
 
-__all__ = ["OUTCOMES", "card_sheet", "tally_table"]
 
-
-def card_sheet(card: Scorecard) -> Iterator[Part]:
+def card_sheet(card: Scorecard, unnamed: Collection[str] = (), revealer: str = "") -> Iterator[Part]:
+    """`unnamed` are the cases that the card leaves out of its details, and `revealer` is what adds them."""
     yield Heading(card.name, 1)
     yield from headline(card)
-    reviewed = f", reviewed by {joined(card.reviewers, 3)}" if card.reviewers else ""
-    pass_mark = f" An answer passes at a score of {card.pass_at:g}." if card.pass_at != 100 else ""
-    units = f" ({count(card.variants, 'variant')}, each counted with its original as one)"
-    varied = units if card.variants else ""
-    yield Sentence(f"{count(card.cases, 'case')}{varied}{reviewed}.{pass_mark}", "dim")
+    yield Sentence(_extent(card), "dim")
+    if waiting := sum(row.id in unnamed for row in card.rows):
+        blind = f"To keep the review blind, nothing below says who did what in {count(waiting, 'open case')}."
+        yield Sentence(f"{blind} {revealer} shows it." if revealer else blind, "dim")
     yield from overrule_notice(card.overrules)
     if card.settings_differ:
         differing = listing(card.settings_differ)
@@ -48,6 +46,20 @@ def card_sheet(card: Scorecard) -> Iterator[Part]:
         details = (head_to_head, levels, variants, paths, _cost, _criteria, cases, judges)
         for section in (work, failures, overrules, *details):
             yield from section(card)
+
+
+def _extent(card: Scorecard) -> str:
+    ones = [f"{count(card.variants, 'variant')}, each counted with its original as one"] * bool(card.variants)
+    ones += [f"{card.same_prompt:,} with another's prompt, counted with it as one"] * bool(card.same_prompt)
+    words = count(card.cases, "case") + f" ({'; '.join(ones)})" * bool(ones)
+    if card.reviewers:
+        part = (
+            ", reviewed"
+            if card.reviewed == card.cases
+            else f". {card.reviewed:,} of {card.cases:,} reviewed,"
+        )
+        words += f"{part} by {joined(card.reviewers, 3)}"
+    return f"{words}." + f" An answer passes at a score of {card.pass_at:g}." * (card.pass_at != 100)
 
 
 def _cost(card: Scorecard) -> Iterator[Part]:

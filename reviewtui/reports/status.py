@@ -1,9 +1,8 @@
 """The workspace's progress as the parts of a report."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from reviewtui.evidence import Evidence
-from reviewtui.records import Confabulation
 from reviewtui.reports.decision import compare_command
 from reviewtui.reports.lost_marks import lost_sentences
 from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table
@@ -33,7 +32,7 @@ def status_sheet(
     forgotten: list[str],
     outdated: int = 0,
     in_use: Iterable[str] = (),
-    retired: Sequence[Evidence] = (),
+    retired: Sequence[str] = (),
 ) -> Iterator[Part]:
     categories = [f"{name} ({number:,})" for name, number in sorted(progress.categories.items())]
     cases = (
@@ -42,9 +41,7 @@ def status_sheet(
     if categories or not retired:
         yield Sentence(f"{cases}: {listing(categories, 30)}." if categories else "There are no cases yet.")
     if retired:
-        yield Sentence(f"Retired: {listing([each.case.id for each in retired])}.", "dim")
-    if invented := [each.case.id for each in retired if each.labels(Confabulation)]:
-        yield Sentence(f"A confabulation in a retired case disqualifies no model: {listing(invented)}.")
+        yield Sentence(f"Retired: {listing(retired)}.", "dim")
     reviewers = [f"{name} ({count(number, 'case')})" for name, number in sorted(progress.reviewers.items())]
     yield Sentence(f"You are {reviewer}. Reviewed by {listing(reviewers) or 'nobody yet'}.")
     if progress.models:
@@ -62,10 +59,7 @@ def status_sheet(
         )
         for cause, times in progress.causes.most_common(3):
             yield Sentence(f"{count(times, 'request')}: {cause}", "dim")
-    if number := progress.total("stale"):
-        yield Sentence(
-            f"Given to an earlier wording of the prompt, and still counted: {count(number, 'answer')}."
-        )
+    yield from _stale(progress)
     for files, what, line in lost_sentences(progress.lost):
         yield Sentence(f"{files}: {what}", "warn")
         yield Sentence(line)
@@ -91,9 +85,29 @@ def status_sheet(
     yield Sentence(f"Next: {compare_command(models, in_use) or step}", "accent")
 
 
+def _stale(progress: Progress) -> Iterator[Part]:
+    for kind, why in (
+        ("outdated", "asked in another way than today"),
+        ("reworded", "given to an earlier prompt"),
+    ):
+        if counts := {model: own[kind] for model, own in sorted(progress.models.items()) if own[kind]}:
+            by = listing([f"{number:,} by {model}" for model, number in counts.items()])
+            command = shlex.join(["reviewtui", "run", *counts])
+            yield Sentence(f"Stale, {why}: {by}. They count as missing, and '{command}' asks again.", "warn")
+    if progress.reworded:
+        yield Sentence(
+            "If the question is still the same, keep its answers with this line in the case's file:"
+        )
+    for path, hashes in sorted(progress.reworded.items()):
+        yield Sentence(path, "dim")
+        yield Sentence(f"prompt_was: [{', '.join(hashes)}]")
+
+
 def _next_step(progress: Progress) -> str:
     if not progress.categories:
         return NO_CASES
+    if stale := sorted(model for model, own in progress.models.items() if own["stale"]):
+        return shlex.join(["reviewtui", "run", *stale])
     if not progress.total("answers"):
         return NO_ANSWERS
     waiting = (each.command for each in pending(dict(sorted(progress.models.items()))))

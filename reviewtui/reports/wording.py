@@ -1,12 +1,19 @@
 """The phrases that a pick, a decision and the head to head share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
-from reviewtui.reports.figures import duration, money, percent
-from reviewtui.scoring.card import Means, Pair
+from reviewtui.reports.figures import percent
+from reviewtui.scoring.card import Means, ModelCard, Pair
+from reviewtui.scoring.rule import Price
 from reviewtui.text import count
 
 MADE_UP = "disqualified for making something up"
+SURE = {
+    "proven": "That lead is proven.",
+    "clear": "A lead that large is seldom luck.",
+    "could be luck": "That could be luck.",
+}
+_FRACTIONS = {2: "half", 3: "a third of", 4: "a quarter of", 5: "a fifth of", 10: "a tenth of"}
 
 
 def joined(words: list[str], most: int = 5) -> str:
@@ -51,36 +58,62 @@ def results(model: str, pair: Pair, subject: str = "") -> str:
     cases = count(pair.passes.cases, "case")
     words = f"both pass {ours} of {cases}"
     if pair.passes.leader:
-        words = f"{subject or model} passes {ours} of {cases} and {other} passes {theirs}"
+        words = f"{subject or model} passes {ours} of {cases}, {other} {theirs}"
     if not (pair.ahead and pair.is_ahead(model)) or pair.ahead.on == "passes":
         return words
     if pair.ahead.on != "preference":
-        return f"{words}, and {model} {'costs less' if pair.ahead.on == 'cost' else 'answers sooner'}"
+        return f"{words}, and {model} {price_beside(pair.price(model), pair.price(other))}"
     wins, losses = votes(model, pair)
     if wins > losses:
         return f"{words}, and reviewers preferred {model} in {count(wins, 'case')} and {other} in {losses:,}"
     return f"{words}, and reviewers' votes lean to {model}, though it won {wins:,} and {other} {losses:,}"
 
 
-def price(model: str, pair: Pair) -> Iterator[str]:
-    """What an answer by this model costs and takes, beside the other's."""
-    parts = []
-    for verb, means, shown in (("costs", pair.cost, money), ("takes", pair.latency, duration)):
-        if means:
-            ours, theirs = map(shown, sides(model, pair, means))
-            parts.append(f"{verb} {ours} ({rival_of(model, pair)}: {theirs})")
-    if parts:
-        yield f"An answer by {model} {' and '.join(parts)}."
+def ratio(ours: float, theirs: float) -> str:
+    """Words to put before 'the price' or 'the time': 'a tenth of', '60% of' or '3 times'."""
+    if ours > theirs:
+        times = ours / theirs
+        return f"{round(times, 1):g} times" if times < 10 else f"{times:,.0f} times"
+    parts = theirs / ours if ours else 0
+    if parts and (parts > 5 or abs(parts - round(parts)) < 0.05 * parts):
+        return _FRACTIONS.get(round(parts), f"1/{parts:,.0f} of")
+    return f"{percent(ours / theirs)} of"
 
 
-def wins_needed(model: str, pair: Pair) -> int | None:
-    """The fewest wins in a row that would prove this model's lead, if it has one that can be proven."""
-    return min((each.wins_needed for each in pair.leads.values() if each.leader == model), default=None)
+def share_of_price(ours: Price, theirs: Price) -> str:
+    return f"at {ratio(ours.cost, theirs.cost)} the price" if ours.cost and theirs.cost else "at no cost"
 
 
-def to_settle(wins: int) -> str:
-    return f"{count(wins, 'more win')}{' in a row' * (wins > 1)} would settle it"
+def price_beside(ours: Price, theirs: Price) -> str:
+    """What a model costs and takes beside another, where that is more than a trifle. It follows a name."""
+    said = []
+    if Price(ours.cost).is_cheaper(Price(theirs.cost)):
+        said.append(
+            f"costs {ratio(ours.cost, theirs.cost)} the price" if ours.cost and theirs.cost else "is free"
+        )
+    elif Price(theirs.cost).is_cheaper(Price(ours.cost)):
+        said.append(
+            f"costs {ratio(ours.cost, theirs.cost)} as much" if ours.cost and theirs.cost else "is not free"
+        )
+    is_dearer = bool(said) and (ours.cost or 0) > (theirs.cost or 0)
+    # Time is told where it is all that differs, or points the other way.
+    if theirs.is_faster(ours) and not is_dearer and ours.latency_ms and theirs.latency_ms:
+        said.append(f"takes {ratio(ours.latency_ms, theirs.latency_ms)} as long")
+    elif ours.is_faster(theirs) and (is_dearer or not said):
+        said.append(f"takes {ratio(ours.latency_ms or 0, theirs.latency_ms or 0)} the time")
+    return " but ".join(said)
 
 
-def could_be_luck(wins: int | None, what: str = "That lead") -> str:
-    return f"{what} could be luck: {to_settle(wins)}." if wins else f"{what} could be luck."
+def already_decided(models: list[ModelCard]) -> str:
+    """How many pending answers fail, or pass, whatever marks they get."""
+
+    def tally(fixed: Callable[[ModelCard], int]) -> str:
+        waiting = [model for model in models if model.pending]
+        counts = [f"{fixed(model):,} of {model.pending:,} by {model.name}" for model in waiting]
+        return joined(counts) if any(map(fixed, waiting)) else ""
+
+    both = {
+        "failed": tally(lambda each: each.already_failed),
+        "passed": tally(lambda each: each.already_passed),
+    }
+    return "; ".join(f"{counts} have already {verb}" for verb, counts in both.items() if counts)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from reviewtui.reports.figures import duration, money, percent, percent_range
+from reviewtui.reports.figures import percent, percent_range
 from reviewtui.reports.parts import UNKNOWN, Bar, Cell, Heading, Part, Sentence, known, without_empty_columns
 from reviewtui.reports.pending import pending
-from reviewtui.reports.wording import joined
+from reviewtui.reports.wording import already_decided, joined
 from reviewtui.scoring.card import ModelCard, Scorecard
 from reviewtui.text import count
 
@@ -20,7 +20,7 @@ def measured(card: Scorecard) -> list[ModelCard]:
 def work(card: Scorecard) -> Iterator[Part]:
     yield Heading("Does it do my work?")
     if models := sorted(measured(card), key=lambda model: _place(card, model)):
-        header = ["model", "passed", "rate", "", "likely range", "cost", "time", "band", "note"]
+        header = ["model", "passed", "rate", "", "likely range", "band", "note"]
         yield without_empty_columns(header, list(map(_row, models)))
         yield Sentence(
             "The likely range is where the rate may lie on more work like this (a 95% interval).", "dim"
@@ -28,10 +28,16 @@ def work(card: Scorecard) -> Iterator[Part]:
         yield from _footnotes(card, models)
     yield from (_stopped(model) for model in card.models if model.stopped_early)
     waiting = [model for model in card.models if not model.stopped_early]
-    if unscored := [model.name for model in waiting if model.answers and not model.scored]:
+    if decided := already_decided(card.models):
+        yield Sentence(f"Of the pending answers, {decided}, whatever marks they get.")
+    elif unscored := [model.name for model in waiting if model.answers and not model.scored]:
         yield Sentence(f"Nothing is scored yet for {joined(unscored, len(unscored))}.")
-    if silent := [model.name for model in waiting if not model.answers]:
+    if silent := [model.name for model in waiting if not (model.answers or model.stale)]:
         yield Sentence(f"There is no answer to show by {joined(silent, len(silent))}.")
+    if stale := [f"{model.stale:,} by {model.name}" for model in card.models if model.stale]:
+        yield Sentence(
+            f"Stale, and counted as missing: {joined(stale)}. 'reviewtui status' says why.", "warn"
+        )
     counts = {model.name: asdict(model.waiting) for model in card.models}
     for model in card.models:
         if model.stopped_early:
@@ -53,8 +59,6 @@ def _row(model: ModelCard) -> list[Cell]:
         Cell(percent(model.pass_rate)),
         Cell("", "bad" if model.disqualified else "accent", bar=Bar(model.pass_rate, *model.interval)),
         Cell(percent_range(model.interval)),
-        known(model.mean_cost, money),
-        known(model.mean_latency_ms, duration),
         known(model.band, lambda band: band.replace("_", " ")),
         Cell("disqualified", "bad") if model.disqualified else note,
     ]

@@ -88,14 +88,14 @@ def consequences(
     """What it means for the stored answers that each first case has become the second."""
     pending = unchecked = stale = 0
     for before, after in pairs:
-        pending += len(set(_scored(workspace, before)) - set(_scored(workspace, after)))
         evidence = workspace.evidence(after)
+        pending += len(set(_scored(workspace, before)) - {*_scored(workspace, after), *evidence.stale})
         unchecked += sum(len(job.refs) for job in jobs_for(evidence, evidence.answers.values()))
         if before.prompt_hash != after.prompt_hash:
-            stale += sum(map(evidence.is_stale, evidence.answers.values()))
+            stale += len(evidence.stale)
     said = [f"{count(pending, 'answer') if pending else 'No answer'} became pending."]
+    if stale:
+        said = [f"{count(stale, 'answer')} became stale: 'reviewtui run' asks again."]
     if unchecked and with_checks:
         said.append(f"'reviewtui check' has {count(unchecked, 'check')} to run.")
-    if stale:
-        said.append(f"Given to the earlier prompt, and still counted: {count(stale, 'answer')}.")
     return " ".join(said)

@@ -1,7 +1,8 @@
-"""Chooses what is worth reading next: only what can still change a category's pick."""
+"""Chooses what is worth reading next: only what can still change a category's pick or decision."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -11,17 +12,21 @@ from reviewtui.evidence import Evidence
 from reviewtui.records import Confabulation, Mark
 from reviewtui.review.pairing import Pairing
 from reviewtui.review.queue import shuffled_place
+from reviewtui.scoring.contest import Stake, contest_of, not_looked_at, price_of, stake_of
 from reviewtui.scoring.outcomes import outcome_of
-from reviewtui.scoring.reach import Family, Prospect, Race, is_unread, prospect_of
+from reviewtui.scoring.reach import Family, Prospect, Race, prospect_of
+from reviewtui.scoring.results import units_of
+from reviewtui.scoring.rule import Price, Side, decide
 
 Models = tuple[str, ...]
+Match = tuple[str, str]  # NEW and OLD, whose decision the review settles.
 
 
 class Screen(NamedTuple):
     case: str
     repeat: int
     models: Models
-    breaks_a_tie: bool = False  # Both answers are scored, and only the preference is asked.
+    preference_only: bool = False  # Both answers are scored, and only the preference is asked.
 
 
 class Standing(Struct, array_like=True, gc=False):
@@ -34,34 +39,50 @@ class Standing(Struct, array_like=True, gc=False):
     preferred: set[tuple[str, str, int]]  # Two models in name order, and a repeat.
     begun: list[Screen]  # Screens that this reviewer left half scored.
     has_uncopied: bool = False
+    stakes: list[Stake | None] = []  # For each match, as is the next.
+    not_looked_at: list[list[int]] = []
+    prices: dict[str, list[Price]] = {}
 
 
-def standing_of(evidence: Evidence, models: Sequence[str], reviewer: str, pass_at: float) -> Standing:
+def standing_of(
+    evidence: Evidence, models: Sequence[str], matches: Sequence[Match], reviewer: str, pass_at: float
+) -> Standing:
     fatal = {mark.ref.model for mark in evidence.labels(Confabulation)}
     preferred = {
         (min(each.ref.model, each.second.model), max(each.ref.model, each.second.model), each.ref.repeat)
         for each in evidence.preferences()
     }
     found = Standing({}, {}, {}, fatal, preferred, [])
-    for model in models:
-        outcomes = [outcome_of(evidence, answer, pass_at) for answer in evidence.answers_of(model)]
+    by_model = {
+        model: [outcome_of(evidence, answer, pass_at) for answer in evidence.answers_of(model)]
+        for model in models
+    }
+    for new, old in matches:
+        between = (
+            each for each in evidence.preferences() if {each.ref.model, each.second.model} == {new, old}
+        )
+        found.stakes.append(stake_of(evidence, (new, old), (by_model[new], by_model[old]), between))
+        found.not_looked_at.append(not_looked_at(evidence, by_model[new], old))
+    for model, outcomes in by_model.items():
         if not outcomes:
             continue
         found.answered[model] = [each.answer.ref.repeat for each in outcomes]
+        if matches:
+            found.prices[model] = [Price(each.answer.cost, each.answer.latency_ms) for each in outcomes]
         found.unread[model] = unread = []
         for outcome in outcomes:
             ref = outcome.answer.ref
             alone = Pairing(evidence, [model], [ref.repeat], reviewer)
             found.has_uncopied |= any(alone.uncopied())
             # Where colleagues are split, this reviewer's marks may decide.
-            if is_unread(outcome) or ("disputed" in outcome.criteria and not alone.is_marked(0)):
+            if outcome.is_unread or ("disputed" in outcome.criteria and not alone.is_marked(0)):
                 unread.append(ref.repeat)
                 found.begun += [
                     Screen(evidence.case.id, ref.repeat, tuple(sorted({model, mark.beside.model})))
                     for mark in alone.own(Mark, 0)[-1:]
                     if mark.beside
                 ]
-        found.prospects[model] = prospect_of(evidence, outcomes, pass_at)._replace(unread=len(unread))
+        found.prospects[model] = prospect_of(outcomes)._replace(unread=len(unread))
     return found
 
 
@@ -69,15 +90,26 @@ class Guide:
     """One category. After a key only that case is counted again."""
 
     def __init__(
-        self, cases: Sequence[Case], standings: Mapping[str, Standing], models: Sequence[str], reviewer: str
+        self,
+        cases: Sequence[Case],
+        standings: Mapping[str, Standing],
+        models: Sequence[str],
+        matches: Sequence[Match],
+        reviewer: str,
     ) -> None:
+        """`cases` include the retired ones, whose confabulations stand."""
+        self._retired = {case.id: standings[case.id].disqualifies for case in cases if case.retired}
+        cases, self._matches = [case for case in cases if not case.retired], matches
+        self._unit_of = units_of(cases)
         # Variants stay together, so that any two models have read the same first units of one order.
-        self._cases = sorted(cases, key=lambda case: (shuffled_place(reviewer, case.family, 1), case.id))
+        self._cases = sorted(
+            cases, key=lambda case: (shuffled_place(reviewer, self._unit_of[case.id], 1), case.id)
+        )
         self._places = {case.id: place for place, case in enumerate(self._cases)}
         self._standings = [standings[case.id] for case in self._cases]
         self._families: dict[str, list[int]] = defaultdict(list)
         for place, case in enumerate(self._cases):
-            self._families[case.family].append(place)
+            self._families[self._unit_of[case.id]].append(place)
         # Names would otherwise choose who goes first, and so tell whose answer is on screen.
         self._models = sorted(
             models, key=lambda model: shuffled_place(reviewer, self._cases[0].id + model, 1)
@@ -90,8 +122,11 @@ class Guide:
             self._open_places((model,))
 
     def update(self, case_id: str, standing: Standing) -> None:
-        place = self._places[case_id]
-        family = self._cases[place].family
+        vars(self).pop("_undecided", None)
+        if case_id in self._retired:
+            self._retired[case_id] = standing.disqualifies
+            return
+        place, family = self._places[case_id], self._unit_of[case_id]
         self._race.add(self._family(family), -1)
         self._fatal.subtract(self._standings[place].disqualifies)
         self._standings[place] = standing
@@ -104,7 +139,7 @@ class Guide:
         """The first unread answer of the model with the highest reach, beside the best other there."""
         fronts = [self._front((model,)) for model in self._in_reach()]
         if not fronts:
-            return next(map(self._front, self._ties()), None)
+            return next(map(self._front, self._ties()), None) or next(iter(self._undecided), None)
         first = fronts[0]
         there = [each.models[0] for each in fronts if (each.case, each.repeat) == (first.case, first.repeat)]
         return first._replace(models=tuple(sorted(there[:2])))
@@ -130,6 +165,47 @@ class Guide:
     def tie_breaks(self) -> int:
         return sum(len(self._open_places(pair)) for pair in self._ties())
 
+    def to_decide(self) -> int:
+        """The most screens that the decisions still need, once the pick is settled."""
+        return len(self._undecided)
+
+    @cached_property
+    def _undecided(self) -> list[Screen]:
+        """What is left to read of the matches that the rule cannot yet decide."""
+        screens: dict[Screen, None] = {}
+        standing = self._not_disqualified()
+        for index, match in enumerate(self._matches):
+            if not (wanted := list(self._to_read(index, match))):
+                continue
+            stakes = [each.stakes[index] for each in self._standings]
+            contest = contest_of(
+                tuple(filter(None, (stakes[place] for place in places))) for places in self._families.values()
+            )
+            new, old = (Side(model not in standing, self._prices[model]) for model in match)
+            if decide(contest, new, old, is_looked_at=True)[0] == "undecided":
+                screens |= dict.fromkeys(screen for screen, is_unread, _ in wanted if is_unread)
+            elif decide(contest, new, old, is_looked_at=False)[0] == "undecided":
+                screens |= dict.fromkeys(screen for screen, _, is_a_look in wanted if is_a_look)
+        return list(screens)
+
+    def _to_read(self, index: int, match: Match) -> Iterator[tuple[Screen, bool, bool]]:
+        """Each screen that is open, whether it has an unread answer, and whether NEW's needs a look."""
+        for case, standing in zip(self._cases, self._standings, strict=True):
+            unread, looks = standing.unread, standing.not_looked_at[index]
+            for repeat in sorted({*looks, *(each for model in match for each in unread.get(model, ()))}):
+                there = [model for model in sorted(match) if repeat in standing.answered.get(model, ())]
+                if open_ := tuple(model for model in there if repeat in unread[model]):
+                    yield Screen(case.id, repeat, open_), True, repeat in looks and match[0] in open_
+                elif match[0] in there:
+                    yield Screen(case.id, repeat, tuple(there), len(there) == 2), False, True
+
+    @cached_property
+    def _prices(self) -> dict[str, Price]:
+        return {
+            model: price_of([price for each in self._standings for price in each.prices.get(model, ())])
+            for model in self._models
+        }
+
     def repeats(self) -> set[tuple[str, int]]:
         """Every case and repeat that one of the models answered."""
         return {
@@ -144,7 +220,8 @@ class Guide:
         return tuple(tuple(map(each.prospects.get, self._models)) for each in standings)
 
     def _not_disqualified(self) -> list[str]:
-        return [model for model in self._models if not self._fatal[model]]
+        retired = {model for models in self._retired.values() for model in models}
+        return [model for model in self._models if not self._fatal[model] and model not in retired]
 
     def _in_reach(self) -> list[str]:
         """The models with answers that are still worth reading, the highest reach first."""

@@ -8,10 +8,10 @@ from reviewtui.cases.model import Case
 from reviewtui.errors import StoreError
 from reviewtui.evidence import Evidence
 from reviewtui.records import Label
-from reviewtui.review.guide import Guide, Models, Screen, Standing, standing_of
+from reviewtui.review.guide import Guide, Match, Models, Screen, Standing, standing_of
 from reviewtui.review.outlook import Outlook, current_ids
 from reviewtui.review.pairing import Pairing, meeting_in, meetings
-from reviewtui.review.queue import Entry
+from reviewtui.review.queue import Entry, Selection
 from reviewtui.review.session import NothingToReview, Session
 from reviewtui.review.special_pairings import PreferenceOnly, Unnamed
 from reviewtui.workspace import Workspace
@@ -21,24 +21,43 @@ def _kind_of(models: Models, preference_only: bool) -> type[Pairing]:
     return PreferenceOnly if preference_only else Pairing if models[1:] else Unnamed
 
 
-def _standings(workspace: Workspace, models: list[str]) -> dict[str, Standing]:
-    categories = {case.category for case in workspace.cases_in(None)}
-    pass_at = {name: workspace.settings.thresholds(name).pass_at for name in categories}
+def _matches(workspace: Workspace, category: str, models: list[str], selection: Selection) -> list[Match]:
+    """Each model against the current one, and the second against the first if just two were named."""
+    current = workspace.settings.current(category)
+    matches = [(model, current) for model in sorted(models) if current in models and model != current]
+    return list(dict.fromkeys(matches + ([(models[1], models[0])] if selection.old_then_new else [])))
 
+
+def _standing(workspace: Workspace, evidence: Evidence, models: list[str], selection: Selection) -> Standing:
+    category = evidence.case.category
+    matches, pass_at = (
+        _matches(workspace, category, models, selection),
+        workspace.settings.thresholds(category).pass_at,
+    )
+    return standing_of(evidence, models, matches, workspace.reviewer, pass_at)
+
+
+def _standings(workspace: Workspace, models: list[str], selection: Selection) -> dict[str, Standing]:
     def standing(case: Case) -> Standing:
-        return standing_of(workspace.evidence(case), models, workspace.reviewer, pass_at[case.category])
+        return _standing(workspace, workspace.evidence(case), models, selection)
 
-    key = f"guide {[workspace.reviewer, *sorted(models), *sorted(pass_at.items())]}"
-    return workspace.survey(key, Standing, standing)
+    settings = workspace.settings
+    given = (settings.categories, settings.in_use, selection.old_then_new and models)
+    in_use = workspace.survey(f"guide {[workspace.reviewer, *sorted(models)]}", Standing, standing, given)
+    return in_use | {case.id: standing(case) for case in workspace.retired}
 
 
-def _guides(workspace: Workspace, models: list[str], standings: dict[str, Standing]) -> dict[str, Guide]:
+def _guides(
+    workspace: Workspace, models: list[str], selection: Selection, standings: dict[str, Standing]
+) -> dict[str, Guide]:
     by_category: dict[str, list[Case]] = defaultdict(list)
-    for case in workspace.cases_in(None):
+    for case in workspace.with_retired():
         by_category[case.category].append(case)
     return {
-        name: Guide(by_category[name], standings, models, workspace.reviewer)
-        for name in sorted(by_category, key=str.casefold)
+        name: Guide(
+            cases, standings, models, _matches(workspace, name, models, selection), workspace.reviewer
+        )
+        for name, cases in sorted(by_category.items(), key=lambda item: item[0].casefold())
     }
 
 
@@ -56,15 +75,17 @@ class GuidedSession(Session):
     def _fill_queue(self, first_case: str) -> None:
         workspace = self.workspace
         workspace.cases_in(self.selection.category)  # Refuses an unknown category.
-        standings = _standings(workspace, self.models)
+        standings = _standings(workspace, self.models, self.selection)
         for case_id in [case_id for case_id, each in standings.items() if each.has_uncopied]:
             standings[case_id] = self._standing(self._with_copies(workspace.cases[case_id]))
-        self._follow(_guides(workspace, self.models, standings))
+        self._follow(_guides(workspace, self.models, self.selection, standings))
         self._unread_at_first = self.unread
         if begun := next(filter(None, (guide.begun() for guide in self._chosen)), None):
             self._place(begun, self._open(begun))
         elif self._choose() is None:
-            raise NothingToReview("Nothing that is unread can change a pick.", "Next: 'reviewtui scorecard'.")
+            raise NothingToReview(
+                "Nothing that is unread can change a pick or a decision.", "Next: 'reviewtui scorecard'."
+            )
 
     def _follow(self, guides: dict[str, Guide]) -> None:
         self._guides, self._chosen = guides, self._selected(guides)
@@ -75,14 +96,16 @@ class GuidedSession(Session):
 
     def _look(self, workspace: Workspace, models: list[str]) -> Outlook:
         outlook = _GuidedOutlook(models, {})
-        outlook.guides = _guides(workspace, models, _standings(workspace, models))
+        outlook.guides = _guides(
+            workspace, models, self.selection, _standings(workspace, models, self.selection)
+        )
         names, ids = dict(zip(self.models, models, strict=True)), current_ids(workspace.cases)
 
         def entry_at(screen: Screen) -> Entry | None:
             if workspace.cases[screen.case].retired:
                 return None
             evidence = workspace.evidence(workspace.cases[screen.case])
-            kind = _kind_of(screen.models, screen.breaks_a_tie)
+            kind = _kind_of(screen.models, screen.preference_only)
             pairing = meeting_in(evidence, screen.repeat, screen.models, kind, workspace.reviewer)
             return self._entry_for(pairing) if pairing else None
 
@@ -115,6 +138,8 @@ class GuidedSession(Session):
             words = f"at most {unread:,} to read"
         elif ties := sum(guide.tie_breaks() for guide in self._chosen):
             words, unread = f"{ties:,} to break a tie", ties
+        elif screens := sum(guide.to_decide() for guide in self._chosen):
+            words, unread = f"at most {screens:,} to decide", screens
         else:
             words = "nothing left"
         total = max(self._unread_at_first, unread, 1)
@@ -141,7 +166,7 @@ class GuidedSession(Session):
         return None
 
     def _open(self, screen: Screen) -> Pairing:
-        kind = _kind_of(screen.models, screen.breaks_a_tie)
+        kind = _kind_of(screen.models, screen.preference_only)
         pairing = self._meeting(screen.case, screen.repeat, screen.models, kind)
         self._copy(pairing)
         return pairing
@@ -194,8 +219,7 @@ class GuidedSession(Session):
         return super().is_blind and not self._saw_everything
 
     def _standing(self, evidence: Evidence) -> Standing:
-        pass_at = self.workspace.settings.thresholds(evidence.case.category).pass_at
-        return standing_of(evidence, self.models, self.workspace.reviewer, pass_at)
+        return _standing(self.workspace, evidence, self.models, self.selection)
 
     def _count(self, evidence: Evidence) -> None:
         self._guides[evidence.case.category].update(evidence.case.id, self._standing(evidence))

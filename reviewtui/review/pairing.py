@@ -16,12 +16,12 @@ L = TypeVar("L", bound=Label)
 
 def meetings(evidence: Evidence, models: Sequence[str]) -> list[list[int]]:
     """The repeats that all of these models answered, grouped where their texts are the same."""
-    groups: dict[tuple[object, ...], list[int]] = {}
+    groups: dict[tuple[str, ...], list[int]] = {}
     for answer in evidence.answers_of(models[0]):
         repeat = answer.ref.repeat
         if all((model, repeat) in evidence.answers for model in models):
             refs = (evidence.answers[model, repeat].ref for model in models)
-            groups.setdefault(tuple((ref.hash, evidence.wording_of(ref)) for ref in refs), []).append(repeat)
+            groups.setdefault(tuple(ref.hash for ref in refs), []).append(repeat)
     return list(groups.values())
 
 

@@ -46,6 +46,7 @@ class Selection(NamedTuple):
     prefer: bool = False
     limit: int | None = None
     case: str | None = None
+    old_then_new: bool = False  # A guided review of two named models also settles the decision between them.
 
     @property
     def by_results(self) -> bool:
@@ -147,7 +148,8 @@ def nothing_to_review(models: list[str], selection: Selection, any_entries: bool
     names = " and ".join(models)
     if not any_entries:
         return NothingToReview(
-            f"{names} have answered no case in common.", "Review each alone: 'reviewtui review MODEL'."
+            f"{names} have answered no case in common.",
+            "Review each alone: 'reviewtui review MODEL'. 'reviewtui status' lists any stale answers.",
         )
     if selection.case:
         return NothingToReview(f"There is nothing by {names} to review in the case '{selection.case}'.")

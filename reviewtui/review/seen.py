@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING
 
 from reviewtui.errors import StoreError
 from reviewtui.evidence import Evidence
-from reviewtui.records import Label, Preference, Ref, Reveal
+from reviewtui.records import ALONE, IN_RESULTS, Label, Preference, Ref, Reveal
 from reviewtui.workspace import Workspace
 
 if TYPE_CHECKING:
     from reviewtui.scoring.card import AnswerRow, Scorecard
 
-# A reveal with one of these reasons ends blindness, but was not asked for, so the panes show no names.
-ALONE = "reviewed alone"
-IN_RESULTS = "seen in the results"
 UNASKED = (ALONE, IN_RESULTS)
 
 
@@ -51,12 +48,26 @@ def named_by_card(
     evidence: Iterable[Evidence], card: "Scorecard", reviewed: Collection[str], reviewer: str
 ) -> dict[str, list[Ref]]:
     """By case, the card's answers by the models under review and any other that it tells apart, if new."""
-    rows, named = {row.id: row.answers for row in card.rows}, {}
+    rows, quoted, named = {row.id: row.answers for row in card.rows}, quoted_on([card]), {}
     for each in evidence:
-        told = [row for row in rows[each.case.id] if row.model in reviewed or _is_telling(row)]
-        if new := _unrevealed(each, reviewer, (each.answers[row.model, row.repeat].ref for row in told)):
+        listed = (row for row in rows.get(each.case.id, ()) if row.outcome != "stale")
+        told = [
+            each.answers[row.model, row.repeat].ref
+            for row in listed
+            if row.model in reviewed or _is_telling(row)
+        ]
+        if new := _unrevealed(each, reviewer, (*told, *quoted.get(each.case.id, ()))):
             named[each.case.id] = new
     return named
+
+
+def quoted_on(cards: Iterable["Scorecard"]) -> dict[str, list[Ref]]:
+    """By case, the answers that the cards quote by name, as they always do a confabulation."""
+    quoted: dict[str, list[Ref]] = {}
+    for model in (model for card in cards for model in card.models):
+        for quote in (each for each in model.confabulations if not (each.replaced or each.retired)):
+            quoted.setdefault(quote.case, []).append(Ref(model.name, quote.repeat, quote.hash))
+    return quoted
 
 
 def _is_telling(row: "AnswerRow") -> bool:

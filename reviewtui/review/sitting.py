@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from reviewtui.errors import StoreError, UserError
+from reviewtui.records import ALONE
 from reviewtui.review.outlook import Outlook, outlook_of, row_after
 from reviewtui.review.pairing import Pairing, meeting_in
 from reviewtui.review.queue import (
@@ -14,7 +15,7 @@ from reviewtui.review.queue import (
     entry_for,
     nothing_to_review,
 )
-from reviewtui.review.seen import ALONE, remember
+from reviewtui.review.seen import remember
 from reviewtui.review.special_pairings import PreferenceOnly
 from reviewtui.review.undo import History
 from reviewtui.workspace import Workspace
@@ -80,7 +81,7 @@ class Sitting:
         self.workspace.store.anchor.require()
         if case_id not in self.workspace.cases:
             raise UserError(f"The case '{case_id}' has left the workspace.")
-        evidence = self.workspace.with_suspects(self.workspace.evidence(self.workspace.cases[case_id]))
+        evidence = self.workspace.evidence(self.workspace.cases[case_id])
         # Another process or a pull may have changed the answers since the queue was made.
         if (pairing := meeting_in(evidence, repeat, models, kind, self.workspace.reviewer)) is None:
             raise UserError(f"The answers to '{case_id}' have left the store.")
@@ -105,7 +106,8 @@ class Sitting:
         self._update_entry()
 
     def _remember_if_alone(self) -> None:
-        if len(self.models) == 1:
+        # With no row to score, this is also the only record that a person looked at the answer.
+        if len(self.models) == 1 or not self.pairing.rows:
             # A store that cannot be written can still be read; the first mark says what is wrong.
             with suppress(StoreError):
                 remember(self.workspace, self.pairing.evidence, self.pairing.refs, ALONE)

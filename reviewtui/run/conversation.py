@@ -7,7 +7,7 @@ from reviewtui.cases.model import Case
 from reviewtui.endpoints.client import Client
 from reviewtui.endpoints.images import user_message
 from reviewtui.endpoints.model import Reply
-from reviewtui.records import CUT_OFF, Answer, Message, Ref, answer_hash
+from reviewtui.records import CUT_OFF, OUT_OF_TIME, Answer, Message, Ref, answer_hash
 from reviewtui.store.store import now
 from reviewtui.text import objects
 from reviewtui.transcript.messages import call_parts, portable_message
@@ -26,6 +26,10 @@ class _Conversation:
         self.kept: list[Message] = []
         self.steps, self.out_of_steps = 0, False
         self._sent: list[Message] = []
+
+    @property
+    def out_of_time(self) -> bool:
+        return any(reply.finish_reason == OUT_OF_TIME for reply in self.replies)
 
     def add(self, message: Message, as_sent: Message | None = None) -> None:
         self.kept.append(message)
@@ -63,7 +67,7 @@ async def converse(client: Client, case: Case, repeat: int, call_tool: CallTool 
     if case.system:
         talk.add({"role": "system", "content": case.system})
     for number, turn in enumerate((case.prompt, *case.follow_ups)):
-        if not talk.out_of_steps:
+        if not (talk.out_of_steps or talk.out_of_time):
             talk.add({"role": "user", "content": turn}, user_message(turn, () if number else case.images))
             await talk.take_turn()
     replies = talk.replies
@@ -85,6 +89,7 @@ async def converse(client: Client, case: Case, repeat: int, call_tool: CallTool 
         settings=last.settings,
         served_by=last.served_by,
         ran_at=now(),
+        time_limit=client.endpoint.timeout if talk.out_of_time else None,
     )
 
 

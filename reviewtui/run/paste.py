@@ -6,6 +6,7 @@ from reviewtui.answer_files import write_answer_file
 from reviewtui.errors import Problem, UserError
 from reviewtui.records import MAX_ANSWER_BYTES, Answer, Message, Ref, answer_hash
 from reviewtui.run.plan import Request
+from reviewtui.setups import setup_hash
 from reviewtui.store.store import now
 from reviewtui.text import MB
 from reviewtui.transcript.reasoning import split_reasoning
@@ -81,6 +82,7 @@ class Pasting:
             prompt_hash=evidence.case.prompt_hash,
             settings={"system": self._system} if self._system else None,
             ran_at=now(),
+            setup=setup_hash(self._workspace.setups[model]),
         )
         self._workspace.record(evidence, [evidence.replacing(answer)])
         self.stored += 1

@@ -13,7 +13,7 @@ class Request(NamedTuple):
     evidence: Evidence
     model: str
     repeat: int
-    stale: bool  # There is an answer, but to an earlier wording.
+    stale: bool
 
 
 def missing_answers(evidence: Sequence[Evidence], models: Iterable[str], repeats: int) -> list[Request]:
@@ -22,9 +22,8 @@ def missing_answers(evidence: Sequence[Evidence], models: Iterable[str], repeats
     for repeat in range(1, repeats + 1):
         for each in evidence:
             for model in models:
-                answer = each.answers.get((model, repeat))
-                if answer is None or each.is_stale(answer):
-                    requests.append(Request(each, model, repeat, answer is not None))
+                if (model, repeat) not in each.answers:
+                    requests.append(Request(each, model, repeat, (model, repeat) in each.stale))
     return requests
 
 

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
+from msgspec.structs import replace
+
 from reviewtui.answer_files import write_answer_file
 from reviewtui.checks.command import Verdict
 from reviewtui.checks.consent import Permit
@@ -21,6 +23,7 @@ from reviewtui.run.conversation import converse
 from reviewtui.run.desk import desk_for
 from reviewtui.run.plan import Request
 from reviewtui.run.toolbox import Toolbox, toolbox_for
+from reviewtui.setups import setup_hash
 from reviewtui.workspace import Workspace
 
 
@@ -78,7 +81,8 @@ class Replay:
             failure = Failure(ref=Ref(request.model, request.repeat, ""), cause=str(error))
             self._dispatcher.store(partial(self.workspace.record, evidence, [failure]))
         else:
-            self._arrived.append((evidence, answer))
+            setup = setup_hash(self.workspace.setups[request.model])
+            self._arrived.append((evidence, replace(answer, setup=setup)))
             self._dispatcher.store(self._keep_arrived)
         advance(client)
 

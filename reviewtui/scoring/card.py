@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from reviewtui.scoring.rule import Advice, Price, Reason
+
 JSON_FORMAT = 1
 Interval = tuple[float, float]
 Measure = Literal["passes", "preference", "cost", "latency"]  # In the order in which they decide.
@@ -16,7 +18,8 @@ class Quote(Struct):
     reviewer: str
     repeat: int
     hash: str
-    replaced: bool  # The answer has since been replaced.
+    replaced: bool  # The answer has since been replaced, or is stale.
+    retired: bool = False  # Its case is.
 
 
 class Overruled(Struct):
@@ -155,6 +158,10 @@ class ModelCard(Struct):
     out_of_reach: bool = False  # It is disqualified, or behind even if every unread answer passes.
     tags: dict[str, int] = {}  # How many answers have each in a note, the commonest first.
     overrules: list[Overruled] = []
+    stale: int = 0  # They count as missing, and are not among `answers`. `earlier_wording` is a part of them.
+    # Pending answers whose outcome no further mark can change.
+    already_failed: int = 0
+    already_passed: int = 0
 
     @property
     def stopped_early(self) -> bool:
@@ -215,6 +222,7 @@ class Pair(Struct):
     latency: Means | None = None
     ahead: Ahead | None = None
     pass_rates: PassRates | None = None
+    clear: dict[Measure, str] = {}  # Whose lead is clear, however the answers that are not known go.
 
     @property
     def leads(self) -> dict[Measure, Difference]:
@@ -225,8 +233,9 @@ class Pair(Struct):
     def is_ahead(self, model: str) -> bool:
         return self.ahead is not None and self.ahead.model == model
 
-    def lower(self, means: Means) -> str | None:
-        return self.a if means.a < means.b else self.b if means.b < means.a else None
+    def price(self, model: str) -> Price:
+        means = (self.cost, self.latency)
+        return Price(*(None if each is None else each.a if model == self.a else each.b for each in means))
 
 
 class Pick(Struct):
@@ -281,18 +290,49 @@ class Change(Struct):
     why: str
 
 
+class Figures(Struct):
+    """One model's part in a decision."""
+
+    # Its pass rate if every answer that is not known fails, and if every one passes.
+    least: float
+    most: float
+    preferred: int  # The cases in which it was, blind.
+    mean_cost: float | None
+    mean_latency_ms: float | None
+    already_failed: int  # Pending answers that no mark can save.
+
+    @property
+    def price(self) -> Price:
+        return Price(self.mean_cost, self.mean_latency_ms)
+
+
+Lack = Literal["stale", "missing", "unchecked", "unread", "disputed", "not_looked_at"]
+
+
+class Wait(Struct):
+    """What most keeps a decision open."""
+
+    lack: Lack
+    models: list[str]
+    answers: int
+    of: int
+    command: str
+
+
 class Decision(Struct):
     """Whether to leave the current model for a new one, in one category. `compare --json` prints these."""
 
     name: str
     current: str | None
     new: str
-    decision: Literal["switch", "stay", "undecided"]
-    # The basis of the pick between the two so far, if there is one.
+    decision: Advice
+    reason: Reason
+    # The basis of the pick between the two, if there is one.
     basis: Literal["proven", "leading", "cost", "latency", "only_candidate"] | None = None
     pending: int = 0
     worse: list[Change] = []
     better: list[Change] = []
+    varies: list[Change] = []
     missing: list[Change] = []  # Answers and check results that either model lacks.
     pick: Pick | None = None
     pair: Pair | None = None
@@ -301,6 +341,16 @@ class Decision(Struct):
     # By model, on the `pair.passes.cases` that are scored for both.
     pass_rates: dict[str, float] = {}
     overrules: list[Overruled] = []  # On either model's answers.
+    cases: int = 0  # Those that either model was asked.
+    whole: bool = True  # Each case is passed or failed outright, so the rates are counts of cases.
+    figures: dict[str, Figures] = {}
+    sure: Literal["proven", "clear", "could be luck"] | None = None  # Of the lead that `reason` names.
+    more_cases: int | None = None  # About how many would tell, after `promising`.
+    waits_for: Wait | None = None
+    # For the gate.
+    behind: bool = False
+    graded: int = 0  # NEW's answers that are scored or have a check's result.
+    repeats: int = 0  # The fewest answers that either has, on a case that both answered.
 
 
 class Scorecard(Struct):
@@ -322,6 +372,9 @@ class Scorecard(Struct):
     # Cases that do not tell the models apart, counting those that the card leaves out.
     all_passed: list[str] = []
     all_failed: list[str] = []
+    decisions: dict[str, Advice] = {}  # On each rival of the current model.
+    reviewed: int = 0  # Cases.
+    same_prompt: int = 0  # Cases that count as one with another, besides the variants.
 
     @property
     def overrules(self) -> list[Overruled]:

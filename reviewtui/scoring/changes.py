@@ -1,60 +1,75 @@
 """What one model does worse and better than another, case by case."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
 
 from reviewtui.evidence import Evidence
 from reviewtui.records import Confabulation
 from reviewtui.scoring.card import Change
 from reviewtui.scoring.outcomes import Outcome
 from reviewtui.scoring.results import Results
+from reviewtui.scoring.rule import CLEAR, margin_of
 from reviewtui.text import listing, one_line
 
-UNCHECKED = "a check has no result"
+NO_ANSWER, STALE = "no answer by", "a stale answer by"
 _QUOTE_SHOWN = 100
 
 
-def changes(results: Results, new: str, old: str) -> tuple[list[Change], list[Change]]:
-    """The cases that got worse, and those that got better. One that did both got worse."""
-    worse, better = [], []
+def both_answered(
+    results: Results, new: str, old: str
+) -> Iterator[tuple[Evidence, list[Outcome], list[Outcome]]]:
     for case_id, evidence in results.cases.items():
-        ours, theirs = (results.outcomes[model].get(case_id, []) for model in (new, old))
-        if not (ours and theirs):
-            continue
-        if lost := list(_losses(evidence, ours, theirs, ("confabulates", "fails", "misses"))):
-            worse.append(Change(case_id, "; ".join(lost) + _counts(ours, theirs)))
-        elif won := list(_losses(evidence, theirs, ours, ("does not confabulate", "passes", "meets"))):
-            better.append(Change(case_id, "; ".join(won) + _counts(ours, theirs)))
-    return worse, better
+        ours, theirs = (results.outcomes[model].get(case_id) for model in (new, old))
+        if ours and theirs:
+            yield evidence, ours, theirs
 
 
-def _share(values: Sequence[bool]) -> float | None:
-    return sum(values) / len(values) if values else None
-
-
-def _is_less(ours: Sequence[bool], theirs: Sequence[bool]) -> bool:
-    a, b = _share(ours), _share(theirs)
-    return a is not None and b is not None and a < b
+def changes(results: Results, new: str, old: str) -> tuple[list[Change], list[Change], list[Change]]:
+    """The cases that got worse, those that got better, and those that vary. Worse comes before better."""
+    worse, better, varies = [], [], []
+    for evidence, ours, theirs in both_answered(results, new, old):
+        case_id, counts = evidence.case.id, _counts(_passes(ours), _passes(theirs))
+        tries = f" (passes {counts})" if counts and (ours[1:] or theirs[1:]) else ""
+        if lost := _losses(evidence, ours, theirs, ("confabulates", "fails", "misses")):
+            worse.append(Change(case_id, lost + tries))
+        elif won := _losses(evidence, theirs, ours, ("does not confabulate", "passes", "meets")):
+            better.append(Change(case_id, won + tries))
+        elif why := next(_differences(evidence, ours, theirs), ""):
+            varies.append(Change(case_id, why))
+    return worse, better, varies
 
 
 def _passes(outcomes: list[Outcome]) -> list[bool]:
     return [each.passed for each in outcomes if each.scored]
 
 
-def _losses(
-    evidence: Evidence, ours: list[Outcome], theirs: list[Outcome], verbs: tuple[str, str, str]
-) -> Iterator[str]:
-    """Why `ours` are worse than `theirs`, if they are."""
+def _checked(outcomes: list[Outcome], index: int) -> list[bool]:
+    return [each.checks[index] == "passed" for each in outcomes if each.checks[index] != "not_run"]
 
-    def passed(outcomes: list[Outcome], index: int) -> list[bool]:
-        return [each.checks[index] == "passed" for each in outcomes if each.checks[index] != "not_run"]
 
-    def met(outcomes: list[Outcome], index: int) -> list[bool]:
-        return [
-            each.criteria[index] == "met" for each in outcomes if each.criteria[index] in ("met", "missed")
-        ]
+def _counts(ours: Sequence[bool], theirs: Sequence[bool]) -> str:
+    """Both models' passes, if their shares differ."""
+    if not (ours and theirs) or sum(ours) * len(theirs) == sum(theirs) * len(ours):
+        return ""
+    return f"{sum(ours)} of {len(ours)}, against {sum(theirs)} of {len(theirs)}"
 
-    def named(labels: list[str]) -> str:
-        return listing([f"'{one_line(label)}'" for label in labels])
+
+def _differences(evidence: Evidence, ours: list[Outcome], theirs: list[Outcome]) -> Iterator[str]:
+    if counts := _counts(_passes(ours), _passes(theirs)):
+        yield f"passes {counts}"
+    for index, check in enumerate(evidence.case.checks):
+        if counts := _counts(_checked(ours, index), _checked(theirs, index)):
+            yield f"passes '{one_line(check.label)}' {counts}"
+
+
+def _losses(evidence: Evidence, ours: list[Outcome], theirs: list[Outcome], verbs: tuple[str, ...]) -> str:
+    """Why `ours` are worse than `theirs` in a way that repeats do not put down to chance, if they are."""
+
+    def named(verb: str, labels: list[str]) -> list[str]:
+        return [f"{verb} " + listing([f"'{one_line(label)}'" for label in labels])] if labels else []
+
+    def missed(outcomes: list[Outcome], index: int) -> float:
+        return fmean(each.criteria[index] == "missed" for each in outcomes)
 
     case, reasons = evidence.case, []
     fatal = [each.answer.ref for each in ours if each.name == "fatal"]
@@ -62,21 +77,32 @@ def _losses(
         quote = one_line(evidence.labels(Confabulation, fatal[0])[0].quote)
         reasons.append(f'{verbs[0]} "{quote[:_QUOTE_SHOWN]}{"…" * (len(quote) > _QUOTE_SHOWN)}"')
     checks = [
-        each.label for n, each in enumerate(case.checks) if _is_less(passed(ours, n), passed(theirs, n))
+        check.label
+        for index, check in enumerate(case.checks)
+        if {each.checks[index] for each in ours} == {"failed"}
+        and {each.checks[index] for each in theirs} == {"passed"}
     ]
-    reasons += [f"{verbs[1]} {named(checks)}"] if checks else []
-    if _is_less(_passes(ours), _passes(theirs)):
-        missed = [each.text for n, each in enumerate(case.criteria) if _is_less(met(ours, n), met(theirs, n))]
-        reasons += [f"{verbs[2]} {named(missed)}"] if missed else []
-        reasons = reasons or [f"{verbs[1]} more often"]
-    yield from reasons
+    reasons += named(verbs[1], checks)
+    if not any(each.can_pass for each in ours) and not any(each.can_fail for each in theirs):
+        criteria = [each.text for n, each in enumerate(case.criteria) if missed(ours, n) > missed(theirs, n)]
+        reasons = reasons + named(verbs[2], criteria) or [f"{verbs[1]} every time"]
+    return "; ".join(reasons)
 
 
-def _counts(new: list[Outcome], old: list[Outcome]) -> str:
-    ours, theirs = _passes(new), _passes(old)
-    if not (ours and theirs) or len(ours) == len(theirs) == 1:
-        return ""
-    return f" (passes {sum(ours)} of {len(ours)}, against {sum(theirs)} of {len(theirs)})"
+def is_behind(results: Results, new: str, old: str) -> bool:
+    """Whether NEW is clearly behind on what is graded for both, or on the blind preferences."""
+
+    def lead(ours: list[Outcome], theirs: list[Outcome], passes: Callable[[Outcome], bool]) -> float:
+        return fmean(map(passes, ours)) - fmean(map(passes, theirs))
+
+    leads = {}
+    for evidence, ours, theirs in both_answered(results, new, old):
+        if all(each.scored for each in (*ours, *theirs)):
+            leads[evidence.case.id] = lead(ours, theirs, lambda each: each.passed)
+        elif evidence.case.checks and not any("not_run" in each.checks for each in (*ours, *theirs)):
+            leads[evidence.case.id] = lead(ours, theirs, lambda each: "failed" not in each.checks)
+    leans = results.leans(new, old, lambda each: each.blind)
+    return any(margin_of(results.units(each)).z < -CLEAR for each in (leads, leans))
 
 
 def gaps(results: Results, models: Sequence[str]) -> Iterator[Change]:
@@ -85,9 +111,13 @@ def gaps(results: Results, models: Sequence[str]) -> Iterator[Change]:
         for model in models:
             outcomes = results.outcomes[model].get(case_id, [])
             causes = [each.cause for (name, _), each in sorted(evidence.failures.items()) if name == model]
-            if causes or not outcomes:
-                yield Change(case_id, f"no answer by {model}{f': {one_line(causes[0])}' if causes else ''}")
+            stale = [each for (name, _), each in sorted(evidence.stale.items()) if name == model]
+            if stale and not causes:
+                why = "the prompt" if evidence.is_reworded(stale[0]) else "how the model is asked"
+                yield Change(case_id, f"{STALE} {model}: {why} has changed")
+            elif causes or not outcomes:
+                yield Change(case_id, f"{NO_ANSWER} {model}{f': {one_line(causes[0])}' if causes else ''}")
             elif any(each.is_unchecked for each in outcomes):
-                yield Change(case_id, f"{UNCHECKED} for {model}")
+                yield Change(case_id, f"a check has no result for {model}")
             elif any(each.split for each in outcomes):
                 yield Change(case_id, f"reviewers disagree on a check for {model}")

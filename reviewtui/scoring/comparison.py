@@ -1,13 +1,13 @@
 """Every two models against each other in one category, on the cases scored for both."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from math import comb
 from statistics import fmean
 
-from reviewtui.scoring.card import Ahead, Difference, Means, Measure, ModelCard, Pair, PassRates, Pick
-from reviewtui.scoring.pick import pick_among
+from reviewtui.scoring.card import Ahead, Difference, Means, Measure, Pair, PassRates
 from reviewtui.scoring.results import Results
+from reviewtui.scoring.rule import CLEAR, Contest
 from reviewtui.scoring.statistics import Lead
 
 
@@ -54,7 +54,7 @@ def head_to_head(results: Results, models: list[str]) -> list[Pair]:
         passes = _difference(
             results, a, b, {case: rates_a[case] - rates_b[case] for case in rates_a if case in rates_b}
         )
-        leans, blind = results.leans(a, b), results.leans(a, b, for_proof=True)
+        leans, blind = results.leans(a, b), results.leans(a, b, lambda each: each.blind and each.shuffled)
         preference = _difference(results, a, b, blind)
         pair = Pair(
             a=a,
@@ -69,10 +69,20 @@ def head_to_head(results: Results, models: list[str]) -> list[Pair]:
             cost=_means(*_shared(results, costs[a], costs[b])),
             latency=_means(*_shared(results, latencies[a], latencies[b])),
             pass_rates=_pass_rates(*_shared(results, rates_a, rates_b)),
+            clear=_clear(results.contest(a, b), a, b) if passes or leans else {},
         )
         pair.ahead = _ahead(pair, results.units(leans))
         pairs.append(pair)
     return pairs
+
+
+def _clear(contest: Contest, a: str, b: str) -> dict[Measure, str]:
+    best, worst = contest.best, contest.worst
+    ends: dict[Measure, tuple[float, float]] = {
+        "passes": (worst.passes.z, best.passes.z),
+        "preference": (worst.preference.z, best.preference.z),
+    }
+    return {on: a if min(zs) > 0 else b for on, zs in ends.items() if min(zs) > CLEAR or max(zs) < -CLEAR}
 
 
 def _ahead(pair: Pair, leans: list[float]) -> Ahead | None:
@@ -85,10 +95,12 @@ def _ahead(pair: Pair, leans: list[float]) -> Ahead | None:
     if lean:
         preferred = pair.a if lean > 0 else pair.b
         return _proven(pair, preferred) or Ahead(preferred, "preference", len(leans))
-    tie_breaks: dict[Measure, Means | None] = {"cost": pair.cost, "latency": pair.latency}
-    for measure, means in tie_breaks.items():
-        if means and (lower := pair.lower(means)):
-            return Ahead(lower, measure, means.cases)
+    for model, other in permutations((pair.a, pair.b)):
+        if pair.cost and pair.price(model).is_cheaper(pair.price(other)):
+            return Ahead(model, "cost", pair.cost.cases)
+    for model, other in permutations((pair.a, pair.b)):
+        if pair.latency and pair.price(model).is_faster(pair.price(other)):
+            return Ahead(model, "latency", pair.latency.cases)
     return None
 
 
@@ -97,8 +109,3 @@ def _proven(pair: Pair, model: str) -> Ahead | None:
         if lead.proven == model:
             return Ahead(model, measure, lead.cases, proven=True)
     return None
-
-
-def choose(results: Results, cards: list[ModelCard], pairs: list[Pair]) -> Pick | None:
-    """The released form of `pick_among`."""
-    return pick_among(cards, pairs)

@@ -1,70 +1,104 @@
-"""Switch or stay: the pick between two models, and whether pending answers could still change it."""
+"""A category's decision between two models, with the figures that it rests on and what it waits for."""
 
-import copy
+import shlex
+from collections import Counter, defaultdict
 from statistics import fmean
+from typing import get_args
 
-from msgspec.structs import replace
-
-from reviewtui.scoring.card import Decision, ModelCard, Pair, Pick
-from reviewtui.scoring.changes import changes, gaps
+from reviewtui.scoring.card import Decision, Figures, Lack, Measure, Pair, Pick, Wait
+from reviewtui.scoring.changes import both_answered, changes, gaps, is_behind
 from reviewtui.scoring.comparison import head_to_head
+from reviewtui.scoring.contest import absent_repeats, not_looked_at, price_of
 from reviewtui.scoring.model_card import model_card
-from reviewtui.scoring.outcomes import Outcome, could_fail, could_pass
-from reviewtui.scoring.pick import candidates, pick_among
-from reviewtui.scoring.reach import is_unread, mark_out_of_reach
+from reviewtui.scoring.pick import pick_among, pick_that_agrees
+from reviewtui.scoring.reach import mark_out_of_reach
 from reviewtui.scoring.results import Results, rounded_rate
+from reviewtui.scoring.rule import CLEAR, Contest, Side, cases_to_tell, decide
 from reviewtui.settings.thresholds import Thresholds
 
+# What a machine can supply goes first, unless this many times more answers wait for a person.
+_MACHINE_FIRST = 4
 
-def decide(name: str, results: Results, thresholds: Thresholds, new: str, old: str | None) -> Decision:
+
+def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, old: str | None) -> Decision:
+    outcomes = [each for own in results.outcomes[new].values() for each in own]
+    graded = sum(each.scored or bool(set(each.checks) - {"not_run"}) for each in outcomes)
     if old is None or old == new:
-        return Decision(name, old, new, "stay" if old else "undecided", missing=list(gaps(results, [new])))
-    cards, pair = _side_by_side(results, thresholds, new, old)
-    pick = pick_among(cards, [pair])
-    worse, better = changes(results, new, old)
+        missing = list(gaps(results, [new]))
+        if old:
+            return Decision(name, old, new, "stay", "level", missing=missing, graded=graded)
+        return Decision(name, old, new, "undecided", "incomplete", missing=missing, graded=graded)
+    cards = [model_card(results, model, thresholds) for model in (new, old)]
+    mark_out_of_reach(results, cards)
+    (pair,), contest = head_to_head(results, sorted((new, old))), results.contest(new, old)
+    figures = _figures(results, contest, new, old)
+    ours, theirs = (Side(card.disqualified, figures[card.name].price) for card in cards)
+    unlooked = {
+        case_id: repeats
+        for case_id, evidence in results.cases.items()
+        if (repeats := not_looked_at(evidence, results.outcomes[new].get(case_id, ()), old))
+    }
+    advice, reason = decide(contest, ours, theirs, is_looked_at=not unlooked)
+    worse, better, varies = changes(results, new, old)
     found = Decision(
         name=name,
         current=old,
         new=new,
-        decision="switch" if pick and pick.model == new else "stay",
-        basis=pick.basis if pick else None,
+        decision=advice,
+        reason=reason,
         pending=sum(card.pending for card in cards),
         worse=worse,
         better=better,
+        varies=varies,
         missing=list(gaps(results, [new, old])),
-        pick=pick,
         pair=pair,
         disqualified=[card.name for card in cards if card.disqualified],
         stopped_early=[card.name for card in cards if card.stopped_early],
         pass_rates=_shared_rates(results, new, old),
         overrules=[each for card in cards for each in card.overrules],
+        cases=round(contest.best.cases),
+        whole=contest.is_whole,
+        figures=figures,
+        behind=(ours.disqualified and not theirs.disqualified) or is_behind(results, new, old),
+        graded=graded,
+        repeats=min((min(len(a), len(b)) for _, a, b in both_answered(results, new, old)), default=0),
     )
-    if new not in found.disqualified and (
-        _lacks_answers(found, cards, pair) or (found.pending and _could_turn(results, thresholds, found, old))
-    ):
-        found.decision = "undecided"
+    found.pick = pick_that_agrees(pick_among(cards, [pair]), found)
+    found.basis = found.pick.basis if found.pick else None
+    if reason == "passes" or reason == "preference":
+        _say_how_sure(found, contest, pair, reason)
+    if advice == "promising":
+        found.more_cases = cases_to_tell(contest.worst, reason)
+    if advice == "undecided":
+        only_looks = decide(contest, ours, theirs, is_looked_at=True)[0] != "undecided"
+        found.waits_for = _wait(results, new, old, unlooked if only_looks else {})
     return found
 
 
-def strongest_rival(
-    name: str, results: Results, thresholds: Thresholds, models: list[str], old: str, pick: Pick | None
-) -> Decision | None:
+def strongest(decisions: list[Decision], pick: Pick | None) -> Decision | None:
     """The decision that leads a card: to switch if any rival warrants it, and to stay only if none can."""
 
-    def strength(each: Decision) -> tuple[bool, bool, bool, bool, float]:
-        lead = each.pass_rates.get(each.new, 0) - each.pass_rates.get(old, 1)
+    def strength(each: Decision) -> tuple[bool, int, bool, bool, float]:
         is_pick = pick is not None and pick.model == each.new
-        stands = each.new not in each.disqualified
-        return each.decision == "switch", is_pick, each.decision == "undecided", stands, lead
+        rank = {"switch": 3, "promising": 2, "undecided": 1}.get(each.decision, 0)
+        # While the model in front may yet be the one to switch to, a lesser one is not advised.
+        is_first = is_pick and each.decision in ("switch", "undecided")
+        return is_first, rank, each.new not in each.disqualified, is_pick, each.figures[each.new].least
 
-    rivals = (decide(name, results, thresholds, new, old) for new in models if new != old)
-    return max(rivals, key=strength, default=None)
+    return max(decisions, key=strength, default=None)
 
 
-def _side_by_side(results: Results, thresholds: Thresholds, *models: str) -> tuple[list[ModelCard], Pair]:
-    cards = [model_card(results, model, thresholds) for model in models]
-    mark_out_of_reach(results, cards, thresholds.pass_at)
-    return cards, head_to_head(results, sorted(models))[0]
+def _figures(results: Results, contest: Contest, new: str, old: str) -> dict[str, Figures]:
+    best, worst = contest.best, contest.worst
+    leans = results.units(results.leans(new, old, lambda each: each.blind))
+
+    def of(model: str, least: float, most: float, sign: int) -> Figures:
+        outcomes = [each for own in results.outcomes[model].values() for each in own]
+        preferred = sum(sign * lean > 0 for lean in leans)
+        failed = sum(not (each.scored or each.can_pass) for each in outcomes)
+        return Figures(least, most, preferred, *price_of([each.answer for each in outcomes]), failed)
+
+    return {new: of(new, worst.new_rate, best.new_rate, 1), old: of(old, best.old_rate, worst.old_rate, -1)}
 
 
 def _shared_rates(results: Results, *models: str) -> dict[str, float]:
@@ -77,60 +111,53 @@ def _shared_rates(results: Results, *models: str) -> dict[str, float]:
     }
 
 
-def _lacks_answers(found: Decision, cards: list[ModelCard], pair: Pair) -> bool:
-    """Whether one model has too few answers to meet the other. Missing data is no reason to stay or go."""
-    if found.disqualified:
-        return not cards[0].answers
-    return not found.pending and _cannot_meet(cards, pair)
+def _say_how_sure(found: Decision, contest: Contest, pair: Pair, on: Measure) -> None:
+    stays = found.decision == "stay"
+    totals = contest.best if stays else contest.worst
+    if abs((totals.passes if on == "passes" else totals.preference).z) <= CLEAR:
+        found.sure = "could be luck"
+    else:
+        is_proven = on in pair.leads and pair.leads[on].proven == (found.current if stays else found.new)
+        found.sure = "proven" if is_proven else "clear"
 
 
-def _cannot_meet(cards: list[ModelCard], pair: Pair) -> bool:
-    return pair.passes is None or len(candidates(cards)) < 2
-
-
-def _could_turn(results: Results, thresholds: Thresholds, found: Decision, old: str) -> bool:
-    """Whether the decision is another if every pending answer goes against it."""
-    new, switches = found.new, found.decision == "switch"
-    hopeful, favourite = (old, new) if switches else (new, old)
-    world = _settled(results, thresholds.pass_at, hopeful, favourite)
-    cards, pair = _side_by_side(world, thresholds, hopeful, favourite)
-    # An answer that nobody has read may hold a confabulation.
-    cards[1].disqualified |= _has_unread(results, favourite)
-    pick = pick_among(cards, [pair])
-    is_level = pair.passes is not None and pair.passes.leader is None
-    if is_level and _has_unread(results, hopeful) and cards[0].passed and not cards[0].disqualified:
-        return True  # Reading it brings a preference too.
-    if not any(card.disqualified for card in cards) and _cannot_meet(cards, pair):
-        return True
-    return (pick is not None and pick.model == new) != switches
-
-
-def _has_unread(results: Results, model: str) -> bool:
-    outcomes = (each for outcomes in results.outcomes[model].values() for each in outcomes)
-    return any(map(is_unread, outcomes))
-
-
-def _settled(results: Results, pass_at: float, hopeful: str, favourite: str) -> Results:
-    """The results if each pending answer went the hopeful model's way."""
-
-    def settle(case_id: str, outcome: Outcome, model: str) -> Outcome:
-        if outcome.scored:
-            return outcome
-        evidence = results.cases[case_id]
-        passes = (
-            could_pass(evidence, outcome, pass_at)
-            if model == hopeful
-            else not could_fail(evidence, outcome, pass_at)
-        )
-        return replace(outcome, name="pass" if passes else "fail")
-
-    world = copy.copy(results)
-    world.outcomes = {
-        model: {
-            case_id: [settle(case_id, each, model) for each in outcomes]
-            for case_id, outcomes in results.outcomes[model].items()
-        }
-        for model in (hopeful, favourite)
-    }
-    world.pass_rates = {model: world.case_means(model, lambda each: each.passed) for model in world.outcomes}
-    return world
+def _wait(results: Results, new: str, old: str, unlooked: dict[str, list[int]]) -> Wait:
+    """What most answers lack. With `unlooked`, the figures are settled and only those answers matter."""
+    lacks: dict[Lack, Counter[str]] = defaultdict(Counter)
+    asked, repeats = Counter[str](), 1
+    is_unasked = not {new, old} & set(results.models)
+    for case_id, evidence in results.cases.items():
+        outcomes = {model: results.outcomes[model].get(case_id, []) for model in (new, old)}
+        absent = {model: absent_repeats(evidence, model) for model in outcomes}
+        if not (is_unasked or unlooked.get(case_id) or any(outcomes.values()) or any(absent.values())):
+            continue
+        for model, own in outcomes.items():
+            lacking = absent[model] or (set() if own else {1})
+            asked[model] += len(own) + len(lacking)
+            if unlooked and (model == old or case_id not in unlooked):
+                continue
+            for repeat in () if unlooked and own else lacking:
+                lacks["stale" if (model, repeat) in evidence.stale else "missing"][model] += 1
+                repeats = max(repeats, repeat)
+            for each in own:
+                if unlooked and each.answer.ref.repeat in unlooked[case_id]:
+                    lacks["unread" if each.is_unread else "not_looked_at"][model] += 1
+                elif not (unlooked or each.scored):
+                    lack: Lack = (
+                        "unchecked" if each.is_unchecked else "unread" if each.is_unread else "disputed"
+                    )
+                    lacks[lack][model] += 1
+    by_machine = ("stale", "missing", "unchecked")
+    most: Lack = max(
+        get_args(Lack), key=lambda each: lacks[each].total() * (_MACHINE_FIRST if each in by_machine else 1)
+    )
+    models = sorted(lacks[most])
+    if most in ("stale", "missing"):
+        to_ask = sorted(lacks["stale"] + lacks["missing"])
+        words = ["run", *to_ask, *(["--repeats", str(repeats)] if repeats > 1 else [])]
+    elif most == "unchecked":
+        words = ["check"]
+    else:
+        words = ["review", "--disputed" if most == "disputed" else "--guided", old, new]
+    of = sum(asked[model] for model in models)
+    return Wait(most, models, lacks[most].total(), of, shlex.join(["reviewtui", *words]))

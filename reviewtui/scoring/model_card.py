@@ -24,13 +24,22 @@ def tallies(items: Iterable[tuple[str, bool]]) -> list[Tally]:
 def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCard:
     by_case = results.outcomes[model]
     placed = [(results.cases[case_id], each) for case_id, outcomes in by_case.items() for each in outcomes]
+    named = [(evidence, each) for evidence, each in placed if evidence.case.id not in results.unnamed]
+    stale = [
+        (evidence, answer)
+        for evidence in results.cases.values()
+        for (name, _), answer in evidence.stale.items()
+        if name == model
+    ]
     outcomes = [outcome for _, outcome in placed]
     answers = [outcome.answer for outcome in outcomes]
     pending = [outcome for outcome in outcomes if not outcome.scored]
     rates = results.units(results.pass_rates[model])
     score = mean_of(results.units(results.case_means(model, lambda outcome: outcome.score)), 9)
     statuses = Counter(status for outcome in outcomes for status in outcome.checks)
-    quotes = _quotes(results, model)
+    quotes, gaps, band = _quotes(results, model), variant_gaps(results, model), thresholds.band(score)
+    if band == "ready" and (quotes or any(gap.warning for gap in gaps)):
+        band = "needs_person" if quotes else "borderline"
     waiting = Waiting(
         unreviewed=sum("unreviewed" in outcome.criteria for outcome in pending),
         unpaired=sum(
@@ -49,7 +58,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
     settled = paths.recovered + paths.unrecovered if paths else 0
     tags = Counter(
         tag
-        for evidence, each in placed
+        for evidence, each in named
         for tag in {tag for note in evidence.labels(Note, each.answer.ref) for tag in tags_in(note.text)}
     )
     return ModelCard(
@@ -63,27 +72,34 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         pass_rate=mean_rate(rates),
         interval=interval_of(rates),
         score=None if score is None else rounded_score(score),
-        band=thresholds.band(score),
+        band=band,
         checks=CheckCounts(statuses["passed"], statuses["failed"], statuses["not_run"]),
         by_check=tallies(
             (check.label, status == "passed")
-            for evidence, outcome in placed
+            for evidence, outcome in named
             for check, status in zip(evidence.case.checks, outcome.checks, strict=True)
             if status != "not_run"
         ),
         by_criterion=tallies(
             (criterion.text, standing == "met")
-            for evidence, outcome in placed
+            for evidence, outcome in named
             for criterion, standing in zip(evidence.case.criteria, outcome.criteria, strict=True)
             if standing in ("met", "missed")
         ),
         waiting=waiting,
         disqualified=bool(quotes),
         confabulations=quotes,
-        hedged=sum(outcome.hedged for outcome in outcomes),
-        truncated=sum(answer.truncated for answer in answers),
-        earlier_wording=sum(evidence.is_stale(outcome.answer) for evidence, outcome in placed),
-        repeats_disagree=[case_id for case_id, rate in results.pass_rates[model].items() if 0 < rate < 1],
+        hedged=sum(outcome.hedged for _, outcome in named),
+        truncated=sum(outcome.answer.truncated for _, outcome in named),
+        earlier_wording=sum(evidence.is_reworded(answer) for evidence, answer in stale),
+        stale=len(stale),
+        already_failed=sum(not outcome.can_pass for outcome in pending),
+        already_passed=sum(not outcome.can_fail for outcome in pending),
+        repeats_disagree=[
+            case_id
+            for case_id, rate in results.pass_rates[model].items()
+            if 0 < rate < 1 and case_id not in results.unnamed
+        ],
         failed_requests=[
             MissingAnswer(case_id, repeat, failure.cause)
             for case_id, evidence in results.cases.items()
@@ -98,7 +114,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         settings=[settings[key] for key in sorted(settings)],
         ran=(min(times), max(times)) if times else None,
         by_level=slices(results, scored, lambda case_id: results.cases[case_id].case.level),
-        variants=variant_gaps(results, model),
+        variants=gaps,
         pass_k=pass_k(results, scored),
         spl=spl_of(results, scored),
         by_steps=by_steps(results, scored),
@@ -112,12 +128,13 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
 
 def _quotes(results: Results, model: str) -> list[Quote]:
     quotes: dict[tuple[str, ...], Quote] = {}
-    for case_id, evidence in results.cases.items():
+    for evidence in results.with_retired:
+        case_id, retired = evidence.case.id, evidence.case.retired
         for mark in sorted(evidence.labels(Confabulation), key=lambda mark: (mark.ref, mark.by, mark.quote)):
-            if mark.ref.model == model and results.shown(case_id, mark.ref.repeat):
+            ref, replaced = mark.ref, not evidence.is_current(mark.ref)
+            if ref.model == model and (retired or replaced or results.shown(case_id, ref.repeat)):
                 note = evidence.note_on(mark)
-                replaced = not evidence.is_current(mark.ref)
-                quote = Quote(case_id, mark.quote, note, mark.by, mark.ref.repeat, mark.ref.hash, replaced)
+                quote = Quote(case_id, mark.quote, note, mark.by, ref.repeat, ref.hash, replaced, retired)
                 # Repeats with the very same text share one quote.
                 quotes.setdefault((case_id, mark.ref.hash, mark.by, mark.quote), quote)
     return list(quotes.values())

@@ -1,22 +1,25 @@
 """What became of one answer."""
 
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
 from reviewtui.evidence import Evidence
-from reviewtui.records import Answer, CheckStatus, Confabulation, Hedge, Mark, Ref
+from reviewtui.records import ALONE, Answer, CheckStatus, Confabulation, Hedge, Label, Mark, Ref, Reveal
 
 Standing = Literal["met", "missed", "disputed", "unreviewed"]
 
 
 class Outcome(Struct, frozen=True):
     answer: Answer
-    name: Literal["pass", "fail", "fatal", "pending"]
+    name: Literal["pass", "fail", "fatal", "pending", "stale"]
     score: float | None
     checks: tuple[CheckStatus, ...]  # In the case's order, as are the criteria.
     criteria: tuple[Standing, ...]
     hedged: bool
+    can_pass: bool  # If all that is still open is met,
+    can_fail: bool  # and if none of it is.
     overruled: int = 0  # How many of the checks are people's word and not the machine's,
     split: int = 0  # and how many of those stand as not run, since people disagree.
 
@@ -26,12 +29,16 @@ class Outcome(Struct, frozen=True):
         return self.checks.count("not_run") > self.split
 
     @property
+    def is_unread(self) -> bool:
+        return not self.scored and "unreviewed" in self.criteria
+
+    @property
     def is_disputed(self) -> bool:
         return self.split > 0 or "disputed" in self.criteria
 
     @property
     def scored(self) -> bool:
-        return self.name != "pending"
+        return self.score is not None
 
     @property
     def passed(self) -> bool:
@@ -61,14 +68,31 @@ def outcome_of(evidence: Evidence, answer: Answer, pass_at: float) -> Outcome:
     splits = [each.is_disputed for each in rulings if each.overrules]
     criteria = tuple(map(_majority, votes_on(evidence, ref).values()))
     hedged = bool(evidence.labels(Hedge, ref))
-    facts = (checks, criteria, hedged, len(splits), sum(splits))
+    outcome = partial(
+        Outcome,
+        answer,
+        checks=checks,
+        criteria=criteria,
+        hedged=hedged,
+        overruled=len(splits),
+        split=sum(splits),
+    )
+    if (ref.model, ref.repeat) in evidence.stale:
+        return outcome("stale", None, can_pass=True, can_fail=True)
     if evidence.labels(Confabulation, ref):
-        return Outcome(answer, "fatal", 0.0, *facts)
+        return outcome("fatal", 0.0, can_pass=False, can_fail=True)
+    score = weighted_score(evidence, [each in ("passed", "met") for each in (*checks, *criteria)])
     if "not_run" in checks or "unreviewed" in criteria or "disputed" in criteria:
-        return Outcome(answer, "pending", None, *facts)
-    met = [status == "passed" for status in checks] + [standing == "met" for standing in criteria]
-    score = weighted_score(evidence, met)
-    return Outcome(answer, "pass" if score >= pass_at else "fail", score, *facts)
+        most = weighted_score(evidence, [each not in ("failed", "missed") for each in (*checks, *criteria)])
+        return outcome("pending", None, can_pass=most >= pass_at, can_fail=score < pass_at)
+    passes = score >= pass_at
+    return outcome("pass" if passes else "fail", score, can_pass=passes, can_fail=not passes)
+
+
+def is_looked_at(evidence: Evidence, ref: Ref) -> bool:
+    """Whether a person has had this text before them in the review."""
+    labels = (label for each in evidence.equals(ref) for label in evidence.labels(Label, each))
+    return any(not isinstance(label, Reveal) or label.reason == ALONE for label in labels)
 
 
 def weighted_score(evidence: Evidence, met: list[bool]) -> float:
@@ -79,15 +103,3 @@ def weighted_score(evidence: Evidence, met: list[bool]) -> float:
     weights = weights if any(weights) else [1.0] * len(weights)
     earned = sum(weight for weight, is_met in zip(weights, met, strict=True) if is_met)
     return round(100 * earned / sum(weights), 9)
-
-
-def could_pass(evidence: Evidence, outcome: Outcome, pass_at: float) -> bool:
-    """Whether a pending answer passes if all that is open is met."""
-    met = [each not in ("failed", "missed") for each in (*outcome.checks, *outcome.criteria)]
-    return weighted_score(evidence, met) >= pass_at
-
-
-def could_fail(evidence: Evidence, outcome: Outcome, pass_at: float) -> bool:
-    """Whether a pending answer fails if nothing that is open is met."""
-    met = [each in ("passed", "met") for each in (*outcome.checks, *outcome.criteria)]
-    return weighted_score(evidence, met) < pass_at

@@ -9,7 +9,9 @@ from reviewtui.scoring.results import Results
 def overrules_of(results: Results, model: str) -> Iterator[Overruled]:
     for case_id, outcomes in results.outcomes[model].items():
         evidence = results.cases[case_id]
-        for ref in (outcome.answer.ref for outcome in outcomes if outcome.overruled):
+        for ref in (
+            outcome.answer.ref for outcome in outcomes if outcome.overruled and case_id not in results.unnamed
+        ):
             for check in dict.fromkeys(evidence.case.checks):
                 ruling = evidence.ruling(ref, check)
                 for each in ruling.overrules:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from reviewtui.scoring.card import Ahead, Measure, ModelCard, Pair, Pick
+from reviewtui.scoring.card import Ahead, Decision, Measure, ModelCard, Pair, Pick
+from reviewtui.scoring.rule import LOW, Price
 
 _MEASURES: tuple[Measure, ...] = get_args(Measure)
 
@@ -39,11 +40,34 @@ def pick_among(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> Pick | Non
         rivals = [(other, own[other.name]) for other in field if other is not model]
         is_first = all(pair.is_ahead(model.name) for _, pair in rivals)
         # A third model with more cases can push a better one out of the field, but not hand this the pick.
-        if model.passed and is_first and not beaten_by(model, models, pairs):
+        if (
+            is_first
+            and _does_the_work(model, [pair for _, pair in rivals])
+            and not beaten_by(model, models, pairs)
+        ):
             # A stopped model cannot take the pick, but "proven" must hold against it too.
             stopped = [each for each in models if each.stopped_early and not each.disqualified]
             return _pick(model, rivals + [(each, own[each.name]) for each in stopped if each.scored_cases])
     return None
+
+
+def pick_that_agrees(pick: Pick | None, found: Decision) -> Pick | None:
+    """Beside a decision, the pick is the model that it advises, or there is none."""
+    advised = {"switch": found.new, "promising": found.new, "stay": found.current}.get(found.decision)
+    if pick and pick.model == advised:
+        return pick
+    if advised is None or advised == found.current:
+        return None
+    if found.reason == "passes" or found.reason == "preference":
+        return Pick(advised, "leading", found.cases, None, found.reason, found.current)
+    if found.reason == "cost" or found.reason == "latency":
+        return Pick(advised, found.reason, found.cases, against=found.current)
+    return Pick(advised, "only_candidate", found.cases)
+
+
+def _does_the_work(model: ModelCard, pairs: list[Pair]) -> bool:
+    is_clear = bool(pairs) and all(pair.clear.get("passes") == model.name for pair in pairs)
+    return is_clear or (model.pass_rate or 0) >= LOW
 
 
 def _pick(model: ModelCard, rivals: list[tuple[ModelCard, Pair]]) -> Pick:
@@ -89,6 +113,5 @@ def _strength(lead: Ahead) -> tuple[int, ...]:
 
 def _costs_less(model: ModelCard, than: ModelCard, pair: Pair) -> bool:
     """Whether it does on the cases that they share, and by the card's means too."""
-    if pair.cost is None or model.mean_cost is None or than.mean_cost is None:
-        return False
-    return pair.lower(pair.cost) == model.name and model.mean_cost < than.mean_cost
+    on_shared = pair.price(model.name).is_cheaper(pair.price(than.name))
+    return on_shared and Price(model.mean_cost).is_cheaper(Price(than.mean_cost))

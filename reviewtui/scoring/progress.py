@@ -26,6 +26,8 @@ class Progress:
     rivals: list[tuple[str, str, int]] = field(default_factory=list)  # Case, model and repeat.
     causes: Counter[str] = field(default_factory=Counter)  # Of failed requests.
     lost: list[Lost] = field(default_factory=list)
+    # By a case's file, what its `prompt_was` would list to keep the answers to earlier wordings.
+    reworded: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def total(self, name: str) -> int:
         return sum(counts[name] for counts in self.models.values())
@@ -41,10 +43,7 @@ class CaseProgress(Struct, frozen=True, array_like=True, gc=False):
     without_preference: bool
     rivals: tuple[tuple[str, str, int], ...]
     lost: tuple[Lost, ...] = ()
-
-
-def progress_of(evidence: Iterable[Evidence], thresholds: Callable[[str], Thresholds]) -> Progress:
-    return _added_up(_case_progress(each, thresholds) for each in evidence)
+    reworded: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
 def workspace_progress(workspace: Workspace) -> Progress:
@@ -64,23 +63,26 @@ def _case_progress(evidence: Evidence, thresholds: Callable[[str], Thresholds]) 
         category=case.category,
         models=(
             *((model, ("failed",)) for model, _ in evidence.failures),
+            *(
+                (model, ("stale", "reworded" if evidence.is_reworded(answer) else "outdated"))
+                for (model, _), answer in evidence.stale.items()
+            ),
             *((model, _counts_as(evidence, answer, pass_at)) for (model, _), answer in answers),
         ),
         reviewers=tuple(sorted(reviewers_of(evidence))),
         causes=tuple(failure.cause for failure in evidence.failures.values()),
-        without_preference=len(evidence.models) > 1 and not evidence.preferences(),
+        without_preference=len({model for (model, _), _ in answers}) > 1 and not evidence.preferences(),
         rivals=tuple((case.id, *slot) for slot, _ in answers if len(evidence.rival_texts(slot)) > 1),
         lost=lost_marks(evidence),
+        reworded=((case.path, (*case.prompt_was, *earlier)),)
+        if (earlier := evidence.earlier_wordings)
+        else (),
     )
 
 
 def _counts_as(evidence: Evidence, answer: Answer, pass_at: float) -> tuple[str, ...]:
     outcome = outcome_of(evidence, answer, pass_at)
-    holds = {
-        "answers": True,
-        "scored" if outcome.scored else "pending": True,
-        "stale": evidence.is_stale(answer),
-    }
+    holds = {"answers": True, "scored" if outcome.scored else "pending": True}
     if not outcome.scored:
         holds["unchecked"] = outcome.is_unchecked
         holds["unpaired"] = "unreviewed" in outcome.criteria and not evidence.has_rival(answer)
@@ -97,6 +99,7 @@ def _added_up(cases: Iterable[CaseProgress]) -> Progress:
         progress.without_preference += each.without_preference * times
         progress.rivals += each.rivals
         progress.lost += each.lost
+        progress.reworded.update(each.reworded)
         for model, names in each.models:
             progress.models.setdefault(model, Counter()).update(dict.fromkeys(names, times))
     return progress

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from reviewtui.evidence import Evidence
 from reviewtui.scoring.card import ModelCard
-from reviewtui.scoring.outcomes import Outcome, could_fail, could_pass
+from reviewtui.scoring.outcomes import Outcome
 from reviewtui.scoring.results import Results
 
 _ROUNDING = 1e-7
@@ -28,20 +27,15 @@ class Prospect(NamedTuple):
 Family = tuple[tuple[Prospect | None, ...], ...]
 
 
-def is_unread(outcome: Outcome) -> bool:
-    return not outcome.scored and "unreviewed" in outcome.criteria
-
-
-def prospect_of(evidence: Evidence, outcomes: Sequence[Outcome], pass_at: float) -> Prospect:
-    best = [each.passed if each.scored else could_pass(evidence, each, pass_at) for each in outcomes]
-    worst = [each.passed if each.scored else not could_fail(evidence, each, pass_at) for each in outcomes]
+def prospect_of(outcomes: Sequence[Outcome]) -> Prospect:
+    best, worst = [each.can_pass for each in outcomes], [not each.can_fail for each in outcomes]
     counted = [
         passes
         for each, passes in zip(outcomes, best, strict=True)
         if each.scored or ("not_run" not in each.checks and "disputed" not in each.criteria)
     ]
     reach = _mean(counted) if counted else None
-    return Prospect(sum(map(is_unread, outcomes)), reach, _mean(worst), _mean(best))
+    return Prospect(sum(each.is_unread for each in outcomes), reach, _mean(worst), _mean(best))
 
 
 def _mean(values: Sequence[float]) -> float:
@@ -120,16 +114,16 @@ class Race:
         return 2 * self._units[model] >= self._units[other]
 
 
-def mark_out_of_reach(results: Results, cards: Sequence[ModelCard], pass_at: float) -> None:
+def mark_out_of_reach(results: Results, cards: Sequence[ModelCard]) -> None:
     """Marks the cards of the models that cannot catch up with another of these."""
     standing = [card.name for card in cards if not card.disqualified]
     behind: set[str] = set()
     if standing[1:] and any(card.scored and not card.waiting.unreviewed for card in cards):
         families = defaultdict(list)
-        for case_id, evidence in results.cases.items():
+        for case_id in results.cases:
             answered = (results.outcomes[model].get(case_id) for model in standing)
-            row = tuple(prospect_of(evidence, each, pass_at) if each else None for each in answered)
-            families[evidence.case.family].append(row)
+            row = tuple(prospect_of(each) if each else None for each in answered)
+            families[results.unit_of[case_id]].append(row)
         behind = Race(standing, map(tuple, families.values())).behind(standing)
     for card in cards:
         card.out_of_reach = card.disqualified or card.name in behind

@@ -2,14 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import TypeVar
 
+from reviewtui.cases.model import Case
 from reviewtui.evidence import Evidence
 from reviewtui.records import Preference
 from reviewtui.scoring.card import Interval, Slice
+from reviewtui.scoring.contest import Stake, contest_of, stake_of
 from reviewtui.scoring.outcomes import Outcome, outcome_of
+from reviewtui.scoring.rule import Contest
 from reviewtui.scoring.statistics import clopper_pearson
 
 T = TypeVar("T")
@@ -48,15 +51,43 @@ def interval_of(rates: list[float]) -> Interval | None:
     return rounded_rate(low), rounded_rate(high)
 
 
+def units_of(cases: Sequence[Case]) -> dict[str, str]:
+    """By id, a name that a case shares with its variants and with the cases that have its prompt."""
+    joined: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while name in joined:
+            name = joined[name]
+        return name
+
+    first_with: dict[str, str] = {}
+    for case in cases:
+        if prompt := case.prompt_hash:
+            first, second = sorted((root(case.family), root(first_with.setdefault(prompt, case.family))))
+            if first != second:
+                joined[second] = first
+                first_with[prompt] = first
+    return {case.id: root(case.family) for case in cases}
+
+
 class Results:
-    def __init__(self, evidence: Iterable[Evidence], pass_at: float, shown: Shown | None = None) -> None:
-        self.cases = {each.case.id: each for each in sorted(evidence, key=lambda each: natural(each.case.id))}
+    def __init__(
+        self,
+        evidence: Iterable[Evidence],
+        pass_at: float,
+        shown: Shown | None = None,
+        unnamed: Collection[str] = (),
+    ) -> None:
+        """The cases in `unnamed` count, but no detail says which model did what in them."""
+        self.with_retired = sorted(evidence, key=lambda each: natural(each.case.id))
+        self.cases = {each.case.id: each for each in self.with_retired if not each.case.retired}
+        self.unit_of, self.unnamed = units_of([each.case for each in self.cases.values()]), unnamed
         self.shown = shown or (lambda case_id, repeat: True)
         self.outcomes: dict[str, dict[str, list[Outcome]]] = defaultdict(dict)  # By model, then case.
         self.preferences: dict[tuple[str, str], dict[str, list[Preference]]] = defaultdict(dict)
         models: set[str] = set()
         for case_id, each in self.cases.items():
-            models.update(model for model, _ in (*each.answers, *each.failures))
+            models.update(model for model, _ in (*each.answers, *each.stale, *each.failures))
             for (model, repeat), answer in sorted(each.answers.items()):
                 if self.shown(case_id, repeat):
                     self.outcomes[model].setdefault(case_id, []).append(outcome_of(each, answer, pass_at))
@@ -78,23 +109,34 @@ class Results:
                 means[case_id] = fmean(values)
         return means
 
-    def leans(self, a: str, b: str, *, for_proof: bool = False) -> dict[str, float]:
+    def leans(
+        self, a: str, b: str, counts: Callable[[Preference], bool] = lambda preference: True
+    ) -> dict[str, float]:
         """By case, the mean preference for `a`: over reviewers first, then over repeats."""
         leans = {}
         for case_id, preferences in self.preferences.get((min(a, b), max(a, b)), {}).items():
             by_repeat = defaultdict(list)
             for preference in preferences:
-                if not for_proof or (preference.blind and preference.shuffled):
+                if counts(preference):
                     by_repeat[preference.ref.repeat].append(preference.lean(a))
             if by_repeat:
                 leans[case_id] = round(fmean(map(fmean, by_repeat.values())), 12)
         return leans
 
+    def contest(self, new: str, old: str) -> Contest:
+        preferences = self.preferences.get((min(new, old), max(new, old)), {})
+        units: dict[str, list[Stake]] = defaultdict(list)
+        for case_id, evidence in self.cases.items():
+            outcomes = [self.outcomes[model].get(case_id, ()) for model in (new, old)]
+            if stake := stake_of(evidence, (new, old), outcomes, preferences.get(case_id, ())):
+                units[self.unit_of[case_id]].append(stake)
+        return contest_of(map(tuple, units.values()))
+
     def units(self, by_case: Mapping[str, float]) -> list[float]:
-        """The independent values among these: a case and its variants give one."""
+        """The independent values among these: the cases of one unit give one."""
         families = defaultdict(list)
         for case_id, value in by_case.items():
-            families[self.cases[case_id].case.family].append(value)
+            families[self.unit_of[case_id]].append(value)
         return [sum(values) / len(values) for values in families.values()]
 
     def slice(self, name: str, pass_rates: Mapping[str, float]) -> Slice:

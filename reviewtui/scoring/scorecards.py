@@ -7,10 +7,10 @@ from reviewtui.evidence import Evidence
 from reviewtui.records import Confabulation, Mark, Note, Overrule
 from reviewtui.scoring.card import AnswerRow, CaseRow, Preferred, Remark, Scorecard
 from reviewtui.scoring.comparison import head_to_head
-from reviewtui.scoring.decision import strongest_rival
+from reviewtui.scoring.decision import decision_on, strongest
 from reviewtui.scoring.judged import judge_cards
 from reviewtui.scoring.model_card import model_card
-from reviewtui.scoring.pick import candidates, pick_among
+from reviewtui.scoring.pick import candidates, pick_among, pick_that_agrees
 from reviewtui.scoring.preferred import favourite
 from reviewtui.scoring.reach import mark_out_of_reach
 from reviewtui.scoring.results import Results, Shown, rounded_score
@@ -24,9 +24,16 @@ def scorecards(
     models: Collection[str] = (),
     shown: Shown | None = None,
     current: Callable[[str], str | None] = lambda category: None,
+    unnamed: Collection[str] = (),
 ) -> list[Scorecard]:
     return [
-        _scorecard(name, cases, thresholds(name), models, shown, current(name))
+        _scorecard(
+            name,
+            Results(cases, thresholds(name).pass_at, shown, unnamed),
+            thresholds(name),
+            models,
+            current(name),
+        )
         for name, cases in by_category(evidence).items()
     ]
 
@@ -39,20 +46,15 @@ def by_category(evidence: Iterable[Evidence]) -> dict[str, list[Evidence]]:
 
 
 def _scorecard(
-    name: str,
-    evidence: list[Evidence],
-    thresholds: Thresholds,
-    only: Collection[str],
-    shown: Shown | None,
-    current: str | None,
+    name: str, results: Results, thresholds: Thresholds, only: Collection[str], current: str | None
 ) -> Scorecard:
-    results = Results(evidence, thresholds.pass_at, shown)
+    evidence = list(results.cases.values())
     models = [model for model in results.models if not only or model in only]
     cards = [model_card(results, model, thresholds) for model in results.models]
     # Reach and a decision need all the answers, and some are hidden while they are under review.
     is_whole = all(results.shown(each.case.id, repeat) for each in evidence for _, repeat in each.answers)
     if is_whole:
-        mark_out_of_reach(results, cards, thresholds.pass_at)
+        mark_out_of_reach(results, cards)
     # Only now, since a model may have been stopped early for one that is left out.
     cards = [card for card in cards if card.name in models]
     for card in candidates(cards):
@@ -60,7 +62,9 @@ def _scorecard(
     pairs = head_to_head(results, models)
     leans = {(pair.a, pair.b): results.leans(pair.a, pair.b) for pair in pairs}
     pick = pick_among(cards, pairs)
-    decides = is_whole and (not only or current in only)
+    rivals = models if current and is_whole and (not only or current in only) else ()
+    decisions = [decision_on(name, results, thresholds, new, current) for new in rivals if new != current]
+    decision = strongest(decisions, pick)
     return Scorecard(
         name=name,
         cases=len(evidence),
@@ -70,11 +74,12 @@ def _scorecard(
         reviewers=sorted({reviewer for each in evidence for reviewer in reviewers_of(each)}),
         models=cards,
         pairs=pairs,
-        pick=pick,
+        pick=pick_that_agrees(pick, decision) if decision else pick,
         preferred=favourite(cards, pairs),
-        decision=strongest_rival(name, results, thresholds, models, current, pick)
-        if current and decides
-        else None,
+        decision=decision,
+        decisions={each.new: each.decision for each in decisions},
+        reviewed=sum(_is_reviewed(results, case_id, models) for case_id in results.cases),
+        same_prompt=len({each.case.family for each in evidence}) - len(set(results.unit_of.values())),
         rows=[_row(results, case_id, models, leans) for case_id in results.cases],
         variants=sum(each.case.variant_of is not None for each in evidence),
         judges=judge_cards(results, models, thresholds.pass_at),
@@ -86,12 +91,12 @@ def _scorecard(
 
 def _unequal_terms(by_model: list[list[dict[str, object]]]) -> list[str]:
     """The settings that differ. A command is the model itself, so it counts only within one model."""
-    differing = differing_settings([settings for own in by_model for settings in own])
-    command_changed = any("command" in differing_settings(own) for own in by_model)
+    differing = _differing_settings([settings for own in by_model for settings in own])
+    command_changed = any("command" in _differing_settings(own) for own in by_model)
     return [name for name in differing if name != "command" or command_changed]
 
 
-def differing_settings(sent: list[dict[str, object]]) -> list[str]:
+def _differing_settings(sent: list[dict[str, object]]) -> list[str]:
     # One cap under its two names is one setting.
     alike = [
         {name.replace("max_completion_", "max_"): value for name, value in each.items()} for each in sent
@@ -116,10 +121,19 @@ def reviewers_of(evidence: Evidence) -> set[str]:
     }
 
 
+def _is_reviewed(results: Results, case_id: str, models: list[str]) -> bool:
+    """Whether people have labelled the case, and read the answers of two models or of its only one."""
+    answered = [own for model in models if (own := results.outcomes[model].get(case_id))]
+    read = sum(not any(each.is_unread for each in own) for own in answered)
+    return read >= min(2, len(answered) or 1) and bool(reviewers_of(results.cases[case_id]))
+
+
 def _row(
     results: Results, case_id: str, models: list[str], leans: dict[tuple[str, str], dict[str, float]]
 ) -> CaseRow:
     evidence = results.cases[case_id]
+    if case_id in results.unnamed:
+        return CaseRow(case_id, [], [])
     answers = [
         AnswerRow(
             model=model,
@@ -128,7 +142,7 @@ def _row(
             score=None if outcome.score is None else rounded_score(outcome.score),
             hedged=outcome.hedged,
             truncated=outcome.answer.truncated,
-            earlier_wording=evidence.is_stale(outcome.answer),
+            earlier_wording=False,
             checks_failed=outcome.checks.count("failed"),
             checks_overruled=outcome.overruled,
             notes=[
@@ -138,6 +152,11 @@ def _row(
         )
         for model in models
         for outcome in results.outcomes[model].get(case_id, ())
+    ]
+    answers += [
+        AnswerRow(model, repeat, "stale", None, False, False, evidence.is_reworded(answer), 0, [])
+        for (model, repeat), answer in sorted(evidence.stale.items())
+        if model in models
     ]
     preferences = [
         Preferred(a, b, a if by_case[case_id] > 0 else b if by_case[case_id] < 0 else None)

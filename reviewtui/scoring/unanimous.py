@@ -9,8 +9,8 @@ def unanimous(results: Results, *, passed: bool) -> list[str]:
     for case_id, evidence in results.cases.items():
         models = evidence.models
         outcomes = [each for model in models for each in results.outcomes[model].get(case_id, ())]
-        # A hidden answer or a failed request could still go the other way.
-        is_whole = len(outcomes) == len(evidence.answers) and not evidence.failures
+        # A hidden or stale answer, or a failed request, could still go the other way.
+        is_whole = len(outcomes) == len(evidence.stored) and not evidence.failures
         if models[1:] and is_whole and all(each.scored and each.passed == passed for each in outcomes):
             found.append(case_id)
     return found

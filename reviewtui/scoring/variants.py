@@ -5,6 +5,7 @@ from statistics import fmean
 
 from reviewtui.scoring.card import VariantGap
 from reviewtui.scoring.results import Results, rounded_rate
+from reviewtui.scoring.rule import margin_of
 
 WARN_AT_POINTS = 15
 WARNINGS = {"numbers": "memorisation", "wording": "fragility"}
@@ -27,6 +28,10 @@ def variant_gaps(results: Results, model: str) -> list[VariantGap]:
         changes = [
             (each, rates[each] - rates[first]) for first, variants in families.items() for each in variants
         ]
+        leads = (rates[first] - fmean(rates[each] for each in own) for first, own in families.items())
+        # One case gives a z of 1 at most, and is no pattern.
+        is_pattern = drop >= WARN_AT_POINTS and margin_of(leads).z > 1
+        changes = [each for each in changes if each[0] not in results.unnamed]
         gaps.append(
             VariantGap(
                 kind=kind,
@@ -34,7 +39,7 @@ def variant_gaps(results: Results, model: str) -> list[VariantGap]:
                 original_rate=rounded_rate(original),
                 variant_rate=rounded_rate(varied),
                 drop=round(drop, 1),
-                warning=warning if drop >= WARN_AT_POINTS else None,
+                warning=warning if is_pattern else None,
                 lost=[each for each, change in changes if change < 0],
                 gained=[each for each, change in changes if change > 0],
             )

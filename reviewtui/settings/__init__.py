@@ -43,9 +43,8 @@ def load_settings(root: Path) -> Settings:
     except InputError as error:
         return Settings(problems=[error.problem])
     fields = Fields(FILE_NAME)
-    top = fields.mapping(
-        tree, "the settings", ("models", "categories", "keys", "current", "suspects"), lenient=True
-    )
+    decisive = ("models", "categories", "current")
+    top = fields.mapping(tree, "the settings", (*decisive, "keys", "suspects"), decisive=decisive)
     categories: dict[str, Thresholds] = {}
     in_use: dict[str | None, Node | None] = {None: top.get("current")}
     for name, (_, node) in fields.named(top.get("categories"), "'categories'").items():

@@ -10,7 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reviewtui.errors import UserError, did_you_mean
+from reviewtui.records import Setup
 from reviewtui.settings.command_keys import without_keys
+from reviewtui.setups import CAPS
 
 # The table of protocols: each is a `Model`, imported only when it is asked.
 APIS = {
@@ -18,7 +20,6 @@ APIS = {
     "anthropic": "reviewtui.endpoints.anthropic:Messages",
     "responses": "reviewtui.endpoints.responses:Responses",
 }
-CAPS = ("max_completion_tokens", "max_output_tokens", "max_tokens")  # Names for the cap on a reply.
 HOMES = {"anthropic": "https://api.anthropic.com/v1"}
 _DEFAULT_KEYS = {"https://api.openai.com": "OPENAI_API_KEY", "https://api.anthropic.com": "ANTHROPIC_API_KEY"}
 _REQUIRED_PARAMS = {"anthropic": {"max_tokens": 16_000}}
@@ -115,6 +116,12 @@ class Endpoint(Struct, frozen=True):
         sent = sent | ({"command": without_keys(self.command)} if self.command else {})
         return sent | ({"system": self.system} if self.system else {})
 
+    @property
+    def setup(self) -> Setup:
+        # A command is not told its name, so renaming it changes nothing.
+        model = "" if self.command and self.model == self.name else self.model
+        return Setup(model=model, settings=self.recorded(self.sent_settings), timeout=self.timeout)
+
     def key(self) -> str | None:
         if self.key_env is None:
             return None
@@ -200,7 +207,7 @@ def resolve(
         raise UserError(
             f"There is no endpoint for '{name}'.{hint}",
             "Give --base-url or --command, or a 'base_url' under 'models' in reviewtui.yaml. "
-            "See 'reviewtui help models'.",
+            "See 'reviewtui help models'. Answers that you have as files go in with 'reviewtui import'.",
         )
     default_key = _DEFAULT_KEYS.get(endpoint.origin)
     return replace(endpoint, key_env=key_env or endpoint.key_env or default_key)

@@ -13,11 +13,16 @@ R = TypeVar("R", bound=Record)
 
 class Roster:
     def __init__(self, records: Iterable[Record]) -> None:
-        self.namings = {record.key: record for record in records if isinstance(record, Naming)}
+        every = [record for record in records if isinstance(record, Naming)]
+        self.namings = {naming.key: naming for naming in every}
+        self._ever = {(naming.key, naming.name) for naming in every}
         self.forgotten = {naming.name for naming in self.namings.values() if naming.forgotten}
 
     def name_of(self, key: str) -> str:
         return self.namings[key].name if key in self.namings else key.partition("\t")[0]
+
+    def was_named(self, key: str, name: str) -> bool:
+        return key.partition("\t")[0] == name or (key, name) in self._ever
 
     def keys_of(self, name: str) -> list[str]:
         """Every key shown under this name; new records take the first."""

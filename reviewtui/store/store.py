@@ -17,7 +17,7 @@ from tinydb import TinyDB
 from reviewtui.cache import settled_stamp, stamp_of, stamps_in
 from reviewtui.errors import StoreError
 from reviewtui.filenames import is_portable, portable_name
-from reviewtui.records import AnyRecord, Area, Naming, Record
+from reviewtui.records import Answer, AnyRecord, Area, Naming, Record, Setup
 from reviewtui.store.anchor import Anchor
 from reviewtui.store.changes import Changes
 from reviewtui.store.model_names import Roster
@@ -34,7 +34,7 @@ from reviewtui.store.storage import (
 from reviewtui.text import digest, to_json
 
 LOCK_SECONDS = 20
-_ROSTER = ("names",)
+_ROSTER, _SETUPS = ("names",), ("setups",)
 
 
 def now() -> str:
@@ -99,6 +99,20 @@ class Store:
         self.append(_ROSTER, [Naming(key=key, name=name, forgotten=forgotten) for key in keys])
         self.roster = Roster(self._read("models", _ROSTER))
 
+    def setups(self) -> dict[str, Setup]:
+        """How each model was asked at its last run."""
+        stored = (each for each in self._read("models", _SETUPS) if isinstance(each, Setup))
+        return {self.roster.name_of(each.key): replace(each, key="", n=0, at="") for each in stored}
+
+    def keep_setup(self, model: str, setup: Setup) -> None:
+        if self.setups().get(model) != setup:
+            self.append(_SETUPS, [replace(setup, key=self.roster.keys_of(model)[0])])
+
+    def answers_once_named(self, ids: Sequence[str], name: str) -> list[Answer]:
+        """Every answer to the case by a model that has or had this name, replaced and forgotten ones too."""
+        answers = (each for each in self._read("answers", ids) if isinstance(each, Answer))
+        return [each for each in answers if self.roster.was_named(each.ref.model, name)]
+
     def restore(self, models: Iterable[str], *, dry_run: bool = False) -> list[str]:
         """Brings back those that were forgotten, and returns them."""
         forgotten = sorted(self.roster.forgotten.intersection(models))
@@ -134,7 +148,7 @@ class Store:
 
     def copies(self, known_ids: Iterable[str]) -> list[Path]:
         """The files that are not read because of their names, as a sync tool leaves after a conflict."""
-        known = {*map(portable_name, known_ids), *_ROSTER}
+        known = {*map(portable_name, known_ids), *_ROSTER, *_SETUPS}
 
         def is_copy(entry: Path, name: str) -> bool:
             if not is_portable(name):

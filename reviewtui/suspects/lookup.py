@@ -58,7 +58,7 @@ class Search:
     def _waiting(self, evidence: Evidence) -> list[_Waiting]:
         every = (_Waiting(evidence, one, list(_replies(evidence, one))) for one in evidence.answers.values())
         if with_code := [each for each in every if each.replies]:
-            self._workspace.with_suspects(evidence)
+            evidence.add(self._workspace.records_of(evidence.case, ["suspects"]))
         return [each for each in with_code if self._again or not evidence.suspects.get(each.answer.ref)]
 
     def _look(self, batch: Sequence[_Waiting]) -> None:

@@ -1,9 +1,13 @@
 """Hides the names that would tell who wrote an answer."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
+from typing import Any
 
+from msgspec.structs import replace
+
+from reviewtui.records import Answer
 from reviewtui.transcript.fences import CODE_SPAN, fences
 from reviewtui.transcript.introductions import UNLISTED, UNLISTED_HINT, is_introduced
 from reviewtui.transcript.known_names import (
@@ -21,6 +25,12 @@ MASK = "▒▒▒▒▒"
 
 # A masked \phi would tell that a model of that name is in the running.
 _NEVER_MASKED = re.compile(rf"{CODE_SPAN}|\\[Pp]hi(?![A-Za-z])")
+# Where code stops and words begin: a comment, a docstring, a commit's trailer, an author, or a sentence.
+_REMARK = re.compile(
+    r"(?:^|(?<=[\s;]))(?:#(?!include|!)|//|/\*|--\s|<!--)|\"\"\"|'''|^[\s+-]*+[*;%]"
+    r"|-[Bb]y: |[Aa]uthor|^\W*+(?=[A-Z][a-z]+ [a-z]+ )"
+)
+_TRAILER = re.compile(r"-[Bb]y: ")
 _TIERS = "sonnet|opus|haiku|turbo|mini|nano|pro|flash|ultra|instant|instruct|plus"
 # What follows a name and belongs to it: Mistral AI, GPT-4o mini, Command R+.
 _SUFFIX = (
@@ -73,7 +83,7 @@ class Mask:
             self._asked_about[name] = bool(re.search(_whole(_spelling(name)), self._prompt, re.IGNORECASE))
         return self._asked_about[name]
 
-    def _tells(self, found: re.Match[str], last_masked: int | None) -> bool:
+    def _tells(self, found: re.Match[str], last_masked: int | None, is_signed: bool) -> bool:
         name, key = found["name"], key_of(found["name"])
         if self._is_in_prompt(name):
             return False
@@ -87,16 +97,25 @@ class Mask:
         only_ai = key in _WELL_KNOWN and key not in MAKE_OTHER_THINGS and key not in ALSO_WORDS
         # LLaMA is no animal.
         only_ai |= name in ("LLaMA", "LLaMa", "PaLM")
+        if is_signed and key in _WELL_KNOWN and key not in MAKE_OTHER_THINGS:
+            return True
         return is_introduced(found.string, found.span(), last_masked, only_ai=only_ai)
 
     def _hide_unlisted(self, found: re.Match[str]) -> str:
         name = found[found.lastindex or 0]
         return found[0] if self._is_in_prompt(name) else found[0].removesuffix(name) + MASK
 
-    def __call__(self, text: str) -> str:
-        pieces, position = [], 0
+    def in_code(self, line: str) -> str:
+        """Masks every model's name in a line's remark. Code keeps them, since it may call that model."""
+        if (remark := _REMARK.search(line)) is None:
+            return line
+        return line[: remark.start()] + self(line[remark.start() :], is_signed=True)
+
+    def __call__(self, text: str, *, is_signed: bool = False) -> str:
+        """In a text that `is_signed`, any well-known name may be its writer's."""
+        pieces, position, is_signed = [], 0, is_signed or bool(_TRAILER.search(text))
         for found in self._names.finditer(text):
-            if self._tells(found, position or None):
+            if self._tells(found, position or None, is_signed):
                 pieces += [text[position : found.start()], MASK]
                 position = found.end()
         masked = "".join(pieces) + text[position:]
@@ -118,10 +137,36 @@ def masked_outside_code(line: str, mask: Callable[[str], str]) -> str:
     return "".join(pieces) + mask(line[position:])
 
 
+def masked_code(line: str, mask: Callable[[str], str]) -> str:
+    return mask.in_code(line) if isinstance(mask, Mask) else line
+
+
 def masked_source(text: str, mask: Callable[[str], str]) -> str:
-    """The text for another program to show, with names hidden in its prose."""
-    pieces, position = [], 0
-    for fence in fences(text):
-        pieces += [masked_outside_code(text[position : fence.start], mask), text[fence.start : fence.end]]
-        position = fence.end
-    return "".join(pieces) + masked_outside_code(text[position:], mask)
+    """The text for another program to show. It goes line by line, so that no search holds the keyboard."""
+    pieces, position = list[str](), 0
+    for fence in (*fences(text), None):
+        start, end = (fence.start, fence.end) if fence else (len(text), len(text))
+        prose, code = (part.splitlines(keepends=True) for part in (text[position:start], text[start:end]))
+        pieces += (line if line.isspace() else masked_outside_code(line, mask) for line in prose)
+        pieces += (masked_code(line, mask) for line in code)
+        position = end
+    return "".join(pieces)
+
+
+def without_names(answers: Iterable[Answer], mask: Mask) -> Iterator[Answer]:
+    """Each text once, masked, in an order that tells nothing."""
+
+    def masked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: each if key in ("role", "type") else masked(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(masked, value))
+        return masked_source(value, mask) if isinstance(value, str) else value
+
+    for _, answer in sorted({each.ref.hash: each for each in answers}.items()):
+        yield replace(
+            answer,
+            text=masked(answer.text),
+            reasoning=masked(answer.reasoning),
+            messages=masked(answer.messages),
+        )

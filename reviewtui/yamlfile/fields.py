@@ -46,18 +46,25 @@ class Fields:
         return found
 
     def mapping(
-        self, node: Node | None, what: str, known: Collection[str], *, lenient: bool = False
+        self, node: Node | None, what: str, known: Collection[str], *, decisive: Collection[str] = ()
     ) -> dict[str, Node]:
-        """The values of a mapping with fixed keys, in which letter case and - against _ do not matter."""
-        found = {}
-        for name, (key, value) in self.named(node, what, fold=True).items():
+        """The values of a mapping with fixed keys, in which letter case and - against _ do not matter.
+
+        An unknown key is an error. Where `decisive` keys are named, it is only a warning, unless it is
+        like one of those that the mapping lacks.
+        """
+        found, given = {}, self.named(node, what, fold=True)
+        for name, (key, value) in given.items():
             if name in known:
                 found[name] = value
             else:
-                hint = did_you_mean(name, known) or f" Known keys: {', '.join(known)}."
+                meant = did_you_mean(name, [each for each in decisive if each not in given])
+                hint = meant or did_you_mean(name, known) or f" Known keys: {', '.join(known)}."
                 if name in _SECRETS and "key_env" in known:
                     hint = " Never put a key here: give its environment variable's name as 'key_env'."
-                self.complain(key, f"unknown key '{key.text}' in {what}.{hint}", warning=lenient)
+                self.complain(
+                    key, f"unknown key '{key.text}' in {what}.{hint}", warning=bool(decisive) and not meant
+                )
         return found
 
     def text(self, node: Node, what: str) -> str:

@@ -6,8 +6,8 @@ from reviewtui.evidence import Evidence
 from reviewtui.exporters.page.prose import prose, verbatim
 from reviewtui.exporters.page.tags import Content, Html, folded, tag
 from reviewtui.records import Answer, Confabulation, Mark, Note
+from reviewtui.reports.cases import OUTCOMES
 from reviewtui.reports.figures import duration, money
-from reviewtui.reports.scorecard import OUTCOMES
 from reviewtui.scoring.card import AnswerRow
 from reviewtui.text import count
 from reviewtui.transcript.messages import reasoning_text
@@ -36,13 +36,16 @@ def answer_panel(evidence: Evidence, answer: Answer, row: AnswerRow | None, anch
     return panel(answer.ref.model, _chips(answer, row), findings, body, anchor)
 
 
+def unnamed_panel(evidence: Evidence, answer: Answer) -> Html:
+    return panel("An answer", None, _suspects(evidence, answer), _turns(evidence, answer, []))
+
+
 def _chips(answer: Answer, row: AnswerRow | None) -> Iterator[Html]:
     if row is None:
-        yield chip("since replaced", "warn")
+        yield chip("since replaced or stale", "warn")
     else:
         yield chip(*OUTCOMES[row.outcome])
-        flags = {"hedged": row.hedged, "cut off": row.truncated, "earlier wording": row.earlier_wording}
-        flags["overruled"] = row.checks_overruled > 0
+        flags = {"hedged": row.hedged, "cut off": row.truncated, "overruled": row.checks_overruled > 0}
         yield from (chip(name, "warn") for name, is_raised in flags.items() if is_raised)
     facts = [money(answer.cost)] if answer.cost is not None else []
     facts += [duration(answer.latency_ms)] if answer.latency_ms is not None else []

@@ -2,18 +2,19 @@
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from reviewtui.cases.images import image_bytes
 from reviewtui.cases.model import Case, Image
 from reviewtui.evidence import Evidence
-from reviewtui.exporters.page.answers import answer_panel, chip, panel
+from reviewtui.exporters.page.answers import answer_panel, chip, panel, unnamed_panel
 from reviewtui.exporters.page.prose import prose, verbatim
 from reviewtui.exporters.page.tags import Html, folded, tag
 from reviewtui.records import Confabulation, Ref
 from reviewtui.reports.parts import Target
 from reviewtui.scoring.card import CaseRow
 from reviewtui.text import MB, digest
+from reviewtui.transcript.masking import mask_for, without_names
 
 MAX_IMAGE = 5 * MB
 MAX_IMAGES = 15 * MB  # In all, so that the page can still be mailed.
@@ -29,14 +30,16 @@ def _answer_anchor(case: str, ref: Ref) -> str:
 
 
 class Cases:
-    def __init__(self, evidence: Mapping[str, Evidence]) -> None:
-        self._evidence = evidence
+    def __init__(self, evidence: Mapping[str, Evidence], unnamed: Collection[str]) -> None:
+        self._evidence, self.unnamed = evidence, unnamed
         self._room = MAX_IMAGES
         self.images_left_out: list[str] = []
 
     def locate(self, target: Target) -> str | None:
-        if (evidence := self._evidence.get(target.case)) is None:
+        if (evidence := self._evidence.get(target.case)) is None or evidence.case.retired:
             return None
+        if target.case in self.unnamed:
+            return "#" + anchor(target.case)
         ref, current = Ref(target.model, target.repeat, target.hash), evidence.answers
         if ref not in _replaced(evidence):
             if (target.model, target.repeat) not in current:
@@ -46,12 +49,13 @@ class Cases:
 
     def section(self, row: CaseRow, models: list[str], back: Html) -> Html:
         evidence = self._evidence[row.id]
+        answers = _without_names(evidence) if row.id in self.unnamed else _answers(evidence, row, models)
         return tag(
             "section.case",
             tag("header", tag("h3", tag("a", row.id, href="#" + anchor(row.id))), back),
             tag("div.prompt", self._prompt(evidence.case)),
             _preferences(row),
-            list(_answers(evidence, row, models)) or tag("p.dim", "No answers yet."),
+            list(answers) or tag("p.dim", "No answers yet."),
             id=anchor(row.id),
         )
 
@@ -90,9 +94,21 @@ def _preferences(row: CaseRow) -> Html | None:
     return tag("p.preferred", tag("span.dim", "Preferred: "), "; ".join(said)) if said else None
 
 
+def _without_names(evidence: Evidence) -> Iterator[Html]:
+    yield tag("p.dim", "An answer here still waits for marks, so none has its name.")
+    answers = without_names(evidence.answers.values(), mask_for(evidence.case, evidence.models))
+    yield tag("div.answers", (unnamed_panel(evidence, answer) for answer in answers))
+
+
 def _answers(evidence: Evidence, row: CaseRow, models: list[str]) -> Iterator[Html]:
     repeats: dict[int, list[Html]] = defaultdict(list)
     for each in row.answers:
+        if each.outcome == "stale":
+            why = "an earlier wording of the prompt" if each.earlier_wording else "other settings"
+            repeats[each.repeat].append(
+                panel(each.model, chip("stale", "warn"), None, tag("p.dim", f"It answered with {why}."))
+            )
+            continue
         answer = evidence.answers[each.model, each.repeat]
         repeats[each.repeat].append(answer_panel(evidence, answer, each, _answer_anchor(row.id, answer.ref)))
     for (model, repeat), failure in sorted(evidence.failures.items()):

@@ -16,7 +16,7 @@ from reviewtui.text import count
 
 def page(title: str, cards: list[Scorecard], cases: Cases) -> Iterator[str]:
     """The page in pieces, none larger than a card or a case."""
-    sheets = {card.name: list(card_sheet(card)) for card in cards}
+    sheets = {card.name: list(card_sheet(card, cases.unnamed)) for card in cards}
     yield f'<!doctype html>\n<html lang="en">{_head(title)}<body>\n'
     yield tag(
         "header.top",

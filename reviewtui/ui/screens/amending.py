@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from reviewtui.cases import amend
 from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import Case
 from reviewtui.errors import Problem, UserError
@@ -120,7 +121,32 @@ class Amending:
             self.host.edit_in_place(self.workspace.root / self.case.path)
         finally:
             # An editor that failed may have saved first.
+            self._ask_about_answers()
+
+    def _ask_about_answers(self) -> None:
+        """Before the edit is taken in, since answers to an earlier prompt leave the review."""
+        fresh = self.workspace.read_afresh()
+        after = next((each for each in fresh.cases.values() if each.path == self.case.path), None)
+        answered = {each.prompt_hash for each in self.workspace.evidence(self.case).answers.values()}
+        wordings = (
+            [each for each in fresh.evidence(after).earlier_wordings if each in answered] if after else []
+        )
+        if not (after and wordings) or after.retired:
             self._load()
+            return
+
+        def keep() -> None:
+            try:
+                amend.write([amend.keeping_answers(self.workspace.root, after, wordings)])
+            finally:
+                self._load()
+
+        asked = "The prompt has changed. Is it still the same question?"
+        drop = Option("n", "no, its answers are stale", self._load)
+        options = [Option("y", "yes, keep its answers", keep), drop]
+        self.host.open(
+            Question(self.host, [(asked, "accent")], options, drop._replace(key="escape", words="no"))
+        )
 
     def _load(self) -> None:
         path = self.case.path

@@ -45,7 +45,7 @@ class StoredAnswer(Document):
         return self.evidence.same_text(Confabulation, self.ref)
 
     def heading(self, width: int) -> list[Row]:
-        replaced = "" if self.evidence.is_current(self.ref) else " · since replaced"
+        replaced = "" if self.evidence.is_current(self.ref) else " · since replaced or stale"
         about = [(one_line(self.evidence.case.id), "accent"), (" · ", "faint")]
         about.append((one_line(self.ref.model), "strong"))
         about.append(((facts(self.answer) if self.answer else "") + replaced, "dim"))

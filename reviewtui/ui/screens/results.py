@@ -4,12 +4,12 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewtui.records import Ref
+from reviewtui.records import IN_RESULTS, Ref
 from reviewtui.render.lines import Line
 from reviewtui.render.report import report_lines
 from reviewtui.render.spans import Row, wrap
 from reviewtui.reports.parts import Part
-from reviewtui.review.seen import IN_RESULTS, remember, remembering
+from reviewtui.review.seen import remember, remembering
 from reviewtui.review.session import Session
 from reviewtui.scoring.results import Shown
 from reviewtui.ui.screens.document import WIDEST, Document
@@ -35,7 +35,7 @@ def _lines_of(parts: list[Part]) -> list[Line]:
 class ResultsScreen(Document):
     def __init__(self, host: Host, session: Session, *, everything: bool = False) -> None:
         super().__init__(host)
-        self.session = session
+        self.session, self.is_revealed = session, everything
         self.finished = None if everything else session.finished_repeats()
         self.load()
 
@@ -111,7 +111,7 @@ class ResultsScreen(Document):
         ]
 
     def do_reveal(self) -> None:
-        if self.finished is not None:
-            self.finished = None
+        if not self.is_revealed:
+            self.finished, self.is_revealed = None, True
             told = "Showing everything. The preferences that you give from now on are recorded as not blind."
             self.load(then=lambda: self.host.tell(told))

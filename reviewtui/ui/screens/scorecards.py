@@ -2,11 +2,13 @@
 
 from textual.geometry import Offset
 
+from reviewtui.evidence import Evidence
 from reviewtui.render.spans import Row, width_of
 from reviewtui.reports.parts import Sentence, Target
 from reviewtui.reports.scorecard import card_sheet
 from reviewtui.review.seen import named_by_card
 from reviewtui.review.session import Session
+from reviewtui.review.still_blind import blind_cases, has_open_pairing
 from reviewtui.scoring.results import Shown
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.text import one_line
@@ -27,22 +29,33 @@ class Scorecards(ResultsScreen):
 
     def look(self, shown: Shown | None) -> Steps[Look]:
         workspace, settings = self.host.workspace, self.host.workspace.settings
-        evidence = yield from each_of(workspace.cases_in(self.categories[self.index]), workspace.evidence)
+        evidence = yield from each_of(workspace.with_retired(self.categories[self.index]), workspace.evidence)
+        unnamed = yield from aside(lambda: self._still_blind(evidence))
         (card,) = yield from aside(
-            lambda: scorecards(evidence, settings.thresholds, shown=shown, current=settings.current)
+            lambda: scorecards(
+                evidence, settings.thresholds, shown=shown, current=settings.current, unnamed=unnamed
+            )
         )
         self._has_audit = bool(card.judges or card.reviewers[1:])
-        if shown and not card.pick and not any(model.answers for model in card.models):
+        if shown and not card.pick and not any(model.answers or model.disqualified for model in card.models):
             hidden = "You have finished no case of this category in this review, so its results are hidden."
             if self.session.selection.guided:
                 hidden = "This category is not settled yet. Its results would tell whose answer comes next."
             return Look([Sentence(hidden)], {})
         models, reviewer = list(self.session.models), workspace.reviewer
+        # Unfinished cases are left out altogether, as the heading says.
+        waiting = {case for case in unnamed if shown is None or shown(case, 1)}
+        sheet = card_sheet(card, waiting, self.keymap.label("reveal"))
         return (
-            yield from aside(
-                lambda: Look(list(card_sheet(card))[1:], named_by_card(evidence, card, models, reviewer))
-            )
+            yield from aside(lambda: Look(list(sheet)[1:], named_by_card(evidence, card, models, reviewer)))
         )
+
+    def _still_blind(self, evidence: list[Evidence]) -> set[str]:
+        """The cases in which another pairing waits. A guided review asks for none that it can do without."""
+        if self.is_revealed:
+            return set()
+        others = () if self.session.selection.guided else filter(has_open_pairing, evidence)
+        return {*blind_cases(evidence, self.host.workspace.reviewer), *(each.case.id for each in others)}
 
     def title(self, width: int) -> Row:
         tabs = [

@@ -104,7 +104,6 @@ def _flags(pairing: Pairing, side: int) -> Row:
     flags = (
         (overruled, "warn @do:checks", bool(overruled)),
         (f"same text as {SIDES[1 - side]}", "accent", pairing.is_equal),
-        ("earlier wording", "warn", pairing.evidence.is_stale(answer)),
         ("cut off", "warn", answer.truncated),
         ("≈ hedged", "warn", pairing.is_hedged(side)),
         ("✖ CONFABULATED", "bad strong", pairing.is_fatal(side)),

@@ -9,7 +9,7 @@ from reviewtui.records import Overrule
 from reviewtui.render.conversation import answer_lines, check_lines, checked_blocks, prompt_lines
 from reviewtui.render.diff import Code, Diff, main_code
 from reviewtui.render.inline import Mask, unmasked
-from reviewtui.render.lines import Line, caption, pieces
+from reviewtui.render.lines import Line, caption
 from reviewtui.render.markdown import markdown_lines
 from reviewtui.render.spans import Row
 from reviewtui.render.stepwise import Steps, aside
@@ -165,7 +165,7 @@ class Reading:
     def _to_prompt(self) -> list[Diff | None]:
         prompt = self.pairing.case.prompt
         pairs = ((code and main_code(prompt, language=code.language), code) for code in self._codes)
-        return [Diff(given, code) if given and code else None for given, code in pairs]
+        return [Diff(given, code, self.mask) if given and code else None for given, code in pairs]
 
     def find_code(self) -> Steps[None]:
         """Does the slow part of `diffs`."""
@@ -181,7 +181,9 @@ class Reading:
     def _diff(self) -> Diff:
         """The diff of the code; of the whole texts unless both have some."""
         old, new = self._codes
-        return Diff(old, new) if old and new else Diff(*(Code(self.source(side), "") for side in (0, 1)))
+        if old and new:
+            return Diff(old, new, self.mask)
+        return Diff(Code(self.source(0), ""), Code(self.source(1), ""))
 
     def diffs(self) -> list[Page]:
         """The diff pages that have something to show."""
@@ -190,10 +192,4 @@ class Reading:
         return [page for page, is_possible in possible.items() if is_possible]
 
     def source(self, side: int) -> str:
-        return masked_source(transcript(self.pairing.answers[side], self.pairing.case), self._mask_prose)
-
-    def _mask_prose(self, text: str) -> str:
-        """A long text goes line by line, as in a pane, since one search of it all would hold the keyboard."""
-        if len(text) <= LONG:
-            return self.mask(text)
-        return "".join(line if line.isspace() else self.mask(line) for line in pieces(text))
+        return masked_source(transcript(self.pairing.answers[side], self.pairing.case), self.mask)

@@ -1,0 +1,80 @@
+"""Whether an answer was given by a model as it is asked today."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from reviewtui.records import OUT_OF_TIME, Answer, Setup
+from reviewtui.text import digest
+
+CAPS = ("max_completion_tokens", "max_output_tokens", "max_tokens")  # Names for the cap on a reply.
+# The `setup` of an answer that was stale in the workspace that exported it.
+OUTDATED = "outdated"
+
+
+def setup_hash(setup: Setup) -> str:
+    """A fingerprint of all that changes every answer. The limits change only those that they cut off."""
+    return digest([setup.model, _without_cap(setup.settings)])
+
+
+def entry_hash(entry: Setup | None) -> str:
+    return digest([setup_hash(entry), _cap(entry.settings), float(entry.timeout)]) if entry else ""
+
+
+def setup_in_force(entry: Setup | None, last_run: Setup | None) -> Setup | None:
+    """That of the last run, with its flags, until the entry in reviewtui.yaml changes."""
+    if entry and last_run:
+        is_unchanged = last_run.entry == entry_hash(entry)
+        return last_run if is_unchanged else replace(entry, first_model=last_run.first_model)
+    return entry or last_run
+
+
+def is_outdated(answer: Answer, setup: Setup | None) -> bool:
+    if setup is None:
+        return answer.setup == OUTDATED
+    if answer.setup:
+        is_same = answer.setup == setup_hash(setup)
+    elif answer.ran_at and answer.settings is not None and setup.first_model is not None:
+        is_same = _fits_without_hash(answer, answer.settings, setup)
+    else:
+        return False
+    if is_same and answer.finish_reason == OUT_OF_TIME:
+        return answer.time_limit != setup.timeout
+    if is_same and answer.truncated and answer.finish_reason != "max_steps":
+        return _cap(answer.settings or {}) != _cap(setup.settings)
+    return not is_same
+
+
+def _fits_without_hash(answer: Answer, sent: dict[str, Any], setup: Setup) -> bool:
+    """For the answers of version 0.1.0, which kept the settings and who replied, but not who was asked."""
+    # An endpoint may have refused the temperature, which is then not kept.
+    if _without_cap({"temperature": setup.settings.get("temperature")} | sent) != _without_cap(
+        setup.settings
+    ):
+        return False
+    replied = answer.served_by or setup.model
+    is_likely = setup.model == answer.ref.model or are_related(setup.model, replied)
+    return answer.served_by == setup.model or (setup.model == setup.first_model and is_likely)
+
+
+def _cap(settings: dict[str, Any]) -> object:
+    return next((settings[name] for name in CAPS if name in settings), None)
+
+
+def _without_cap(settings: dict[str, Any]) -> dict[str, Any]:
+    """The other settings, in which 0 and 0.0 are the same."""
+    return {
+        name: int(value) if isinstance(value, float) and value.is_integer() else value
+        for name, value in settings.items()
+        if name not in CAPS and value is not None
+    }
+
+
+def are_related(asked: str, replied: str) -> bool:
+    """Whether two names mean one model, given the dates, makers and endings that endpoints add."""
+    a, b = (re.sub(r"[\W_]|latest$|free$", "", name.lower().rpartition("/")[2]) for name in (asked, replied))
+    # OpenRouter answers for claude-sonnet-4-5 as claude-4.5-sonnet-20250929.
+    words, numbers = ([re.sub(other, "", name) for name in (a, b)] for other in (r"\d", r"\D"))
+    is_reordered = words[0] == words[1] and max(numbers).startswith(min(numbers))
+    return a in b or b in a or is_reordered
