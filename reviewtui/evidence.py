@@ -26,6 +26,7 @@ from reviewtui.records import (
     Ref,
     Setup,
     Suspect,
+    hash_for_wording,
 )
 from reviewtui.rulings import Ruling
 from reviewtui.setups import is_outdated
@@ -261,6 +262,14 @@ class Evidence:
         """The confabulation's own note, else its reviewer's note on the answer."""
         notes = (note.text for note in self.labels(Note, mark.ref) if note.by == mark.by)
         return mark.note or next(notes, None)
+
+    def asked_again(self, answer: Answer) -> Answer:
+        """A new reply as it is stored. A 'yes' that was right for an earlier prompt is read again."""
+        earlier = self.history.get(answer.ref)
+        if earlier and self.is_reworded(earlier):
+            ref = replace(answer.ref, hash=hash_for_wording(answer.ref.hash, answer.prompt_hash))
+            return self.replacing(replace(answer, ref=ref))
+        return self.replacing(answer)
 
     def replacing(self, answer: Answer) -> Answer:
         """The answer as it is stored: knowing which texts it replaces."""

@@ -316,3 +316,8 @@ def answer_hash(text: str, messages: tuple[Message, ...] = ()) -> str:
         [turn.get("role"), turn.get("content"), made] for turn, made in zip(messages, calls, strict=True)
     ]
     return digest([text, turns])
+
+
+def hash_for_wording(text_hash: str, prompt_hash: str | None) -> str:
+    """The hash of a text that the same model also gave to another wording, where it has other marks."""
+    return digest([text_hash, prompt_hash])

@@ -10,6 +10,8 @@ from click.testing import CliRunner
 from reviewtui.cli.main import cli
 from reviewtui.records import Confabulation, Failure, Mark, Ref
 from reviewtui.review.queue import all_entries
+from reviewtui.settings.models import Endpoint
+from reviewtui.setups import setup_hash
 from reviewtui.store.store import Store
 from reviewtui.workspace import Workspace
 from tests.pictures import picture
@@ -34,7 +36,12 @@ class Changes:
 
     def write_case(self, path):
         extra = self.chance.choice(
-            ["", "images: [../../seen.png]", "variant_of: c0\nvariant: wording" * (path.stem != "c0")]
+            [
+                "",
+                "images: [../../seen.png]",
+                "variant_of: c0\nvariant: wording" * (path.stem != "c0"),
+                "retired: true" * (path.stem > "c3"),
+            ]
         )
         criteria = self.chance.choice(["[right, brief]", "[right, brief]", "[right]"])
         write(path, f"prompt: Why {self.chance.randrange(2)}?\nchecks: {{by_eye: {criteria}}}\n{extra}\n")
@@ -52,8 +59,10 @@ class Changes:
     def settings(self):
         names = [f"{letter}{'x' * length}" for letter in "ab" for length in range(4)]
         categories = "".join(f"  {name}: {{pass_at: {self.chance.choice([50, 100])}}}\n" for name in names)
+        self.entry = Endpoint("new", "new", command=self.chance.choice(["cat", "cat", "rev"]))
         current = self.chance.choice([self.old, "third"])
-        write(self.root / "reviewtui.yaml", f"current: {current}\ncategories:\n{categories}")
+        models = f"models: {{new: {{command: {self.entry.command}}}}}\n"
+        write(self.root / "reviewtui.yaml", f"current: {current}\n{models}categories:\n{categories}")
 
     def rename_model(self):
         Store(self.root / "store").name_model(self.old, f"{self.old}x")
@@ -62,12 +71,14 @@ class Changes:
     def answer(self, case_id=None):
         case = Workspace(self.root).cases[case_id or self.chance.choice(IDS)]
         texts = {model: f"text {self.chance.random()}" for model in ("new", self.old, "third")}
-        add_answers(self.root, {case.id: texts}, prompt_hash=case.prompt_hash)
+        add_answers(
+            self.root, {case.id: texts}, prompt_hash=case.prompt_hash, setup=setup_hash(self.entry.setup)
+        )
 
     def mark(self, case_id=None, root=None):
         workspace, by = Workspace(root or self.root), self.chance.choice(["r1", "r2"])
         evidence = workspace.evidence(workspace.cases[case_id or self.chance.choice(IDS)])
-        refs = [answer.ref for answer in evidence.answers.values()]
+        refs = [answer.ref for answer in evidence.stored.values()]
         records = [
             Mark(ref=ref, by=by, criterion=text, met=self.chance.random() < 0.7)
             for ref in refs

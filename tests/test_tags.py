@@ -50,7 +50,7 @@ async def test_tags_complete_filter_the_list_and_count_answers(tmp_path):
         listed = await screen.press("o", "t")
         assert "Cases · #format" in listed and "c1" in listed and "c2" not in listed
     assert [model["tags"] for model in cards(tmp_path)["general"]["models"]] == [{"format": 2}] * 2
-    assert "tagged #format" in run(tmp_path, "scorecard").stdout
+    assert "tagged #format" in run(tmp_path, "scorecard", "--reveal").stdout
 
 
 async def test_a_hidden_note_gives_no_tag_away(tmp_path):

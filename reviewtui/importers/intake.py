@@ -78,8 +78,8 @@ class Intake:
     def run(self, track: Callable[[list[str]], Iterable[str]] = iter) -> Report:
         by_case: dict[str, list[Found]] = defaultdict(list, {case_id: [] for case_id in self.batch.cases})
         news = [found for found in self.batch.records if not self._is_own_copy(found)]
-        self.report.counts["copies"] = len(self.batch.records) - len(news)
-        self.report.counts["unchanged"] = self.report.counts["copies"]
+        if copies := len(self.batch.records) - len(news):
+            self.report.counts.update(copies=copies, unchanged=copies)
         for found in news:
             by_case[found.case_id].append(found)
         models = {found.record.ref.model for found in news if isinstance(found.record, Answer)}
@@ -196,8 +196,7 @@ class Intake:
                 evidence.rival_texts(slot)[1:]
             )
         if not is_news:
-            self.report.counts["unchanged"] += 1
-            self.report.counts["stale"] += slot in evidence.stale
+            self.report.counts.update(["unchanged", *["stale"] * (slot in evidence.stale)])
             return
         self.report.counts["replaced" if current else "new"] += 1
         yield evidence.replacing(replace(answer, prompt_hash=answer.prompt_hash or evidence.case.prompt_hash))

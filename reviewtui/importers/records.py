@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import clean_name, name_fault
@@ -29,6 +29,7 @@ from reviewtui.records import (
     Ref,
     Reveal,
     answer_hash,
+    hash_for_wording,
 )
 from reviewtui.settings.thresholds import Thresholds
 from reviewtui.setups import OUTDATED
@@ -221,11 +222,12 @@ def _answer(row: JsonRow, case: Case, ref: Ref, batch: Batch) -> None:
     text = replies[-1] if given.text is None else given.text
     if row.data.get("outcome") == "stale" and given.prompt_hash in (None, case.prompt_hash, *case.prompt_was):
         facts["setup"] = OUTDATED  # Its model's entry has changed, and this workspace may have none to tell.
-    is_exported = ref.hash == answer_hash(text, messages)
+    text_hash = answer_hash(text, messages)
+    is_exported = ref.hash in (text_hash, hash_for_wording(text_hash, given.prompt_hash))
     answer = make_answer(
         row.where, ref.model, ref.repeat, text, messages=messages, is_split=is_exported, **facts
     )
-    batch.add_answer(row.where, case, answer)
+    batch.add_answer(row.where, case, replace(answer, ref=ref) if is_exported else answer)
     # A result holds only for the very text and the very check that gave it.
     commands = {case.check_hash(check): check.value for check in case.checks}
     for check in given.checks or () if is_exported else ():

@@ -87,7 +87,7 @@ def _for_new(found: Decision, old: str) -> str:
         return f"{counts}. {SURE[found.sure] if found.sure else 'It is unlikely to be 10 points worse.'}"
     if not found.more_cases:
         return f"{counts}. It is about as good, but speed alone is no reason to switch."
-    doubt = "That could be luck" if found.sure else "Too few to be sure"
+    doubt = "That lead could be luck" if found.sure else "Too few to be sure"
     return f"{counts}. {doubt}: about {count(_round_number(found.more_cases), 'more case')} would tell."
 
 

@@ -31,7 +31,7 @@ def why_no_pick(card: Scorecard) -> str:
 
 def _undecided(card: Scorecard, unbeaten: list[ModelCard]) -> str:
     """What keeps a model that no candidate is ahead of from being the pick."""
-    best = max(unbeaten, key=lambda model: model.pass_rate or 0)
+    best = max(unbeaten, key=lambda model: (model.pass_rate or 0) >= LOW)
     own = pairs_of(best.name, card.pairs)
     rivals = [model.name for model in card.models if model.candidate and model is not best]
     if unmet := [name for name in rivals if own[name].passes is None]:

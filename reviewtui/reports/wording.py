@@ -11,7 +11,7 @@ MADE_UP = "disqualified for making something up"
 SURE = {
     "proven": "That lead is proven.",
     "clear": "A lead that large is seldom luck.",
-    "could be luck": "That could be luck.",
+    "could be luck": "That lead could be luck.",
 }
 _FRACTIONS = {2: "half", 3: "a third of", 4: "a quarter of", 5: "a fifth of", 10: "a tenth of"}
 

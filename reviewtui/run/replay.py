@@ -98,8 +98,8 @@ class Replay:
         while self._arrived:
             evidence, answer = self._arrived.popleft()
             by_case[evidence].append(answer)
-        for evidence, answers in by_case.items():
-            self.workspace.record(evidence, map(evidence.replacing, answers))
+        for evidence, replies in by_case.items():
+            self.workspace.record(evidence, answers := list(map(evidence.asked_again, replies)))
             for answer in answers:
                 self._follow_up(evidence, answer)
 

@@ -68,7 +68,7 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
     if reason == "passes" or reason == "preference":
         _say_how_sure(found, contest, pair, reason)
     if advice == "promising":
-        found.more_cases = cases_to_tell(contest.worst, reason)
+        found.more_cases = cases_to_tell(contest.worst, ours, theirs)
     if advice == "undecided":
         only_looks = decide(contest, ours, theirs, is_looked_at=True)[0] != "undecided"
         found.waits_for = _wait(results, new, old, unlooked if only_looks else {})

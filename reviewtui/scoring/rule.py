@@ -102,7 +102,7 @@ def rule(totals: Totals, new: Side, old: Side) -> tuple[Advice, Reason]:
         return "neither", "low"
     if zp > CLEAR and lead >= 0:
         return "switch", "preference"
-    if is_cheaper and is_about_as_good(totals):
+    if is_cheaper and _is_about_as_good(totals):
         return "switch", "cost"
     if z > 1 or (zp > 1 and lead >= 0):
         return "promising", "passes" if z > 1 else "preference"
@@ -111,23 +111,25 @@ def rule(totals: Totals, new: Side, old: Side) -> tuple[Advice, Reason]:
     return "stay", "passes" if z < -1 else "level"
 
 
-def is_about_as_good(totals: Totals) -> bool:
+def _is_about_as_good(totals: Totals) -> bool:
     """Whether NEW is clearly less than 10 points behind."""
     return (
         round(totals.passes.total + totals.cases / 10 - CLEAR * math.sqrt(totals.passes.squares + 1), 9) >= 0
     )
 
 
-def cases_to_tell(totals: Totals, reason: Reason) -> int:
-    """How many more cases would make a promising result sure, if they went as these did."""
-    if reason in ("passes", "preference"):
-        margin = totals.passes if reason == "passes" else totals.preference
-        # z grows with the root of the cases, but not before one more of them goes to NEW.
-        return math.ceil(totals.cases * max((CLEAR / margin.z) ** 2 - 1, 1 / max(margin.total, 1)) - 1e-6)
-    more, (lead, squares) = 0, totals.passes
+def cases_to_tell(totals: Totals, new: Side, old: Side) -> int:
+    """How many more cases would settle a promising result, if they went as these did."""
+    lead = {"passes": totals.passes, "preference": totals.preference}.get(rule(totals, new, old)[1])
+    # A lead grows by whole cases, so not before one more goes to NEW.
+    more = math.ceil(totals.cases / max(lead.total, 1)) if lead else 0
     while True:
         times = 1 + more / totals.cases
-        later = totals._replace(cases=totals.cases + more, passes=Margin(lead * times, squares * times))
-        if is_about_as_good(later):
+        passes, preference = (
+            Margin(total * times, squares * times) for total, squares in (totals.passes, totals.preference)
+        )
+        later = totals._replace(cases=totals.cases + more, passes=passes, preference=preference)
+        advice, reason = rule(later, new, old)
+        if advice != "promising" or (reason == "latency" and _is_about_as_good(later)):
             return more
         more += 1

@@ -84,11 +84,6 @@ class Endpoint(Struct, frozen=True):
         )
 
     @property
-    def url(self) -> str:
-        """Where its chat completions are."""
-        return self.url_of("/chat/completions")
-
-    @property
     def origin(self) -> str:
         """The scheme and host, which are safe to show, as a query may not be."""
         parts = urlsplit(self.base_url)

@@ -125,6 +125,14 @@ def test_a_prompt_is_no_template(tmp_path, prompt):
         ("prompt: x\nchecks:\n  files:\n    ../up.py: a", 4, "outside its folder"),
         ("prompt: x\nchecks:\n  files:\n    /etc/x: a", 4, "outside its folder"),
         ('prompt: x\nid: "a\\nb"', 2, "line break"),
+        ("prompt: x\nby_eye: y", 2, "Indent it under 'checks'"),
+        ("prompt: x\nMechanical: y", 2, "Indent it under 'checks'"),
+        ("prompt: x\ncriteria: y", 2, "Call it 'by_eye'"),
+        ("prompt: x\nsystem_prompt: y", 2, "Did you mean 'system'"),
+        ("prompt: x\nfollowups: y", 2, "Did you mean 'follow_ups'"),
+        ("prompt: x\ncheck: {by_eye: y}", 2, "Did you mean 'checks'"),
+        ("prompt: x\nfiles: {a: b}\nchecks: {mechanical: c}", 2, "indent it under 'checks'"),
+        ("prompt: x\nprompt_was: Why not?", 2, "hash, not its text"),
     ],
 )
 def test_an_error_gives_the_file_and_line(tmp_path, source, line, words):
@@ -136,7 +144,11 @@ def test_an_error_gives_the_file_and_line(tmp_path, source, line, words):
 
 @pytest.mark.parametrize(
     ("source", "words"),
-    [("prompt: x\nrefrence: y", "Did you mean 'reference'"), ("prompt: x\nby_eye: y", "under 'checks'")],
+    [
+        ("prompt: x\nrefrence: y", "Did you mean 'reference'"),
+        ("prompt: x\nprompt_id: y", "unknown key"),
+        ("prompt: x\nsystem: y\nsystem_notes: z", "unknown key"),
+    ],
 )
 def test_a_stray_top_level_key_is_a_warning(tmp_path, source, words):
     catalogue = load(tmp_path, source)

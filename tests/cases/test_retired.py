@@ -35,8 +35,14 @@ async def test_a_retired_case_leaves_the_work_without_a_warning(tmp_path):
     assert [model["name"] for model in card["models"]] == ["m1", "m2"]
     assert "0 errors, 0 warnings" in run(tmp_path, "lint").stdout
     status = run(tmp_path, "status").stdout
-    assert "Retired: c2, c3" in status and "disqualifies no model: c2" in status and "deleted" not in status
-    assert "c2" not in run(tmp_path, "compare", "m2", "--against", "m1").stdout
+    assert "Retired: c2, c3" in status and "deleted" not in status
+    assert [model["disqualified"] for model in card["models"]] == [True, False]
+    assert "in c2 (a retired case)" in run(tmp_path, "scorecard").stdout
+    compared = run(tmp_path, "compare", "m1", "--against", "m2", "--gate", expect=3).stdout
+    assert "Stay with m2  m1 confabulated" in compared and "c2" not in compared
+    run(tmp_path, "export", "cards")
+    assert "text 1" in (tmp_path / "cards/evidence/c2/m1.md").read_text()
+    assert "a retired case" in run(tmp_path, "export", "-", "--format", "html").stdout
     ask = ("run", "m9", "--base-url", "http://127.0.0.1:9", "--dry-run")
     assert "2 answers to ask" in run(tmp_path, *ask).stdout
     for command in ((*ask, "--case", "c2"), ("review", "--case", "c2"), ("scorecard", "--category", "old")):
@@ -81,7 +87,7 @@ def test_a_card_names_the_cases_that_tell_no_models_apart(tmp_path):
         card = cards(tmp_path, *models)["general"]
         assert (card["all_passed"], card["all_failed"]) == (["c1"], ["c2", "c6"])
     said = " ".join(run(tmp_path, "scorecard").stdout.split())
-    assert "passed c1." in said and "'retired: true'" in said and "Keep c6" in said
+    assert "passed c1." in said and "'retired: true'" in said
     workspace = Workspace(tmp_path)
     (card,) = scorecards(
         workspace.all_evidence(), workspace.settings.thresholds, shown=lambda case, _: case == "c2"

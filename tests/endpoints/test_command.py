@@ -87,8 +87,8 @@ def test_a_timeout_ends_the_whole_group(tmp_path):
     configure(
         tmp_path, m={"command": f"trap '' TERM; sleep 900 & echo $! >{tmp_path}/pid; wait", "timeout": 1}
     )
-    run(tmp_path, "run", "m", "--trust-commands", expect=1)
-    assert "timeout of 1 s" in failures(tmp_path)["a"] and has_ended(tmp_path / "pid")
+    run(tmp_path, "run", "m", "--trust-commands")
+    assert answers(tmp_path)["a"].finish_reason == "timeout" and has_ended(tmp_path / "pid")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -114,9 +114,11 @@ def test_a_written_command_runs_only_once_its_exact_text_is_agreed_to(tmp_path):
             assert "ran; echo one\n" in "\n".join(line.rstrip() for line in terminal.text.split("\n"))
             terminal.send(f"{reply}\n")
             assert terminal.exit_code() == code
-    assert "earlier answers" not in run(tmp_path, "run", "m", "--repeats", 2).stderr
+    assert "stale" not in run(tmp_path, "run", "m", "--repeats", 2).stderr
     configure(tmp_path, m={"command": "echo two"})
-    assert "had another command" in run(tmp_path, "run", "m", "--repeats", 3, expect=2).stderr
+    assert (
+        "2 of them in place of a stale answer" in run(tmp_path, "run", "m", "--repeats", 3, expect=2).stderr
+    )
 
 
 def test_a_budget_is_refused_unless_the_command_is_free(tmp_path):

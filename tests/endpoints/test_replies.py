@@ -44,7 +44,7 @@ def test_finish_reasons_usage_and_the_model_that_replied(tmp_path):
     assert (null.finish_reason, null.input_tokens, null.cost, null.first_token_ms) == (None,) * 4
     assert (odd.finish_reason, odd.input_tokens, odd.output_tokens, odd.cost) == ("eos", 10, 5, 0.25)
     assert (cut.truncated, cut.text, cut.reasoning, cut.served_by) == (True, "", "R", "else")
-    assert "1 cut off: cut." in done.stdout and "1 empty: cut." in done.stdout
+    assert "Among the answers to review: 1 cut off, 1 empty." in done.stdout
     assert "spent $0.25, besides replies of unknown cost" in done.stdout
     assert done.stderr.count("replied") == 1 and "asked for 'm', but 'else' replied" in done.stderr
 

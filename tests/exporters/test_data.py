@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from reviewtui.workspace import Workspace
 from tests.importers import samples
 from tests.importers.samples import PATH, files_in, records, reply, take, take_file, tau_trial, texts, user
 from tests.review.sitting import finish, focus, sit
@@ -37,11 +38,11 @@ def test_preferences_are_peoples_clear_choices(tmp_path):
     cases = ("won", "tied", "split", "fatal", "reworded", "unreviewed")
     for case in cases:
         add_case(tmp_path, case)
-        add_answers(
-            tmp_path, {case: {"m1": "one", "m2": "two"}}, prompt_hash="0" if case == "reworded" else None
-        )
+        asked = Workspace(tmp_path).cases[case].prompt_hash
+        add_answers(tmp_path, {case: {"m1": "one", "m2": "two"}}, prompt_hash=asked)
     for case in ("won", "split", "fatal", "reworded"):
         finish(sit(tmp_path, case=case), "m2")
+    add_case(tmp_path, "reworded", prompt="How?")
     finish(sit(tmp_path, case="tied"), "m1", "m2")
     finish(sit(tmp_path, reviewer="r2", case="split"), "m1")
     focus(sit(tmp_path, reviewer="r2", case="fatal"), "m2").confabulate("two")

@@ -12,11 +12,13 @@ from pygments.token import Keyword
 from reviewtui.exporters.formats import FORMATS
 from reviewtui.exporters.page import cases, code
 from reviewtui.exporters.page.prose import MAX_FORMATTED, prose
+from reviewtui.exporters.selection import Report
 from reviewtui.records import Confabulation, Mark, Note
 from reviewtui.render import syntax
 from reviewtui.text import visible
 from reviewtui.workspace import Workspace
 from tests.pictures import add_pictured_case, picture
+from tests.review.sitting import cards_of
 from tests.support import SHARED_DATA, add_answers, add_case, needs_shared_data, run, write
 
 PIECES = [
@@ -124,7 +126,7 @@ def test_the_page_holds_the_evidence_and_every_link_lands(tmp_path):
     ]
     workspace.record(evidence, labels)
     add_answers(tmp_path, {"c1": {"m1": "A later answer."}})
-    page = exported(tmp_path)
+    page = exported(tmp_path, "--reveal")
     assert page.marked == "is **Lyon**"
     for words in ("since replaced", "A later answer.", "✓ met right", "r1: <b>terse", "check passed", "Hm."):
         assert words in page.text
@@ -153,7 +155,8 @@ def test_images_are_embedded_until_the_page_is_full(tmp_path, monkeypatch):
     for name in ("a", "b"):
         add_pictured_case(tmp_path, name)
     monkeypatch.setattr(cases, "MAX_IMAGES", len(picture()))
-    pieces, left_out = FORMATS["html"].pieces(Workspace(tmp_path))
+    evidence = {each.case.id: each for each in Workspace(tmp_path).all_evidence()}
+    pieces, left_out = FORMATS["html"].pieces(Report("work", list(cards_of(tmp_path).values()), evidence, ()))
     page = Parsed("".join(pieces))
     assert [source[:22] for source in page.values("src")] == ["data:image/png;base64,"]
     assert left_out == ["cases/b.png"] and "cases/b.png" in page.text

@@ -16,7 +16,7 @@ KEPT = ("--model", "kept-1", "--model", "kept-2")
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("work")
     for case in map(str, range(8)):
-        add_case(root, case)
+        add_case(root, case, prompt=f"Why {case}?")
         add_answers(root, {case: {"kept-1": "one", "kept-2": "two", "dropped": "dropped text"}})
         finish(sit(root, ["kept-1", "kept-2"], case=case), "kept-1")
     finish(sit(root, ["kept-2", "dropped"], case="0"), "dropped")
@@ -46,7 +46,7 @@ def test_leaving_a_model_out_makes_no_card_surer(root, tmp_path):
     # Eight wins prove a winner between two models, but three were tried.
     [card] = json.loads(run(root, "scorecard", "kept-1", "kept-2", "--json").stdout)["categories"]
     assert card["pick"]["basis"] == "leading"
-    assert "not proven" in exported(root, tmp_path / "cards", *KEPT)
+    assert "That lead is proven" not in exported(root, tmp_path / "cards", *KEPT)
     assert "proven better" not in (tmp_path / "cards/index.md").read_text("utf-8")
 
 

@@ -4,9 +4,9 @@ from reviewtui.importers.batch import make_answer
 from reviewtui.render.conversation import answer_lines
 from reviewtui.render.inline import unmasked
 from reviewtui.render.lines import PIECE, plain_lines
-from reviewtui.render.markdown import markdown_lines, masked_source, raw_lines
+from reviewtui.render.markdown import markdown_lines, raw_lines
 from reviewtui.render.spans import cells, text_of
-from reviewtui.transcript.masking import MASK, Mask
+from reviewtui.transcript.masking import MASK, Mask, masked_source
 from tests.render.drawing import drawn, rows_of, said, with_role
 
 AS_TYPED = [

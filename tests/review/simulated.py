@@ -29,7 +29,7 @@ class InMemory(Workspace):
         self.records[evidence.case.id] += records
         evidence.add(records)
 
-    def survey(self, name, kind, summarise):
+    def survey(self, name, kind, summarise, given=None):
         return {case.id: summarise(case) for case in self.cases.values()}
 
 

@@ -121,11 +121,12 @@ def test_with_no_criteria_an_unread_text_is_still_shown(tmp_path):
 
 
 def test_an_answer_to_another_wording_is_not_equal(root):
-    add_answers(root, {"c1": {"m1": "same"}}, prompt_hash="earlier")
+    add_answers(root, {"c1": {"m1": "same"}}, prompt_hash=Workspace(root).cases["c1"].prompt_hash)
     finish(sit(root), "m1")
+    add_case(root, "c1", prompt="How?")
     add_twin(root)
-    assert not sit(root, ("m1", "m3")).pairing.is_equal
-    assert outcomes(root)[2] == "pending"
+    assert not sit(root, ("m2", "m3")).pairing.finished
+    assert outcomes(root)[1:] == ["pending", "stale"]
 
 
 def test_copies_add_nothing_to_agreement(root):

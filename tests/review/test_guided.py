@@ -9,7 +9,7 @@ from reviewtui.review.guided import GuidedSession
 from reviewtui.review.queue import Selection
 from reviewtui.review.seen import knows_author
 from reviewtui.review.session import NothingToReview
-from reviewtui.scoring.decision import decide
+from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
 from reviewtui.settings.thresholds import Thresholds
 from reviewtui.workspace import Workspace
@@ -24,14 +24,14 @@ from tests.review.simulated import (
     score,
 )
 from tests.review.sitting import focus
-from tests.support import add_answers, add_case
+from tests.support import add_answers, add_case, needs_sandbox, run, write
 
 SPREAD = {"a": 0.9, "b": 0.75, "c": 0.6, "d": 0.45, "e": 0.3}
 
 
 def plain_cases(root, count):
     for number in range(count):
-        add_case(root, f"c{number}")
+        add_case(root, f"c{number}", prompt=f"Why {number}?")
     return InMemory(root)
 
 
@@ -39,9 +39,9 @@ def mixed_cases(root):
     """Criteria alone, with a check, a check alone, and variants."""
     check = {"mechanical": [{"contains": "x"}]}
     for number in range(3):
-        add_case(root, f"c{number}", by_eye=("right", "brief"))
-    add_case(root, "checked", checks=check)
-    add_case(root, "only", by_eye=(), checks=check)
+        add_case(root, f"c{number}", prompt=f"Why {number}?", by_eye=("right", "brief"))
+    add_case(root, "checked", prompt="Checked?", checks=check)
+    add_case(root, "only", prompt="Only?", by_eye=(), checks=check)
     add_case(root, "v1", variant_of="c0", variant="wording")
     workspace = InMemory(root)
     workspace.require_valid()
@@ -51,7 +51,7 @@ def mixed_cases(root):
 def on_disk(root, **verdicts):
     """One letter a case: p passes, f fails."""
     for number, column in enumerate(zip(*verdicts.values(), strict=True)):
-        add_case(root, f"c{number}")
+        add_case(root, f"c{number}", prompt=f"Why {number}?")
         texts = [f"{'pass' if each == 'p' else 'fail'} {at}" for at, each in enumerate(column)]
         add_answers(root, {f"c{number}": dict(zip(verdicts, texts, strict=True))})
     return Workspace(root)
@@ -82,13 +82,59 @@ def test_equal_models_are_seldom_proven(tmp_path):
     assert sum(is_ever_proven(workspace, {"a": 0.5, "b": 0.5}, seed) for seed in range(20)) <= 1
 
 
-def test_compare_is_decided_at_the_end(tmp_path):
-    workspace = mixed_cases(tmp_path)
+@pytest.mark.parametrize("rates", [{"old": 0.7, "new": 0.7}, {"old": 0.1, "new": 0.95, "third": 0.9}])
+def test_compare_is_decided_at_the_end(tmp_path, rates):
+    if "third" in rates:
+        write(tmp_path / "reviewtui.yaml", "current: old")
+    workspace, reached = mixed_cases(tmp_path), set()
     for seed in range(40):
-        deal(workspace, {"old": 0.7, "new": 0.7}, seed, repeats=2, fatal=0.03)
-        review(workspace, ["old", "new"], guided=True)
-        found = decide("general", Results(workspace.all_evidence(), 100), Thresholds(), "new", "old")
-        assert found.decision == ("switch" if picked(workspace) == "new" else "stay"), seed
+        deal(workspace, rates, seed, repeats=2, fatal=0.03)
+        review(workspace, rates, guided=True, old_then_new="third" not in rates)
+        results = Results(workspace.all_evidence(), 100)
+        reached |= {decision_on("general", results, Thresholds(), new, "old").decision for new in rates}
+    assert "undecided" not in reached and reached >= {"switch", "promising", "stay"}
+
+
+@needs_sandbox
+@pytest.mark.parametrize("has_rival", [True, False])
+def test_a_switch_by_checks_waits_until_a_suspect_was_on_screen(tmp_path, has_rival):
+    for number in range(9):
+        add_case(
+            tmp_path,
+            f"c{number}",
+            prompt=f"Why {number}?",
+            by_eye=(),
+            checks={"mechanical": {"contains": "import"}},
+        )
+        write(
+            tmp_path / f"answers/new/c{number}.md",
+            "```python\nimport csv\n" + "csv.strict_headers()\n" * (not number) + "```",
+        )
+        if number or has_rival:
+            write(tmp_path / f"answers/old/c{number}.md", "No.")
+    assert "Found 1 suspect" in run(tmp_path, "import", "answers").stderr
+    compare, chats = ("compare", "new", "--against", "old"), ("export", "-", "--format", "chats")
+    done = run(tmp_path, *compare)
+    assert "needs a look" in done.stdout and "Next: reviewtui review --guided old new" in done.stderr
+    assert (
+        "strict_headers" not in (done := run(tmp_path, *chats)).stdout
+        and "1 row with a suspect" in done.stderr
+    )
+    session = GuidedSession(Workspace(tmp_path), ["old", "new"], Selection(guided=True, old_then_new=True))
+    assert (session.pairing.case.id, session.pairing.is_pair) == ("c0", has_rival)
+    session.score_row(True, True)
+    assert session.onward() is None
+    assert "Switch to new" in run(tmp_path, *compare).stdout
+    assert "strict_headers" in run(tmp_path, *chats).stdout
+
+
+def test_a_confabulation_in_a_retired_case_keeps_its_model_out(tmp_path):
+    on_disk(tmp_path, a="ppp", b="ppf")
+    session = focus(sit(tmp_path, "ab"), "a")
+    session.confabulate("pass")
+    add_case(tmp_path, session.pairing.case.id, retired=True)
+    shown = review(Workspace(tmp_path), "ab", guided=True)
+    assert [[ref.model for ref in each.refs] for each in shown] == [["b"], ["b"]]
 
 
 def test_a_stopped_model_is_marked_and_returns_if_the_leader_falls(tmp_path):

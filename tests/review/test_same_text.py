@@ -53,7 +53,7 @@ def test_an_undone_mark_does_not_block_a_later_copy(root):
 
 def test_a_model_that_only_failed_does_not_raise_the_bar(tmp_path):
     for number in range(8):
-        add_case(tmp_path, f"c{number}")
+        add_case(tmp_path, f"c{number}", prompt=f"Why {number}?")
     add_answers(tmp_path, {f"c{number}": {"m1": "a", "m2": "b"} for number in range(8)})
     for number in range(8):
         finish(sit(tmp_path, case=f"c{number}"), "m1")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.endpoint import Server, completion, error, in_turn, prompt_of
 from tests.endpoints.asking import add_cases, answers, ask, configure, evidence, play
-from tests.support import add_case, cards, run, write
+from tests.support import add_answers, add_case, cards, run, write
 from tests.terminal import PATIENCE, Terminal
 
 # Ten tokens in and five out make ten cents.
@@ -48,8 +48,8 @@ def test_repeats_are_separate_requests_and_other_settings_get_another_name(tmp_p
         done = ask(tmp_path, server, "--repeats", 2, "--concurrency", 1)
         changed = ask(tmp_path, server, "--repeats", 3, "--max-tokens", 9, "--dry-run")
         apart = ask(tmp_path, server, "--repeats", 2, "--max-tokens", 9, "--as", "acme/capped")
-    assert "Repeats differ on a." in done.stdout and "No repeats differ." in apart.stdout
-    assert "earlier answers had another max_tokens" in changed.stderr
+    assert "Repeats differ on 1 case." in done.stdout and "No repeats differ." in apart.stdout
+    assert "2 answers to ask" in changed.stdout
     assert [(body["model"], "n" in body) for body in server.bodies] == [("m", False)] * 8
     assert (tmp_path / "answers/m/a~2.md").read_text() == "Two."
     assert (tmp_path / "answers/acme/capped/a.md").read_text() == "Same."
@@ -177,5 +177,5 @@ def test_commands_are_unequal_terms_only_within_one_model(tmp_path):
     run(tmp_path, "run", "two", "--command", "echo 2")
     assert cards(tmp_path)["general"]["settings_differ"] == []
     add_cases(tmp_path, "b")
-    run(tmp_path, "run", "two", "--command", "echo 3")
+    add_answers(tmp_path, {"b": {"two": "3"}}, settings={"command": "echo 3"})
     assert cards(tmp_path)["general"]["settings_differ"] == ["command"]

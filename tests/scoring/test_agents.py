@@ -57,7 +57,7 @@ def test_a_cards_agent_figures(tmp_path):
     import_records(
         tmp_path,
         case("short", reference_steps=1),
-        case("long", reference_steps=8),
+        case("long", reference_steps=8, prompt="And then?"),
         case("open", reference_steps=4),
         *answer("short", "m", trace(BAD, OK), 1, met=True),
         *answer("short", "m", trace(OK), 2, met=True),

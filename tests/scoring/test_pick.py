@@ -9,13 +9,17 @@ from reviewtui.cases.model import Case, Criterion
 from reviewtui.evidence import Evidence
 from reviewtui.importers.batch import make_answer
 from reviewtui.records import Confabulation, Mark, Preference
-from reviewtui.reports.headline import pick_sentence
+from reviewtui.reports.headline import headline
 from reviewtui.reports.parts import Sentence, Table
 from reviewtui.reports.scorecard import card_sheet
 from reviewtui.scoring.pick import pick_among
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.settings.thresholds import Thresholds
 from tests.scoring.test_scorecards import card
+
+
+def opening(card):
+    return " ".join(each.text for each in headline(card))
 
 
 def pick_between(card, a, b):
@@ -27,36 +31,38 @@ def pick_between(card, a, b):
 
 
 @pytest.mark.parametrize(
-    ("results", "given", "headline"),
+    ("results", "given", "words"),
     [
         (
             f"f{'p' * 39} {'p' * 20}{'f' * 20} {'pf' * 10}{'.' * 20}",
             {},
-            "m1 is ahead so far. Its closest contest is with m3: m1 passes 19 of 20 cases and m3 passes 10.",
+            "Use m1: against m3, its closest rival, it passes 19 of 20 cases, m3 10.",
         ),
         (
             f"{'p' * 12} {'p' * 11}f",
             {"prefer": "2" * 12},
-            "would settle it. But m2 is proven better on preference over 12 cases.",
+            "But m2 is proven better on preference over 12 cases.",
         ),
         (
             f"pp{'.' * 8} pp{'.' * 8}",
             {"prefer": "2" * 10},
             "Use m2: both pass 2 of 2 cases, and reviewers preferred m2 in 10 cases and m1 in 0. That",
         ),
-        ("pppp ffff pppf", {}, "closest contest is with m3"),
+        ("pppp ffff pppf", {}, "against m3, its closest rival"),
         ("ppff pf.p", {}, "nothing separates m1 from m2 on the cases scored for both"),
         ("pppfff ppf...", {}, "The higher rate of m2 comes from being scored on different cases."),
         ("pp.. ..pp", {}, "No pick: m1 shares no scored case with m2, so they cannot be compared."),
         ("p.f fp. .fp", {}, "circular (m2 is ahead of m3, m3 is ahead of m1, m1 is ahead of m2)"),
         ("ppp..... pfff.... fffffffX", {}, "m1 is ahead so far: it passes 3 of 3 cases"),
         ("ppp..... pfff.... ffffffff", {}, "No pick: m2 is behind m1, not yet reviewed enough."),
-        ("fp f.", {"prefer": "2"}, "No pick: m2 is ahead on the cases that it shares, but has passed none."),
+        ("fp f.", {"prefer": "2"}, "m2 is ahead on the cases that it shares, but passes under a quarter"),
+        ("ppppp fffff", {"cost": [3, 1]}, "Use m1: it passes 5 of 5 cases, m2 0, and m1 costs 3 times as"),
+        ("pffff Xpppp", {}, "No pick: no model in the running passes a quarter"),
         ("pp pp", {"cost": [2, 1]}, "m2 is the pick, but only on cost: both pass 2 of 2 cases, and m2 costs"),
     ],
 )
-def test_the_headline(results, given, headline):
-    assert headline in pick_sentence(card(results, **given)).text
+def test_the_headline(results, given, words):
+    assert words in opening(card(results, **given))
 
 
 def random_evidence(seed):
@@ -71,12 +77,16 @@ def random_evidence(seed):
     evidence = []
     for number in range(size):
         original = "case-0" if number and chance.random() < 0.1 else None
-        each = Evidence(Case(f"case-{number}", "sql", "?", by_eye=(Criterion("right"),), variant_of=original))
+        each = Evidence(
+            Case(f"case-{number}", "sql", f"{number}?", by_eye=(Criterion("right"),), variant_of=original)
+        )
         for repeat in range(1, repeats + 1):
             refs = {}
             for name, (rate, reviewed, _) in models.items():
                 cost = chance.choice([None, 1, 2, 3])
-                answer = make_answer("test", name, repeat, "text", cost=cost, latency_ms=chance.random())
+                answer = make_answer(
+                    "test", name, repeat, "text", cost=cost, latency_ms=9000 * chance.random()
+                )
                 met = chance.random() < rate if chance.random() < reviewed else None
                 each.add([answer, Mark(ref=answer.ref, by="r", criterion="right", met=met)])
                 refs[name] = answer.ref
@@ -133,18 +143,14 @@ def test_a_disqualified_model_changes_no_pick(worlds):
 def test_every_count_in_a_headline_is_on_its_card(worlds):
     bases = set()
     for _, found in worlds:
-        _, headline, *parts = card_sheet(found)
+        _, first, *parts = card_sheet(found)
         sentences = " ".join(part.text for part in parts if isinstance(part, Sentence))
         rows = [[cell.text for cell in row] for part in parts if isinstance(part, Table) for row in part.rows]
         figures = sentences + " ".join(cell for row in rows for cell in row)
-        for ours, cases, theirs in re.findall(
-            r"passes (\S+) of (\d+) cases? and \w passes ([\d.]*\d%?)", headline.text
-        ):
+        for ours, cases, theirs in re.findall(r"passes (\S+) of (\d+) cases?, \w ([\d.]*\d%?)", first.text):
             assert ["passes", cases, f"{ours} to {theirs}"] in [row[1:4] for row in rows]
-        for cases in re.findall(r"(\d+) case", headline.text):
+        for cases in re.findall(r"(\d+) case", first.text):
             assert re.search(rf"\b{cases}\b", figures)
-        for wins in re.findall(r"(\d+) more win", headline.text):
-            assert any(row[-1].startswith(f"{wins} win") for row in rows)
         bases.add(found.pick and found.pick.basis)
     assert bases >= {None, "proven", "leading", "cost", "only_candidate"}
 
@@ -157,6 +163,6 @@ def test_a_headline_names_every_proof_against_its_pick(worlds):
             if found.pick and found.pick.model in (pair.a, pair.b):
                 for measure, lead in pair.leads.items():
                     if lead.proven in standing - {found.pick.model}:
-                        assert f"{lead.proven} is proven better on {measure}" in pick_sentence(found).text
+                        assert f"{lead.proven} is proven better on {measure}" in opening(found)
                         objections += 1
     assert objections

@@ -106,10 +106,10 @@ def test_a_deleted_case_stops_counting_and_was_carries_it_over(reviewed):
     assert outcomes(reviewed, "c9") == ["fail", "pass"]
 
 
-def test_an_answer_to_an_earlier_prompt_counts_and_is_flagged(root):
+def test_an_answer_to_an_earlier_prompt_is_stale(root):
     add_answers(root, {"c1": {"m1": "one"}}, prompt_hash=Workspace(root).cases["c1"].prompt_hash)
     finish(sit(root, case="c1"), "m1")
     assert cards_of(root)["sql"].models[0].earlier_wording == 0
     add_case(root, "c1", "sql", prompt="How?")
     model = cards_of(root)["sql"].models[0]
-    assert (model.passed, model.earlier_wording) == (1, 1)
+    assert (model.passed, model.answers, model.stale, model.earlier_wording) == (0, 1, 1, 1)

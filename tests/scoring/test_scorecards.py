@@ -46,7 +46,7 @@ def card(results, prefer="", **facts):
         own = {name: values[index] for name, values in facts.items()}
         for repeat, letters in enumerate(word.split("+"), 1):
             for number, letter in enumerate(letters):
-                case = Case(f"c{number}", "sql", "Why?", by_eye=(Criterion("right"),))
+                case = Case(f"c{number}", "sql", f"Why {number}?", by_eye=(Criterion("right"),))
                 answer = make_answer("test", f"m{index + 1}", repeat, "text", **own)
                 met = {"p": True, "f": False}.get(letter)
                 records = [answer, Mark(ref=answer.ref, by="r1", criterion="right", met=met)]
@@ -73,11 +73,17 @@ def card(results, prefer="", **facts):
         ("pp pf", {"cost": [1, 1]}, ("m1", "leading", 2, None)),
         ("pp pf", {"cost": [1, None]}, ("m1", "leading", 2, None)),
         ("pp ff", {"cost": [2, 1]}, ("m1", "leading", 2, None)),
-        ("pp pp", {"cost": [2, 0], "latency_ms": [1, 2]}, ("m2", "cost", 2, None)),
+        ("pp pp", {"cost": [2, 0], "latency_ms": [100, 200]}, ("m2", "cost", 2, None)),
         ("pp pp pf", {"cost": [3, 2, 1]}, ("m2", "cost", 2, None)),
-        ("pp pp", {"cost": [1, None], "latency_ms": [2, 1]}, ("m2", "latency", 2, None)),
+        ("pp pp", {"cost": [1, None], "latency_ms": [200, 100]}, ("m2", "latency", 2, None)),
+        ("pp pp", {"cost": [1, 0.7], "latency_ms": [1000, 600]}, None),
+        ("pp pp", {"latency_ms": [40, 10]}, None),
+        ("pp pp", {"cost": [0, 0]}, None),
+        ("pp pp", {"cost": [9, 1], "latency_ms": [100, 201]}, ("m1", "latency", 2, None)),
+        ("pffff Xpppp", {}, None),
+        ("p" * 5 + "f" * 25 + " " + "f" * 30, {}, ("m1", "leading", 30, None)),
         ("ppX pff", {}, ("m2", "only_candidate", 3, None)),
-        ("pffff pp...", {}, ("m1", "only_candidate", 5, None)),
+        ("ppfff pp...", {}, ("m1", "only_candidate", 5, None)),
         ("ppff pf..", {}, ("m1", "leading", 2, None)),
         ("pp pp", {}, None),
         ("pp.. ..pp", {"cost": [1, 2]}, None),

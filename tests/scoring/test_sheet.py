@@ -27,7 +27,7 @@ def crowd(models):
     lot, evidence = random.Random(1), []
     for number in range(8):
         criteria = ("gives the right result", f"names the cause of fault {number} in plain words")
-        each = Evidence(Case(f"case-{number}", "sql", "?", by_eye=tuple(map(Criterion, criteria))))
+        each = Evidence(Case(f"case-{number}", "sql", f"{number}?", by_eye=tuple(map(Criterion, criteria))))
         answers = [make_answer("test", f"vendor-model-{n}", 1, str(n), cost=0.01) for n in range(models)]
         each.add(answers)
         for answer in answers:
@@ -68,13 +68,24 @@ def sentences(found):
 def test_the_decision_comes_first_then_the_failures_then_the_details():
     found = card("ppf pff", cost=[0.5, 0.25], latency_ms=[2000, 900])
     assert next(headline(found)).text == (
-        "m1 is ahead so far: it passes 2 of 3 cases and m2 passes 1. That lead could be luck: "
-        "7 more wins in a row would settle it. m2 costs less and is not proven worse. "
-        "An answer by m1 costs $0.50 (m2: $0.25) and takes 2.0 s (m2: 900 ms)."
+        "m1 is ahead so far: it passes 2 of 3 cases, m2 1, and m1 costs 2 times as much. "
+        "That lead could be luck."
     )
     headings = [part.text for part in card_sheet(found) if isinstance(part, Heading)]
     assert headings[1:4] == ["Does it do my work?", "How does it fail?", "Head to head"]
     assert {"misses 'right'", "2 of 3"} <= cells(found)
+    assert to_markdown(card_sheet(found)).count("$0.50") == 1
+
+
+def test_a_card_says_how_much_of_it_is_reviewed():
+    assert "10 cases. 1 of 10 reviewed, by r1." in sentences(card("p......... f........."))
+    assert "2 cases, reviewed by r1." in sentences(card("pp ff .."))
+
+
+def test_outcomes_that_checks_have_fixed_are_shown_before_any_review():
+    (found,) = scorecards(world(new="CCC?", old="????"), lambda _: Thresholds())
+    assert "3 of 4 by new and 0 of 4 by old have already failed" in next(headline(found)).text
+    assert "scored yet" not in sentences(found)
 
 
 def test_a_model_that_nobody_has_read_is_in_a_sentence_and_in_no_table():
@@ -93,33 +104,36 @@ def test_a_model_that_was_stopped_early_has_counts_and_no_rate():
 
 
 def test_repeats_are_not_told_as_whole_cases():
-    assert "passes 50% of 2 cases and m2 passes 0%" in next(headline(card("pf+fp ff+ff"))).text
+    assert "passes 50% of 2 cases, m2 0%" in next(headline(card("pf+fp ff+ff"))).text
 
 
 def test_preferences_alone_name_a_model_and_say_that_they_are_only_that():
-    words = next(headline(card("... ...", prefer="221"))).text
+    words = sentences(card("... ...", prefer="221"))
     assert (
         "preferred m2 most: it won 2 comparisons and lost 1. That lead could be luck, and it is only" in words
     )
 
 
-def test_a_decision_and_a_pick_read_as_one():
-    for seed in range(40):
+def test_a_pick_is_the_model_that_the_decision_advises():
+    reached = set()
+    for seed in range(60):
         for only in ((), ("a", "b")):
             [found] = scorecards(random_evidence(seed), lambda _: Thresholds(), only, current=lambda _: "a")
-            first, *rest = (each.text for each in headline(found))
-            assert first.startswith(("Switch from a", "Stay with a", "Undecided"))
-            assert not any(words in " ".join(rest) for words in ("Use ", *first.split(". ")))
-            assert (
-                not found.pick
-                or found.pick.model in " ".join([first, *rest]).replace(":", " ").replace(".", " ").split()
-            )
-            assert "equal" not in sentences(found)
+            advice, rival = found.decision.decision, found.decision.new
+            allowed = {"switch": [rival], "promising": [rival], "stay": ["a", None]}.get(advice, [None])
+            for pick in (found.pick, found.decision.pick):
+                assert (pick and pick.model) in allowed
+            first = next(headline(found)).text
+            assert first.startswith(("Switch to", "Stay with a.", "Promising.", "Neither.", "Not yet."))
+            assert not any(words in sentences(found) for words in ("Use ", "the pick", "ahead so far"))
+            assert "$" not in first and "in a row" not in first
+            reached.add(advice)
+    assert reached >= {"switch", "stay", "neither", "undecided"}
 
 
 def test_no_run_of_wins_is_offered_against_a_disqualified_model():
     def shown(**models):
         return cells(scorecards(world(**models), lambda _: Thresholds())[0])
 
-    assert {"to settle", "6 wins"} <= shown(a="PP", b="FF")
-    assert not {"to settle", "6 wins"} & shown(a="PP", b="FX")
+    assert {"to prove", "6 wins"} <= shown(a="PP", b="FF")
+    assert not {"to prove", "6 wins"} & shown(a="PP", b="FX")

@@ -8,7 +8,6 @@ from statistics import median
 
 import pytest
 
-from reviewtui.reports.headline import lead_sentence
 from reviewtui.scoring.statistics import Lead
 from tests.judging.bench import MODELS, build, load, preference
 from tests.review.sitting import cards_of
@@ -54,9 +53,9 @@ def test_a_real_lead_is_found(rates, cases):
 
 def test_the_head_to_head_follows_that_rule_and_says_what_would_settle_it(tmp_path):
     build(tmp_path, 8)
-    for wins, words in ((3, "leads, not proven; 5 more wins in a row"), (8, "proven for acme-7b")):
+    for wins, needed in ((3, 5), (8, 0)):
         load(tmp_path, [preference(f"c{number}", "first", reviewer="r1") for number in range(wins)])
         [pair] = cards_of(tmp_path)["general"].pairs
         assert (pair.proven == MODELS[0]) == is_proven(wins, 0, 1)
         assert (pair.preference.interval[0] > 0) == is_proven(wins, 0, 1)
-        assert words in lead_sentence(pair.preference)
+        assert pair.preference.wins_needed == needed

@@ -5,7 +5,7 @@ from reviewtui.records import Mark, Preference
 from reviewtui.run.plan import sampled
 from reviewtui.workspace import Workspace
 from tests.endpoint import Server
-from tests.support import add_answers, add_case, cards, run
+from tests.support import add_answers, add_case, cards, run, write
 
 
 def score(root, results):
@@ -26,8 +26,8 @@ def score(root, results):
 
 def families(root, size, kind):
     for number in range(size):
-        add_case(root, f"c{number}")
-        add_case(root, f"v{number}", variant_of=f"c{number}", variant=kind)
+        add_case(root, f"c{number}", prompt=f"Why {number}?")
+        add_case(root, f"v{number}", prompt=f"How {number}?", variant_of=f"c{number}", variant=kind)
     return {f"{letter}{number}": True for number in range(size) for letter in "cv"}
 
 
@@ -46,6 +46,14 @@ def test_a_drop_of_15_points_warns(tmp_path, kind, lost, warning):
         warning == "fragility",
     )
     assert "v0, v1" in printed
+
+
+@pytest.mark.parametrize(("lost", "warning", "band"), [(1, None, "ready"), (5, "memorisation", "borderline")])
+def test_one_missed_variant_is_no_pattern_and_a_pattern_is_not_ready(tmp_path, lost, warning, band):
+    write(tmp_path / "reviewtui.yaml", "categories: {general: {ready_at: 50}}")
+    missed = {f"v{number}": False for number in range(lost)}
+    model = score(tmp_path, families(tmp_path, 5, "numbers") | missed)["models"][0]
+    assert (model["variants"][0]["warning"], model["band"]) == (warning, band)
 
 
 def test_only_cases_scored_on_both_sides_are_compared(tmp_path):
@@ -83,7 +91,7 @@ def test_a_faulty_link_is_named(tmp_path, fields, said, code):
 
 def test_the_breakdown_by_level(tmp_path):
     for case_id, level in {"a": "school", "b": "school", "c": "graduate", "d": None}.items():
-        add_case(tmp_path, case_id, level=level)
+        add_case(tmp_path, case_id, prompt=case_id, level=level)
     card = score(tmp_path, {"a": True, "b": False, "c": True, "d": False})
     levels = [(each["name"], each["cases"], each["pass_rate"]) for each in card["models"][0]["by_level"]]
     assert levels == [("graduate", 1, 1), ("school", 2, 0.5)]

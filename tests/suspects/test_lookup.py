@@ -24,7 +24,7 @@ def exported(root):
 
 def stored(root):
     workspace = Workspace(root)
-    every = map(workspace.with_suspects, workspace.all_evidence())
+    every = workspace.all_evidence()
     return {
         (each.case.id, ref.model): [(one.text, one.line) for one in found]
         for each in every

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from reviewtui.transcript.masking import MASK, Mask
+from reviewtui.transcript.masking import MASK, Mask, masked_source
 
 
 @pytest.mark.parametrize(
@@ -62,3 +64,37 @@ def test_telling_names_are_masked(model, text, shown):
 )
 def test_other_words_stay(model, prompt, text):
     assert Mask([model, "m2"], prompt)(text) == text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Co-Authored-By: Claude <noreply@anthropic.com>",
+        "+Signed-off-by: Copilot",
+        "# Written by ChatGPT",
+        "x = 1  // from GPT-4o",
+        " * @author Gemini",
+        '    """Made with DeepSeek."""',
+        '__author__ = "Claude"',
+        "🤖 Generated with [Claude Code](https://claude.com/claude-code)",
+        "<!-- Qwen -->",
+    ],
+)
+def test_a_signature_in_code_is_masked_whoever_the_contestants_are(line):
+    shown = masked_source(f"```\n{line}\n```", Mask(["m1", "m2"], "Why?"))
+    assert MASK in shown and not re.search("(?i)claude|anthropic|copilot|gpt|gemini|deepseek|qwen", shown)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from anthropic import Anthropic",
+        'client = OpenAI(base_url="https://api.openai.com/v1")',
+        "#include <llama.h>",
+        "# add a meta tag for Google",
+        "# Ask Gemini, as the prompt wants",
+    ],
+)
+def test_code_keeps_the_names_that_it_uses(line):
+    text = f"```\n{line}\n```"
+    assert masked_source(text, Mask(["m1", "m2"], "Call Gemini.")) == text

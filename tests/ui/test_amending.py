@@ -10,7 +10,7 @@ import pytest
 
 from reviewtui.records import ImportedCommand, Mark
 from reviewtui.workspace import Workspace
-from tests.support import add_case, run, write
+from tests.support import add_answers, add_case, run, write
 from tests.terminal import Terminal
 from tests.ui.driving import build, reviewing, stored
 
@@ -229,3 +229,24 @@ async def test_undoing_past_a_rewording_leaves_no_mark_on_the_new_words(tmp_path
         assert stored(tmp_path, Mark) == []
         await screen.press(*["ctrl+r"] * 3)
         assert [(mark.criterion, mark.met) for mark in stored(tmp_path, Mark)] == [("right!", False)] * 2
+
+
+@WAYS
+@pytest.mark.parametrize(("key", "kept"), [("y", 2), ("n", 0), ("escape", 0)])
+async def test_an_edited_prompt_asks_whether_its_answers_hold(tmp_path, editor, way, key, kept):
+    for case_id in ("c1", "c2"):
+        add_case(tmp_path, case_id, prompt="Why?")
+        add_answers(
+            tmp_path,
+            {case_id: {"m1": "a", "m2": "b"}},
+            prompt_hash=Workspace(tmp_path).cases[case_id].prompt_hash,
+        )
+    async with reviewing(tmp_path, size=(200, 40), **way) as screen:
+        edited = screen.case
+        for old, new in (("Why?", "How?"), ("How?", "Who?"))[: 2 if kept else 1]:
+            editor(old, new)
+            assert "still the same question?" in await screen.press("C")
+            assert ("2 answers became stale" in await screen.press(key)) == (not kept)
+        assert (screen.case == edited) == bool(kept)
+    workspace = Workspace(tmp_path)
+    assert len(workspace.evidence(workspace.cases[edited]).answers) == kept

@@ -18,7 +18,7 @@ def boast(name, code):
 
 
 async def test_no_blind_view_tells_who_wrote_what(tmp_path):
-    for case, code in (("c1", ""), ("c2", "```python\nx = 1\n```\n")):
+    for case, code in (("c1", ""), ("c2", "```python\nx = 1  # Written by Claude\n```\n")):
         add_case(tmp_path, case, prompt="```python\nx = 0\n```", checks={"mechanical": "cat answer.md"})
         texts = dict(zip(MODELS, (boast("AcmeBot", code), boast("Claude, by Anthropic", code)), strict=True))
         add_answers(tmp_path, {case: texts}, cost=0.77, latency_ms=4300, output_tokens=987)
@@ -94,7 +94,7 @@ async def test_the_scorecards_are_remembered_for_what_they_showed(tmp_path):
 
     assert seen("m1", "m3") == []
     await look("s")
-    assert (seen("m1", "m3"), seen("m3", "m4")) == (["c1"], [])
+    assert (seen("m1", "m3"), seen("m3", "m4")) == ([], [])
     await look(*"sRhlhl")
     assert (seen("m1", "m2"), seen("m3", "m4")) == (["c1", "c2", "c3"], [])
     assert len(stored(tmp_path, Reveal, "c1")) == 2
@@ -112,3 +112,14 @@ async def test_equal_texts_are_labelled_and_neither_can_win(tmp_path):
         assert not stored(tmp_path, Mark)
         await screen.press(*"33")
         assert [each.winner for each in stored(tmp_path, Preference)] == ["tie"]
+
+
+async def test_the_card_after_the_last_enter_leaves_other_pairings_blind(tmp_path):
+    build(tmp_path, texts={"m1": "a", "m2": "b", "m3": "c"})
+    async with reviewing(tmp_path, size=(120, 70)) as screen:
+        shown = await screen.press("1", "1", "1", "enter")
+        assert "Scorecards" in shown and "1 open case. R shows it." in shown and "✓ pass" not in shown
+        assert stored(tmp_path, Reveal) == []
+        assert sit(tmp_path, ("m1", "m3")).is_blind and sit(tmp_path, ("m2", "m3")).is_blind
+        assert "✓ pass" in await screen.press("R")
+    assert not sit(tmp_path, ("m1", "m3")).is_blind

@@ -75,7 +75,7 @@ async def test_each_category_has_its_own_card(tmp_path):
     build(tmp_path, ["c2", "c3"], category="beta")
     async with reviewing(tmp_path, size=(120, 70), category="alpha") as screen:
         assert "1 case." in await screen.press("s", "R")
-        assert "2 cases." in await screen.press("l")
+        assert "2 cases " in await screen.press("l")
         await screen.click(screen.find("alpha"))
         assert "1 case." in screen.text
 

@@ -3,8 +3,8 @@
 import pytest
 
 from reviewtui.records import Mark, Preference
-from reviewtui.reports.headline import pick_sentence
 from tests.review.sitting import cards_of, finish, sit
+from tests.scoring.test_pick import opening
 from tests.support import run
 from tests.ui.driving import build, reviewing, stored
 
@@ -43,8 +43,8 @@ async def test_prefer_takes_one_key_a_case(tmp_path):
     ] * 3
     card = cards_of(tmp_path)["general"]
     assert (card.pick, card.preferred.model, card.preferred.won) == (None, "m2", 3)
-    assert "preferred m2 most" in pick_sentence(card).text
-    assert "only a preference" in pick_sentence(card).text
+    assert "preferred m2 most" in opening(card)
+    assert "only a preference" in opening(card)
 
 
 async def test_in_prefer_no_key_lands_on_another_case(tmp_path):

@@ -1,0 +1,165 @@
+"""An answer to another question, or by another model, counts as missing until the change is taken back."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from reviewtui.cases.write import to_yaml
+from tests.endpoint import Server, completion, error, prompt_of
+from tests.endpoints.asking import answers
+from tests.review.sitting import finish, outcomes, sit
+from tests.support import REPOSITORY, SHARED_DATA, add_case, cards, needs_shared_data, run, write
+
+CHECKED = {"by_eye": (), "checks": {"mechanical": {"contains": "yes"}}}
+
+
+@pytest.fixture
+def server():
+    def reply(body):
+        if body["model"] == "gone":
+            return error(404)
+        is_cut = prompt_of(body) == "long" and body.get("max_tokens") == 5
+        return completion("no" if body["model"] == "bad" or is_cut else "yes", "length" if is_cut else "stop")
+
+    with Server(reply) as server:
+        yield server
+
+
+def configure(root, server, **entry):
+    models = {"old": {"base_url": server.url}, "new": {"base_url": server.url, **entry}}
+    write(root / "reviewtui.yaml", to_yaml({"current": "old", "models": models}))
+
+
+@pytest.fixture
+def root(tmp_path, server):
+    for case_id in ("short", "long"):
+        add_case(tmp_path, case_id, prompt=case_id, **CHECKED)
+    configure(tmp_path, server)
+    run(tmp_path, "run", "old", "new")
+    server.requests.clear()
+    return tmp_path
+
+
+def decision(root, expect=0):
+    return json.loads(run(root, "compare", "new", "--json", "--gate", expect=expect).stdout)["categories"][0]
+
+
+@pytest.mark.parametrize("entry", [{"model": "bad"}, {"system": "Be brief."}, {"params": {"top_p": 0.5}}])
+def test_a_changed_entry_is_asked_again_and_taking_it_back_costs_nothing(root, server, entry):
+    configure(root, server, **entry)
+    assert decision(root, expect=1)["waits_for"]["command"] == "reviewtui run new"
+    run(root, "run", "new")
+    decision(root, expect=3 if "model" in entry else 0)
+    configure(root, server, params={"temperature": 0.0}, timeout=9, price={"input": 1, "output": 1})
+    run(root, "run", "new")
+    assert (len(server.requests), decision(root)["missing"]) == (2, [])
+
+
+def test_a_flag_changes_the_candidate_even_if_no_reply_comes(root, server):
+    run(root, "run", "gone", "--as", "new", "--base-url", server.url, "--dry-run")
+    decision(root)
+    run(root, "run", "gone", "--as", "new", "--base-url", server.url, expect=1)
+    assert decision(root, expect=1)["decision"] == "undecided"
+    run(root, "run", "new", "--system", "Be brief.")
+    decision(root)
+    assert {each.settings["system"] for each in answers(root, "new").values()} == {"Be brief."}
+
+
+def test_a_new_cap_asks_again_only_what_the_old_one_cut_off(root, server):
+    configure(root, server, system="Go.", params={"max_tokens": 5})
+    run(root, "run", "new")
+    decision(root, expect=3)
+    server.requests.clear()
+    configure(root, server, system="Go.", params={"max_tokens": 500})
+    run(root, "run", "new")
+    assert ([prompt_of(body) for body in server.bodies], decision(root)["worse"]) == (["long"], [])
+
+
+def test_a_new_time_limit_asks_again_only_what_ran_out_of_time(tmp_path):
+    add_case(tmp_path, "quick", prompt="0", **CHECKED)
+    add_case(tmp_path, "slow", prompt="900", follow_ups=["More."], **CHECKED)
+    for timeout, asked in ((2, 2), (2, 0), (1, 1)):
+        entry = {"command": "echo yes so far; sleep $(cat)", "timeout": timeout}
+        write(tmp_path / "reviewtui.yaml", to_yaml({"models": {"m": entry}}))
+        assert f"m: {asked} new answer" in run(tmp_path, "run", "m", "--trust-commands").stdout
+    slow = answers(tmp_path)["slow"]
+    assert (slow.text, slow.truncated, outcomes(tmp_path, "slow")) == ("yes so far", True, ["pass"])
+
+
+@needs_shared_data
+def test_an_agent_that_runs_out_of_time_on_half_loses_to_one_that_solves_eight(tmp_path):
+    shutil.copytree(SHARED_DATA / "faults/agent-timeouts-dropped", tmp_path, dirs_exist_ok=True)
+    for path in (tmp_path, *tmp_path.rglob("*")):
+        path.chmod(0o755)
+    run(tmp_path, "run", "old", "new", "--trust-commands")
+    found = decision(tmp_path, expect=3)
+    assert (found["decision"], found["pass_rates"]) == ("stay", {"new": 0.5, "old": 0.8})
+
+
+def test_edited_questions_decide_nothing_until_both_answer_or_the_case_vouches(root):
+    paths = [add_case(root, case_id, prompt=f"{case_id}?", **CHECKED) for case_id in ("long", "short")]
+    run(root, "run", "new")
+    run(root, "import", "answers")
+    assert "2 of 2 answers by old are stale. Run 'reviewtui run old'." in run(root, "compare", "new").stdout
+    lines = re.findall("^prompt_was: .*", run(root, "status").stdout, re.MULTILINE)
+    for path, line in zip(paths, lines, strict=True):
+        write(path, f"{path.read_text()}{line}\n")
+    assert decision(root)["pass_rates"] == {"new": 1, "old": 1}
+
+
+def test_marks_stay_with_their_wording_and_return_with_it(tmp_path, server):
+    ask = ("run", "m1", "m2", "--base-url", server.url)
+    add_case(tmp_path, "c1", prompt="Is 2 even?")
+    run(tmp_path, *ask)
+    finish(sit(tmp_path), "m1", "m2")
+    add_case(tmp_path, "c1", prompt="Is 3 even?")
+    assert outcomes(tmp_path) == ["stale", "stale"]
+    run(tmp_path, *ask)
+    assert outcomes(tmp_path) == ["pending", "pending"]
+    finish(sit(tmp_path))
+    run(tmp_path, "export", "all.jsonl", "--format", "jsonl")
+    (copy := tmp_path / "copy" / "cases").mkdir(parents=True)
+    run(copy.parent, "import", tmp_path / "all.jsonl")
+    assert outcomes(tmp_path) == outcomes(copy.parent) == ["fail", "fail"]
+    add_case(tmp_path, "c1", prompt="Is 2 even?")
+    assert outcomes(tmp_path) == ["pass", "pass"]
+
+
+def test_stale_answers_are_exported_and_are_stale_where_they_are_imported(root, server, tmp_path_factory):
+    configure(root, server, model="bad")
+    add_case(root, "short", prompt="Short?", **CHECKED)
+    run(root, "export", "all.jsonl", "--format", "jsonl")
+    run(elsewhere := tmp_path_factory.mktemp("elsewhere"), "import", root / "all.jsonl")
+    assert [model["stale"] for model in cards(elsewhere)["general"]["models"]] == [2, 1]
+    assert run(root, "export", "-", "--format", "csv").stdout.count('"stale"') == 3
+    assert "stale" in run(root, "export", "-", "--format", "html").stdout
+
+
+@pytest.mark.parametrize(("entry", "asked"), [({}, 0), ({"model": "other"}, 1), ({"system": "Be brief."}, 1)])
+def test_an_answer_of_the_first_release_counts_until_a_run_finds_that_it_differs(tmp_path, entry, asked):
+    root = shutil.copytree(REPOSITORY / "tests/fixtures/store-format-1-run", tmp_path / "work")
+    write(root / "reviewtui.yaml", to_yaml({"models": {"m1": {"base_url": "http://127.0.0.1:9", **entry}}}))
+    assert "sum" in answers(root, "m1")
+    assert f"m1: {asked} answer" in run(root, "run", "m1", "--dry-run").stdout
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        [],
+        [("rename", "new", "newer")],
+        [("forget", "new")],
+        [("import", "-", "--model", "new", "--case", "long")],
+    ],
+)
+def test_importing_our_own_copies_changes_nothing_but_an_edited_one_counts(root, commands):
+    for command in commands:
+        run(root, *command, stdin="A newer answer.")
+    before = cards(root)
+    assert "4 unchanged" in run(root, "import", "answers").stdout
+    assert cards(root) == before
+    write(root / "answers/old/long.md", "Mended by hand.")
+    run(root, "import", "answers")
+    assert answers(root, "old")["long"].text == "Mended by hand."
