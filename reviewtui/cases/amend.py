@@ -57,16 +57,16 @@ def reworded(root: Path, case: Case, old: str, new: str, *, marks_hold: bool) ->
 
 
 def keeping_answers(root: Path, case: Case, wordings: Sequence[str]) -> Amendment:
-    """The change that keeps the answers to these earlier wordings of the prompt."""
+    """The change that keeps the answers to these earlier wordings of the prompt, and to no others."""
 
     def change(source: str) -> str:
         top = parse(source, "")
         assert top
         if "prompt_was" not in _pairs(top):
             return change(splice.with_key(source, top, "prompt_was"))
-        return splice.with_texts(source, *_pairs(top)["prompt_was"], list(wordings), flow=top.flow)
+        return splice.replaced_value(source, *_pairs(top)["prompt_was"], f"[{', '.join(wordings)}]")
 
-    return _amendment(root, case, change, prompt_was=(*case.prompt_was, *wordings))
+    return _amendment(root, case, change, prompt_was=tuple(wordings))
 
 
 def write(amendments: Sequence[Amendment]) -> None:

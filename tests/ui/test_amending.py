@@ -243,10 +243,10 @@ async def test_an_edited_prompt_asks_whether_its_answers_hold(tmp_path, editor, 
         )
     async with reviewing(tmp_path, size=(200, 40), **way) as screen:
         edited = screen.case
-        for old, new in (("Why?", "How?"), ("How?", "Who?"))[: 2 if kept else 1]:
+        for old, new, reply in (("Why?", "How?", "y"), ("How?", "Who?", key)):
             editor(old, new)
             assert "still the same question?" in await screen.press("C")
-            assert ("2 answers became stale" in await screen.press(key)) == (not kept)
+            assert ("2 answers became stale" in await screen.press(reply)) == (reply != "y")
         assert (screen.case == edited) == bool(kept)
     workspace = Workspace(tmp_path)
     assert len(workspace.evidence(workspace.cases[edited]).answers) == kept

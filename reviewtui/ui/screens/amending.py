@@ -127,23 +127,22 @@ class Amending:
         """Before the edit is taken in, since answers to an earlier prompt leave the review."""
         fresh = self.workspace.read_afresh()
         after = next((each for each in fresh.cases.values() if each.path == self.case.path), None)
-        answered = {each.prompt_hash for each in self.workspace.evidence(self.case).answers.values()}
-        wordings = (
-            [each for each in fresh.evidence(after).earlier_wordings if each in answered] if after else []
-        )
-        if not (after and wordings) or after.retired:
+        answers = self.workspace.evidence(self.case).answers.values()
+        answered = {each.prompt_hash for each in answers if each.prompt_hash}
+        if not (after and answered) or after.retired or after.prompt_hash == self.case.prompt_hash:
             self._load()
             return
 
-        def keep() -> None:
+        def keep(wordings: set[str]) -> None:
             try:
-                amend.write([amend.keeping_answers(self.workspace.root, after, wordings)])
+                if wordings != set(after.prompt_was):
+                    amend.write([amend.keeping_answers(self.workspace.root, after, sorted(wordings))])
             finally:
                 self._load()
 
         asked = "The prompt has changed. Is it still the same question?"
-        drop = Option("n", "no, its answers are stale", self._load)
-        options = [Option("y", "yes, keep its answers", keep), drop]
+        drop = Option("n", "no, its answers are stale", partial(keep, set()))
+        options = [Option("y", "yes, keep its answers", partial(keep, {*after.prompt_was, *answered})), drop]
         self.host.open(
             Question(self.host, [(asked, "accent")], options, drop._replace(key="escape", words="no"))
         )
