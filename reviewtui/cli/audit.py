@@ -45,4 +45,6 @@ def audit(place: Place, as_json: bool, case_id: str | None, reveal: bool) -> Non
         return
     show_report(audit_sheet(found, EXAMPLES, unnamed=unnamed))
     if any(judge.findings for judge in found.judges) or found.reviewers.findings:
+        if unnamed:
+            say("--reveal also gives examples from the cases that still wait for marks.")
         say("'reviewtui audit --receipts CASE' shows the answers and the judges' own words.")

@@ -15,7 +15,7 @@ from reviewtui.text import count
 
 _OTHER_RIVALS: dict[Advice, str] = {
     "switch": "Also worth a switch",
-    "promising": "Promising",
+    "promising": "Also promising",
     "undecided": "Not yet decided",
     "stay": "No reason to switch",
     "neither": "Not good enough",
@@ -76,10 +76,9 @@ def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
         return f"{name} is the pick, {why}: it {_record(_model(card, name))}."
     pair = pairs_of(name, card.pairs)[pick.against]
     if pair.ahead and pair.is_ahead(name) and pair.ahead.on == (pick.ahead_on or pick.basis):
-        why = results(name, pair, "it")
+        why = results(name, pair, "the runner-up " if rivals[1:] else "")
     else:
         why = f"it {_record(_model(card, name))}, and {pick.against} cannot catch up"
-    why = f"against {pick.against}, its closest rival, {why}" if rivals[1:] else why
     if sure not in SURE:
         return f"{name} is the pick, but only {sure}: {why}."
     if price := price_beside(pair.price(name), pair.price(pick.against)):

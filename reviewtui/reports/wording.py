@@ -51,14 +51,14 @@ def passed(model: str, pair: Pair) -> tuple[str, str]:
     return percent(ours), percent(theirs)
 
 
-def results(model: str, pair: Pair, subject: str = "") -> str:
+def results(model: str, pair: Pair, rank: str = "") -> str:
     """How this model did beside the other, with the preferences if those put it ahead."""
     assert pair.passes
     other, (ours, theirs) = rival_of(model, pair), passed(model, pair)
     cases = count(pair.passes.cases, "case")
-    words = f"both pass {ours} of {cases}"
+    words = f"it and {rank}{other} both pass {ours} of {cases}"
     if pair.passes.leader:
-        words = f"{subject or model} passes {ours} of {cases}, {other} {theirs}"
+        words = f"it passes {ours} of {cases}, {rank}{other} {theirs}"
     if not (pair.ahead and pair.is_ahead(model)) or pair.ahead.on == "passes":
         return words
     if pair.ahead.on != "preference":

@@ -36,7 +36,7 @@ def pick_between(card, a, b):
         (
             f"f{'p' * 39} {'p' * 20}{'f' * 20} {'pf' * 10}{'.' * 20}",
             {},
-            "Use m1: against m3, its closest rival, it passes 19 of 20 cases, m3 10.",
+            "Use m1: it passes 19 of 20 cases, the runner-up m3 10.",
         ),
         (
             f"{'p' * 12} {'p' * 11}f",
@@ -46,9 +46,9 @@ def pick_between(card, a, b):
         (
             f"pp{'.' * 8} pp{'.' * 8}",
             {"prefer": "2" * 10},
-            "Use m2: both pass 2 of 2 cases, and reviewers preferred m2 in 10 cases and m1 in 0. That",
+            "Use m2: it and m1 both pass 2 of 2 cases, and reviewers preferred m2 in 10 cases and m1 in 0. That",
         ),
-        ("pppp ffff pppf", {}, "against m3, its closest rival"),
+        ("pppp ffff pppf", {}, "the runner-up m3"),
         ("ppff pf.p", {}, "nothing separates m1 from m2 on the cases scored for both"),
         ("pppfff ppf...", {}, "The higher rate of m2 comes from being scored on different cases."),
         ("pp.. ..pp", {}, "No pick: m1 shares no scored case with m2, so they cannot be compared."),
@@ -58,7 +58,11 @@ def pick_between(card, a, b):
         ("fp f.", {"prefer": "2"}, "m2 is ahead on the cases that it shares, but passes under a quarter"),
         ("ppppp fffff", {"cost": [3, 1]}, "Use m1: it passes 5 of 5 cases, m2 0, and m1 costs 3 times as"),
         ("pffff Xpppp", {}, "No pick: no model in the running passes a quarter"),
-        ("pp pp", {"cost": [2, 1]}, "m2 is the pick, but only on cost: both pass 2 of 2 cases, and m2 costs"),
+        (
+            "pp pp",
+            {"cost": [2, 1]},
+            "m2 is the pick, but only on cost: it and m1 both pass 2 of 2 cases, and m2",
+        ),
     ],
 )
 def test_the_headline(results, given, words):
@@ -147,7 +151,9 @@ def test_every_count_in_a_headline_is_on_its_card(worlds):
         sentences = " ".join(part.text for part in parts if isinstance(part, Sentence))
         rows = [[cell.text for cell in row] for part in parts if isinstance(part, Table) for row in part.rows]
         figures = sentences + " ".join(cell for row in rows for cell in row)
-        for ours, cases, theirs in re.findall(r"passes (\S+) of (\d+) cases?, \w ([\d.]*\d%?)", first.text):
+        for ours, cases, theirs in re.findall(
+            r"passes (\S+) of (\d+) cases?, (?:the runner-up )?\w ([\d.]*\d%?)", first.text
+        ):
             assert ["passes", cases, f"{ours} to {theirs}"] in [row[1:4] for row in rows]
         for cases in re.findall(r"(\d+) case", first.text):
             assert re.search(rf"\b{cases}\b", figures)
