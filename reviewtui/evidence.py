@@ -45,7 +45,7 @@ class Evidence:
     def __init__(
         self, case: Case, records: Iterable[Record] = (), setups: Mapping[str, Setup] | None = None
     ) -> None:
-        self.case, self._setups = case, setups or {}
+        self.case, self.setups = case, setups or {}
         self.answers: dict[Slot, Answer] = {}
         # Given to an earlier prompt, or by a model that is now asked in another way. They count as missing.
         self.stale: dict[Slot, Answer] = {}
@@ -96,7 +96,7 @@ class Evidence:
         ref, slot = answer.ref, (answer.ref.model, answer.ref.repeat)
         self.history[ref] = answer
         reworded, earlier = self.is_reworded(answer), self.answers.get(slot)
-        if not reworded and not is_outdated(answer, self._setups.get(ref.model)):
+        if not reworded and not is_outdated(answer, self.setups.get(ref.model)):
             self.answers[slot] = answer
             self.stale.pop(slot, None)
         elif earlier and (earlier.prompt_hash if reworded else earlier.ran_at):

@@ -284,7 +284,8 @@ class Setup(Record, frozen=True, kw_only=True, tag="setup"):
     model: str
     settings: dict[str, Any]  # As an answer keeps them.
     timeout: float
-    entry: str = ""  # The hash of its entry in reviewtui.yaml at that run. Flags may have overridden it.
+    entry: str = ""  # The hash of its entry in reviewtui.yaml at that run.
+    by_flags: bool = False  # The entry alone, if there is one, would not ask it so.
     first_model: str | None = None  # The `model` of its first recorded run.
 
 

@@ -54,7 +54,7 @@ def _fits_without_hash(answer: Answer, sent: dict[str, Any], setup: Setup) -> bo
     ):
         return False
     replied = answer.served_by or setup.model
-    is_likely = setup.model == answer.ref.model or are_related(setup.model, replied)
+    is_likely = setup.model == answer.ref.model or _is_same_model(setup.model, replied)
     return answer.served_by == setup.model or (setup.model == setup.first_model and is_likely)
 
 
@@ -71,10 +71,11 @@ def _without_cap(settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def are_related(asked: str, replied: str) -> bool:
-    """Whether two names mean one model, given the dates, makers and endings that endpoints add."""
-    a, b = (re.sub(r"[\W_]|latest$|free$", "", name.lower().rpartition("/")[2]) for name in (asked, replied))
-    # OpenRouter answers for claude-sonnet-4-5 as claude-4.5-sonnet-20250929.
-    words, numbers = ([re.sub(other, "", name) for name in (a, b)] for other in (r"\d", r"\D"))
-    is_reordered = words[0] == words[1] and max(numbers).startswith(min(numbers))
-    return a in b or b in a or is_reordered
+def _is_same_model(asked: str, replied: str) -> bool:
+    """Whether two names differ only in a maker, a date and their order. gpt-5-mini is not gpt-5."""
+    bare = [re.sub(r"latest$|free$", "", name.lower().rpartition("/")[2]) for name in (asked, replied)]
+    words, (short, long) = (
+        {re.sub(r"[\W\d_]", "", name) for name in bare},
+        sorted(re.sub(r"\D", "", name) for name in bare),
+    )
+    return len(words) == 1 and long.startswith(short) and len(long) - len(short) in (0, 4, 8)

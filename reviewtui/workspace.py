@@ -115,9 +115,9 @@ class Workspace:
         """Makes this the model's setup for evidence that is read from now on. It stores nothing."""
         entry, known = self.settings.models.get(model), self.setups.get(model)
         first = setup.model if known is None or known.first_model is None else known.first_model
-        self.setups[model] = replace(
-            setup, entry=entry_hash(entry.setup if entry else None), first_model=first
-        )
+        written = entry_hash(entry.setup if entry else None)
+        by_flags = written != entry_hash(setup)
+        self.setups[model] = replace(setup, entry=written, by_flags=by_flags, first_model=first)
 
     def evidence(self, case: Case, areas: Iterable[Area] = COUNTED) -> Evidence:
         areas = (area for area in areas if area != "suspects" or self.settings.suspects)

@@ -20,8 +20,12 @@ CHECKS_KEYS = ("mechanical", "files", "by_eye")
 # Losing one of these changes what is asked or what passes, so a slip in its name is an error.
 _DECISIVE_KEYS = (
     *("system", "follow_ups", "images", "tools", "repo", "category", "variant_of", "retired"),
-    *("checks", "mechanical", "by_eye", "criteria"),
+    *("checks", "mechanical", "by_eye"),
 )
+_UNDER_CHECKS = {
+    **dict.fromkeys(("mechanical", "by_eye"), "Indent it under 'checks'."),
+    "criteria": "Call it 'by_eye', and indent it under 'checks'.",
+}
 VARIANTS = ("numbers", "wording")
 
 
@@ -42,10 +46,7 @@ def name_fault(name: str) -> str | None:
 
 def parse_case(root: Node, fields: Fields, default_id: str, default_category: str) -> Case:
     """The case that a file's tree describes. It is valid only if `fields` has not failed."""
-    top = fields.mapping(root, "a case", (*CASE_KEYS, *CHECKS_KEYS, "criteria"), decisive=_DECISIVE_KEYS)
-    for key in sorted(top.keys() - CASE_KEYS):
-        rename = "Call it 'by_eye', and indent" if key == "criteria" else "Indent"
-        fields.complain(top[key], f"'{key}' is not read here. {rename} it under 'checks'.")
+    top = fields.mapping(root, "a case", CASE_KEYS, decisive=_DECISIVE_KEYS, elsewhere=_UNDER_CHECKS)
     prompt = fields.text(top["prompt"], "'prompt'") if "prompt" in top else ""
     if not prompt.strip() and root.pairs is not None and top.get("prompt", Node(0, "")).text is not None:
         fields.complain(

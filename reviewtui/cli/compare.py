@@ -11,6 +11,7 @@ from reviewtui.cli.revealing import kept_blind, reader_of, reveal_option
 from reviewtui.errors import UserError
 from reviewtui.records import Ref
 from reviewtui.reports.comparison import comparison_sheet
+from reviewtui.reports.decision import WITH_FLAGS
 from reviewtui.reports.status import ALL_RETIRED
 from reviewtui.review.still_blind import blind_cases
 from reviewtui.scoring.card import JSON_FORMAT, Decision
@@ -64,7 +65,7 @@ def compare(
         show_report(comparison_sheet(decisions, () if gate else unnamed))
         say_already_scored(workspace, {new, *filter(None, current.values())}, category)
         if wait := next((each.waits_for for each in decisions if each.waits_for), None):
-            say(f"Next: {wait.command}")
+            say(f"Next: {wait.command}{WITH_FLAGS * wait.needs_flags}")
     return _gate(decisions) if gate else 0
 
 
@@ -95,7 +96,10 @@ def _gate(decisions: list[Decision]) -> int:
     """The exit code. It says why, and what it could not see."""
     faults = {
         "a case got worse": (WORSE, [each.name for each in decisions if each.worse]),
-        "the new model is clearly behind": (WORSE, [each.name for each in decisions if each.behind]),
+        "the new model is disqualified or clearly behind": (
+            WORSE,
+            [each.name for each in decisions if each.behind],
+        ),
         "an answer or a result is missing or stale": (
             INCOMPLETE,
             [each.name for each in decisions if each.missing],

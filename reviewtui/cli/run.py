@@ -22,6 +22,7 @@ from reviewtui.run.plan import Request, missing_answers, sampled
 from reviewtui.run.replay import Replay
 from reviewtui.run.toolbox import why_not_playable
 from reviewtui.settings.models import Endpoint
+from reviewtui.setups import setup_hash
 from reviewtui.text import count, listing, to_json
 from reviewtui.workspace import Workspace
 
@@ -92,6 +93,9 @@ def run(
         raise click.UsageError("--key-env would send one key to several hosts. Give each model a 'key_env'.")
     _restore(workspace, names := list(given), asking.dry_run)
     for name, endpoint in given.items():
+        last = workspace.setups.get(name)
+        if last and last.by_flags and setup_hash(last) != setup_hash(endpoint.setup):
+            say(f"{name}: its last run had other flags, so answers from that run no longer count.")
         workspace.ask_as(name, endpoint.setup)
     evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
     requests = _playable(missing_answers(evidence, names, repeats))
@@ -180,7 +184,14 @@ def _announce(endpoint: Endpoint, requests: list[Request], dry_run: bool) -> Non
         for each, why in zip(requests, whys, strict=True):
             turns = 1 + len(each.evidence.case.follow_ups)
             why = why and f" ({why})"
-            show(f"  {each.evidence.case.id}, repeat {each.repeat}{f', {turns} turns' * (turns > 1)}{why}")
+            # Which answers a new limit asks again would tell whose were cut off.
+            stale = each.evidence.stale.get((each.model, each.repeat))
+            name = (
+                "a case"
+                if stale and stale.truncated and each.evidence.case.criteria
+                else each.evidence.case.id
+            )
+            show(f"  {name}, repeat {each.repeat}{f', {turns} turns' * (turns > 1)}{why}")
 
 
 def _why_stale(request: Request) -> str:

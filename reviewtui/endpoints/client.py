@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import time
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
@@ -20,7 +21,6 @@ from reviewtui.endpoints.images import TAKES_NO_IMAGES, has_images, refusal_in, 
 from reviewtui.endpoints.model import BAD_CALL, Model, Reply
 from reviewtui.records import Message
 from reviewtui.settings.models import Endpoint
-from reviewtui.setups import are_related
 from reviewtui.text import JsonObject, one_line
 
 ATTEMPTS = 5
@@ -35,7 +35,7 @@ class Client:
         self.settings = endpoint.sent_settings
         self.spent: float | None = None
         self.unpriced = 0
-        self.halted = ""
+        self.halted, self._has_stalled = "", False
         self._no_images = endpoint.why_no_images
         self._warn, self._warned = warn, set[str]()
         self._model: Model = resolve_name(endpoint.adapter)(endpoint)
@@ -96,6 +96,9 @@ class Client:
                     "for Ollama, set OLLAMA_CONTEXT_LENGTH and restart it"
                 )
             self.warn_once("the endpoint counts far fewer tokens than were sent. It may be cutting prompts.")
+        if reply.last_error and not self._has_stalled:
+            self._has_stalled = True
+            self.warn_once(f"it ran out of time with no answer. Its standard error ended{reply.last_error}.")
         if reply.finish_reason in _ENDED_EARLY:
             self.warn_once(f"the endpoint ended an answer with '{reply.finish_reason}', so it is cut off.")
             # Every version that reads the store takes this reason for cut off.
@@ -144,3 +147,12 @@ def _with_system(own: str | None, messages: Sequence[Message]) -> Sequence[Messa
         return messages
     theirs = [messages[0]["content"]] if messages[0]["role"] == "system" else []
     return [{"role": "system", "content": "\n\n".join([own, *theirs])}, *messages[len(theirs) :]]
+
+
+def are_related(asked: str, replied: str) -> bool:
+    """Whether two names mean one model, given the dates, makers and endings that endpoints add."""
+    a, b = (re.sub(r"[\W_]|latest$|free$", "", name.lower().rpartition("/")[2]) for name in (asked, replied))
+    # OpenRouter answers for claude-sonnet-4-5 as claude-4.5-sonnet-20250929.
+    words, numbers = ([re.sub(other, "", name) for name in (a, b)] for other in (r"\d", r"\D"))
+    is_reordered = words[0] == words[1] and max(numbers).startswith(min(numbers))
+    return a in b or b in a or is_reordered

@@ -85,6 +85,7 @@ class Command:
             output_tokens=None,
             cost=0.0 if self.endpoint.is_free else None,
             latency_ms=latency_ms,
+            last_error=self._last_words(ended, desk) if ended.code is None and not text else "",
         )
 
     async def _run(self, prompt: Path, desk: Desk) -> Ended:
@@ -104,11 +105,14 @@ class Command:
         """Without keys, and without the name of a folder that differs every time."""
         return redacted(text, self.secrets).replace(f"{desk.folder}/", "").replace(str(desk.folder), ".")
 
-    def _fault(self, code: int, ended: Ended, desk: Desk) -> RequestError:
+    def _last_words(self, ended: Ended, desk: Desk) -> str:
         # Some agents print their errors as they would an answer.
         said = self._shown(ended.errors.strip() or ended.output.strip(), desk)
         said = " ".join(re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", said[-10 * _SHOWN_ERROR :]).split())
-        said = f": {'…' * (len(said) > _SHOWN_ERROR)}{said[-_SHOWN_ERROR:].rstrip('.')}" if said else ""
+        return f": {'…' * (len(said) > _SHOWN_ERROR)}{said[-_SHOWN_ERROR:].rstrip('.')}" if said else ""
+
+    def _fault(self, code: int, ended: Ended, desk: Desk) -> RequestError:
+        said = self._last_words(ended, desk)
         if code in _CANNOT_START:
             return HaltError(
                 f"The command cannot be run{said}. It starts in a folder of its own, "

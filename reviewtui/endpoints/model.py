@@ -25,6 +25,7 @@ class Reply:
     settings: dict[str, Any] = field(default_factory=dict)
     cached_tokens: int | None = None  # The part of input_tokens that was read from a cache.
     fingerprint: str = ""  # Names the server's software.
+    last_error: str = ""  # Of a command that ran out of time with no answer.
 
 
 class Model(Protocol):

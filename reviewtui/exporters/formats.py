@@ -52,9 +52,12 @@ def _markdown(report: Report, folder: Path) -> tuple[str, list[Problem]]:
 
 
 def _answers(workspace: Workspace, folder: Path) -> tuple[str, list[Problem]]:
-    every = (workspace.evidence(case, ["answers"]) for case in workspace.cases.values())
-    results = [write_answer_file(folder, each, answer) for each in every for answer in each.stored.values()]
-    return f"Wrote {count(results.count(None), 'answer')} to {folder}", list(filter(None, results))
+    every = [workspace.evidence(case, ["answers"]) for case in workspace.cases.values()]
+    results = [write_answer_file(folder, each, answer) for each in every for answer in each.answers.values()]
+    done = f"Wrote {count(results.count(None), 'answer')} to {folder}"
+    if stale := sum(len(each.stale) for each in every):
+        done += f"\nLeft out {count(stale, 'stale answer')}, since a file cannot say so. --format jsonl can."
+    return done, list(filter(None, results))
 
 
 def _json_lines(rows: Iterable[object]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from reviewtui.evidence import Evidence
 from reviewtui.exporters.trainers import fitted
 from reviewtui.records import Answer, Confabulation, Message, Ref
-from reviewtui.scoring.outcomes import is_looked_at, outcome_of
+from reviewtui.scoring.outcomes import has_unseen_suspect, outcome_of
 from reviewtui.settings.thresholds import Thresholds
 from reviewtui.text import JsonObject
 from reviewtui.transcript.messages import content_text, portable_message
@@ -82,7 +82,7 @@ def _chats(
         is_good = is_good and not answer.truncated and not _is_fatal(evidence, answer)
         if is_good and _usable(evidence, answer) and answer.ref.hash not in seen:
             seen.add(answer.ref.hash)
-            if evidence.suspects.get(answer.ref) and not is_looked_at(evidence, answer.ref):
+            if has_unseen_suspect(evidence, answer.ref):
                 left_out["a suspect that nobody has looked at"] += 1
                 continue
             opening, replies = _conversation(evidence, answer)

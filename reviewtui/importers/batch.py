@@ -198,7 +198,7 @@ class Batch:
         self, where: str, case: Case, answer: Answer, asked: Case | None = None, *, text_only: bool = False
     ) -> Ref:
         """Adds an answer. `asked` is the case as the source had it, whose system prompt may be another."""
-        if asked and asked.prompt_hash and _turns(asked) == _turns(case):
+        if asked and asked.prompt_hash == case.prompt_hash:
             answer = replace(answer, prompt_hash=case.prompt_hash)
         if asked and asked.system and case.prompt_hash and _words(asked.system) != _words(case.system or ""):
             other = f"{answer.ref.model} had another system prompt than its case"

@@ -47,6 +47,7 @@ def entries_of(rows: list[JsonRow], reading: Reading, known: Format, header: lis
     for where, data in filter(lambda row: row.data, rows):
         data = data if isinstance(data, dict) else {}
         cells = {ours: _cell(data, path) for ours, path in reading.fields.items()}
+        cells["is_stale"] = data.get("outcome") == "stale" and "score" in data  # As our own export says it.
         if reading.options:
             cells["options"] = {label: _cell(data, path) for label, path in reading.options.items()}
         # A whole conversation ends in a reply, which was not part of what the model was asked.
@@ -144,6 +145,9 @@ class TableImport:
         (where, cells, asked, _), batch = entry, self.batch
         if not cells["column"]:
             self._case(entry)
+            return None
+        if cells["is_stale"]:
+            batch.warn_once(where, "a row whose outcome is 'stale' is passed over.")
             return None
         if cells["answer"] is ABSENT:
             raise InputError(where, f"this has no '{cells['column']}'.")

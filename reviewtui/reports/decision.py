@@ -7,7 +7,7 @@ from reviewtui.reports.figures import percent
 from reviewtui.reports.parts import Sentence, Tone
 from reviewtui.reports.wording import SURE, joined, price_beside, share_of_price
 from reviewtui.scoring.card import Decision, Lack, Wait
-from reviewtui.scoring.rule import Advice
+from reviewtui.scoring.rule import Advice, Price
 from reviewtui.text import count
 
 TONES: dict[Advice, Tone] = {
@@ -17,6 +17,7 @@ TONES: dict[Advice, Tone] = {
     "neither": "bad",
     "undecided": "warn",
 }
+WITH_FLAGS = ", with the flags of its last run"
 # What answers lack, said of one and of several.
 _LACKS: dict[Lack, tuple[str, str]] = {
     "stale": ("is stale", "are stale"),
@@ -80,15 +81,23 @@ def _for_new(found: Decision, old: str) -> str:
     if found.reason == "cost":
         counts += f", {share_of_price(ours, theirs)}"
     elif found.reason == "preference":
-        counts = f"{_preferred(found, new, old)}; it {_counts(found, new, old)}"
+        counts = f"{_preferred(found, new, old)}; {new} {_counts(found, new, old)}"
     if price and found.reason != "cost":
-        counts += f", and {'it' if switches else new} {price}"
+        counts += f", {'and' if _saves(ours, theirs) else 'though'} {new} {price}"
     if switches:
         return f"{counts}. {SURE[found.sure] if found.sure else 'It is unlikely to be 10 points worse.'}"
-    if not found.more_cases:
-        return f"{counts}. It is about as good, but speed alone is no reason to switch."
+    more = count(_round_number(found.more_cases or 0), "more case")
+    if found.reason == "latency":
+        tell = f", but about {more} would tell if it is as good" * bool(found.more_cases)
+        return f"{counts}. Speed alone is no reason to switch{tell}."
     doubt = "That lead could be luck" if found.sure else "Too few to be sure"
-    return f"{counts}. {doubt}: about {count(_round_number(found.more_cases), 'more case')} would tell."
+    return f"{counts}. {doubt}: about {more} would tell."
+
+
+def _saves(ours: Price, theirs: Price) -> bool:
+    """Whether what `price_beside` says first is in this model's favour."""
+    own, other = Price(ours.cost), Price(theirs.cost)
+    return own.is_cheaper(other) or (ours.is_faster(theirs) and not other.is_cheaper(own))
 
 
 def _round_number(cases: int) -> int:
@@ -98,16 +107,17 @@ def _round_number(cases: int) -> int:
 
 def _for_old(found: Decision, old: str) -> str:
     new = found.new
-    price = price_beside(found.figures[new].price, found.figures[old].price)
-    price = price and f", and {new} {price}"
     if found.sure:
         counts = (
             _preferred(found, old, new) if found.reason == "preference" else f"It {_counts(found, old, new)}"
         )
-        return f"{counts}{price}. {SURE[found.sure]}"
+        return f"{counts}. {SURE[found.sure]}"
+    ours, theirs = found.figures[new].price, found.figures[old].price
+    price = price_beside(ours, theirs)
+    price = price and f", {'though' if _saves(ours, theirs) else 'and'} {new} {price}"
     is_known = all(own.least == own.most for own in found.figures.values())
     counts = f"{new} passes {_passed(found, new, of=True)}, {old} {_passed(found, old, least=True)}"
-    return f"No clear {'difference' if is_known else 'gain'}: {counts}{price}."
+    return f"No clear {'difference' if is_known else 'gain, however the open answers go'}: {counts}{price}."
 
 
 def _disqualified(found: Decision, old: str) -> str:
@@ -131,7 +141,7 @@ def _not_yet(found: Decision, wait: Wait, old: str) -> str:
     said = [
         f"{answers} {_LACKS[wait.lack][wait.answers != 1]}.",
         _so_far(found, old),
-        f"Run '{wait.command}'.",
+        f"Run '{wait.command}'{WITH_FLAGS * wait.needs_flags}.",
     ]
     return " ".join(filter(None, said))
 
@@ -151,7 +161,7 @@ def _so_far(found: Decision, old: str) -> str:
         )
         scored = f"{high} each" if high == low else f"{high} to {low} for {ahead}"
         scored += f" on {count(rates.cases, 'case')}"
-    more = f"of the pending answers, {joined(failed)} already failed"
+    more = f"{'another ' * bool(scored)}{joined(failed)} already failed"
     said = "; ".join(filter(None, (scored, more * bool(failed), out)))
     return said and f"So far: {said}."
 

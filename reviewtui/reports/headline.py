@@ -29,7 +29,7 @@ def headline(card: Scorecard) -> Iterator[Sentence]:
         rest = [*_other_rivals(card, card.decision), *_preference_alone(card)]
     elif pick := card.pick:
         objections, sure = list(_objections(card, pick)), how_sure(card, pick)
-        is_firm = sure in ("proven", "clear")
+        is_firm = sure in ("proven", "clear") and _is_read(_model(card, pick.model))
         yield Sentence(_reason(card, pick, sure), "warn" if objections else "good" if is_firm else "accent")
         rest = [*objections, *_caveats(card, pick)]
     else:
@@ -50,7 +50,7 @@ def how_sure(card: Scorecard, pick: Pick) -> str:
     # A proof covers the cases that were scored, and a model's failed requests may be its hardest ones.
     if pick.basis == "proven" and (is_clear or not (model.failed_requests or model.stale)):
         return "proven"
-    return "clear" if is_clear and not model.waiting.unreviewed else "could be luck"
+    return "clear" if is_clear else "could be luck"
 
 
 def _other_rivals(card: Scorecard, found: Decision) -> Iterator[str]:
@@ -79,11 +79,18 @@ def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
         why = results(name, pair, "the runner-up " if rivals[1:] else "")
     else:
         why = f"it {_record(_model(card, name))}, and {pick.against} cannot catch up"
+    is_read = _is_read(_model(card, name))
     if sure not in SURE:
-        return f"{name} is the pick, but only {sure}: {why}."
+        return f"{name} is {'the pick' if is_read else 'ahead so far'}, but only {sure}: {why}."
     if price := price_beside(pair.price(name), pair.price(pick.against)):
         why += f", and {name} {price}"
-    return f"{f'{name} is ahead so far' if sure == 'could be luck' else f'Use {name}'}: {why}. {SURE[sure]}"
+    verdict = f"Use {name}" if is_read and sure != "could be luck" else f"{name} is ahead so far"
+    return f"{verdict}: {why}. {SURE[sure]}"
+
+
+def _is_read(model: ModelCard) -> bool:
+    """Whether a person has looked wherever a confabulation of this model's is likely."""
+    return not (model.waiting.unreviewed or model.unseen_suspects)
 
 
 def _model(card: Scorecard, name: str) -> ModelCard:
@@ -110,8 +117,11 @@ def _objections(card: Scorecard, pick: Pick) -> Iterator[str]:
 
 def _caveats(card: Scorecard, pick: Pick) -> Iterator[str]:
     """Names the models that the pick was not measured against, and explains a rate above its own."""
-    if lacking := len((own := _model(card, pick.model)).failed_requests) or own.stale:
-        yield f"It has no answer that counts to {count(lacking, 'request')}, which these figures leave out."
+    own = _model(card, pick.model)
+    if lacking := max(len(own.failed_requests), own.stale):
+        yield f"These figures leave out {count(lacking, 'missing or stale answer')} by {own.name}."
+    if own.unseen_suspects:
+        yield f"Nobody has looked at the suspects in {count(own.unseen_suspects, 'answer')} by {own.name}."
     if pick.cheaper not in (None, pick.against):
         yield f"{pick.cheaper} costs less and is not proven worse."
     compared = {pick.model, *(model.name for model in _rivals(card, pick))}

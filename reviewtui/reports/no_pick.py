@@ -1,6 +1,6 @@
 """Why a card has no pick."""
 
-from reviewtui.reports.wording import MADE_UP, already_decided
+from reviewtui.reports.wording import MADE_UP, already_decided, joined
 from reviewtui.scoring.card import ModelCard, Scorecard
 from reviewtui.scoring.pick import beaten_by, pairs_of
 from reviewtui.scoring.rule import LOW
@@ -37,7 +37,7 @@ def _undecided(card: Scorecard, unbeaten: list[ModelCard]) -> str:
     if unmet := [name for name in rivals if own[name].passes is None]:
         return f"{best.name} shares no scored case with {listing(unmet)}, so they cannot be compared"
     if level := [name for name in rivals if own[name].ahead is None]:
-        return f"nothing separates {best.name} from {listing(level)} on the cases scored for both"
+        return f"nothing separates {best.name} from {joined(level)} on the cases scored for both"
     if (best.pass_rate or 0) < LOW:
         return f"{best.name} is ahead on the cases that it shares, but passes under a quarter of its own"
     unread = listing([model.name for model in beaten_by(best, card.models, card.pairs)])

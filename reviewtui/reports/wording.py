@@ -13,7 +13,8 @@ SURE = {
     "clear": "A lead that large is seldom luck.",
     "could be luck": "That lead could be luck.",
 }
-_FRACTIONS = {2: "half", 3: "a third of", 4: "a quarter of", 5: "a fifth of", 10: "a tenth of"}
+_PARTS = ("a third", "a quarter", "a fifth", "a sixth", "a seventh", "an eighth", "a ninth", "a tenth")
+_FRACTIONS = {2: "half"} | {parts: f"{name} of" for parts, name in enumerate(_PARTS, 3)}
 
 
 def joined(words: list[str], most: int = 5) -> str:

@@ -162,6 +162,7 @@ class ModelCard(Struct):
     # Pending answers whose outcome no further mark can change.
     already_failed: int = 0
     already_passed: int = 0
+    unseen_suspects: int = 0  # Answers with a suspect that nobody has looked at.
 
     @property
     def stopped_early(self) -> bool:
@@ -317,6 +318,7 @@ class Wait(Struct):
     answers: int
     of: int
     command: str
+    needs_flags: bool = False  # Those of its model's last run.
 
 
 class Decision(Struct):

@@ -124,7 +124,7 @@ def _say_how_sure(found: Decision, contest: Contest, pair: Pair, on: Measure) ->
 def _wait(results: Results, new: str, old: str, unlooked: dict[str, list[int]]) -> Wait:
     """What most answers lack. With `unlooked`, the figures are settled and only those answers matter."""
     lacks: dict[Lack, Counter[str]] = defaultdict(Counter)
-    asked, repeats = Counter[str](), 1
+    asked, repeats, needs_flags = Counter[str](), 1, False
     is_unasked = not {new, old} & set(results.models)
     for case_id, evidence in results.cases.items():
         outcomes = {model: results.outcomes[model].get(case_id, []) for model in (new, old)}
@@ -154,10 +154,12 @@ def _wait(results: Results, new: str, old: str, unlooked: dict[str, list[int]]) 
     models = sorted(lacks[most])
     if most in ("stale", "missing"):
         to_ask = sorted(lacks["stale"] + lacks["missing"])
+        setups = next(iter(results.cases.values())).setups
+        needs_flags = any(setups[model].by_flags for model in to_ask if model in setups)
         words = ["run", *to_ask, *(["--repeats", str(repeats)] if repeats > 1 else [])]
     elif most == "unchecked":
         words = ["check"]
     else:
         words = ["review", "--disputed" if most == "disputed" else "--guided", old, new]
     of = sum(asked[model] for model in models)
-    return Wait(most, models, lacks[most].total(), of, shlex.join(["reviewtui", *words]))
+    return Wait(most, models, lacks[most].total(), of, shlex.join(["reviewtui", *words]), needs_flags)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from reviewtui.records import Confabulation, Note
 from reviewtui.scoring.agents import by_steps, pass_k, paths_of, slices, spl_of
 from reviewtui.scoring.card import CheckCounts, MissingAnswer, ModelCard, Quote, Tally, Waiting
+from reviewtui.scoring.outcomes import has_unseen_suspect
 from reviewtui.scoring.overrules import overrules_of
 from reviewtui.scoring.results import Results, interval_of, mean_of, mean_rate, rounded_rate, rounded_score
 from reviewtui.scoring.variants import variant_gaps
@@ -93,6 +94,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         truncated=sum(outcome.answer.truncated for _, outcome in named),
         earlier_wording=sum(evidence.is_reworded(answer) for evidence, answer in stale),
         stale=len(stale),
+        unseen_suspects=sum(has_unseen_suspect(evidence, each.answer.ref) for evidence, each in placed),
         already_failed=sum(not outcome.can_pass for outcome in pending),
         already_passed=sum(not outcome.can_fail for outcome in pending),
         repeats_disagree=[

@@ -95,6 +95,10 @@ def is_looked_at(evidence: Evidence, ref: Ref) -> bool:
     return any(not isinstance(label, Reveal) or label.reason == ALONE for label in labels)
 
 
+def has_unseen_suspect(evidence: Evidence, ref: Ref) -> bool:
+    return bool(evidence.suspects.get(ref)) and not is_looked_at(evidence, ref)
+
+
 def weighted_score(evidence: Evidence, met: list[bool]) -> float:
     """The score from 0 to 100, given whether each check and then each criterion is met."""
     weights = [check.weight for check in evidence.case.checks] + [

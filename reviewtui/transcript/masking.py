@@ -24,13 +24,13 @@ from reviewtui.transcript.turns import Prompted
 MASK = "▒▒▒▒▒"
 
 # A masked \phi would tell that a model of that name is in the running.
-_NEVER_MASKED = re.compile(rf"{CODE_SPAN}|\\[Pp]hi(?![A-Za-z])")
+_CODE_OR_PHI = re.compile(rf"{CODE_SPAN}|\\[Pp]hi(?![A-Za-z])")
 # Where code stops and words begin: a comment, a docstring, a commit's trailer, an author, or a sentence.
 _REMARK = re.compile(
     r"(?:^|(?<=[\s;]))(?:#(?!include|!)|//|/\*|--\s|<!--)|\"\"\"|'''|^[\s+-]*+[*;%]"
-    r"|-[Bb]y: |[Aa]uthor|^\W*+(?=[A-Z][a-z]+ [a-z]+ )"
+    r"|(?i:[\w-]{0,20}-by: |author)|(?:^\W*+|[\"'])(?=[A-Z][a-z]+ [a-z]+ )"
 )
-_TRAILER = re.compile(r"-[Bb]y: ")
+_SIGNER = re.compile(r"(?i)((?:authored|signed-off)-by: *)[^`\r\n]+")  # Whoever it is, with their address.
 _TIERS = "sonnet|opus|haiku|turbo|mini|nano|pro|flash|ultra|instant|instruct|plus"
 # What follows a name and belongs to it: Mistral AI, GPT-4o mini, Command R+.
 _SUFFIX = (
@@ -113,7 +113,7 @@ class Mask:
 
     def __call__(self, text: str, *, is_signed: bool = False) -> str:
         """In a text that `is_signed`, any well-known name may be its writer's."""
-        pieces, position, is_signed = [], 0, is_signed or bool(_TRAILER.search(text))
+        text, pieces, position = _SIGNER.sub(rf"\1{MASK}", text), list[str](), 0
         for found in self._names.finditer(text):
             if self._tells(found, position or None, is_signed):
                 pieces += [text[position : found.start()], MASK]
@@ -131,8 +131,8 @@ def mask_for(case: Prompted, models: Iterable[str]) -> Mask:
 
 def masked_outside_code(line: str, mask: Callable[[str], str]) -> str:
     pieces, position = [], 0
-    for found in _NEVER_MASKED.finditer(line) if "`" in line or "\\" in line else ():
-        pieces += [mask(line[position : found.start()]), found[0]]
+    for found in _CODE_OR_PHI.finditer(line) if "`" in line or "\\" in line else ():
+        pieces += [mask(line[position : found.start()]), masked_code(found[0], mask)]
         position = found.end()
     return "".join(pieces) + mask(line[position:])
 

@@ -1,7 +1,7 @@
 """Reads typed values out of a YAML tree, collecting every problem instead of stopping at one."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from reviewtui.errors import Problem, did_you_mean
@@ -46,17 +46,25 @@ class Fields:
         return found
 
     def mapping(
-        self, node: Node | None, what: str, known: Collection[str], *, decisive: Collection[str] = ()
+        self,
+        node: Node | None,
+        what: str,
+        known: Collection[str],
+        *,
+        decisive: Collection[str] = (),
+        elsewhere: Mapping[str, str] | None = None,
     ) -> dict[str, Node]:
         """The values of a mapping with fixed keys, in which letter case and - against _ do not matter.
 
         An unknown key is an error. Where `decisive` keys are named, it is only a warning, unless it is
-        like one of those that the mapping lacks.
+        like one of those that the mapping lacks. `elsewhere` has the remedy for a key in the wrong place.
         """
         found, given = {}, self.named(node, what, fold=True)
         for name, (key, value) in given.items():
             if name in known:
                 found[name] = value
+            elif elsewhere and name in elsewhere:
+                self.complain(key, f"'{key.text}' is not read here. {elsewhere[name]}")
             else:
                 meant = did_you_mean(name, [each for each in decisive if each not in given])
                 hint = meant or did_you_mean(name, known) or f" Known keys: {', '.join(known)}."

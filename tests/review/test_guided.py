@@ -114,6 +114,8 @@ def test_a_switch_by_checks_waits_until_a_suspect_was_on_screen(tmp_path, has_ri
             write(tmp_path / f"answers/old/c{number}.md", "No.")
     assert "Found 1 suspect" in run(tmp_path, "import", "answers").stderr
     compare, chats = ("compare", "new", "--against", "old"), ("export", "-", "--format", "chats")
+    card = run(tmp_path, "scorecard").stdout
+    assert "new is ahead so far" in card and "Nobody has looked at the suspects in 1 answer" in card
     done = run(tmp_path, *compare)
     assert "needs a look" in done.stdout and "Next: reviewtui review --guided old new" in done.stderr
     assert (

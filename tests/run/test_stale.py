@@ -62,6 +62,9 @@ def test_a_flag_changes_the_candidate_even_if_no_reply_comes(root, server):
     decision(root)
     run(root, "run", "gone", "--as", "new", "--base-url", server.url, expect=1)
     assert decision(root, expect=1)["decision"] == "undecided"
+    run(root, "run", "new", "--system", "Be brief.", "--case", "long")
+    assert "'reviewtui run new', with the flags of" in " ".join(run(root, "compare", "new").stdout.split())
+    assert "its last run had other flags" in run(root, "run", "new", "--dry-run").stderr
     run(root, "run", "new", "--system", "Be brief.")
     decision(root)
     assert {each.settings["system"] for each in answers(root, "new").values()} == {"Be brief."}
@@ -135,9 +138,43 @@ def test_stale_answers_are_exported_and_are_stale_where_they_are_imported(root, 
     assert [model["stale"] for model in cards(elsewhere)["general"]["models"]] == [2, 1]
     assert run(root, "export", "-", "--format", "csv").stdout.count('"stale"') == 3
     assert "stale" in run(root, "export", "-", "--format", "html").stdout
+    before = cards(root)
+    for form in ("csv", "answers"):
+        run(root, "export", elsewhere / f"out.{form}", "--format", form)
+        run(root, "import", elsewhere / f"out.{form}")
+    assert cards(root) == before and len(list(elsewhere.glob("out.answers/*/*"))) == 1
 
 
-@pytest.mark.parametrize(("entry", "asked"), [({}, 0), ({"model": "other"}, 1), ({"system": "Be brief."}, 1)])
+def test_a_table_renews_a_stale_text_only_if_it_holds_all_that_is_asked_today(tmp_path):
+    def imported(header, row):
+        run(tmp_path, "import", write(tmp_path / "t.csv", f"id,model,answer,{header}\nc1,m,yes,{row}\n"))
+        return outcomes(tmp_path)
+
+    add_case(tmp_path, "c1", prompt="Why?", **CHECKED)
+    assert imported("prompt", "Why?") == ["pass"]
+    add_case(tmp_path, "c1", prompt="Why?", system="Be brief.", **CHECKED)
+    assert imported("prompt", "Why?") == ["stale"]
+    assert imported("prompt,system", "Why?,Be brief.") == ["pass"]
+
+
+def test_a_command_that_stalls_says_what_it_last_complained_of(tmp_path):
+    add_case(tmp_path, "c1", **CHECKED)
+    entry = {"command": "echo Sign in first >&2; sleep 900", "timeout": 2}
+    write(tmp_path / "reviewtui.yaml", to_yaml({"models": {"m": entry}}))
+    assert "standard error ended: Sign in first" in run(tmp_path, "run", "m", "--trust-commands").stderr
+    assert outcomes(tmp_path) == ["fail"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "asked"),
+    [
+        ({}, 0),
+        ({"model": "m1-mini"}, 1),
+        ({"model": "m1.5"}, 1),
+        ({"model": "acme/m1-20260101"}, 0),
+        ({"system": "Be brief."}, 1),
+    ],
+)
 def test_an_answer_of_the_first_release_counts_until_a_run_finds_that_it_differs(tmp_path, entry, asked):
     root = shutil.copytree(REPOSITORY / "tests/fixtures/store-format-1-run", tmp_path / "work")
     write(root / "reviewtui.yaml", to_yaml({"models": {"m1": {"base_url": "http://127.0.0.1:9", **entry}}}))

@@ -46,7 +46,7 @@ def pick_between(card, a, b):
         (
             f"pp{'.' * 8} pp{'.' * 8}",
             {"prefer": "2" * 10},
-            "Use m2: it and m1 both pass 2 of 2 cases, and reviewers preferred m2 in 10 cases and m1 in 0. That",
+            "m2 is ahead so far: it and m1 both pass 2 of 2 cases, and reviewers preferred m2 in 10 cases",
         ),
         ("pppp ffff pppf", {}, "the runner-up m3"),
         ("ppff pf.p", {}, "nothing separates m1 from m2 on the cases scored for both"),
