@@ -62,7 +62,7 @@ def test_a_flag_changes_the_candidate_even_if_no_reply_comes(root, server):
     decision(root)
     run(root, "run", "gone", "--as", "new", "--base-url", server.url, expect=1)
     assert decision(root, expect=1)["decision"] == "undecided"
-    run(root, "run", "new", "--system", "Be brief.", "--case", "long")
+    run(root, "run", "new", "--system", "Be brief.", "--max-cost", 0, expect=1)
     assert "'reviewtui run new', with the flags of" in " ".join(run(root, "compare", "new").stdout.split())
     assert "its last run had other flags" in run(root, "run", "new", "--dry-run").stderr
     run(root, "run", "new", "--system", "Be brief.")
