@@ -88,4 +88,5 @@ def _how_sure(model: str, pair: Pair, on: Measure) -> list[Cell]:
     wins = Cell(count(lead.wins_needed, "win")) if lead else UNKNOWN
     if clear:
         return [Cell("clearly better", "good") if clear == model else Cell("clearly worse", "bad"), wins]
-    return [Cell("no lead" if lead and not lead.leader else "could be luck"), wins]
+    is_level = lead.leader is None if lead else pair.a_wins == pair.b_wins
+    return [Cell("no lead" if is_level else "could be luck"), wins]

@@ -122,6 +122,8 @@ class Guide:
             self._open_places((model,))
 
     def update(self, case_id: str, standing: Standing) -> None:
+        if case_id in self._places and standing == self._standings[self._places[case_id]]:
+            return
         vars(self).pop("_undecided", None)
         if case_id in self._retired:
             self._retired[case_id] = standing.disqualifies
