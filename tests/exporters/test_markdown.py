@@ -80,7 +80,7 @@ def root(tmp_path):
 def test_the_index_has_a_row_for_each_category_and_no_total(root, tmp_path):
     pages = export(root, tmp_path / "cards")
     assert [span.content for span in spans(pages["index.md"]) if span.type == "text"][10:] == [
-        *("index", "1", "m1", "ahead, not proven", "–", "0"),
+        *("index", "1", "m1", "could be luck", "–", "0"),
         *("sql", "1", "m1", "no other to compare with", "m2", "0"),
     ]
 

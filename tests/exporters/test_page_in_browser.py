@@ -48,7 +48,7 @@ onload = () => document.querySelector("pre").textContent = JSON.stringify([0, 1]
 def test_the_page_on_a_desk_and_on_a_phone(tmp_path):
     add_pictured_case(tmp_path, "c1")
     add_answers(tmp_path, {"c1": ANSWERS})
-    run(tmp_path, "export", "page.html", "--format", "html")
+    run(tmp_path, "export", "page.html", "--format", "html", "--reveal")
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     probe = write(tmp_path / "probe.html", PROBE).as_uri()
     command = [CHROMIUM, *FLAGS.split(), *as_root, f"--user-data-dir={tmp_path / 'profile'}", probe]

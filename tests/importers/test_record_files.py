@@ -29,7 +29,7 @@ def test_the_order_of_lines_does_not_matter(tmp_path):
         (ANSWER | {"cost": "dear"}, "`cost`"),
         (ANSWER | {"repaet": 2}, "warning: the answer's key 'repaet' is not read. Did you mean 'repeat'?"),
         (ANSWER | {"messages": [{"role": "Assistant"}]}, "the 'role' of message 1"),
-        (CASE | {"id": "c2", "by_eye": ["right"]}, "warning: 'by_eye' is ignored here"),
+        (CASE | {"id": "c2", "by_eye": ["right"]}, "'by_eye' is not read here"),
         (CASE | {"prompt": "How?"}, "different prompt"),
         (CASE | {"id": "c2", "was": "c1"}, "another case has"),
         (CASE | {"id": "c2", "variant_of": "c2", "variant": "wording"}, "circle"),

@@ -74,7 +74,8 @@ def test_again_withdraws_one_and_the_setting_stops_the_search(tmp_path):
     assert not (tmp_path / "store/suspects").exists()
     settings.unlink()
     run(tmp_path, "check")
-    add_case(tmp_path, "c1", prompt="We patch in os.walk_up. Use it.")
+    asked = Workspace(tmp_path).cases["c1"].prompt_hash
+    add_case(tmp_path, "c1", prompt="We patch in os.walk_up. Use it.", prompt_was=asked)
     run(tmp_path, "check")
     assert stored(tmp_path)
     run(tmp_path, "check", "--again")
@@ -98,6 +99,9 @@ def test_the_samples_suspects_are_real_and_enter_no_figure(tmp_path):
     assert shipped["csv-missing-id", "sample-brisk"] == [("csv.strict_headers", 2)]
     finish(sit(tmp_path, PAIR), *PAIR)
     figures = cards(tmp_path), run(tmp_path, "export", "--format", "csv", "-").stdout
+    assert sum(model["unseen_suspects"] for model in figures[0]["diagnose"]["models"]) == 1
+    for model in figures[0]["diagnose"]["models"]:
+        model["unseen_suspects"] = 0
     shutil.rmtree(tmp_path / "store/suspects")
     assert (cards(tmp_path), run(tmp_path, "export", "--format", "csv", "-").stdout) == figures
     run(tmp_path, "check")

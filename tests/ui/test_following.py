@@ -77,7 +77,8 @@ async def test_edits_and_new_cases_show_by_themselves(tmp_path, no_hold):
         assert {key[1]: met for key, met in marks(tmp_path).items()} == {"right": True, "brief": False}
         build(tmp_path, ["c2"])
         await until(lambda: "1/2" in screen.text)
-        write(tmp_path / "cases" / "c1.yaml", "prompt: [\n")
+        # Whole, since a look at the emptied file would take the case out of the review.
+        write(tmp_path / "aside", "prompt: [\n").replace(tmp_path / "cases" / "c1.yaml")
         await until(lambda: "cases/c1.yaml" in screen.text)
         await screen.press("u", "u")
         assert not screen.app.workspace.evidence(screen.app.workspace.cases["c1"]).labels(Mark)
