@@ -263,13 +263,13 @@ class Evidence:
         notes = (note.text for note in self.labels(Note, mark.ref) if note.by == mark.by)
         return mark.note or next(notes, None)
 
-    def asked_again(self, answer: Answer) -> Answer:
-        """A new reply as it is stored. A 'yes' that was right for an earlier prompt is read again."""
+    def for_todays_wording(self, answer: Answer) -> Answer:
+        """A reply to today's prompt. A 'yes' that was right for an earlier one must not keep its marks."""
         earlier = self.history.get(answer.ref)
-        if earlier and self.is_reworded(earlier):
-            ref = replace(answer.ref, hash=hash_for_wording(answer.ref.hash, answer.prompt_hash))
-            return self.replacing(replace(answer, ref=ref))
-        return self.replacing(answer)
+        if not (earlier and self.is_reworded(earlier)):
+            return answer
+        own_hash = hash_for_wording(answer.ref.hash, answer.prompt_hash)
+        return replace(answer, ref=replace(answer.ref, hash=own_hash))
 
     def replacing(self, answer: Answer) -> Answer:
         """The answer as it is stored: knowing which texts it replaces."""

@@ -58,6 +58,11 @@ def _is_same_reply(stored: Answer, new: Answer) -> bool:
     return stored.ref == new.ref or (is_split_anew and not stored.messages and not new.messages)
 
 
+def _names_todays_wording(evidence: Evidence, answer: Answer) -> bool:
+    """Only such a source renews a stale text, since an old file says nothing of the prompt."""
+    return bool(answer.prompt_hash) and not evidence.is_reworded(answer)
+
+
 def _without_copied_note(label: Label, labels: dict[Hashable, Label]) -> Label:
     """The label without the reviewer's note, which an export repeats in a confabulation."""
     if isinstance(label, Confabulation):
@@ -136,11 +141,19 @@ class Intake:
             self.report.to_check.append(evidence)
 
     def _news(self, evidence: Evidence, found: list[Found]) -> Iterator[Record]:
+        stored_as: dict[Ref, Ref] = {}
         for item in self._last_answers(found):
-            assert isinstance(item.record, Answer)
-            yield from self._answer(evidence, item.record, item.text_only)
+            answer = item.record
+            assert isinstance(answer, Answer)
+            if _names_todays_wording(evidence, answer):
+                given, answer = answer.ref, evidence.for_todays_wording(answer)
+                stored_as[given] = answer.ref
+            yield from self._answer(evidence, answer, item.text_only)
         labels: dict[Hashable, Label] = {}
         for where, _, record, *_ in found:
+            # What came with an answer follows it to the hash that it is stored under.
+            refs = ((name, getattr(record, name, None)) for name in ("ref", "second"))
+            record = replace(record, **{name: stored_as[ref] for name, ref in refs if ref in stored_as})
             if isinstance(record, Failure):
                 slot = (record.ref.model, record.ref.repeat)
                 self.report.counts["failures"] += slot not in evidence.answers
@@ -184,8 +197,7 @@ class Intake:
         slot = (answer.ref.model, answer.ref.repeat)
         self.report.models.add(answer.ref.model)
         current = evidence.composed if answer.is_composed else evidence.stored.get(slot)
-        # An old file says nothing of the prompt, so only a source that names today's renews a stale text.
-        renews = bool(answer.prompt_hash) and not evidence.is_reworded(answer)
+        renews = _names_todays_wording(evidence, answer)
         copied = evidence.stored_copy(slot, answer.text) if text_only else None
         if copied and not (renews and evidence.is_reworded(copied)):
             answer = copied

@@ -84,7 +84,7 @@ class Pasting:
             ran_at=now(),
             setup=setup_hash(self._workspace.setups[model]),
         )
-        self._workspace.record(evidence, [evidence.asked_again(answer)])
+        self._workspace.record(evidence, [evidence.replacing(evidence.for_todays_wording(answer))])
         self.stored += 1
         if problem := write_answer_file(self._workspace.root / "answers", evidence, answer, is_copy=True):
             self.problems.append(problem)

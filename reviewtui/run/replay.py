@@ -99,7 +99,8 @@ class Replay:
             evidence, answer = self._arrived.popleft()
             by_case[evidence].append(answer)
         for evidence, replies in by_case.items():
-            self.workspace.record(evidence, answers := list(map(evidence.asked_again, replies)))
+            answers = list(map(evidence.for_todays_wording, replies))
+            self.workspace.record(evidence, map(evidence.replacing, answers))
             for answer in answers:
                 self._follow_up(evidence, answer)
 

@@ -200,3 +200,31 @@ def test_importing_our_own_copies_changes_nothing_but_an_edited_one_counts(root,
     write(root / "answers/old/long.md", "Mended by hand.")
     run(root, "import", "answers")
     assert answers(root, "old")["long"].text == "Mended by hand."
+
+
+def test_a_text_that_is_imported_for_a_new_prompt_is_scored_again(tmp_path):
+    def imported(prompt):
+        add_case(tmp_path, "c1", prompt=prompt)
+        table = f"id,prompt,model,answer\nc1,{prompt},m1,yes\nc1,{prompt},m2,no\n"
+        return run(tmp_path, "import", write(tmp_path / "t.csv", table)).stdout
+
+    imported("Is 2 even?")
+    finish(sit(tmp_path), "m1")
+    imported("Is 3 even?")
+    assert outcomes(tmp_path) == ["pending", "pending"]
+    assert imported("Is 3 even?").strip().endswith("0 new, 0 replaced, 2 unchanged.")
+    add_case(tmp_path, "c1", prompt="Is 2 even?")
+    assert outcomes(tmp_path) == ["pass", "fail"]
+
+
+def test_a_colleagues_marks_follow_a_repeated_text_to_the_new_prompt(tmp_path, server):
+    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
+    for root, prompt, passing in ((ours, "Is 2 even?", "m1"), (theirs, "Is 3 even?", "m2")):
+        add_case(root, "c1", prompt=prompt)
+        run(root, "run", "m1", "--base-url", server.url)
+        run(root, "run", "bad", "--as", "m2", "--base-url", server.url)
+        finish(sit(root, reviewer=root.name), passing)
+    run(theirs, "export", tmp_path / "all.jsonl", "--format", "jsonl")
+    add_case(ours, "c1", prompt="Is 3 even?")
+    run(ours, "import", tmp_path / "all.jsonl")
+    assert outcomes(ours) == ["fail", "pass"]
