@@ -96,10 +96,11 @@ class Evidence:
         ref, slot = answer.ref, (answer.ref.model, answer.ref.repeat)
         self.history[ref] = answer
         reworded, earlier = self.is_reworded(answer), self.answers.get(slot)
-        if not reworded and not is_outdated(answer, self.setups.get(ref.model)):
+        setup = self.setups.get(ref.model)
+        if not reworded and not is_outdated(answer, setup):
             self.answers[slot] = answer
             self.stale.pop(slot, None)
-        elif earlier and (earlier.prompt_hash if reworded else earlier.ran_at):
+        elif earlier and (earlier.prompt_hash if reworded else earlier.setup or (setup and setup.first_hash)):
             # The change was taken back, so the answer from before it counts again.
             self.history[earlier.ref] = earlier
         else:
@@ -146,6 +147,14 @@ class Evidence:
 
     def answers_of(self, model: str) -> list[Answer]:
         return [self.answers[slot] for slot in sorted(self.answers) if slot[0] == model]
+
+    def absent_repeats(self, model: str) -> set[int]:
+        """Those that a model was asked for, and whose answer failed, is stale, or was never reached."""
+        absent = {repeat for name, repeat in (*self.failures, *self.stale) if name == model}
+        if model in self.setups and (absent or model in self._models):
+            wanted = range(1, self.setups[model].repeats.get(self.case.category, 0) + 1)
+            absent.update(repeat for repeat in wanted if (model, repeat) not in self.answers)
+        return absent
 
     def has_rival(self, answer: Answer) -> bool:
         return any((model, answer.ref.repeat) in self.answers for model in self._models - {answer.ref.model})

@@ -285,8 +285,11 @@ class Setup(Record, frozen=True, kw_only=True, tag="setup"):
     settings: dict[str, Any]  # As an answer keeps them.
     timeout: float
     entry: str = ""  # The hash of its entry in reviewtui.yaml at that run.
-    by_flags: bool = False  # The entry alone, if there is one, would not ask it so.
-    first_model: str | None = None  # The `model` of its first recorded run.
+    typed: tuple[str, ...] = ()  # The model and flags that were typed, unless its name alone asks it so.
+    repeats: dict[str, int] = {}  # Those wanted, where its last run of a whole category wanted several.
+    # Of its first recorded run, which answers with no setup of their own are taken to share.
+    first_model: str | None = None
+    first_hash: str | None = None
 
 
 AnyRecord = (

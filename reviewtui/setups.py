@@ -1,6 +1,8 @@
-"""Whether an answer was given by a model as it is asked today."""
+"""How a model is asked today, and whether an answer was given by it so."""
 
 import re
+import shlex
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,6 +13,7 @@ from reviewtui.text import digest
 CAPS = ("max_completion_tokens", "max_output_tokens", "max_tokens")  # Names for the cap on a reply.
 # The `setup` of an answer that was stale in the workspace that exported it.
 OUTDATED = "outdated"
+_IMPORTED = "imported-"  # Before the hash of the setup that was in force when an answer was imported.
 
 
 def setup_hash(setup: Setup) -> str:
@@ -24,26 +27,55 @@ def entry_hash(entry: Setup | None) -> str:
 
 def setup_in_force(entry: Setup | None, last_run: Setup | None) -> Setup | None:
     """That of the last run, with its flags, until the entry in reviewtui.yaml changes."""
-    if entry and last_run:
-        is_unchanged = last_run.entry == entry_hash(entry)
-        return last_run if is_unchanged else replace(entry, first_model=last_run.first_model)
-    return entry or last_run
+    if entry and last_run and last_run.entry != entry_hash(entry):
+        return replace(last_run, model=entry.model, settings=entry.settings, timeout=entry.timeout, typed=())
+    return last_run or entry
+
+
+def run_command(models: Sequence[str], setups: Mapping[str, Setup], repeats: int = 0) -> str:
+    """The command line that asks these models as they are asked today, by default as often too."""
+    wanted = (each for model in models if model in setups for each in setups[model].repeats.values())
+    repeats = repeats or max(wanted, default=1)
+    typed = {
+        model: words if words[0] == model else (*words, "--as", model)
+        for model in models
+        if model in setups and (words := setups[model].typed)
+    }
+    plain = tuple(model for model in models if model not in typed)
+    end = ("--repeats", str(repeats)) if repeats > 1 else ()
+    runs = (shlex.join(("reviewtui", "run", *each, *end)) for each in (plain, *typed.values()) if each)
+    return " && ".join(runs)
+
+
+def as_imported(answer: Answer, setup: Setup | None) -> Answer:
+    """An answer from elsewhere stands for the model that has its name today, and for no later one."""
+    if setup is None or answer.setup or _is_from_first_release(answer):
+        return answer
+    return replace(answer, setup=_IMPORTED + setup_hash(setup))
 
 
 def is_outdated(answer: Answer, setup: Setup | None) -> bool:
     if setup is None:
         return answer.setup == OUTDATED
+    if answer.setup and answer.setup.startswith(_IMPORTED):
+        return answer.setup != _IMPORTED + setup_hash(setup)
     if answer.setup:
         is_same = answer.setup == setup_hash(setup)
-    elif answer.ran_at and answer.settings is not None and setup.first_model is not None:
-        is_same = _fits_without_hash(answer, answer.settings, setup)
-    else:
+    elif setup.first_hash is None:
         return False
+    elif _is_from_first_release(answer):
+        is_same = _fits_without_hash(answer, answer.settings or {}, setup)
+    else:
+        return setup.first_hash != setup_hash(setup)
     if is_same and answer.finish_reason == OUT_OF_TIME:
         return answer.time_limit != setup.timeout
     if is_same and answer.truncated and answer.finish_reason != "max_steps":
         return _cap(answer.settings or {}) != _cap(setup.settings)
     return not is_same
+
+
+def _is_from_first_release(answer: Answer) -> bool:
+    return bool(answer.ran_at) and answer.settings is not None and not answer.setup
 
 
 def _fits_without_hash(answer: Answer, sent: dict[str, Any], setup: Setup) -> bool:

@@ -22,7 +22,7 @@ from reviewtui.evidence import Evidence
 from reviewtui.filenames import portable_name
 from reviewtui.records import Answer, Area, Failure, Record, Setup
 from reviewtui.settings import load_settings
-from reviewtui.setups import entry_hash, setup_in_force
+from reviewtui.setups import entry_hash, setup_hash, setup_in_force
 from reviewtui.store.store import Store
 from reviewtui.text import count
 
@@ -114,10 +114,15 @@ class Workspace:
     def ask_as(self, model: str, setup: Setup) -> None:
         """Makes this the model's setup for evidence that is read from now on. It stores nothing."""
         entry, known = self.settings.models.get(model), self.setups.get(model)
-        first = setup.model if known is None or known.first_model is None else known.first_model
-        written = entry_hash(entry.setup if entry else None)
-        by_flags = written != entry_hash(setup)
-        self.setups[model] = replace(setup, entry=written, by_flags=by_flags, first_model=first)
+        if known is None or known.first_hash is None:
+            known = replace(setup, first_model=setup.model, first_hash=setup_hash(setup))
+        self.setups[model] = replace(
+            setup,
+            entry=entry_hash(entry.setup if entry else None),
+            repeats={name: each for name, each in (known.repeats | setup.repeats).items() if each > 1},
+            first_model=known.first_model,
+            first_hash=known.first_hash,
+        )
 
     def evidence(self, case: Case, areas: Iterable[Area] = COUNTED) -> Evidence:
         areas = (area for area in areas if area != "suspects" or self.settings.suspects)

@@ -92,6 +92,21 @@ class Asking(NamedTuple):
             system=endpoint.system if self.system is None else self.system.strip() or None,
         )
 
+    def flags_for(self, endpoint: Endpoint) -> tuple[str, ...]:
+        """The flags that chose how it is asked, fit for a shared store: a host's address may be a secret."""
+        given = {
+            "--base-url": self.base_url
+            and (self.base_url if endpoint.is_local and "?" not in self.base_url else "URL"),
+            "--api": self.api,
+            "--key-env": self.key_env,
+            "--command": self.command and without_keys(self.command),
+            "--system": self.system,
+            "--max-tokens": self.max_tokens,
+        }
+        return tuple(
+            word for flag, value in given.items() if value is not None for word in (flag, str(value))
+        )
+
     def _hold_limits(self, endpoint: Endpoint) -> None:
         if self.max_cost is not None and not endpoint.is_free:
             raise UserError(

@@ -11,7 +11,6 @@ from reviewtui.cli.revealing import kept_blind, reader_of, reveal_option
 from reviewtui.errors import UserError
 from reviewtui.records import Ref
 from reviewtui.reports.comparison import comparison_sheet
-from reviewtui.reports.decision import WITH_FLAGS
 from reviewtui.reports.status import ALL_RETIRED
 from reviewtui.review.still_blind import blind_cases
 from reviewtui.scoring.card import JSON_FORMAT, Decision
@@ -65,7 +64,8 @@ def compare(
         show_report(comparison_sheet(decisions, () if gate else unnamed))
         say_already_scored(workspace, {new, *filter(None, current.values())}, category)
         if wait := next((each.waits_for for each in decisions if each.waits_for), None):
-            say(f"Next: {wait.command}{WITH_FLAGS * wait.needs_flags}")
+            rest = ", with --base-url or --command; or import the answers" * wait.needs_endpoint
+            say(f"Next: {wait.command}{rest}")
     return _gate(decisions) if gate else 0
 
 

@@ -113,6 +113,7 @@ def _report(workspace: Workspace, areas: Sequence[Area], reveal: bool) -> Report
         # To export one model's answers is to ask who wrote them.
         unnamed = unnamed_cases(whole, whole.all_evidence(), kept, reveal=reveal or len(kept) == 1)
     else:
+        reveal = reveal or len(workspace.models) == 1
         whole, unnamed = workspace, unnamed_cases(workspace, evidence.values(), (), reveal=reveal)
     cards = exported_cards(workspace, evidence.values(), unnamed)
     record_quotes(whole, cards, unnamed)

@@ -76,13 +76,20 @@ def run(
         raise click.UsageError("--paste takes one name, and no endpoint.")
     cases = _chosen_cases(workspace, asking.category, case_ids)
     cases = sampled(cases, sample, seed) if sample else cases
+    wanted = dict.fromkeys(_whole_categories(workspace, cases), repeats)
+
+    def ask_as(model: str, endpoint: Endpoint) -> None:
+        flags = (*["--paste"] * paste, *asking.flags_for(endpoint))
+        setup = replace(endpoint.setup, typed=(model, *flags) if flags or alias else (), repeats=wanted)
+        workspace.ask_as(alias or model, setup)
+
     if paste:
         from reviewtui.cli.pasting import paste_answers
 
         known = workspace.settings.models.get(models[0]) or Endpoint(models[0], models[0])
         system = known.system if asking.system is None else asking.system.strip() or None
         _restore(workspace, [name := alias or models[0]], asking.dry_run)
-        workspace.ask_as(name, replace(known, system=system).setup)
+        ask_as(models[0], replace(known, system=system))
         agreed = consent(no_sandbox, trust_commands)
         return paste_answers(workspace, name, cases, repeats, system, agreed, asking.dry_run)
     if asking.command and len(models) > 1:
@@ -94,9 +101,9 @@ def run(
     _restore(workspace, names := list(given), asking.dry_run)
     for name, endpoint in given.items():
         last = workspace.setups.get(name)
-        if last and last.by_flags and setup_hash(last) != setup_hash(endpoint.setup):
+        if last and last.typed and setup_hash(last) != setup_hash(endpoint.setup):
             say(f"{name}: its last run had other flags, so answers from that run no longer count.")
-        workspace.ask_as(name, endpoint.setup)
+        ask_as(models[0] if alias else name, endpoint)
     evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
     requests = _playable(missing_answers(evidence, names, repeats))
     requests = _without_tools(requests, {endpoint.name for endpoint in endpoints if endpoint.command})
@@ -105,8 +112,8 @@ def run(
     if asking.dry_run:
         show("Dry run: nothing was sent.")
         return 0
-    # Before anything can fail: a run that gets no reply must not leave another model's answers standing.
-    for name in {each.model for each in requests if each.stale}:
+    # Before anything can fail: a run that gets no reply must not leave too few or another's answers standing.
+    for name in {each.model for each in requests if each.stale or each.repeat > 1}:
         workspace.store.keep_setup(name, workspace.setups[name])
     asked = [endpoint for endpoint in endpoints if any(each.model == endpoint.name for each in requests)]
     asking.require_consent(workspace, asked, consent(no_sandbox, trust_commands))
@@ -170,6 +177,11 @@ def _chosen_cases(workspace: Workspace, category: str | None, case_ids: Sequence
             within = f" in {category}" if category else ""
             raise UserError(f"There is no case '{case_id}'{within}.{did_you_mean(case_id, cases)}")
     return [cases[case_id] for case_id in dict.fromkeys(case_ids)] or list(cases.values())
+
+
+def _whole_categories(workspace: Workspace, cases: list[Case]) -> list[str]:
+    chosen, every = (Counter(case.category for case in each) for each in (cases, workspace.cases_in(None)))
+    return [name for name, number in chosen.items() if number == every[name]]
 
 
 def _announce(endpoint: Endpoint, requests: list[Request], dry_run: bool) -> None:

@@ -16,4 +16,8 @@ def status(place: Place) -> None:
     deleted, forgotten = workspace.deleted_cases(), sorted(workspace.store.roster.forgotten)
     outdated, in_use = outdated_results(workspace), workspace.settings.in_use.values()
     retired = [case.id for case in workspace.retired]
-    show_report(status_sheet(progress, workspace.reviewer, deleted, forgotten, outdated, in_use, retired))
+    show_report(
+        status_sheet(
+            progress, workspace.setups, workspace.reviewer, deleted, forgotten, outdated, in_use, retired
+        )
+    )

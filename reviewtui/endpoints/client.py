@@ -5,6 +5,7 @@ import random
 import re
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -43,10 +44,10 @@ class Client:
     async def close(self) -> None:
         await self._model.close()
 
-    def warn_once(self, message: str) -> None:
+    def warn_once(self, message: str, *, is_named: bool = True) -> None:
         if message not in self._warned:
             self._warned.add(message)
-            self._warn(f"{self.endpoint.name}: {message}")
+            self._warn(f"{self.endpoint.name}: {message}" if is_named else message)
 
     async def complete(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> Reply:
         attempt, messages = 1, _with_system(self.endpoint.system, messages)
@@ -96,15 +97,17 @@ class Client:
                     "for Ollama, set OLLAMA_CONTEXT_LENGTH and restart it"
                 )
             self.warn_once("the endpoint counts far fewer tokens than were sent. It may be cutting prompts.")
+        # The review shows each of these beside its answer, so a name here would give the author away.
+        warn = partial(self.warn_once, is_named=False)
         if reply.last_error and not self._has_stalled:
             self._has_stalled = True
-            self.warn_once(f"it ran out of time with no answer. Its standard error ended{reply.last_error}.")
+            warn(f"A command ran out of time with no answer. Its standard error ended{reply.last_error}.")
         if reply.finish_reason in _ENDED_EARLY:
-            self.warn_once(f"the endpoint ended an answer with '{reply.finish_reason}', so it is cut off.")
+            warn(f"An endpoint ended an answer with '{reply.finish_reason}', so it is cut off.")
             # Every version that reads the store takes this reason for cut off.
             reply.finish_reason = "length"
         elif reply.finish_reason == BAD_CALL:
-            self.warn_once("the endpoint could not read a tool call. What the model wrote is its answer.")
+            warn("An endpoint could not read a tool call. What the model wrote is its answer.")
         return reply
 
     def _safe(self, error: RequestError) -> str:

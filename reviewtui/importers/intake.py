@@ -29,6 +29,7 @@ from reviewtui.records import (
     Ref,
 )
 from reviewtui.settings import FILE_NAME
+from reviewtui.setups import as_imported, is_outdated
 from reviewtui.text import count
 from reviewtui.transcript.reasoning import split_reasoning
 from reviewtui.workspace import WITH_RECEIPTS, Workspace
@@ -197,12 +198,14 @@ class Intake:
         slot = (answer.ref.model, answer.ref.repeat)
         self.report.models.add(answer.ref.model)
         current = evidence.composed if answer.is_composed else evidence.stored.get(slot)
-        renews = _names_todays_wording(evidence, answer)
+        renews, setup = _names_todays_wording(evidence, answer), evidence.setups.get(answer.ref.model)
         copied = evidence.stored_copy(slot, answer.text) if text_only else None
         if copied and not (renews and evidence.is_reworded(copied)):
             answer = copied
         if current and evidence.is_reworded(current) != evidence.is_reworded(answer) and answer.prompt_hash:
             is_news = renews
+        elif answer is copied and is_outdated(answer, setup):
+            is_news = False  # An old file says nothing of today's model.
         else:
             is_news = not (current and _is_same_reply(current, answer)) or bool(
                 evidence.rival_texts(slot)[1:]
@@ -211,6 +214,7 @@ class Intake:
             self.report.counts.update(["unchanged", *["stale"] * (slot in evidence.stale)])
             return
         self.report.counts["replaced" if current else "new"] += 1
+        answer = as_imported(answer, setup)
         yield evidence.replacing(replace(answer, prompt_hash=answer.prompt_hash or evidence.case.prompt_hash))
 
     def _attached(self, where: str, evidence: Evidence, label: Label) -> Label | None:

@@ -7,7 +7,7 @@ from reviewtui.reports.figures import percent
 from reviewtui.reports.parts import Sentence, Tone
 from reviewtui.reports.wording import SURE, joined, price_beside, share_of_price
 from reviewtui.scoring.card import Decision, Lack, Wait
-from reviewtui.scoring.rule import Advice, Price
+from reviewtui.scoring.rule import ENOUGH, FEW, Advice, Price
 from reviewtui.text import count
 
 TONES: dict[Advice, Tone] = {
@@ -17,7 +17,6 @@ TONES: dict[Advice, Tone] = {
     "neither": "bad",
     "undecided": "warn",
 }
-WITH_FLAGS = ", with the flags of its last run"
 # What answers lack, said of one and of several.
 _LACKS: dict[Lack, tuple[str, str]] = {
     "stale": ("is stale", "are stale"),
@@ -73,6 +72,12 @@ def _preferred(found: Decision, ahead: str, behind: str) -> str:
     return f"Reviewers preferred {ahead} in {count(wins, 'case')}, {behind} in {losses:,}"
 
 
+def _clearly_preferred(found: Decision, ahead: str, behind: str) -> str:
+    """The preferences, if they clearly go to a model that the decision turns down."""
+    is_clear = found.pair and found.pair.clear.get("preference") == ahead
+    return _preferred(found, ahead, behind) if is_clear else ""
+
+
 def _for_new(found: Decision, old: str) -> str:
     new, switches = found.new, found.decision == "switch"
     subject, ours, theirs = "It" if switches else new, found.figures[new].price, found.figures[old].price
@@ -85,13 +90,18 @@ def _for_new(found: Decision, old: str) -> str:
     if price and found.reason != "cost":
         counts += f", {'and' if _saves(ours, theirs) else 'though'} {new} {price}"
     if switches:
-        return f"{counts}. {SURE[found.sure] if found.sure else 'It is unlikely to be 10 points worse.'}"
+        sure = SURE[found.sure] if found.sure else "It is unlikely to be 10 points worse."
+        return f"{counts}. {_despite(sure, _clearly_preferred(found, old, new))}"
     more = count(_round_number(found.more_cases or 0), "more case")
     if found.reason == "latency":
         tell = f", but about {more} would tell if it is as good" * bool(found.more_cases)
         return f"{counts}. Speed alone is no reason to switch{tell}."
     doubt = "That lead could be luck" if found.sure else "Too few to be sure"
     return f"{counts}. {doubt}: about {more} would tell."
+
+
+def _despite(sure: str, preferred: str) -> str:
+    return f"{sure[:-1]}, though r{preferred[1:]}." if preferred else sure
 
 
 def _saves(ours: Price, theirs: Price) -> bool:
@@ -111,13 +121,17 @@ def _for_old(found: Decision, old: str) -> str:
         counts = (
             _preferred(found, old, new) if found.reason == "preference" else f"It {_counts(found, old, new)}"
         )
-        return f"{counts}. {SURE[found.sure]}"
+        return f"{counts}. {_despite(SURE[found.sure], _clearly_preferred(found, new, old))}"
     ours, theirs = found.figures[new].price, found.figures[old].price
     price = price_beside(ours, theirs)
     price = price and f", {'though' if _saves(ours, theirs) else 'and'} {new} {price}"
     is_known = all(own.least == own.most for own in found.figures.values())
     counts = f"{new} passes {_passed(found, new, of=True)}, {old} {_passed(found, old, least=True)}"
-    return f"No clear {'difference' if is_known else 'gain, however the open answers go'}: {counts}{price}."
+    if preferred := _clearly_preferred(found, new, old):
+        return f"{preferred}, but {counts}{price}."
+    too_few = " That is too few cases to tell." * (found.cases < FEW)
+    what = "difference" if is_known else "gain, however the open answers go"
+    return f"No clear {what}: {counts}{price}.{too_few}"
 
 
 def _disqualified(found: Decision, old: str) -> str:
@@ -131,7 +145,7 @@ def _disqualified(found: Decision, old: str) -> str:
     if switches:
         price = price_beside(found.figures[new].price, found.figures[old].price)
         return f"{words}." + f" It {price}." * bool(price)
-    if found.figures[new].most < 1 / 2:
+    if found.figures[new].most < ENOUGH:
         return f"{words}."
     return f"{words}. That is clearly less than {old}, with {_passed(found, old, least=True)}."
 
@@ -141,7 +155,7 @@ def _not_yet(found: Decision, wait: Wait, old: str) -> str:
     said = [
         f"{answers} {_LACKS[wait.lack][wait.answers != 1]}.",
         _so_far(found, old),
-        f"Run '{wait.command}'{WITH_FLAGS * wait.needs_flags}.",
+        f"Run '{wait.command}'.",
     ]
     return " ".join(filter(None, said))
 

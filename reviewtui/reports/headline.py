@@ -10,7 +10,7 @@ from reviewtui.reports.wording import MADE_UP, SURE, are, joined, price_beside, 
 from reviewtui.scoring.card import Decision, ModelCard, Pick, Scorecard
 from reviewtui.scoring.pick import pairs_of
 from reviewtui.scoring.preferred import most_preferred
-from reviewtui.scoring.rule import Advice
+from reviewtui.scoring.rule import ENOUGH, Advice
 from reviewtui.text import count
 
 _OTHER_RIVALS: dict[Advice, str] = {
@@ -19,6 +19,12 @@ _OTHER_RIVALS: dict[Advice, str] = {
     "undecided": "Not yet decided",
     "stay": "No reason to switch",
     "neither": "Not good enough",
+}
+_GROUNDS = {
+    "cost": "on cost",
+    "latency": "on speed",
+    "level": "no clear difference",
+    "disqualified": "on a confabulation",
 }
 
 
@@ -42,9 +48,9 @@ def headline(card: Scorecard) -> Iterator[Sentence]:
 def how_sure(card: Scorecard, pick: Pick) -> str:
     """Proven, clear or could be luck, over every rival; or what decided, if results did not."""
     if card.decision:
-        return card.decision.sure or f"on {card.decision.reason.replace('latency', 'speed')}"
+        return card.decision.sure or _GROUNDS[card.decision.reason]
     if pick.ahead_on is None:
-        return {"cost": "on cost", "latency": "on speed"}.get(pick.basis, "no other to compare with")
+        return _GROUNDS.get(pick.basis, "no other to compare with")
     own, model = pairs_of(pick.model, card.pairs), _model(card, pick.model)
     is_clear = all(pick.model in own[rival.name].clear.values() for rival in _rivals(card, pick))
     # A proof covers the cases that were scored, and a model's failed requests may be its hardest ones.
@@ -73,7 +79,9 @@ def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
     if pick.against is None:
         is_last = card.models[1:] and all(each.disqualified for each in card.models if each.name != name)
         why = "as the only model left" if is_last else "with no other model to compare it with"
-        return f"{name} is the pick, {why}: it {_record(_model(card, name))}."
+        own = _model(card, name)
+        poor = ", too few to switch to it" if is_last and (own.pass_rate or 0) < ENOUGH else ""
+        return f"{name} is the pick, {why}: it {_record(own)}{poor}."
     pair = pairs_of(name, card.pairs)[pick.against]
     if pair.ahead and pair.is_ahead(name) and pair.ahead.on == (pick.ahead_on or pick.basis):
         why = results(name, pair, "the runner-up " if rivals[1:] else "")
@@ -110,7 +118,7 @@ def _objections(card: Scorecard, pick: Pick) -> Iterator[str]:
             continue
         for measure, lead in own[other.name].leads.items():
             if lead.proven == other.name:
-                unread = "" if other.candidate else ", though it is not yet reviewed enough"
+                unread = "" if other.candidate else ", though it is scored on too few cases"
                 cases = count(lead.cases, "case")
                 yield f"But {other.name} is proven better on {measure} over {cases}{unread}."
 

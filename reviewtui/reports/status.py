@@ -1,13 +1,14 @@
 """The workspace's progress as the parts of a report."""
 
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from reviewtui.records import Setup
 from reviewtui.reports.decision import compare_command
 from reviewtui.reports.lost_marks import lost_sentences
 from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table
 from reviewtui.reports.pending import pending
 from reviewtui.scoring.progress import Progress
+from reviewtui.setups import run_command
 from reviewtui.text import count, listing
 
 NO_CASES = "Add a case as cases/<category>/<id>.yaml; 'reviewtui help cases' shows one."
@@ -27,6 +28,7 @@ def other_code(results: int) -> str:
 
 def status_sheet(
     progress: Progress,
+    setups: Mapping[str, Setup],
     reviewer: str,
     deleted: list[str],
     forgotten: list[str],
@@ -59,7 +61,7 @@ def status_sheet(
         )
         for cause, times in progress.causes.most_common(3):
             yield Sentence(f"{count(times, 'request')}: {cause}", "dim")
-    yield from _stale(progress)
+    yield from _stale(progress, setups)
     for files, what, line in lost_sentences(progress.lost):
         yield Sentence(f"{files}: {what}", "warn")
         yield Sentence(line)
@@ -81,18 +83,18 @@ def status_sheet(
         yield Sentence(f"Forgotten: {listing(forgotten)}.", "dim")
     # The model with the most to review is most likely the new one.
     models = sorted(progress.models, key=lambda model: -progress.models[model]["pending"])
-    step = ALL_RETIRED if retired and not categories else _next_step(progress)
+    step = ALL_RETIRED if retired and not categories else _next_step(progress, setups)
     yield Sentence(f"Next: {compare_command(models, in_use) or step}", "accent")
 
 
-def _stale(progress: Progress) -> Iterator[Part]:
+def _stale(progress: Progress, setups: Mapping[str, Setup]) -> Iterator[Part]:
     for kind, why in (
         ("outdated", "asked in another way than today"),
         ("reworded", "given to an earlier prompt"),
     ):
         if counts := {model: own[kind] for model, own in sorted(progress.models.items()) if own[kind]}:
             by = listing([f"{number:,} by {model}" for model, number in counts.items()])
-            command = shlex.join(["reviewtui", "run", *counts])
+            command = run_command(list(counts), setups)
             yield Sentence(f"Stale, {why}: {by}. They count as missing, and '{command}' asks again.", "warn")
     if progress.reworded:
         yield Sentence(
@@ -103,11 +105,11 @@ def _stale(progress: Progress) -> Iterator[Part]:
         yield Sentence(f"prompt_was: [{', '.join(hashes)}]")
 
 
-def _next_step(progress: Progress) -> str:
+def _next_step(progress: Progress, setups: Mapping[str, Setup]) -> str:
     if not progress.categories:
         return NO_CASES
     if stale := sorted(model for model, own in progress.models.items() if own["stale"]):
-        return shlex.join(["reviewtui", "run", *stale])
+        return run_command(stale, setups)
     if not progress.total("answers"):
         return NO_ANSWERS
     waiting = (each.command for each in pending(dict(sorted(progress.models.items()))))

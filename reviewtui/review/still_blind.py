@@ -17,13 +17,10 @@ def blind_cases(
 
     A whole case waits, since to name the other answers of a pair is to name the unread one.
     """
-    cases = [each for each in evidence if not each.case.retired]
-    contestants: dict[str, set[str]] = {}
-    for each in cases:
-        contestants.setdefault(each.case.category, set()).update(each.models)
     found = {}
-    for each in cases:
-        if each.case.criteria and len(contestants[each.case.category]) > 1:
+    for each in evidence:
+        # Also with one model: its rival may be run tomorrow.
+        if each.case.criteria and not each.case.retired:
             named = [answer for answer in each.answers.values() if not models or answer.ref.model in models]
             # One model's results tell on whichever answer will stand beside it.
             met = named if len(models) > 1 else each.answers.values()

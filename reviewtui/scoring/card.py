@@ -184,6 +184,7 @@ class Difference(Struct):
     leader: str | None
     proven: str | None
     wins_needed: int  # By the leader, or by whichever is closer.
+    z: float = 0  # As in the rule, on these cases alone.
 
 
 class Means(Struct):
@@ -318,7 +319,7 @@ class Wait(Struct):
     answers: int
     of: int
     command: str
-    needs_flags: bool = False  # Those of its model's last run.
+    needs_endpoint: bool = False  # A model that it names was only ever imported.
 
 
 class Decision(Struct):

@@ -117,6 +117,10 @@ def gaps(results: Results, models: Sequence[str]) -> Iterator[Change]:
                 yield Change(case_id, f"{STALE} {model}: {why} has changed")
             elif causes or not outcomes:
                 yield Change(case_id, f"{NO_ANSWER} {model}{f': {one_line(causes[0])}' if causes else ''}")
+            elif absent := evidence.absent_repeats(model):
+                yield Change(
+                    case_id, f"{NO_ANSWER} {model} for repeat {listing(list(map(str, sorted(absent))))}"
+                )
             elif any(each.is_unchecked for each in outcomes):
                 yield Change(case_id, f"a check has no result for {model}")
             elif any(each.split for each in outcomes):

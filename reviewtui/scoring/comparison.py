@@ -7,7 +7,7 @@ from statistics import fmean
 
 from reviewtui.scoring.card import Ahead, Difference, Means, Measure, Pair, PassRates
 from reviewtui.scoring.results import Results
-from reviewtui.scoring.rule import CLEAR, Contest
+from reviewtui.scoring.rule import CLEAR, Contest, margin_of
 from reviewtui.scoring.statistics import Lead
 
 
@@ -28,6 +28,7 @@ def _difference(results: Results, a: str, b: str, by_case: Mapping[str, float]) 
         leader=leader,
         proven=a if for_a.proven else b if for_b.proven else None,
         wins_needed=needed[leader] if leader else min(needed.values()),
+        z=margin_of(units).z,
     )
 
 

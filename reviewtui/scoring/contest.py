@@ -21,11 +21,6 @@ class Stake(NamedTuple):
     has_results: bool
 
 
-def absent_repeats(evidence: Evidence, model: str) -> set[int]:
-    """The repeats that a model was asked for, and whose answer is missing or stale."""
-    return {repeat for name, repeat in (*evidence.failures, *evidence.stale) if name == model}
-
-
 def stake_of(
     evidence: Evidence,
     models: tuple[str, str],
@@ -34,7 +29,7 @@ def stake_of(
 ) -> Stake | None:
     """None if neither was asked. NEW comes first in `models` and `outcomes`."""
     new, old = (
-        dict.fromkeys(absent_repeats(evidence, model)) | {each.answer.ref.repeat: each for each in own}
+        dict.fromkeys(evidence.absent_repeats(model)) | {each.answer.ref.repeat: each for each in own}
         for model, own in zip(models, outcomes, strict=True)
     )
     if not (new or old):

@@ -8,13 +8,14 @@ from typing import get_args
 from reviewtui.scoring.card import Decision, Figures, Lack, Measure, Pair, Pick, Wait
 from reviewtui.scoring.changes import both_answered, changes, gaps, is_behind
 from reviewtui.scoring.comparison import head_to_head
-from reviewtui.scoring.contest import absent_repeats, not_looked_at, price_of
+from reviewtui.scoring.contest import not_looked_at, price_of
 from reviewtui.scoring.model_card import model_card
 from reviewtui.scoring.pick import pick_among, pick_that_agrees
 from reviewtui.scoring.reach import mark_out_of_reach
 from reviewtui.scoring.results import Results, rounded_rate
 from reviewtui.scoring.rule import CLEAR, Contest, Side, cases_to_tell, decide
 from reviewtui.settings.thresholds import Thresholds
+from reviewtui.setups import run_command
 
 # What a machine can supply goes first, unless this many times more answers wait for a person.
 _MACHINE_FIRST = 4
@@ -124,11 +125,11 @@ def _say_how_sure(found: Decision, contest: Contest, pair: Pair, on: Measure) ->
 def _wait(results: Results, new: str, old: str, unlooked: dict[str, list[int]]) -> Wait:
     """What most answers lack. With `unlooked`, the figures are settled and only those answers matter."""
     lacks: dict[Lack, Counter[str]] = defaultdict(Counter)
-    asked, repeats, needs_flags = Counter[str](), 1, False
+    asked, repeats, needs_endpoint = Counter[str](), 1, False
     is_unasked = not {new, old} & set(results.models)
     for case_id, evidence in results.cases.items():
         outcomes = {model: results.outcomes[model].get(case_id, []) for model in (new, old)}
-        absent = {model: absent_repeats(evidence, model) for model in outcomes}
+        absent = {model: evidence.absent_repeats(model) for model in outcomes}
         if not (is_unasked or unlooked.get(case_id) or any(outcomes.values()) or any(absent.values())):
             continue
         for model, own in outcomes.items():
@@ -155,11 +156,13 @@ def _wait(results: Results, new: str, old: str, unlooked: dict[str, list[int]]) 
     if most in ("stale", "missing"):
         to_ask = sorted(lacks["stale"] + lacks["missing"])
         setups = next(iter(results.cases.values())).setups
-        needs_flags = any(setups[model].by_flags for model in to_ask if model in setups)
-        words = ["run", *to_ask, *(["--repeats", str(repeats)] if repeats > 1 else [])]
+        needs_endpoint = not setups.keys() >= set(to_ask)
+        command = run_command(to_ask, setups, repeats)
     elif most == "unchecked":
-        words = ["check"]
+        command = "reviewtui check"
     else:
-        words = ["review", "--disputed" if most == "disputed" else "--guided", old, new]
+        command = (
+            f"reviewtui review --{'disputed' if most == 'disputed' else 'guided'} {shlex.join((old, new))}"
+        )
     of = sum(asked[model] for model in models)
-    return Wait(most, models, lacks[most].total(), of, shlex.join(["reviewtui", *words]), needs_flags)
+    return Wait(most, models, lacks[most].total(), of, command, needs_endpoint)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from reviewtui.scoring.card import Ahead, Decision, Measure, ModelCard, Pair, Pick
-from reviewtui.scoring.rule import LOW, Price
+from reviewtui.scoring.rule import CLEAR, LOW, Price
 
 _MEASURES: tuple[Measure, ...] = get_args(Measure)
 
@@ -24,13 +24,15 @@ def pairs_of(model: str, pairs: Iterable[Pair]) -> dict[str, Pair]:
 
 
 def beaten_by(model: ModelCard, models: Iterable[ModelCard], pairs: Iterable[Pair]) -> list[ModelCard]:
-    """The models that are ahead of this one, and would be candidates if they stood beside it alone."""
+    """The models that are ahead of this one: clearly, or as candidates if they stood beside it alone."""
     own = pairs_of(model.name, pairs)
-    return [
-        other
-        for other in models
-        if other.name in own and own[other.name].is_ahead(other.name) and other in candidates((model, other))
-    ]
+
+    def beats(other: ModelCard, pair: Pair) -> bool:
+        if pair.passes and pair.passes.leader == other.name and abs(pair.passes.z) > CLEAR:
+            return not other.disqualified
+        return pair.is_ahead(other.name) and other in candidates((model, other))
+
+    return [other for other in models if other.name in own and beats(other, own[other.name])]
 
 
 def pick_among(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> Pick | None:

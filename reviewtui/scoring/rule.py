@@ -9,6 +9,8 @@ Reason = Literal["passes", "preference", "cost", "latency", "disqualified", "lev
 
 CLEAR = 2  # Luck gives a lead beyond this z about once in 40.
 LOW = 1 / 4  # A model that passes less does not do the work.
+ENOUGH = 1 / 2  # What a model must pass to be advised for its rival's confabulation alone.
+FEW = 5  # Fewer cases show no lead, and no saving.
 _TRIFLE_MS = 50  # Starting one program twice differs by this much.
 
 
@@ -89,11 +91,11 @@ def decide(contest: Contest, new: Side, old: Side, *, is_looked_at: bool) -> tup
 def rule(totals: Totals, new: Side, old: Side) -> tuple[Advice, Reason]:
     """The decision on a finished reading. The first line that holds decides."""
     cases, lead, z, zp = totals.cases, totals.passes.total, totals.passes.z, totals.preference.z
-    is_cheaper = new.price.is_cheaper(old.price)
+    is_cheaper, is_near = new.price.is_cheaper(old.price), round(lead + cases / 20, 9) >= 0
     if new.disqualified:
         return "neither" if old.disqualified else "stay", "disqualified"
     if old.disqualified:
-        return "switch" if totals.new_rate >= 1 / 2 and z >= -CLEAR else "neither", "disqualified"
+        return "switch" if totals.new_rate >= ENOUGH and z >= -CLEAR else "neither", "disqualified"
     if z > CLEAR:
         return "switch", "passes"
     if min(z, zp) < -CLEAR:
@@ -106,7 +108,7 @@ def rule(totals: Totals, new: Side, old: Side) -> tuple[Advice, Reason]:
         return "switch", "cost"
     if z > 1 or (zp > 1 and lead >= 0):
         return "promising", "passes" if z > 1 else "preference"
-    if (is_cheaper or new.price.is_faster(old.price)) and cases >= 5 and lead >= -cases / 20:
+    if (is_cheaper or new.price.is_faster(old.price)) and cases >= FEW and is_near:
         return "promising", "cost" if is_cheaper else "latency"
     return "stay", "passes" if z < -1 else "level"
 

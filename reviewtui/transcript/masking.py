@@ -30,7 +30,12 @@ _REMARK = re.compile(
     r"(?:^|(?<=[\s;]))(?:#(?!include|!)|//|/\*|--\s|<!--)|\"\"\"|'''|^[\s+-]*+[*;%]"
     r"|(?i:[\w-]{0,20}-by: |author)|(?:^\W*+|[\"'])(?=[A-Z][a-z]+ [a-z]+ )"
 )
-_SIGNER = re.compile(r"(?i)((?:authored|signed-off)-by: *)[^`\r\n]+")  # Whoever it is, with their address.
+# Whoever signs, as git writes it: a name with an address, or a name that ends a trailer's own line.
+_TRAILER, _NAME = r"(?:authored|signed-off)-by: *+", r"(?:[\w.,()\[\]-]{1,40}+ ?){1,6}+"
+_SIGNER = re.compile(
+    rf"({_TRAILER})(?:{_NAME})?<[^\s<>@]{{1,80}}@[^\s<>]{{1,80}}>|^(\W{{0,20}}(?:co-)?{_TRAILER}){_NAME}(?=\r?$)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _TIERS = "sonnet|opus|haiku|turbo|mini|nano|pro|flash|ultra|instant|instruct|plus"
 # What follows a name and belongs to it: Mistral AI, GPT-4o mini, Command R+.
 _SUFFIX = (
@@ -113,7 +118,7 @@ class Mask:
 
     def __call__(self, text: str, *, is_signed: bool = False) -> str:
         """In a text that `is_signed`, any well-known name may be its writer's."""
-        text, pieces, position = _SIGNER.sub(rf"\1{MASK}", text), list[str](), 0
+        text, pieces, position = _SIGNER.sub(rf"\1\2{MASK}", text), list[str](), 0
         for found in self._names.finditer(text):
             if self._tells(found, position or None, is_signed):
                 pieces += [text[position : found.start()], MASK]

@@ -84,3 +84,21 @@ def test_a_run_names_a_cut_off_answer_only_where_nobody_will_review_it(tmp_path)
         done = run(tmp_path, "run", "m1", "m2", "--base-url", server.url)
     assert "by-eye" not in done.stdout + done.stderr
     assert "1 cut off: checked." in done.stdout and "Among the answers to review: 1 cut off." in done.stdout
+
+
+def test_a_model_is_not_given_away_before_its_rival_is_run(tmp_path):
+    add_case(tmp_path, "c1")
+    add_answers(tmp_path, {"c1": {"m1": "Half an ans"}}, finish_reason="length")
+    assert "c1" not in run(tmp_path, "scorecard").stdout and stored(tmp_path, Reveal) == []
+    assert "Half an ans" in run(tmp_path, "export", "-", "--format", "html").stdout
+    add_answers(tmp_path, {"c1": {"m2": "A whole answer."}})
+    assert not sit(tmp_path).is_blind
+
+
+def test_a_warning_about_one_answer_names_no_model(tmp_path):
+    add_case(tmp_path, "c1")
+    with Server(
+        lambda body: completion("So", "content_filter" if body["model"] == "m1" else "stop")
+    ) as server:
+        said = run(tmp_path, "run", "m1", "m2", "--base-url", server.url).stderr
+    assert "\nAn endpoint ended an answer with 'content_filter'" in said

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 
 import pytest
@@ -63,7 +64,7 @@ def test_a_flag_changes_the_candidate_even_if_no_reply_comes(root, server):
     run(root, "run", "gone", "--as", "new", "--base-url", server.url, expect=1)
     assert decision(root, expect=1)["decision"] == "undecided"
     run(root, "run", "new", "--system", "Be brief.", "--max-cost", 0, expect=1)
-    assert "'reviewtui run new', with the flags of" in " ".join(run(root, "compare", "new").stdout.split())
+    assert decision(root, expect=1)["waits_for"]["command"] == "reviewtui run new --system 'Be brief.'"
     assert "its last run had other flags" in run(root, "run", "new", "--dry-run").stderr
     run(root, "run", "new", "--system", "Be brief.")
     decision(root)
@@ -228,3 +229,74 @@ def test_a_colleagues_marks_follow_a_repeated_text_to_the_new_prompt(tmp_path, s
     add_case(ours, "c1", prompt="Is 3 even?")
     run(ours, "import", tmp_path / "all.jsonl")
     assert outcomes(ours) == ["fail", "pass"]
+
+
+@pytest.mark.parametrize(("stop", "code"), [(("--max-cost", 0), 1), (("--key-env", "NO_SUCH_KEY"), 2)])
+def test_repeats_that_a_run_did_not_reach_are_missing(root, server, stop, code):
+    configure(root, server, price={"input": 1, "output": 1})
+    run(root, "run", "new", "--repeats", 3, *stop, expect=code)
+    assert [each["why"] for each in decision(root, expect=1)["missing"]] == [
+        "no answer by new for repeat 2, 3"
+    ] * 2
+    run(root, "run", "new", "--case", "long")
+    decision(root, expect=1)
+    run(root, "run", "new", "--repeats", 2)
+    decision(root)
+    configure(root, server, model="bad")
+    assert "'reviewtui run new --repeats 2' asks" in " ".join(run(root, "status").stdout.split())
+
+
+def test_more_repeats_of_one_case_ask_nothing_of_the_others(root):
+    run(root, "run", "new", "--case", "long", "--repeats", 3)
+    assert decision(root)["missing"] == []
+
+
+@pytest.mark.parametrize("has_entry", [True, False])
+def test_imported_answers_do_not_stand_for_a_changed_model(tmp_path, server, has_entry):
+    add_case(tmp_path, "c1", **CHECKED)
+    for model in ("old", "new"):
+        write(tmp_path / f"answers/{model}/c1.md", "Oh yes.")
+    if has_entry:
+        configure(tmp_path, server)
+    run(tmp_path, "import", "answers")
+    configure(tmp_path, server)
+    if not has_entry:
+        run(tmp_path, "run", "new")
+    decision(tmp_path)
+    configure(tmp_path, server, model="bad")
+    decision(tmp_path, expect=1)
+    run(tmp_path, "run", "new")
+    assert "0 replaced" in run(tmp_path, "import", "answers").stdout
+    decision(tmp_path, expect=3)
+    configure(tmp_path, server)
+    assert (answers(tmp_path, "new")["c1"].text, len(server.requests)) == ("Oh yes.", 1)
+    configure(tmp_path, server, model="bad")
+    run(tmp_path, "import", "-", "--model", "new", "--case", "c1", stdin="Now yes.")
+    decision(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        ["run old --command 'echo no'", "run new --command 'echo \"yes\" $HOME'"],
+        ["run bad --as old --base-url URL", "run good --base-url URL --max-tokens 9", "rename good new"],
+    ],
+)
+def test_the_next_command_settles_the_decision_as_it_is_printed(tmp_path, server, runs):
+    write(tmp_path / "reviewtui.yaml", "current: old")
+    add_case(tmp_path, "c1", **CHECKED)
+    for line in runs:
+        run(tmp_path, *shlex.split(line.replace("URL", server.url)))
+    add_case(tmp_path, "c1", prompt="Why not?", **CHECKED)
+    command = decision(tmp_path, expect=1)["waits_for"]["command"]
+    for line in command.split(" && "):
+        assert "other flags" not in run(tmp_path, *shlex.split(line)[1:]).stderr
+    assert decision(tmp_path)["pass_rates"] == {"new": 1, "old": 0}
+
+
+def test_the_flags_that_are_kept_hold_no_key_and_no_far_address(tmp_path):
+    add_case(tmp_path, "c1", **CHECKED)
+    run(tmp_path, "run", "m1", "--command", "API_KEY=sk-hushhushhushhush0123 echo yes")
+    run(tmp_path, "run", "m2", "--base-url", "https://hush.invalid/v1", "--max-cost", 0, expect=1)
+    stored = "".join(path.read_text() for path in tmp_path.glob("store/models/**/*.json"))
+    assert '"URL"' in stored and "--command" in stored and "hush" not in stored

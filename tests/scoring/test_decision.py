@@ -13,6 +13,7 @@ from reviewtui.reports.decision import decision_sentence, why
 from reviewtui.reports.headline import headline
 from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
+from reviewtui.scoring.rule import Margin, Price, Side, Totals, cases_to_tell
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.settings.thresholds import Thresholds
 from tests.support import add_answers, add_case, run, write
@@ -98,7 +99,18 @@ EXAMPLES = [
         "Reviewers preferred new in 5 cases, old in 0; new",
     ),
     (split(12, 0, 0) | {"prefer": "nnNNN"}, "promising preference", "preferred new in 2 cases"),
-    (split(12, 0, 1) | {"prefer": "nnnnn"}, "stay level", "No clear difference"),
+    (
+        split(12, 0, 1) | {"prefer": "nnnnn"},
+        "stay level",
+        "Reviewers preferred new in 5 cases, old in 0, but new passes 11 of 12, old 12.",
+    ),
+    (
+        split(12, 5, 0) | {"prefer": "ooooo"},
+        "switch passes",
+        "seldom luck, though reviewers preferred old in 5 cases, new in 0.",
+    ),
+    (split(12, 0, 5) | {"prefer": "nnnnn"}, "stay passes", "though reviewers preferred new in 5 cases"),
+    (split(60, 0, 3) | TENTH, "promising cost", "about 25 more cases would tell"),
     (split(20, 4, 0) | TENTH | {"prefer": "ooooo"}, "stay preference", "Reviewers preferred old in 5 cases"),
     (
         split(12, 0, 0) | FAST,
@@ -106,7 +118,7 @@ EXAMPLES = [
         "new takes half the time. Speed alone is no reason to switch, but about 8",
     ),
     (split(40, 0, 0) | FAST, "promising latency", "Speed alone is no reason to switch."),
-    (split(4, 0, 0) | TENTH, "stay level", "new costs a tenth of the price"),
+    (split(4, 0, 0) | TENTH, "stay level", "a tenth of the price. That is too few cases to tell."),
     (split(20, 0, 1) | TENTH, "promising cost", "new passes 19 of 20, old 20"),
     (split(20, 0, 0) | {"costs": {"new": 0.2, "old": 0.3}}, "switch cost", "at 67% of the price"),
     (
@@ -332,3 +344,11 @@ def test_without_a_model_to_beat_it_says_what_to_set(root):
     assert "no answers by 'm11'" in run(root, "compare", "m2", expect=2).stderr
     write(root / "reviewtui.yaml", "")
     assert "--against" in run(root, "compare", "m2", expect=2).stderr
+
+
+@pytest.mark.parametrize("cases", range(20, 81, 20))
+def test_a_saving_at_the_edge_of_promising_is_settled_by_evidence_and_not_by_rounding(cases):
+    cheap, dear, behind = Side(price=Price(1)), Side(price=Price(10)), cases // 20
+    now = Totals(cases, 0.95, 1, Margin(-behind, behind), Margin(0, 0))
+    # One loss in 20 is clear once there are more than four of them.
+    assert cases + cases_to_tell(now, cheap, dear) == 81

@@ -57,6 +57,9 @@ def pick_between(card, a, b):
         ("ppp..... pfff.... ffffffff", {}, "No pick: m2 is behind m1, not yet reviewed enough."),
         ("fp f.", {"prefer": "2"}, "m2 is ahead on the cases that it shares, but passes under a quarter"),
         ("ppppp fffff", {"cost": [3, 1]}, "Use m1: it passes 5 of 5 cases, m2 0, and m1 costs 3 times as"),
+        ("ppfff Xpppp", {}, "only model left: it passes 2 of 5 cases, too few to switch to it."),
+        ("pppff Xpppp", {}, "m1 is the pick, as the only model left: it passes 3 of 5 cases."),
+        (f"{'f' * 9}{'p' * 11} {'p' * 9}{'.' * 11}", {}, "No pick: m1 is behind m2"),
         ("pffff Xpppp", {}, "No pick: no model in the running passes a quarter"),
         (
             "pp pp",
