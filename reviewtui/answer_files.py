@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from reviewtui.atomic import write_whole
+from reviewtui.bounds import links_out
 from reviewtui.errors import InputError, Problem
 from reviewtui.evidence import Evidence
 from reviewtui.filenames import answer_path
@@ -11,11 +12,13 @@ from reviewtui.text import read_text
 
 
 def write_answer_file(
-    folder: Path, evidence: Evidence, answer: Answer, *, is_copy: bool = False
+    root: Path, folder: Path, evidence: Evidence, answer: Answer, *, is_copy: bool = False
 ) -> Problem | None:
     """Writes an answer's file, over another only if the store has that text, so that no edit is lost."""
     ref = answer.ref
     path = folder / answer_path(ref.model, evidence.case.id, ref.repeat)
+    if links_out(root, [path]):
+        return Problem(str(path), "is not written, since a link on the way leads out of the workspace.")
     try:
         if path.exists() and not evidence.stored_copy(
             (ref.model, ref.repeat), read_text(path, MAX_ANSWER_BYTES)

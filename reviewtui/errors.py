@@ -40,6 +40,11 @@ class InputError(UserError):
         super().__init__(str(self.problem))
 
 
+def with_path(error: OSError) -> str:
+    """The system's error as a sentence that says where."""
+    return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, with a leading space, or nothing."""
     by_folded = {name.casefold(): name for name in known}

@@ -8,6 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 from urllib.parse import quote
 
+from reviewtui.bounds import LinkOutError, Links, links_out
 from reviewtui.errors import Problem
 from reviewtui.text import digest
 
@@ -77,12 +78,20 @@ def link_to(path: Path) -> str:
     return quote(path.as_posix())
 
 
-def files_under(folder: Path, problems: list[Problem] | None = None) -> Iterator[os.DirEntry[str]]:
+def files_under(
+    folder: Path, problems: list[Problem] | None = None, workspace: Path | None = None
+) -> Iterator[os.DirEntry[str]]:
     """Every file at any depth, in name order, except what systems and editors leave behind.
 
-    What cannot be listed is added to `problems`, or raised if there is no such list.
+    What cannot be listed is added to `problems`, or raised if there is no such list. Links that lead
+    out of `workspace` are not followed, and raise at the end.
     """
     seen: set[str] = set()
+    refused = Links()
+
+    def leads_out(path: str) -> bool:
+        refused.update(found := links_out(workspace, [path]) if workspace else {})
+        return bool(found)
 
     def unreadable(path: str, error: OSError) -> None:
         if problems is None:
@@ -101,7 +110,9 @@ def files_under(folder: Path, problems: list[Problem] | None = None) -> Iterator
             return
         seen.add(real)
         for entry in entries:
-            if entry.name.startswith((".", "~$", "__MACOSX")):
+            if entry.name.startswith((".", "~$", "__MACOSX")) or (
+                entry.is_symlink() and leads_out(entry.path)
+            ):
                 continue
             try:
                 if entry.is_dir():
@@ -112,4 +123,7 @@ def files_under(folder: Path, problems: list[Problem] | None = None) -> Iterator
                 unreadable(entry.path, error)
         seen.remove(real)
 
-    return walk(str(folder))
+    if not leads_out(str(folder)):
+        yield from walk(str(folder))
+    if workspace and refused:
+        raise LinkOutError(workspace, refused)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reviewtui.endings import COMPOSED, is_whole
 from reviewtui.text import MB, digest
 
 Area = Literal["answers", "checks", "reviews", "judgements", "receipts", "models", "suspects", "baselines"]
@@ -19,14 +20,9 @@ Message = dict[str, Any]
 OVERALL = "passes overall"
 MAX_ANSWER_BYTES = 20 * MB
 MAX_REPEAT = 1000
-# The model, and the finish reason, of a path that `compose` made. A user's model may have that name too.
-COMPOSED = "composed"
 # A reveal with one of these reasons ends blindness, but was not asked for, so the panes show no names.
 ALONE = "reviewed alone"
 IN_RESULTS = "seen in the results"
-OUT_OF_TIME = "timeout"  # The finish reason of a command that was ended at its time limit.
-OUT_OF_TOKENS = ("length", "max_tokens", "model_length")
-CUT_OFF = (*OUT_OF_TOKENS, "max_steps", OUT_OF_TIME)
 
 
 class Ref(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -98,7 +94,7 @@ class Answer(Record, frozen=True, kw_only=True, tag="answer"):
 
     @property
     def truncated(self) -> bool:
-        return self.finish_reason in CUT_OFF
+        return not is_whole(self.finish_reason)
 
     @property
     def is_composed(self) -> bool:

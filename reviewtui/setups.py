@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reviewtui.records import OUT_OF_TIME, Answer, Setup
+from reviewtui.endings import OUT_OF_STEPS, OUT_OF_TIME
+from reviewtui.records import Answer, Setup
 from reviewtui.text import digest
 
 CAPS = ("max_completion_tokens", "max_output_tokens", "max_tokens")  # Names for the cap on a reply.
@@ -22,7 +23,7 @@ def setup_hash(setup: Setup) -> str:
 
 
 def entry_hash(entry: Setup | None) -> str:
-    return digest([setup_hash(entry), _cap(entry.settings), float(entry.timeout)]) if entry else ""
+    return digest([setup_hash(entry), cap_in(entry.settings), float(entry.timeout)]) if entry else ""
 
 
 def setup_in_force(entry: Setup | None, last_run: Setup | None) -> Setup | None:
@@ -69,8 +70,8 @@ def is_outdated(answer: Answer, setup: Setup | None) -> bool:
         return setup.first_hash != setup_hash(setup)
     if is_same and answer.finish_reason == OUT_OF_TIME:
         return answer.time_limit != setup.timeout
-    if is_same and answer.truncated and answer.finish_reason != "max_steps":
-        return _cap(answer.settings or {}) != _cap(setup.settings)
+    if is_same and answer.truncated and answer.finish_reason != OUT_OF_STEPS:
+        return cap_in(answer.settings or {}) != cap_in(setup.settings)
     return not is_same
 
 
@@ -86,11 +87,11 @@ def _fits_without_hash(answer: Answer, sent: dict[str, Any], setup: Setup) -> bo
     ):
         return False
     replied = answer.served_by or setup.model
-    is_likely = setup.model == answer.ref.model or _is_same_model(setup.model, replied)
+    is_likely = setup.model == answer.ref.model or is_same_model(setup.model, replied)
     return answer.served_by == setup.model or (setup.model == setup.first_model and is_likely)
 
 
-def _cap(settings: dict[str, Any]) -> object:
+def cap_in(settings: dict[str, Any]) -> object:
     return next((settings[name] for name in CAPS if name in settings), None)
 
 
@@ -103,7 +104,7 @@ def _without_cap(settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _is_same_model(asked: str, replied: str) -> bool:
+def is_same_model(asked: str, replied: str) -> bool:
     """Whether two names differ only in a maker, a date and their order. gpt-5-mini is not gpt-5."""
     bare = [re.sub(r"latest$|free$", "", name.lower().rpartition("/")[2]) for name in (asked, replied)]
     words, (short, long) = (

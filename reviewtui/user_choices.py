@@ -1,12 +1,17 @@
 """The user's own choices, kept outside every workspace so that no workspace can make them."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_config_path
 
 from reviewtui.atomic import replacing
+from reviewtui.text import digest
+
+# Choices that could not be kept. They hold until the program ends, and are then asked again.
+_for_now: dict[str, set[str]] = {}
 
 
 def _path() -> Path:
@@ -24,3 +29,18 @@ def choices() -> dict[str, Any]:
 def remember(name: str, value: object) -> None:
     with replacing(_path()) as partial:
         partial.write_text(json.dumps({**choices(), name: value}, indent=2), encoding="utf-8")
+
+
+def is_agreed(kind: str, root: Path, thing: str | Path) -> bool:
+    """Whether the user has agreed to this command, link, repository or key, in that folder."""
+    key = digest([str(root), str(thing)])
+    return key in _for_now.get(kind, ()) or key in choices().get(kind, [])
+
+
+def agree(kind: str, root: Path, things: Iterable[str | Path]) -> None:
+    before = set(choices().get(kind, []))
+    if new := {digest([str(root), str(each)]) for each in things} - before:
+        try:
+            remember(kind, sorted(before | new))
+        except OSError:
+            _for_now.setdefault(kind, set()).update(new)

@@ -6,14 +6,16 @@ import subprocess
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
 from reviewtui import cache
+from reviewtui.bounds import require_inside
 from reviewtui.cache import Index, stamp_of
 from reviewtui.cases.load import category_key, load_cases
 from reviewtui.cases.model import Case
@@ -21,10 +23,13 @@ from reviewtui.errors import Problem, UserError, did_you_mean
 from reviewtui.evidence import Evidence
 from reviewtui.filenames import portable_name
 from reviewtui.records import Answer, Area, Failure, Record, Setup
-from reviewtui.settings import load_settings
+from reviewtui.settings import FILE_NAME, load_settings
 from reviewtui.setups import entry_hash, setup_hash, setup_in_force
 from reviewtui.store.store import Store
 from reviewtui.text import count
+
+if TYPE_CHECKING:
+    from reviewtui.cases.amend import Amendment
 
 T = TypeVar("T")
 COUNTED: tuple[Area, ...] = ("answers", "checks", "reviews", "judgements", "suspects")
@@ -40,11 +45,13 @@ class Workspace:
         self.root = root.resolve()
         self.opened_ns = time.time_ns()
         self._named_reviewer = (reviewer or "").strip() or os.environ.get("REVIEWTUI_REVIEWER", "").strip()
+        require_inside(self.root, self.root / FILE_NAME)
+        self.store = Store(self.root / "store")
+        self._cases_version = self.store.cases_version()
         self._catalogue = load_cases(self.root)
         self.cases = self._catalogue.cases
         self.settings = load_settings(self.root)
         self.problems: list[Problem] = [*self._catalogue.problems, *self.settings.problems]
-        self.store = Store(self.root / "store")
         self.problems += self._copies_in_store()
         self._stamped: tuple[int, dict[str, int]] | None = None
 
@@ -72,6 +79,32 @@ class Workspace:
         for cached in ("_models_by_case", "models", "setups"):
             vars(self).pop(cached, None)
         return errors
+
+    @contextmanager
+    def adding_cases(self) -> Iterator[None]:
+        """A block in which no other reviewtui makes a case file, and `cases` has those that one made."""
+        with self.store.cases_locked():
+            if self.store.cases_version() != self._cases_version:
+                self.cases |= load_cases(self.root).cases
+            self._cases_version = self.store.renew_cases_version()
+            yield
+
+    def add_case(self, case: Case, heading: str = "", folder: Path | None = None) -> Path | None:
+        """Writes the case's file, unless its id is taken."""
+        from reviewtui.cases.write import create_case_file
+
+        with self.adding_cases():
+            if any(case.id in each.ids for each in self.cases.values()):
+                return None
+            path = create_case_file(self.root, case, heading, folder)
+            self.cases[case.id] = replace(case, path=path.relative_to(self.root).as_posix())
+            return path
+
+    def amend(self, amendments: "Sequence[Amendment]") -> None:
+        from reviewtui.cases import amend
+
+        with self.store.cases_locked():
+            amend.write(amendments)
 
     def _copies_in_store(self) -> list[Problem]:
         copies = self.store.copies(each for case in self.cases.values() for each in case.ids)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from reviewtui import user_choices
+from reviewtui.repos.project import NAMED
 from tests.repository import Repository
 
 
@@ -22,7 +24,9 @@ def own_user_folders(tmp_path_factory, monkeypatch):
 def repo(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "none"))
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
-    return Repository(tmp_path)
+    made = Repository(tmp_path)
+    user_choices.agree(NAMED, made.root, [made.folder])
+    return made
 
 
 @pytest.fixture(autouse=True)

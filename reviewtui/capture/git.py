@@ -1,18 +1,19 @@
 """A commit as a case: its message is the task, the old code the context, and its change the reference."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from reviewtui.capture.draft import fence
-from reviewtui.capture.secrets import has_known_key
 from reviewtui.cases.model import Case, Criterion
 from reviewtui.errors import InputError, UserError
 from reviewtui.filenames import slug
 from reviewtui.records import Baseline
 from reviewtui.repos.git import Git
+from reviewtui.repos.project import Project
+from reviewtui.secrets import blanked, lines_with, values_in
 from reviewtui.text import one_line
 from reviewtui.transcript.languages import lexer_alias
 
@@ -53,7 +54,13 @@ class Change(NamedTuple):
 class Commit(NamedTuple):
     hash: str
     parents: list[str]
-    message: str  # Without trailers.
+    message: str  # Without trailers, and as it was typed.
+
+    def without(self, secrets: Collection[str], remarks: list[str]) -> "Commit":
+        """With the secrets of its files blanked in its message, and the message's own."""
+        if found := values_in(self.message, known=secrets):
+            remarks.append(f"a secret is blanked in its message, at {lines_with(self.message, found)}.")
+        return self._replace(message=blanked(self.message, found))
 
     @property
     def case_id(self) -> str:
@@ -64,6 +71,7 @@ class ChangedFile(NamedTuple):
     change: Change
     diff: str
     context: str  # The part of a prompt that shows it as it was.
+    remark: str = ""  # Where that has a secret blanked.
 
 
 class Repository:
@@ -100,10 +108,15 @@ class Repository:
                 raise InputError(where, "this shallow clone lacks its parent. Run 'git fetch --unshallow'.")
             remarks.append("a root commit, so there is no earlier code to show.")
         base = about.parents[0] if about.parents else self.git.text("hash-object", "-t", "tree", "--stdin")
-        changes = [change for change in self.changes(base, commit) if shows(change.new)]
-        files = self.files(base, commit, changes, remarks)
+        changes = self.changes(base, commit)
+        secrets = Project(self.git, base, commit).secrets
+        files = self.files(base, commit, [each for each in changes if shows(each.new)], remarks, secrets)
+        about = about.without(secrets, remarks)
         if not files:
-            raise InputError(where, " ".join(["it changes no text, so it makes no case.", *remarks]))
+            raise InputError(
+                where, " ".join(["it changes no text that can be shown, so it makes no case.", *remarks])
+            )
+        remarks += [file.remark for file in files if file.remark]
         if not about.message:
             remarks.append("it has no message, so write the task into the prompt.")
         contexts = (file.context for file in files if file.context)
@@ -114,7 +127,13 @@ class Repository:
         )
 
     def files(
-        self, base: str, commit: str, changes: list[Change], remarks: list[str], whole: int = WHOLE_FILE
+        self,
+        base: str,
+        commit: str,
+        changes: list[Change],
+        remarks: list[str],
+        secrets: Collection[str],
+        whole: int = WHOLE_FILE,
     ) -> list[ChangedFile]:
         """The changed files that may be shown. The others are named in `remarks`."""
         if len(changes) > MAX_FILES:
@@ -122,7 +141,7 @@ class Repository:
         files = []
         for change in changes:
             try:
-                files.append(ChangedFile(change, *self._file(base, commit, change, whole)))
+                files.append(self._file(base, commit, change, whole, secrets))
             except InputError as error:
                 remarks.append(f"{one_line(error.problem.where)} is left out: {error.problem.message}")
             diffs, contexts = sum(len(each.diff) for each in files), sum(len(each.context) for each in files)
@@ -142,8 +161,9 @@ class Repository:
             changes.append(Change(status[0], "" if status == "A" else path, new))
         return changes
 
-    def _file(self, base: str, commit: str, change: Change, whole: int) -> tuple[str, str]:
-        """The file's diff, and the part of the prompt that shows it as it was."""
+    def _file(
+        self, base: str, commit: str, change: Change, whole: int, secrets: Collection[str]
+    ) -> ChangedFile:
         name = PurePosixPath(change.new)
         for patterns, why in ((_SECRET, "it may hold a key."), (_GENERATED, "it is generated.")):
             if any(
@@ -162,7 +182,7 @@ class Repository:
         if re.search(rb"^Binary files ", diff, re.MULTILINE):
             raise InputError(change.new, "it is binary.")
         if len(diff) > MAX_DIFF:
-            return " " * len(diff), ""
+            return ChangedFile(change, " " * len(diff), "")
         old = self._git("cat-file", "blob", f"{base}:{change.old}", limit=whole) if change.old else b""
         if b"\0" in old:
             raise InputError(change.new, "it is binary.")
@@ -172,10 +192,20 @@ class Repository:
             diff_text, text = (each.decode("utf-8-sig").replace("\r\n", "\n") for each in (diff, before))
         except UnicodeDecodeError:
             raise InputError(change.new, "it is not UTF-8.") from None
-        if has_known_key(diff_text) or has_known_key(text):
-            raise InputError(change.new, "it seems to hold a key.")
+        secrets = values_in(diff_text, text, known=secrets)
+        if blanked(diff_text, secrets) != diff_text:
+            # It may be only in the lines around the change, or in a hunk's heading.
+            narrow = diff_with(1, MAX_DIFF).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+            diff_text = re.sub(r"(?m)^(@@ .*? @@).*", r"\1", narrow)
+        if blanked(diff_text, secrets) != diff_text:
+            raise InputError(change.new, "its change holds a secret, and blanking that would alter the edit.")
+        shown, remark = blanked(text, secrets), ""
+        if shown != text:
+            where = f", at {lines_with(text, secrets)}" * is_whole
+            remark = f"a secret is blanked in {one_line(change.old)}{where}."
         title = f"`{one_line(change.old)}`{'' if is_whole else ', in part'}:"
-        return diff_text, f"{title}\n\n{fence(text, lexer_alias(name.suffix[1:]) or '')}" if text else ""
+        context = f"{title}\n\n{fence(shown, lexer_alias(name.suffix[1:]) or '')}" if text else ""
+        return ChangedFile(change, diff_text, context, remark)
 
 
 def reference_of(files: list[ChangedFile]) -> str:

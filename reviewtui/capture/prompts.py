@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from reviewtui.capture.draft import fence
 from reviewtui.capture.git import ChangedFile
-from reviewtui.capture.secrets import without_keys
 
 DIAGNOSE = "These tests fail. Explain the cause, and fix it."
 DIAGNOSIS_CRITERIA = ("names the real cause", "fixes the cause, not just what the tests show")
@@ -28,7 +27,7 @@ the lines as they should be
 def _prompt(task: str, files: Sequence[ChangedFile], names: Sequence[str]) -> str:
     needed = ["The tests rely on these, so use exactly these names and texts:\n", *names, ""] if names else []
     contexts = (file.context for file in files if file.context)
-    return "\n".join([without_keys(task), *needed, *contexts, _HOW_TO_REPLY])
+    return "\n".join([task, *needed, *contexts, _HOW_TO_REPLY])
 
 
 def ask_for_change(message: str, files: Sequence[ChangedFile], names: Sequence[str]) -> str:

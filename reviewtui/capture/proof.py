@@ -24,6 +24,7 @@ from reviewtui.edits.model import Change, EditError
 from reviewtui.errors import InputError
 from reviewtui.repos.git import Entries
 from reviewtui.repos.project import Project
+from reviewtui.secrets import values_in, without_secrets
 from reviewtui.text import count, listing
 
 WHOLE_FILE = 100_000
@@ -32,6 +33,7 @@ PASS_BEFORE = "pass their tests even without the change"
 SKIP_AFTER = "skip their tests after the change"
 NO_SUITE = "it has no check that nothing else breaks"
 _UNWRITABLE = "make a change that an answer cannot write"
+_NEED_LEFT_OUT = "need a binary, generated or secret file"
 _LEAST_TIMEOUT = 120
 # An answer may be slower than the real change, and a machine busier.
 _SLACK = 5
@@ -68,9 +70,9 @@ class Recipe(NamedTuple):
 class UnprovenError(Exception):
     """`reason` finishes the sentence "N commits …"."""
 
-    def __init__(self, reason: str, command: str = "", output: str = "") -> None:
+    def __init__(self, reason: str, command: str = "", output: str = "", remark: str = "") -> None:
         super().__init__(reason)
-        self.reason, self.command, self.output = reason, command, output
+        self.reason, self.command, self.output, self.remark = reason, command, without_secrets(output), remark
 
 
 def _works(run: Run) -> bool:
@@ -98,15 +100,21 @@ class Proof:
             raise UnprovenError("change no test")
         self._remarks: list[str] = []
         source = [change for change in changes if not roles.is_test(change.new)]
+        self._project = project = Project(repository.git, base, commit.hash, tests)
         try:
-            self._files = repository.files(base, commit.hash, source, self._remarks, WHOLE_FILE)
+            self._files = repository.files(
+                base, commit.hash, source, self._remarks, project.secrets, WHOLE_FILE
+            )
         except InputError:
             raise UnprovenError("are too large for a case") from None
         self._shown = list(filter(recipe.shows, self._files))
+        self._left_out = " ".join(self._remarks)
+        if not self._files and source:
+            raise UnprovenError(_NEED_LEFT_OUT, remark=self._left_out)
         if not self._shown:
             chosen = recipe.paths or recipe.excluded
             raise UnprovenError("change no source file" + " that --path and --exclude show" * bool(chosen))
-        self._project = Project(repository.git, base, commit.hash, tests)
+        self._remarks += [file.remark for file in self._shown if file.remark]
         self._is_whole = len(self._files) == len(source)
         left = [change.new for change in changes if change.status != "D" and change.new in tests]
         self._command = recipe.command_for(roles.runnable(left))
@@ -164,7 +172,7 @@ class Proof:
         if self._flipped(after, before):
             return fixed, after, before
         if not self._is_whole and self._flipped(self._test(project.fix.entries), before):
-            raise UnprovenError("need a binary, generated or secret file")
+            raise UnprovenError(_NEED_LEFT_OUT, remark=self._left_out)
         is_skipped = after.tests("skipped") and (before.ran.exit_code != 0 or not after.tests("passed"))
         reasons = {None: "pass a limit in their tests", 0: SKIP_AFTER if is_skipped else PASS_BEFORE}
         raise UnprovenError(reasons.get(after.ran.exit_code, FAIL_BOTH), command, after.ran.output)
@@ -203,9 +211,16 @@ class Proof:
             for check, (runs, earlier) in checks.items()
             if runs[0].report is not None
         ]
+        listed = "\n".join(name for each in baselines for name in (*each.tests, *each.red, *each.skipped))
+        self._refuse_secrets("\n".join([listed, *waived]), "the name of a test")
         if red := list(dict.fromkeys(name for each in baselines for name in each.red)):
             self._remarks.append(f"no answer has to pass {listing(red, 3)}, which fails with the commit too.")
         return Draft(case, self._remarks, baselines)
+
+    def _refuse_secrets(self, text: str, where: str) -> None:
+        if values_in(text, known=self._project.secrets):
+            remark = f"it is left out: {where} holds a secret, and blanking that would alter the test."
+            raise UnprovenError("have a secret in their tests", remark=remark)
 
     def _suite(self, command: str, fixed: Entries) -> Run | None:
         if _works(run := self._test(fixed, command)):
@@ -228,11 +243,15 @@ class Proof:
     def _case(self, failure: str, checks: tuple[Check, ...]) -> Case:
         recipe, commit, project = self._recipe, self._commit, self._project
         names = relied_on(self._changes(self._shown), project.changes_at(project.tests))
+        self._refuse_secrets("\n".join(names), "a text that the tests rely on")
         if recipe.ask == "diagnose":
             # Its id is on screen, and the message may name the cause.
             case_id, criteria = f"diagnose-{commit.hash[:7]}", (*DIAGNOSIS_CRITERIA, *recipe.criteria)
-            prompt = ask_for_diagnosis(failure, self._shown, names)
+            output = without_secrets(failure, project.secrets)
+            self._remarks += ["a secret is blanked in its tests' output."] * (output != failure)
+            prompt = ask_for_diagnosis(output, self._shown, names)
         else:
+            commit = commit.without(project.secrets, self._remarks)
             case_id, criteria = commit.case_id, recipe.criteria
             prompt = ask_for_change(commit.message, self._shown, names)
             if len(commit.message.split()) < 4:

@@ -3,12 +3,14 @@
 import codecs
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from reviewtui.atomic import replacing
+from reviewtui.bounds import require_inside
 from reviewtui.cases.load import MAX_CASE_BYTES, read_case
 from reviewtui.cases.model import Case, Criterion
 from reviewtui.cases.parse_checks import CRITERION_KEYS
@@ -33,6 +35,13 @@ class Amendment(NamedTuple):
 
 def added(root: Path, case: Case, text: str) -> Amendment:
     """The change that adds a criterion. A case that had only the default one keeps that too."""
+    with suppress(InputError):
+        source = read_text(root / case.path, MAX_CASE_BYTES)
+        # Another review may have just added one of its own.
+        if (now := read_case(source, case.path, case.id, case.category).case) and set(case.criteria) < set(
+            now.criteria
+        ):
+            case = replace(case, by_eye=now.by_eye)
     _require_new(case, text)
     texts = [each.text for each in case.criteria if each not in case.by_eye] + [text]
     return _amendment(
@@ -75,7 +84,7 @@ def waiving(root: Path, case: Case, tests: Sequence[str]) -> Amendment:
 
 
 def write(amendments: Sequence[Amendment]) -> None:
-    """Writes every file whole, or leaves all as they were."""
+    """Writes every file whole, or leaves all as they were. The caller holds the cases' lock."""
     done: list[Amendment] = []
     try:
         for each in amendments:
@@ -88,6 +97,7 @@ def write(amendments: Sequence[Amendment]) -> None:
 
 
 def _write(change: Amendment) -> None:
+    require_inside(change.root, change.root / change.path)
     path = (change.root / change.path).resolve()
     try:
         if path.read_bytes() != change.before:

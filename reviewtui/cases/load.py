@@ -57,7 +57,7 @@ def load_cases(root: Path) -> Catalogue:
     catalogue = Catalogue({}, [], {})
     index, images = Index(root, "cases", CaseFile), ImageFinder(root)
     skip, now = len(str(root / "cases")) - len("cases"), time.time_ns()
-    for entry in files_under(root / "cases", catalogue.problems) if (root / "cases").is_dir() else ():
+    for entry in files_under(root / "cases", catalogue.problems, root) if (root / "cases").is_dir() else ():
         if not entry.name.lower().endswith((".yaml", ".yml")):
             if entry.name.lower().endswith((".yaml.txt", ".yml.txt")):
                 catalogue.problems.append(

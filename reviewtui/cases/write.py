@@ -11,6 +11,7 @@ import msgspec
 import yaml
 
 from reviewtui.atomic import replacing
+from reviewtui.bounds import require_inside
 from reviewtui.cases.model import Case, Check, Criterion
 from reviewtui.filenames import portable_name
 
@@ -95,11 +96,12 @@ def case_data(case: Case) -> dict[str, Any]:
 
 
 def create_case_file(root: Path, case: Case, heading: str = "", folder: Path | None = None) -> Path:
-    """Writes the case under cases/, never over another file."""
+    """Writes the case under cases/, never over another file. The caller holds the cases' lock."""
     folder = folder or root / "cases" / portable_name(case.category)
     name = portable_name(case.id)
     candidates = (folder / (f"{name}-{number}.yaml" if number > 1 else f"{name}.yaml") for number in count(1))
-    path = next(path for path in candidates if not path.exists())
+    path = next(path for path in candidates if not os.path.lexists(path))
+    require_inside(root, path)
     data = case_data(case)
     if case.images:
         data["images"] = [Path(os.path.relpath(root / each, folder)).as_posix() for each in data["images"]]

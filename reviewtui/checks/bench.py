@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from reviewtui.checks.mounts import installed_with
 from reviewtui.checks.sandbox import Setting, Shell
-from reviewtui.checks.scratch import scratch_folder
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.repos.checkout import Checkout
 from reviewtui.repos.dependencies import dependencies_of
 from reviewtui.repos.git import LINK, SUBMODULE, Entries, Entry, Git

@@ -17,10 +17,11 @@ from reviewtui.checks.sandbox import Shell
 from reviewtui.checks.trial import Trial, code_for, in_folder, in_tree
 from reviewtui.checks.verdict import CUT_OFF, Verdict, agreed, in_doubt
 from reviewtui.edits.model import Change, EditError, NoEditError
-from reviewtui.errors import UserError
+from reviewtui.errors import UserError, with_path
 from reviewtui.evidence import Evidence
 from reviewtui.records import Baseline, Cause
 from reviewtui.repos.project import project_of
+from reviewtui.secrets import without_secrets
 from reviewtui.text import digest, listing
 
 MOST_READINGS = 8
@@ -36,6 +37,21 @@ class Commands:
         self._by_edit: dict[tuple[Check, str], Verdict] = {}
 
     def verdicts(self, checks: Sequence[Check], text: str, *, is_cut_off: bool = False) -> list[Verdict]:
+        return [self._without_secrets(each, text) for each in self._verdicts(checks, text, is_cut_off)]
+
+    def _without_secrets(self, verdict: Verdict, answer: str) -> Verdict:
+        """A traceback quotes the repository's files, and the verdict goes into a store that is shared."""
+        if not self._project:
+            return verdict
+        clean = partial(without_secrets, known=self._project.secrets, kept=answer)
+        return replace(
+            verdict,
+            output=clean(verdict.output),
+            messages={name: clean(message) for name, message in verdict.messages.items()},
+            readings=tuple(replace(each, output=clean(each.output)) for each in verdict.readings),
+        )
+
+    def _verdicts(self, checks: Sequence[Check], text: str, is_cut_off: bool) -> list[Verdict]:
         if not self._project:
             return [_guarded(partial(self._on_code, check, text, is_cut_off)) for check in checks]
         (what, first), *others = self._readings_of_edits(checks, text)
@@ -165,4 +181,4 @@ def _guarded(grade: Callable[[], Verdict]) -> Verdict:
     except UserError as error:
         return Verdict("not_run", error.title)
     except OSError as error:
-        return Verdict("not_run", f"The check could not be run: {error.strerror}.")
+        return Verdict("not_run", f"The check could not be run: {with_path(error)}")

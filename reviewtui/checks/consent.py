@@ -1,13 +1,15 @@
-"""Whether and how commands may run. Only the user decides; nothing in a workspace can."""
+"""Whether and how commands may run, and what they may reach. Only the user decides, never a workspace."""
 
 import contextlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from reviewtui import user_choices
+from reviewtui.cases.model import Case
 from reviewtui.checks.sandbox import Shell
-from reviewtui.text import digest
+from reviewtui.errors import UserError
+from reviewtui.repos.project import NAMED, UnnamedRepositoryError, project_of
 
 NOT_AGREED = (
     "The command came in an imported file. Run 'reviewtui check' in a terminal to see it and agree, "
@@ -22,7 +24,7 @@ Ask = Callable[[str, Sequence[str], Sequence[str]], str]
 class Consent:
     ask: Ask | None = None  # None where there is no terminal.
     no_sandbox: bool = False
-    trust_imported: bool = False
+    trusts: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def permit(root: Path, consent: Consent, commands: Collection[str], imported: Co
     commands = set(commands) - set(refusals)
     if not commands:
         return Permit(None, refusals)
-    shell = _shell(root, consent, sorted(commands))
+    shell = shell_for(root, consent, sorted(commands))
     if shell.unavailable:
         way_round = ", or run 'reviewtui check --no-sandbox'" if shell.has_shell else ""
         why = f"No sandbox: {shell.unavailable}. {shell.remedy}{way_round}."
@@ -50,28 +52,47 @@ def permit(root: Path, consent: Consent, commands: Collection[str], imported: Co
 def refused_models(root: Path, consent: Consent, commands: Collection[str]) -> list[str]:
     """Those of the models' commands in reviewtui.yaml that this user has not agreed to."""
     question = (
-        "reviewtui.yaml names these commands as models. They are not sandboxed: they have your files, "
-        "your keys and the network. May they run in this workspace?"
+        "reviewtui.yaml names these commands as models. They get your home folder, your keys and the "
+        "network. May they run in this workspace?"
     )
-    # Kept apart from imported commands, which were agreed to for the sandbox.
-    return _not_agreed(root, consent, set(commands), "model_commands", question)
+    # Kept apart from imported commands, which were agreed to for the checks' sandbox.
+    return _not_agreed(root, consent, commands, "model_commands", question)
 
 
-def _not_agreed(root: Path, consent: Consent, commands: set[str], choice: str, question: str) -> list[str]:
-    agreed = set(user_choices.choices().get(choice, []))
-    waiting = sorted(command for command in commands if digest([str(root), command]) not in agreed)
-    if not waiting:
-        return []
-    if not consent.trust_imported and (
-        not consent.ask or consent.ask(question, waiting, ("yes", "no")) != "yes"
+def refused_keys(root: Path, consent: Consent, routes: Collection[str]) -> list[str]:
+    """The same for its routes, each of which says which key would go to which host."""
+    question = "reviewtui.yaml would send your keys to these hosts. May it, in this workspace?"
+    return _not_agreed(root, consent, routes, "keys", question)
+
+
+def ask_about_repositories(root: Path, consent: Consent, cases: Iterable[Case]) -> None:
+    """Asks about those that the cases need and that this user has not named."""
+    unnamed = set()
+    for repo in {case.repo.path: case.repo for case in cases if case.repo}.values():
+        try:
+            project_of(root, repo)
+        except UnnamedRepositoryError as error:
+            unnamed.add(str(error.folder))
+        except UserError:
+            continue
+    question = (
+        "Cases name these repositories. Their files can then reach models, and the store that you share. "
+        "May this workspace read them?"
+    )
+    _not_agreed(root, consent, unnamed, NAMED, question)
+
+
+def _not_agreed(root: Path, consent: Consent, things: Collection[str], kind: str, question: str) -> list[str]:
+    waiting = sorted({each for each in things if not user_choices.is_agreed(kind, root, each)})
+    if waiting and (
+        consent.trusts or (consent.ask and consent.ask(question, waiting, ("yes", "no")) == "yes")
     ):
-        return waiting
-    with contextlib.suppress(OSError):
-        user_choices.remember(choice, sorted(agreed | {digest([str(root), each]) for each in waiting}))
-    return []
+        user_choices.agree(kind, root, waiting)
+        return []
+    return waiting
 
 
-def _shell(root: Path, consent: Consent, commands: Sequence[str]) -> Shell:
+def shell_for(root: Path, consent: Consent, commands: Sequence[str]) -> Shell:
     if consent.no_sandbox:
         return Shell(root, sandboxed=False)
     shell = Shell(root)

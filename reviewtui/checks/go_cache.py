@@ -10,7 +10,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from reviewtui.checks.scratch import scratch_folder
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.text import digest
 
 SHOWN_AT = "/run/go-cache"

@@ -15,9 +15,10 @@ from reviewtui.checks.consent import Consent, Permit, permit
 from reviewtui.checks.must_pass import REFERENCE_FAILS
 from reviewtui.checks.verdict import Verdict
 from reviewtui.checks.workers import run_built_in, stop_children
+from reviewtui.endings import ends_mid_text
 from reviewtui.errors import UserError
 from reviewtui.evidence import Evidence
-from reviewtui.records import GRADER, OUT_OF_TOKENS, Answer, Baseline, CheckResult, Ref
+from reviewtui.records import GRADER, Answer, Baseline, CheckResult, Ref
 from reviewtui.transcript.blocks import start_of_answer
 from reviewtui.workspace import Workspace
 
@@ -48,7 +49,7 @@ def jobs_for(evidence: Evidence, answers: Iterable[Answer], *, again: bool = Fal
     for answer in answers:
         due = (check for check in evidence.case.checks if again or evidence.needs_result(answer.ref, check))
         for checks in grouped(evidence, due):
-            key = (checks, answer.text, answer.finish_reason in OUT_OF_TOKENS)
+            key = (checks, answer.text, ends_mid_text(answer.finish_reason))
             shared.setdefault(key, []).append(answer.ref)
     return [Job(evidence, *key, tuple(refs)) for key, refs in shared.items()]
 

@@ -10,9 +10,9 @@ from pathlib import PurePosixPath
 
 from reviewtui.cases.model import Case
 from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.scratch import scratch_folder
 from reviewtui.checks.shell_words import Step, steps_of
 from reviewtui.checks.watch import Ran
+from reviewtui.processes.scratch import scratch_folder
 
 HINT = "Hint: "
 PROBE_SECONDS = 30

@@ -22,6 +22,7 @@ _PREFIX_PARTS = (
     *("versions", "version", "plugins", "installs", "pyenv.d", "rbenv.d", "Cellar", "opt"),
     *("boot", "jmods", "release", f"{platform.machine()}-conda-linux-gnu"),
 )
+_PYTHON_PARTS = ("bin", "lib", "lib64", "include", "share/zoneinfo")
 _GO_PARTS = ("src", "api", "misc", "go.env", "VERSION")
 
 
@@ -48,18 +49,23 @@ def _installation(folder: Path) -> Iterator[Path]:
         yield from (prefix / part for part in _PREFIX_PARTS)
         if os.access(prefix / "pkg" / "tool", os.R_OK):
             yield from (prefix / part for part in _GO_PARTS)
-        with contextlib.suppress(OSError, UnicodeError):
-            home = re.search(r"^home *= *(/.+)$", (prefix / "pyvenv.cfg").read_text(), re.MULTILINE)
-            if home and Path(home[1]) != folder:
-                base = Path(home[1])
-                yield from (base, *(base.parent / part for part in _PREFIX_PARTS))
+        yield from _interpreter_of(prefix)
+
+
+def _interpreter_of(environment: Path) -> Iterator[Path]:
+    """The Python that an environment was made from. Its files may name any folder, so nothing else counts."""
+    homes = [Path(os.path.realpath(environment / "bin" / "python")).parent]
+    with contextlib.suppress(OSError, UnicodeError):
+        settings = (environment / "pyvenv.cfg").read_text() if (environment / "pyvenv.cfg").is_file() else ""
+        homes += map(Path, re.findall(r"^home *= *(/.+)$", settings, re.MULTILINE))
+    for home in homes:
+        if home.name == "bin" and any(home.parent.glob("lib*/p*y*/os.py")):
+            yield from (home.parent / part for part in _PYTHON_PARTS)
 
 
 def installed_with(environment: Path) -> list[Path]:
     """What a Python environment needs outside its own path: its interpreter, and itself if it is a link."""
-    real = environment.resolve()
-    interpreter = (real / "bin" / "python").resolve().parent
-    paths = {*_installation(real / "bin"), *(_installation(interpreter) if interpreter.name == "bin" else ())}
+    paths = {environment.resolve(), *_interpreter_of(environment)}
     return sorted(path for path in paths if not _is_system(path) and not Path.home().is_relative_to(path))
 
 

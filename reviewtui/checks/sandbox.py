@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from reviewtui.checks import go_cache, toolchains
 from reviewtui.checks.mounts import environment, readable_paths
-from reviewtui.checks.scratch import scratch_folder
-from reviewtui.checks.usage import CAN_SEE_PROCESSES, MAX_PROCESS_MEMORY
+from reviewtui.checks.usage import MAX_PROCESS_MEMORY
 from reviewtui.checks.watch import Ran, watch
+from reviewtui.processes.cleanup import CAN_SEE_PROCESSES
+from reviewtui.processes.scratch import scratch_folder
 
 MAX_FILE_BLOCKS = 500_000
 PLACE = Path("/check")

@@ -15,8 +15,8 @@ from reviewtui.checks.blocks import Files, answer_files
 from reviewtui.checks.by_test.reports import Report, State
 from reviewtui.checks.by_test.runners import JUNIT, REPORT_NAME, Plan
 from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.scratch import scratch_folder
 from reviewtui.checks.watch import Ran, shortened
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.repos.git import FILE, PROGRAM, Entries, Git
 from reviewtui.repos.project import text_entries
 
@@ -64,7 +64,7 @@ class Trial:
         report = shlex.quote(str(self.shell.places_of(folder)[1] / REPORT_NAME))
         ran = self.shell.run(command.replace(JUNIT, report), folder, timeout, given_size=size)
         if ran.is_out_of_disk and ran.exit_code != 0:
-            raise OSError(errno.ENOSPC, f"the disk of {folder.parent.parent} is full")
+            raise OSError(errno.ENOSPC, f"the disk of {folder.parents[2]} is full")
         return ran
 
 

@@ -9,16 +9,15 @@ import os
 import re
 import shutil
 import time
-from collections import defaultdict
 from pathlib import Path
 
+from reviewtui.processes.cleanup import about_process, all_processes, processes_of
 from reviewtui.text import MB
 
 GB = 1000 * MB
 MAX_DISK = 1 * GB
 MAX_PROCESS_MEMORY = 2 * GB
 MAX_MEMORY = 4 * GB
-CAN_SEE_PROCESSES = Path("/proc/self/statm").exists()
 
 _SMALLEST_FILE = 4096  # So that empty files are not free.
 _NEARLY_FULL = 1 * MB
@@ -27,43 +26,14 @@ _REST = 10  # A measurement that took long waits this many times as long, so a l
 _CALM_INTERVAL = 2  # Between walks of the folder, while the disk's free space holds.
 
 
-def _about(process: int, name: str) -> bytes:
-    """A file of /proc, or nothing if the process has ended."""
-    try:
-        with open(f"/proc/{process}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
-            return file.read()
-    except OSError:
-        return b""
-
-
-def all_processes() -> set[int]:
-    return set(map(int, filter(str.isdigit, os.listdir("/proc") if CAN_SEE_PROCESSES else ())))  # noqa: PTH208
-
-
-def processes_of(leader: int, among: set[int] | None = None) -> set[int]:
-    """The processes of a session, and all that they started."""
-    children: dict[int, list[int]] = defaultdict(list)
-    for process in all_processes() if among is None else among:
-        if facts := _about(process, "stat").rpartition(b")")[2].split():
-            parent, session = int(facts[1]), int(facts[3])
-            children[leader if session == leader else parent].append(process)
-    found: set[int] = set()
-    waiting = [leader]
-    while waiting:
-        started = children.pop(waiting.pop(), [])
-        found.update(started)
-        waiting += started
-    return found
-
-
 def _resident(process: int) -> int:
-    pages = _about(process, "statm").split()
+    pages = about_process(process, "statm").split()
     return int(pages[1]) * mmap.PAGESIZE if pages else 0
 
 
 def _own_share(process: int) -> int:
     """Its memory, with pages that it shares divided among their users. Slow to read."""
-    found = re.search(rb"^Pss: +(\d+)", _about(process, "smaps_rollup"), re.MULTILINE)
+    found = re.search(rb"^Pss: +(\d+)", about_process(process, "smaps_rollup"), re.MULTILINE)
     return int(found[1]) * 1024 if found else 0
 
 

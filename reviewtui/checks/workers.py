@@ -1,10 +1,8 @@
 """Runs built-in checks in child processes, which can be killed when a check takes too long."""
 
 import atexit
-import contextlib
 import json
 import os
-import queue
 import subprocess
 import sys
 import threading
@@ -18,59 +16,24 @@ from reviewtui.cases.check_kinds import BUILT_IN
 from reviewtui.cases.model import DEFAULT_TIMEOUT, Case, Check
 from reviewtui.checks.verdict import Verdict
 from reviewtui.errors import UserError
+from reviewtui.processes.runner import Process
+from reviewtui.records import MAX_ANSWER_BYTES
 
 TIME_LIMIT = 10.0
 START_LIMIT = 120.0
 
 
-class _Child:
+class _Child(Process):
     def __init__(self) -> None:
         # A relative entry would let a file in the workspace stand in for a library.
         entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         paths = [entry for entry in entries if Path(entry).is_absolute()]
         paths.append(str(Path(__file__).resolve().parents[2]))
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "reviewtui.checks.builtin.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            cwd=os.sep,
-            # numpy, which pint imports, reserves memory for each of its threads.
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
-        )
+        # numpy, which pint imports, reserves memory for each of its threads.
+        variables = {**os.environ, "PYTHONPATH": os.pathsep.join(paths), "OPENBLAS_NUM_THREADS": "1"}
+        program = [sys.executable, "-P", "-m", "reviewtui.checks.builtin.worker"]
+        super().__init__(program, Path(os.sep), variables, subprocess.PIPE, MAX_ANSWER_BYTES)
         self.interrupted = False
-        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        # Windows cannot wait on a pipe with a time limit, but can on a queue.
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    def _listen(self) -> None:
-        assert self.process.stdout
-        with contextlib.suppress(OSError), self.process.stdout as lines:
-            for line in lines:
-                self._lines.put(line)
-        self._lines.put(b"")
-
-    def send(self, request: dict[str, Any]) -> None:
-        assert self.process.stdin
-        self.process.stdin.write(json.dumps(request).encode() + b"\n")
-        self.process.stdin.flush()
-
-    def receive(self, seconds: float) -> Any:
-        try:
-            line = self._lines.get(timeout=seconds)
-        except queue.Empty:
-            raise TimeoutError from None
-        if not line.endswith(b"\n"):
-            raise BrokenPipeError
-        return json.loads(line)
-
-    def close(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        assert self.process.stdin
-        with contextlib.suppress(OSError):
-            self.process.stdin.close()
 
 
 # A thread holds one child for the length of a check, so there are never more children than threads.
@@ -81,8 +44,8 @@ _busy: set[_Child] = set()
 
 def _take_child() -> _Child:
     with _lock:
-        while _idle and _idle[-1].process.poll() is not None:
-            _idle.pop().close()
+        while _idle and not _idle[-1].is_running:
+            _idle.pop().end()
         child = _idle.pop() if _idle else _Child()
         _busy.add(child)
         return child
@@ -100,10 +63,10 @@ def _ask(check: Check, request: dict[str, Any]) -> Verdict:
         return Verdict("not_run", f"The check could not be started: {error.strerror}.")
     started = reusable = False
     try:
-        child.send({"check": definition, "seconds": seconds, **request})
+        child.send(json.dumps({"check": definition, "seconds": seconds, **request}).encode())
         child.receive(START_LIMIT)
         started = True
-        verdict = msgspec.convert(child.receive(seconds), Verdict)
+        verdict = msgspec.convert(json.loads(child.receive(seconds)), Verdict)
         reusable = True
     except (OSError, ValueError) as error:
         if child.interrupted:
@@ -117,7 +80,7 @@ def _ask(check: Check, request: dict[str, Any]) -> Verdict:
             if reusable and not child.interrupted:
                 _idle.append(child)
             else:
-                child.close()
+                child.end()
     return verdict
 
 
@@ -141,6 +104,6 @@ def stop_children() -> None:
     with _lock:
         for child in _busy:
             child.interrupted = True
-            child.process.kill()
+            child.kill()
         while _idle:
-            _idle.pop().close()
+            _idle.pop().end()

@@ -9,14 +9,17 @@ from typing import Any, NamedTuple, TypeVar
 import click
 from msgspec.structs import replace
 
-from reviewtui.checks.consent import Consent, refused_models
+from reviewtui.checks.consent import Consent, refused_keys, refused_models, shell_for
 from reviewtui.cli.names import Name
 from reviewtui.cli.output import meters, say, show
+from reviewtui.endpoints.budget import Budget
 from reviewtui.endpoints.client import Client
 from reviewtui.endpoints.dispatch import Dispatcher
+from reviewtui.endpoints.model import Model
+from reviewtui.endpoints.prices import listed_for, price_of
 from reviewtui.errors import UserError
 from reviewtui.reports.figures import money
-from reviewtui.settings.command_keys import without_keys
+from reviewtui.secrets import without_keys, without_secrets
 from reviewtui.settings.models import APIS, KEY_NAME_RULE, Endpoint, is_key_name, resolve, url_fault
 from reviewtui.setups import CAPS
 from reviewtui.text import listing
@@ -29,7 +32,7 @@ _OPTIONS = (
     click.option("--api", type=click.Choice(list(APIS)), help="Its protocol (default chat)."),
     click.option("--key-env", metavar="VAR", help="The environment variable that holds its key."),
     click.option("--system", metavar="TEXT", help="The model's own system prompt, before a case's."),
-    click.option("--command", metavar="CMD", help="A program to ask, such as 'claude -p'. Not sandboxed."),
+    click.option("--command", metavar="CMD", help="A program to ask, such as 'claude -p'."),
     click.option("--category", type=Name(), help="Only this category."),
     click.option(
         "--concurrency",
@@ -39,13 +42,15 @@ _OPTIONS = (
         help="Requests in flight, in all (default 4).",
     ),
     click.option(
-        "--max-cost", metavar="DOLLARS", type=click.FloatRange(0), help="Ask no more once this much is spent."
+        "--max-cost", metavar="DOLLARS", type=click.FloatRange(0), help="Never spend more than this."
     ),
     click.option("--max-tokens", metavar="N", type=click.IntRange(1), help="Cap each reply."),
     click.option(
         "--stream/--no-stream", default=None, help="Stream, and record the time to the first token."
     ),
-    click.option("--dry-run", is_flag=True, help="Show what would be asked, and where each key would go."),
+    click.option(
+        "--dry-run", is_flag=True, help="Show what would be asked, its cost, and where each key would go."
+    ),
 )
 
 
@@ -83,6 +88,8 @@ class Asking(NamedTuple):
         )
         if endpoint.command:
             self._hold_limits(endpoint)
+        if self.command and without_keys(self.command) != self.command:
+            say("A secret in --command is blanked wherever the command is shown or stored.")
         cap = next((each for each in CAPS if each in endpoint.sent_settings), "max_tokens")
         params = endpoint.params | ({cap: self.max_tokens} if self.max_tokens else {})
         return replace(
@@ -100,7 +107,7 @@ class Asking(NamedTuple):
             "--api": self.api,
             "--key-env": self.key_env,
             "--command": self.command and without_keys(self.command),
-            "--system": self.system,
+            "--system": self.system and without_secrets(self.system),
             "--max-tokens": self.max_tokens,
         }
         return tuple(
@@ -117,7 +124,17 @@ class Asking(NamedTuple):
             say(f"{endpoint.name} is a command: --max-tokens and --stream do not reach it.")
 
     def require_consent(self, workspace: Workspace, endpoints: Sequence[Endpoint], consent: Consent) -> None:
-        """Ends the program unless each command was typed just now, or has been agreed to."""
+        """Ends the program unless each command, and each key's host, was typed just now or agreed to."""
+        hosts = {
+            f"${each.key_env} to {each.origin}"
+            for each in endpoints
+            if not (each.has_usual_key or self.base_url)
+        }
+        if refused := refused_keys(workspace.root, consent, hosts):
+            raise UserError(
+                f"Nothing was asked: you have not agreed that reviewtui.yaml sends {listing(refused)}.",
+                "Run this in a terminal and agree, or add --trust-commands.",
+            )
         written = {endpoint.command for endpoint in endpoints} - {"", self.command}
         if refused := refused_models(workspace.root, consent, written):
             names = listing([endpoint.name for endpoint in endpoints if endpoint.command in refused])
@@ -126,14 +143,45 @@ class Asking(NamedTuple):
                 "Run this in a terminal to see it and agree, or read it there and add --trust-commands.",
             )
 
-    def dispatcher(self, endpoints: Sequence[Endpoint]) -> Dispatcher:
-        return Dispatcher([Client(endpoint, say) for endpoint in endpoints], self.concurrency, self.max_cost)
+    def dispatcher(self, workspace: Workspace, endpoints: Sequence[Endpoint], consent: Consent) -> Dispatcher:
+        budget = None if self.max_cost is None else Budget(self.max_cost)
+        commands = _commands(workspace, [each for each in endpoints if each.command], consent)
+        clients = [Client(each, say, budget, commands.get(each.name)) for each in endpoints]
+        return Dispatcher(clients, self.concurrency, budget)
+
+    def estimate(self, endpoint: Endpoint, read: int, replies: int, length: int) -> str:
+        """What that many replies would cost, to prompts of `read` tokens in all."""
+        if endpoint.command or not (price := price_of(endpoint)):
+            return "unknown, since it has no 'price'" * (not endpoint.is_free) or money(0)
+        cost = replies * price(read // replies, length, 0, 0)
+        known = None if endpoint.price else listed_for(endpoint)
+        by = f"{known.provider}'s list price" if known else "its 'price'"
+        words = f"about {money(cost)} at {by}, for {read:,} tokens in and {length:,} out in each reply"
+        return words + " (over --max-cost)" * (self.max_cost is not None and cost > self.max_cost)
+
+
+def _commands(workspace: Workspace, endpoints: Sequence[Endpoint], consent: Consent) -> dict[str, Model]:
+    if not endpoints:
+        return {}
+    from reviewtui.endpoints.command import Command
+    from reviewtui.endpoints.confinement import Confinement
+
+    shell = shell_for(workspace.root, consent, [without_keys(each.command) for each in endpoints])
+    if shell.unavailable:
+        raise UserError(
+            f"Nothing was asked: a command runs in a sandbox, but {shell.unavailable}.",
+            f"{shell.remedy}{', or add --no-sandbox' * shell.has_shell}.",
+        )
+    if not shell.sandboxed:
+        say("With no sandbox, a command can read the answers and the real fix.")
+    confinement = Confinement(workspace, is_sandboxed=shell.sandboxed)
+    return {each.name: Command(each, confinement) for each in endpoints}
 
 
 def route(endpoint: Endpoint) -> str:
     """Which key goes to which host."""
     if endpoint.command:
-        return f"the command '{without_keys(endpoint.command)}', which is not sandboxed"
+        return f"the command '{without_keys(endpoint.command)}'"
     exposed = ", unencrypted" if endpoint.origin.startswith("http:") and not endpoint.is_local else ""
     unset = "" if os.environ.get(endpoint.key_env or "", "").strip() else " (not set)"
     key = f"the key in ${endpoint.key_env}{unset}{exposed}" if endpoint.key_env else "no key"
@@ -144,7 +192,7 @@ def route(endpoint: Endpoint) -> str:
 def progress(totals: Mapping[str, int]) -> Iterator[Callable[[Client], None]]:
     with meters({name: total for name, total in totals.items() if total}) as advance:
         yield lambda client: advance(
-            client.endpoint.name, "" if client.spent is None else f"{money(client.spent)} so far"
+            client.endpoint.name, "" if (spent := client.account.spent) is None else f"{money(spent)} so far"
         )
 
 
@@ -154,8 +202,11 @@ def say_stops(dispatcher: Dispatcher) -> None:
             needs_key = client.halted.startswith("HTTP 401") and not client.endpoint.key_env
             remedy = " Name its key with --key-env." if needs_key else ""
             say(f"Stopped {client.endpoint.name}: {client.halted}{remedy}")
-    if dispatcher.over_budget:
-        say("Stopped at the budget of --max-cost.")
-    if any(client.spent is not None for client in dispatcher.clients):
-        partly = ", besides replies of unknown cost" * any(each.unpriced for each in dispatcher.clients)
-        show(f"This run spent {money(dispatcher.spent)}{partly}.")
+    if dispatcher.budget and dispatcher.budget.is_reached:
+        say("Stopped at the budget of --max-cost: the next request could have gone over it.")
+    accounts = [client.account for client in dispatcher.clients]
+    if any(each.spent is not None or each.assumed for each in accounts):
+        partly = ", besides replies of unknown cost" * any(each.unpriced for each in accounts)
+        if assumed := sum(each.assumed for each in accounts):
+            partly = f", and at most {money(assumed)} more on requests that reported no cost"
+        show(f"This run spent {money(sum(each.spent or 0 for each in accounts))}{partly}.")

@@ -5,14 +5,14 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from reviewtui import user_choices
 from reviewtui.capture.draft import HEADING
 from reviewtui.capture.git import Repository
 from reviewtui.capture.proof import Recipe
 from reviewtui.capture.runners import likely_command
 from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import DEFAULT_CRITERION, Case, Criterion
-from reviewtui.cases.write import create_case_file
-from reviewtui.cli.checking import consent, no_sandbox_option
+from reviewtui.cli.checking import ask_about_links, consent, no_sandbox_option
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.mining import mine, path_from
 from reviewtui.cli.names import Name
@@ -21,6 +21,8 @@ from reviewtui.edits.roles import matches
 from reviewtui.errors import InputError, UserError
 from reviewtui.filenames import slug
 from reviewtui.repos.git import snapshot
+from reviewtui.repos.project import NAMED
+from reviewtui.secrets import blanked, lines_with, values_in
 from reviewtui.text import MB
 from reviewtui.workspace import Workspace
 
@@ -75,6 +77,11 @@ def capture(
     criteria = tuple(dict.fromkeys(filter(None, map(str.strip, criteria))))
     if command is not None and not command.strip():
         raise click.UsageError("--test needs a command.")
+    if command and values_in(command):
+        raise UserError(
+            "--test holds a secret, and the command is written into each case.",
+            "Give the tests a made-up value, in a script of the repository that --test runs.",
+        )
     if ask == "diagnose" and not command:
         raise click.UsageError("--ask diagnose needs --test CMD, whose output it shows.")
     for_git = {"--repo": repo, "--test": command, "--path": paths, "--exclude": exclude}
@@ -88,7 +95,10 @@ def capture(
     if revision is None:
         if flag := next((flag for flag, value in {**for_git, "--limit": limit}.items() if value), None):
             raise click.UsageError(f"{flag} needs --git REV.")
-        _create(workspace, _with_criteria(_pasted(workspace, case_id, category), criteria))
+        prompt = _pasted()
+        with workspace.adding_cases():
+            case = Case(case_id or _id_for(workspace, prompt), category, prompt)
+            _create(workspace, _with_criteria(case, criteria or (DEFAULT_CRITERION,)))
         return 0
     repository = Repository(repo or Path.cwd())
     if case_id and (number := len(repository.commits(revision))) > 1:
@@ -98,13 +108,19 @@ def capture(
     if not command:
         return _draft(workspace, repository, revision, recipe, case_id, limit)
 
+    user_choices.agree(NAMED, workspace.root, [repository.git.root])
+    ask_about_links(repository.git)
+
     def create(case: Case) -> Case:
-        # A draft of the same commit, without tests, may have its id.
-        draft = _taken(workspace).get(case.id)
-        case = replace(case, id=case_id or (f"{case.id}-tested" if draft else case.id))
-        _create(workspace, case)
-        if draft and not draft.repo:
-            say(f"{draft.path} is the same commit without tests. Delete it, or 'run' asks both.")
+        with workspace.adding_cases():
+            # A draft of the same commit, without tests, may have its id.
+            other = _taken(workspace).get(case.id)
+            if other and other.repo == case.repo and not case_id:
+                return other  # Another capture has just made it.
+            case = replace(case, id=case_id or (f"{case.id}-tested" if other else case.id))
+            _create(workspace, case)
+        if other and not other.repo:
+            say(f"{other.path} is the same commit without tests. Delete it, or 'run' asks both.")
         return case
 
     return mine(workspace, repository, revision, recipe, limit, consent(no_sandbox), create)
@@ -154,12 +170,13 @@ def _taken(workspace: Workspace) -> dict[str, Case]:
 
 
 def _create(workspace: Workspace, case: Case) -> None:
-    if other := _taken(workspace).get(case.id):
+    if not (path := workspace.add_case(case, HEADING)):
+        other = _taken(workspace)[case.id]
         raise UserError(f"The case '{case.id}' exists already, in {other.path}.", "Nothing was changed.")
-    show(str(create_case_file(workspace.root, case, HEADING)))
+    show(str(path))
 
 
-def _pasted(workspace: Workspace, case_id: str | None, category: str) -> Case:
+def _pasted() -> str:
     if sys.stdin.isatty():
         say("Paste the prompt, then press Ctrl+D on a line of its own.")
     given = sys.stdin.buffer.read(MAX_PASTED + 1)
@@ -171,8 +188,13 @@ def _pasted(workspace: Workspace, case_id: str | None, category: str) -> Case:
         raise UserError("Standard input is not UTF-8.", "Save the prompt as UTF-8.") from None
     if not prompt.strip():
         raise UserError("There is no prompt on standard input.", "Pipe one in, or give --git REV.")
+    if secrets := values_in(prompt):
+        say(f"A secret is blanked in the prompt, at {lines_with(prompt, secrets)}.")
+    return blanked(prompt, secrets)
+
+
+def _id_for(workspace: Workspace, prompt: str) -> str:
     taken, stem = _taken(workspace), slug(prompt) or "pasted"
     # The same prompt again gets the same id, and is then refused.
     ids = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    case_id = case_id or next(each for each in ids if each not in taken or taken[each].prompt == prompt)
-    return Case(case_id, category, prompt, by_eye=(Criterion(DEFAULT_CRITERION),))
+    return next(each for each in ids if each not in taken or taken[each].prompt == prompt)

@@ -37,8 +37,8 @@ def capture_chats(
     has_faults = any(not problem.warning for problem in history.problems)
     for prompt in chosen:
         try:
-            if not drafts.known(prompt):
-                show(str(file := drafts.create(prompt)))
+            if not drafts.known(prompt) and (file := drafts.create(prompt)):
+                show(str(file))
                 made += 1
                 if remarks := remarks_on(prompt):
                     say(f"{file.stem}: {' '.join(remarks)}")
@@ -57,6 +57,12 @@ def capture_chats(
 
 def _report(history: History, path: Path) -> None:
     say_problems(list(dict.fromkeys(history.problems)))
+    manifests = [name for name in history.other_files if Path(name).match("manifest-*.json")]
+    if manifests and not history.sources:
+        raise UserError(
+            f"{manifests[0]} holds no chats: Claude.ai's manifest only links to them.",
+            "Open it, download the zips that it links to, and give their folder to --chats.",
+        )
     if not history.sources:
         raise UserError(
             f"No chat history was found in {path}.",

@@ -1,33 +1,54 @@
 """Running checks, for every command that does."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import click
 
-from reviewtui.checks.consent import Consent
+from reviewtui.bounds import described
+from reviewtui.cases.model import Case
+from reviewtui.checks.consent import Consent, ask_about_repositories
 from reviewtui.checks.jobs import Checker, Job, permit_for, why_not_run
 from reviewtui.checks.missing import HINT
-from reviewtui.cli.output import ask, say, tracked
+from reviewtui.cli.output import agrees_to_links, ask, can_ask, say, tracked
 from reviewtui.evidence import Evidence
-from reviewtui.text import count, one_line
+from reviewtui.repos.dependencies import dependencies_of
+from reviewtui.repos.git import Git
+from reviewtui.repos.project import clone_at, clone_paths, listed_clones
+from reviewtui.text import count, listing, one_line
 from reviewtui.workspace import Workspace
 
 no_sandbox_option = click.option(
-    "--no-sandbox", is_flag=True, help="Run checks with your own rights, outside bubblewrap."
+    "--no-sandbox", is_flag=True, help="Run commands with your own rights, outside bubblewrap."
 )
 
 
 trust_option = click.option(
     "--trust-commands",
     is_flag=True,
-    help="Agree to the commands in imported files and in reviewtui.yaml. Read them first.",
+    help="Agree to the commands, repositories and hosts that the workspace names. Read them first.",
 )
 
 
 def consent(no_sandbox: bool, trust_commands: bool = False) -> Consent:
-    return Consent(ask if sys.stdin.isatty() and sys.stderr.isatty() else None, no_sandbox, trust_commands)
+    return Consent(ask if can_ask() else None, no_sandbox, trust_commands)
+
+
+def ask_about_clones(workspace: Workspace, agreed: Consent, cases: Iterable[Case]) -> None:
+    """Asks whether the cases' repositories may be read, and about their links to elsewhere."""
+    cases = [case for case in cases if case.repo]
+    ask_about_repositories(workspace.root, agreed, cases)
+    folders = [*clone_paths(workspace.root, cases), *listed_clones()] if cases else []
+    for git in {git.root: git for each in folders if (git := clone_at(workspace.root, each))}.values():
+        ask_about_links(git)
+
+
+def ask_about_links(git: Git) -> None:
+    if links := dependencies_of(git).not_followed:
+        if agrees_to_links(git.root, links):
+            dependencies_of.cache_clear()
+        else:
+            say(f"Not followed, since you have not agreed in a terminal: {listing(described(links))}.")
 
 
 def say_not_run(causes: Counter[str]) -> None:

@@ -104,6 +104,10 @@ def _gate(decisions: list[Decision]) -> int:
             INCOMPLETE,
             [each.name for each in decisions if each.missing],
         ),
+        "it is not clear which model answered": (
+            INCOMPLETE,
+            [each.name for each in decisions if each.mix_up],
+        ),
         "nothing of the new model is graded": (
             INCOMPLETE,
             [each.name for each in decisions if not each.graded],

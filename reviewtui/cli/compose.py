@@ -4,7 +4,6 @@ import click
 
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import name_fault
-from reviewtui.cases.write import create_case_file
 from reviewtui.checks.jobs import permit_for
 from reviewtui.checks.workers import validate
 from reviewtui.cli.checking import consent, no_sandbox_option, trust_option
@@ -58,12 +57,13 @@ def compose(
             "The tools cannot run.", (refusal or "").replace("reviewtui check", "reviewtui compose")
         )
     composer, made = Composer(source, category or source.category, allowed.shell, seed), list[Case]()
+    earlier = set(workspace.cases)
     try:
         for case, answer in tracked("Composing", islice(composer.cases(), wanted), wanted):
             _keep(workspace, source, case, answer)
             made.append(case)
     finally:
-        _summarise(workspace, composer, made)
+        _summarise(earlier, composer, made)
     if len(made) < wanted:
         gave_up = f" A chain is given up after {PATIENCE} drops in a row." * composer.gave_up
         say(f"Fewer than the {wanted:,} asked for: these tools and their 'examples' allow no more.{gave_up}")
@@ -88,17 +88,17 @@ def _source(workspace: Workspace, case_id: str) -> Case:
 
 def _keep(workspace: Workspace, source: Case, case: Case, answer: Answer) -> None:
     """Writes what is missing. A case that is there may have been edited, and stays as it is."""
-    if (known := workspace.cases.get(case.id)) is None:
-        heading = f"# Composed from the tools of {source.id}.\n"
-        show(str(create_case_file(workspace.root, case, heading, (workspace.root / source.path).parent)))
-    evidence = workspace.evidence(known or case, ["answers"])
+    heading = f"# Composed from the tools of {source.id}.\n"
+    if path := workspace.add_case(case, heading, (workspace.root / source.path).parent):
+        show(str(path))
+    evidence = workspace.evidence(workspace.cases.get(case.id, case), ["answers"])
     if evidence.composed is None:
         workspace.record(evidence, [answer])
 
 
-def _summarise(workspace: Workspace, composer: Composer, made: list[Case]) -> None:
+def _summarise(earlier: set[str], composer: Composer, made: list[Case]) -> None:
     lengths = sorted({case.reference_steps or 0 for case in made})
-    known = sum(case.id in workspace.cases for case in made)
+    known = sum(case.id in earlier for case in made)
     spread = f", of {listing(list(map(str, lengths)), 30)} steps" if made else ""
     say(f"{count(len(made), 'case')}{spread}{f'; {known:,} of them were there already' if known else ''}.")
     for reason, number in composer.dropped.most_common():

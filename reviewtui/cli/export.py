@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from reviewtui.atomic import replacing
+from reviewtui.bounds import require_inside
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.names import Name
 from reviewtui.cli.output import say, say_problems
@@ -45,6 +46,7 @@ def export(
         raise UserError("--for is only for training data.", "Add --format preferences, or --format chats.")
     if form is None and isinstance(FORMATS.get(suffix), FileFormat):
         raise UserError(f"{path} looks like a file, but markdown is a folder.", f"Add --format {suffix}.")
+    require_inside(workspace.root, path)
     if any(path.resolve().is_relative_to(workspace.root / own) for own in ("cases", "store")):
         raise UserError(f"{path} is among the workspace's own files.", "Export to another place.")
     if form is None and suffix in ("html", "htm"):
@@ -119,7 +121,7 @@ def _report(workspace: Workspace, areas: Sequence[Area], reveal: bool) -> Report
     record_quotes(whole, cards, unnamed)
     if unnamed:
         say(f"There are no names in {count(len(unnamed), 'case')} still to be reviewed. --reveal adds them.")
-    return Report(workspace.root.name, cards, evidence, unnamed)
+    return Report(workspace.root, cards, evidence, unnamed)
 
 
 def _export_page(report: Report, chosen: PageFormat, path: Path) -> int:

@@ -1,15 +1,14 @@
-import sys
 from functools import partial
 from pathlib import Path
 
 import click
 
 from reviewtui.checks.jobs import jobs_for, outdated_jobs
-from reviewtui.cli.checking import consent, find_suspects, no_sandbox_option, run_checks
+from reviewtui.cli.checking import ask_about_clones, consent, find_suspects, no_sandbox_option, run_checks
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.names import Name
 from reviewtui.cli.next_step import say_next_step
-from reviewtui.cli.output import say_problems, show, tracked
+from reviewtui.cli.output import can_ask, say_problems, show, tracked
 from reviewtui.cli.table_choices import choose, preview, say_readings
 from reviewtui.errors import UserError
 from reviewtui.importers.archives import is_member
@@ -88,7 +87,7 @@ def importing(
         track=partial(tracked, "Reading"),
         command=("reviewtui", *(("-C", str(place.folder)) if place.folder else ()), "import"),
         flags=tuple(flag for flag, is_on in switches.items() if is_on),
-        ask=choose if sys.stdin.isatty() and sys.stderr.isatty() else None,
+        ask=choose if can_ask() else None,
     )
     batch = read_paths(paths, workspace.cases, options, workspace.root)
     say_readings(batch)
@@ -107,6 +106,7 @@ def importing(
     if not dry_run and not no_check:
         jobs = [job for each in report.to_check for job in jobs_for(each, each.answers.values())]
         jobs += outdated_jobs(workspace, report.to_check)
+        ask_about_clones(workspace, consent(no_sandbox), (job.evidence.case for job in jobs))
         if ran := run_checks(workspace, jobs, consent(no_sandbox)):
             show(f"Ran {count(ran, 'check')}.")
         find_suspects(workspace, report.to_check, len(report.to_check))

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from reviewtui.atomic import write_whole
+from reviewtui.bounds import require_inside
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.output import show
 from reviewtui.filenames import files_under
@@ -47,6 +48,7 @@ def init(place: Place, folder: Path | None) -> None:
         show(f"{root.resolve()} is a workspace already; nothing was changed. Next: reviewtui status")
         return
     path = root / "cases" / "untangle" / "bash-quoting.yaml"
+    require_inside(root, path)
     write_whole(path, FIRST_CASE)
     there = f", in {root}" if folder else ""
     show(

@@ -4,10 +4,12 @@ import click
 
 from reviewtui.audit.bias import own_models
 from reviewtui.cli.asking import Asking, asking_options, progress, route, say_stops
-from reviewtui.cli.checking import consent, trust_option
+from reviewtui.cli.checking import consent, no_sandbox_option, trust_option
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.names import Name
 from reviewtui.cli.output import say, show
+from reviewtui.endpoints.prices import overflow, usual_length
+from reviewtui.endpoints.tokens import likely_tokens
 from reviewtui.judging.ask import Hearing
 from reviewtui.judging.questions import Question, is_borderline, open_questions
 from reviewtui.text import count, listing
@@ -18,9 +20,12 @@ from reviewtui.workspace import WITH_RECEIPTS
 @click.argument("model", type=Name())
 @asking_options
 @click.option("--borderline", is_flag=True, help="Only answers within 20 points of the pass mark.")
+@no_sandbox_option
 @trust_option
 @click.pass_obj
-def judge(place: Place, /, model: str, borderline: bool, trust_commands: bool, **options: Any) -> int:
+def judge(
+    place: Place, /, model: str, borderline: bool, no_sandbox: bool, trust_commands: bool, **options: Any
+) -> int:
     """Have a model label the stored answers: each criterion, each pair in both orders, and inventions.
 
     Its labels never change an outcome or a pick. 'reviewtui audit' says how far to trust them.
@@ -44,16 +49,25 @@ def judge(place: Place, /, model: str, borderline: bool, trust_commands: bool, *
         which = "answer near the pass mark" if borderline else "stored answer"
         show(f"Nothing to ask: no {which} lacks a verdict by {endpoint.name}.")
         return 0
+    wanted, too_long = len(questions), {each.prompt: overflow(endpoint, [each.prompt]) for each in questions}
+    if unfit := [each for each in questions if too_long[each.prompt]]:
+        cases = listing(list(dict.fromkeys(each.evidence.case.id for each in unfit)))
+        say(f"Not asked: {count(len(unfit), 'question')} on {cases}: {too_long[unfit[0].prompt]}")
+        questions = [each for each in questions if not too_long[each.prompt]]
     pairs = sum(len(question.answers) == 2 for question in questions)
     about = f"{len(questions) - pairs:,} on an answer and {pairs:,} on a pair in one order"
     (show if asking.dry_run else say)(f"{count(len(questions), 'question')} ({about}) for {route(endpoint)}.")
     if own := own_models({endpoint.name, endpoint.model}, evidence):
         say(f"Warning: this judge is a contestant ({listing(sorted(own))}), and may favour itself.")
     if asking.dry_run:
+        if questions:
+            read = likely_tokens([each.prompt for each in questions])
+            show(f"  cost: {asking.estimate(endpoint, read, len(questions), usual_length(endpoint))}")
         show("Dry run: nothing was sent.")
         return 0
-    asking.require_consent(workspace, [endpoint], consent(False, trust_commands))
-    dispatcher = asking.dispatcher([endpoint])
+    agreed = consent(no_sandbox, trust_commands)
+    asking.require_consent(workspace, [endpoint], agreed)
+    dispatcher = asking.dispatcher(workspace, [endpoint], agreed)
     hearing = Hearing(workspace, dispatcher)
     try:
         with progress({endpoint.name: len(questions)}) as advance:
@@ -66,7 +80,7 @@ def judge(place: Place, /, model: str, borderline: bool, trust_commands: bool, *
             show(f"  {count(number, 'request')} failed: {cause}")
     if hearing.cut_off:
         say("A higher --max-tokens leaves it room for the verdict.")
-    if missing := len(questions) - hearing.read:
+    if missing := wanted - hearing.read:
         say(f"Still missing: {count(missing, 'verdict')}. The same command asks again.")
     say("Next: 'reviewtui audit' says how far to trust it.")
     return int(bool(missing))

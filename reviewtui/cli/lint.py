@@ -1,24 +1,26 @@
 from collections import Counter, defaultdict
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Iterator
 
 import click
 
 from reviewtui.cases.load import category_key
 from reviewtui.cases.model import Case, Check
+from reviewtui.checks.consent import Consent
 from reviewtui.checks.jobs import Checker, Job, grouped, permit_for
 from reviewtui.checks.must_pass import REFERENCE_FAILS, waiver_warning
 from reviewtui.checks.verdict import Verdict
 from reviewtui.checks.workers import validate
-from reviewtui.cli.checking import consent, no_sandbox_option, say_not_run
+from reviewtui.cli.checking import ask_about_clones, consent, no_sandbox_option, say_not_run, trust_option
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.output import show, tracked
 from reviewtui.compose.wiring import Wiring
 from reviewtui.errors import Problem, StoreError, UserError, did_you_mean
 from reviewtui.records import Baseline
 from reviewtui.reports.lost_marks import lost_sentences
-from reviewtui.repos.project import project_of
+from reviewtui.repos.project import UnnamedRepositoryError, project_of
 from reviewtui.run.toolbox import schema_fault
 from reviewtui.scoring.progress import workspace_progress
+from reviewtui.secrets import values_in
 from reviewtui.settings import FILE_NAME
 from reviewtui.text import count, listing, one_line
 from reviewtui.workspace import Workspace
@@ -49,6 +51,14 @@ def _unknown_current(workspace: Workspace) -> list[Problem]:
     ]
 
 
+def _secrets(workspace: Workspace) -> Iterator[Problem]:
+    for case in workspace.cases.values():
+        asked = "\n".join((case.system or "", case.prompt, *case.follow_ups))
+        for field, text in (("prompt", asked), ("reference", case.reference or "")):
+            if values_in(text):
+                yield Problem(case.path, f"its {field} seems to hold a secret.", warning=True)
+
+
 def _lost_marks(workspace: Workspace) -> list[Problem]:
     try:
         lost = lost_sentences(workspace_progress(workspace).lost)
@@ -68,6 +78,8 @@ def _repository_fault(workspace: Workspace, case: Case) -> str | None:
             if not any(side and side.under([test]) for side in (project.fix, project.base))
         )
         return next((f"the test '{test}' is in neither commit." for test in absent), None)
+    except UnnamedRepositoryError:
+        return None  # It is no fault of the case. Its checks say why they are not run.
     except UserError as error:
         return error.title
 
@@ -94,7 +106,7 @@ def _try_references(
     workspace: Workspace,
     cases: list[Case],
     unusable: Container[Check],
-    no_sandbox: bool,
+    agreed: Consent,
     not_run: Counter[str],
 ) -> tuple[list[Problem], int]:
     """The checks that fail on their reference, and how many ran. Warnings go to the workspace's problems."""
@@ -103,7 +115,7 @@ def _try_references(
         for evidence in (workspace.evidence(case, ["checks"]) for case in cases if case.reference)
         for checks in grouped(evidence, (check for check in evidence.case.checks if check not in unusable))
     ]
-    checker = Checker(workspace, permit_for(workspace, consent(no_sandbox), jobs), again=True)
+    checker = Checker(workspace, permit_for(workspace, agreed, jobs), again=True)
     failures, warnings, ran, lists = [], [], 0, defaultdict[str, list[Baseline]](list)
     for job, verdicts in tracked("Checking references", checker.run(jobs), len(jobs)):
         case = job.evidence.case
@@ -137,13 +149,17 @@ def _try_references(
 
 @click.command("lint")
 @no_sandbox_option
+@trust_option
 @click.pass_obj
-def lint(place: Place, no_sandbox: bool) -> int:
+def lint(place: Place, no_sandbox: bool, trust_commands: bool) -> int:
     """Validate the cases and the settings, and run each case's checks on its reference."""
     workspace = place.workspace(may_be_invalid=True)
     workspace.problems += (
         _unknown_categories(workspace) + _unknown_current(workspace) + _lost_marks(workspace)
     )
+    workspace.problems += _secrets(workspace)
+    agreed = consent(no_sandbox, trust_commands)
+    ask_about_clones(workspace, agreed, workspace.cases_in(None))
     unusable = _unusable(workspace.cases_in(None))
     faults, not_run = [], Counter[str]()
     for case in workspace.cases_in(None):
@@ -158,7 +174,7 @@ def lint(place: Place, no_sandbox: bool) -> int:
     faulty = {fault.where for fault in faults}
     _show_wiring(workspace, (case for case in workspace.cases.values() if case.path not in faulty))
     sound = [case for case in workspace.cases_in(None) if not (case.repo and case.path in faulty)]
-    failures, ran = _try_references(workspace, sound, unusable, no_sandbox, not_run)
+    failures, ran = _try_references(workspace, sound, unusable, agreed, not_run)
     workspace.problems += [
         Problem(case.path, NO_SUITE, warning=True) for case in sound if case.lets_other_tests_break
     ]

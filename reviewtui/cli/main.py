@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -96,12 +97,29 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # At its default pace, garbage collection makes a large workspace cost more than its size.
     gc.set_threshold(50_000, 50, 100)
+    # A kill or a closed terminal acts as Ctrl+C does: what has arrived is stored, and children end.
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     sys.exit(_exit_code())
+
+
+def _run() -> object:
+    """Runs the command, and again if it met a link that the user then agrees to."""
+    while True:
+        try:
+            return cli.main(prog_name="reviewtui", standalone_mode=False)
+        except Exception as error:
+            from reviewtui.bounds import LinkOutError
+            from reviewtui.cli.output import agrees_to_links
+
+            if not (isinstance(error, LinkOutError) and agrees_to_links(error.root, error.links)):
+                raise
 
 
 def _exit_code() -> int:
     try:
-        code = cli.main(prog_name="reviewtui", standalone_mode=False)
+        code = _run()
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
@@ -116,14 +134,10 @@ def _exit_code() -> int:
         return 1
     except Exception as error:
         from reviewtui.cli.output import say
-        from reviewtui.errors import UserError
+        from reviewtui.errors import UserError, with_path
 
         if not isinstance(error, UserError | OSError):
             raise
-        say(
-            f"{error.filename}: {error.strerror}."
-            if isinstance(error, OSError) and error.filename
-            else f"{error}"
-        )
+        say(with_path(error) if isinstance(error, OSError) else f"{error}")
         return 2
     return code if isinstance(code, int) else 0

@@ -79,6 +79,8 @@ def mine(
                     say(f"{commit[:7]}: {remark}")
             else:
                 reasons[outcome.reason] += 1
+                if outcome.remark:
+                    say(f"{commit[:7]}: {outcome.remark}")
                 examples.setdefault(outcome.reason, (commit, outcome))
                 if outcome.reason == KNOWN:
                     earlier.append(known[commit])
@@ -91,7 +93,7 @@ def mine(
         said = _of_one(reason) if number == 1 else reason
         say(f"{number:>6,} {said}" + (f", such as {examples[reason][0][:7]}" if reason != KNOWN else ""))
     if recipe.criteria:
-        _give_criteria(workspace.root, earlier, recipe.criteria)
+        _give_criteria(workspace, earlier, recipe.criteria)
     if made:
         longest = max(len(case.prompt) for case in made) / _CHARACTERS_PER_TOKEN
         if longest >= 1000:
@@ -103,13 +105,13 @@ def mine(
     return 1
 
 
-def _give_criteria(root: Path, cases: list[Case], texts: tuple[str, ...]) -> None:
+def _give_criteria(workspace: Workspace, cases: list[Case], texts: tuple[str, ...]) -> None:
     """Adds the criteria to earlier cases that have none. A case with its own stays as its owner left it."""
     given = 0
     for case in (each for each in cases if not each.by_eye):
         try:
             for text in texts:
-                amend.write([amend.added(root, case, text)])
+                workspace.amend([amend.added(workspace.root, case, text)])
                 case = replace(case, by_eye=(*case.criteria, Criterion(text)))
             given += 1
         except UserError as error:

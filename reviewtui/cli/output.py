@@ -7,10 +7,12 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from reviewtui.bounds import Links, agree_to, described
 from reviewtui.errors import Problem
 from reviewtui.text import visible
 
@@ -117,6 +119,17 @@ def ask(question: str, commands: Sequence[str], options: Sequence[str]) -> str:
         say("    " + command.strip().replace("\n", "\n      "))
     say(question)
     return str(click.prompt(" / ".join(options), "no", type=_Initials(options), err=True, show_choices=False))
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def agrees_to_links(root: Path, links: Links) -> bool:
+    question = f"These lead out of {root}. Did you make them yourself, and may they be followed?"
+    if is_agreed := can_ask() and ask(question, described(links), ("yes", "no")) == "yes":
+        agree_to(root, links)
+    return is_agreed
 
 
 class _Initials(click.Choice[str]):

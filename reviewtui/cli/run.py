@@ -1,6 +1,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 import click
@@ -10,11 +11,20 @@ from reviewtui.cases.model import Case
 from reviewtui.checks.consent import Permit
 from reviewtui.checks.jobs import jobs_for, outdated_jobs, permit_for
 from reviewtui.cli.asking import Asking, asking_options, progress, route, say_stops
-from reviewtui.cli.checking import consent, find_suspects, no_sandbox_option, say_not_run, trust_option
+from reviewtui.cli.checking import (
+    ask_about_clones,
+    consent,
+    find_suspects,
+    no_sandbox_option,
+    say_not_run,
+    trust_option,
+)
 from reviewtui.cli.global_options import Place
 from reviewtui.cli.names import Name
 from reviewtui.cli.next_step import say_next_step
 from reviewtui.cli.output import say, show
+from reviewtui.endpoints.prices import overflow, usual_length
+from reviewtui.endpoints.tokens import likely_tokens
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.evidence import Evidence
 from reviewtui.records import MAX_REPEAT
@@ -27,6 +37,8 @@ from reviewtui.text import count, listing, to_json
 from reviewtui.workspace import Workspace
 
 MAX_CAUSES = 20
+_USUAL_STEPS = 5
+_OF_LLAMA = "exceeds the available context size"
 _TOO_LONG = re.compile(r"HTTP 4\d\d.*(?:context (?:size|length|window)|prompt is too long)", re.IGNORECASE)
 
 
@@ -70,6 +82,7 @@ def run(
     at any time: the same command goes on from there.
     """
     asking, workspace = Asking(**options), place.workspace()
+    agreed = consent(no_sandbox, trust_commands)
     if alias and len(models) > 1:
         raise click.UsageError("--as takes one model.")
     if paste and (len(models) > 1 or asking.base_url or asking.command):
@@ -90,7 +103,8 @@ def run(
         system = known.system if asking.system is None else asking.system.strip() or None
         _restore(workspace, [name := alias or models[0]], asking.dry_run)
         ask_as(models[0], replace(known, system=system))
-        agreed = consent(no_sandbox, trust_commands)
+        if not asking.dry_run:
+            ask_about_clones(workspace, agreed, cases)
         return paste_answers(workspace, name, cases, repeats, system, agreed, asking.dry_run)
     if asking.command and len(models) > 1:
         raise click.UsageError("--command takes one model: the name to store its answers under.")
@@ -108,7 +122,11 @@ def run(
     requests = _playable(missing_answers(evidence, names, repeats))
     requests = _without_tools(requests, {endpoint.name for endpoint in endpoints if endpoint.command})
     for endpoint in endpoints:
-        _announce(endpoint, [each for each in requests if each.model == endpoint.name], asking.dry_run)
+        requests = _fitting(requests, endpoint)
+        own = [each for each in requests if each.model == endpoint.name]
+        _announce(endpoint, own, asking.dry_run)
+        if asking.dry_run and own:
+            show(f"  cost: {_estimate(asking, endpoint, own, evidence)}")
     if asking.dry_run:
         show("Dry run: nothing was sent.")
         return 0
@@ -116,17 +134,19 @@ def run(
     for name in {each.model for each in requests if each.stale or each.repeat > 1}:
         workspace.store.keep_setup(name, workspace.setups[name])
     asked = [endpoint for endpoint in endpoints if any(each.model == endpoint.name for each in requests)]
-    asking.require_consent(workspace, asked, consent(no_sandbox, trust_commands))
+    asking.require_consent(workspace, asked, agreed)
+    ask_about_clones(workspace, agreed, cases)
     unchecked = outdated_jobs(workspace, evidence)
     for each in evidence:
         due = (
             one for one in each.answers.values() if one.ref.model in names or each.has_outdated_result(one)
         )
         unchecked += jobs_for(each, due)
-    dispatcher = asking.dispatcher(endpoints)
-    allowed = permit_for(
-        workspace, consent(no_sandbox, trust_commands), unchecked, {each.evidence for each in requests}
+    # A command with nothing to answer needs no sandbox.
+    dispatcher = asking.dispatcher(
+        workspace, [each for each in endpoints if each in asked or not each.command], agreed
     )
+    allowed = permit_for(workspace, agreed, unchecked, {each.evidence for each in requests})
     requests = _playable(requests, allowed)
     for name in names:
         workspace.store.keep_setup(name, workspace.setups[name])
@@ -168,6 +188,36 @@ def _without_tools(requests: list[Request], commands: set[str]) -> list[Request]
     return [each for each in requests if not (each.model in commands and each.evidence.case.tools)]
 
 
+def _fitting(requests: list[Request], endpoint: Endpoint) -> list[Request]:
+    """Without those whose prompt cannot fit this model's context."""
+    cases = {each.evidence.case.id: each.evidence.case for each in requests if each.model == endpoint.name}
+    too_long = {
+        name: why for name, case in cases.items() if (why := overflow(endpoint, _typed(case, endpoint)))
+    }
+    if too_long:
+        say(f"Not asked of {endpoint.name}: {listing(list(too_long))}: {next(iter(too_long.values()))}")
+    return [each for each in requests if each.model != endpoint.name or each.evidence.case.id not in too_long]
+
+
+def _typed(case: Case, endpoint: Endpoint) -> list[str]:
+    """All that is sent before the first reply, and then each follow-up."""
+    return ["\n\n".join(filter(None, (endpoint.system, case.system, case.prompt))), *case.follow_ups]
+
+
+def _estimate(asking: Asking, endpoint: Endpoint, requests: list[Request], evidence: list[Evidence]) -> str:
+    answers = (one for each in evidence for one in each.stored.values() if one.ref.model == endpoint.name)
+    lengths = [one.output_tokens for one in answers if one.output_tokens and not one.messages]
+    length, read, replies = round(fmean(lengths)) if lengths else None, 0, 0
+    for case in (each.evidence.case for each in requests):
+        sent = likely_tokens([to_json([tool.definition for tool in case.tools])]) if case.tools else 0
+        # Each later request sends the conversation so far again.
+        steps = [""] * (case.reference_steps or _USUAL_STEPS) * bool(case.tools)
+        for text in (*_typed(case, endpoint), *steps):
+            sent += likely_tokens([text])
+            read, replies, sent = read + sent, replies + 1, sent + usual_length(endpoint, length)
+    return asking.estimate(endpoint, read, replies, usual_length(endpoint, length))
+
+
 def _chosen_cases(workspace: Workspace, category: str | None, case_ids: Sequence[str]) -> list[Case]:
     for case_id in case_ids:
         workspace.refuse_retired(case_id)
@@ -196,7 +246,7 @@ def _announce(endpoint: Endpoint, requests: list[Request], dry_run: bool) -> Non
     for why, number in Counter(filter(None, whys)).items():
         say(f"{endpoint.name}: {number:,} of them in place of a stale answer, {why}.")
     if dry_run:
-        show(f"  settings: {to_json(endpoint.setup.settings)}{', streamed' * endpoint.stream}")
+        show(f"  settings: {to_json(endpoint.setup.settings)}{', streamed' * endpoint.streams}")
         for each, why in zip(requests, whys, strict=True):
             turns = 1 + len(each.evidence.case.follow_ups)
             why = why and f" ({why})"
@@ -231,9 +281,10 @@ def _summarise(replay: Replay, evidence: list[Evidence]) -> None:
         if too_long := {
             case for cause in filter(_TOO_LONG.match, tally.failed) for case in tally.failed[cause]
         }:
+            is_llama = any(_OF_LLAMA in cause for cause in tally.failed)
             show(
-                f"  Its context is too small for {count(len(too_long), 'case')}. "
-                "Before you ask again, raise it at the server (llama-server -c N), or shorten the prompts."
+                f"  Its context is too small for {count(len(too_long), 'case')}. Before you ask again, "
+                f"{'raise it at the server (llama-server -c N), or ' * is_llama}shorten the prompts."
             )
         repeats = {each.case.id: [one.ref.hash for one in each.answers_of(name)] for each in evidence}
         differing = [case_id for case_id, hashes in repeats.items() if len(set(hashes)) > 1]

@@ -7,7 +7,8 @@ from reviewtui.cases.model import DEFAULT_MAX_STEPS, Case, Check
 from reviewtui.compose.chain import Chain
 from reviewtui.compose.plans import Plan
 from reviewtui.compose.wiring import Port
-from reviewtui.records import COMPOSED, Answer, Message, Ref, answer_hash
+from reviewtui.endings import COMPOSED
+from reviewtui.records import Answer, Message, Ref, answer_hash
 from reviewtui.text import JsonObject, digest, one_line, to_json
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from reviewtui.endpoints.faults import RetryError, fault_of
 from reviewtui.endpoints.http import HttpModel
-from reviewtui.endpoints.model import Reply
+from reviewtui.endpoints.model import CACHE, Reply
 from reviewtui.endpoints.translation import AS_IT_CAME, capped, chat_reply, tool_call
 from reviewtui.records import Message
 from reviewtui.text import JsonObject, as_object, objects, to_json, whole_amount
@@ -87,6 +87,7 @@ def read_reply(body: Any) -> Reply:
         ending=_ENDINGS.get(str(ending), ending),
         input_tokens=None if fresh is None else fresh + (cached or 0) + (written or 0),
         cached_tokens=cached,
+        cache_writes=written,
     )
 
 
@@ -154,14 +155,19 @@ class Messages(HttpModel):
         self, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
     ) -> JsonObject:
         system = [message["content"] for message in messages if message["role"] == "system"]
+        turns = list(_turns([message for message in messages if message["role"] != "system"]))
+        if CACHE in settings and turns:
+            # On a block, gateways know it too. All up to that block is cached.
+            turns[-1]["content"][-1] = {**turns[-1]["content"][-1], CACHE: settings[CACHE]}
+        settings = {name: value for name, value in settings.items() if name != CACHE}
         own = {
             "model": self.endpoint.model,
             "system": "\n\n".join(system),
-            "messages": list(_turns([message for message in messages if message["role"] != "system"])),
+            "messages": turns,
             "tools": [
                 {"name": each["name"], "description": each["description"], "input_schema": each["parameters"]}
                 for each in (tool["function"] for tool in tools)
             ],
-            "stream": self.endpoint.stream,
+            "stream": self.endpoint.streams,
         }
         return capped(settings, "max_tokens") | {name: value for name, value in own.items() if value}

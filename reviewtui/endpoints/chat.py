@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from reviewtui.endings import BAD_CALL
 from reviewtui.endpoints.chat_stream import Deltas
-from reviewtui.endpoints.faults import BadCallError, RequestError, RetryError, fault_of
+from reviewtui.endpoints.faults import BadCallError, RetryError, fault_of
 from reviewtui.endpoints.http import HttpModel
-from reviewtui.endpoints.model import BAD_CALL, Reply
+from reviewtui.endpoints.model import Reply
 from reviewtui.records import Message
 from reviewtui.text import JsonObject, amount, as_object, whole_amount
 from reviewtui.transcript.messages import content_text, reasoning_text
@@ -39,17 +40,14 @@ def read_reply(body: Any) -> Reply:
         content_text(message.get("content")) or content_text(message.get("refusal"))
     )
     finish_reason = str(choice["finish_reason"]) if choice.get("finish_reason") else None
-    if finish_reason == "content_filter" and not text:
-        raise RequestError("The endpoint's content filter withheld the answer")
-    if finish_reason == "insufficient_system_resource" and not text:
-        raise RetryError("The endpoint ran out of resources before it answered")
     if finish_reason == BAD_CALL:
         message = {name: value for name, value in message.items() if name != "tool_calls"}
     reasoning = reasoning_text(message).strip() or inline
     if not (text or reasoning or finish_reason or message.get("tool_calls")):
         raise RetryError("The reply holds no message")
     usage = as_object(body.get("usage"))
-    cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens")
+    details = as_object(usage.get("prompt_tokens_details"))
+    cached = details.get("cached_tokens", usage.get("prompt_cache_hit_tokens"))
     return Reply(
         message=message,
         text=text,
@@ -60,6 +58,7 @@ def read_reply(body: Any) -> Reply:
         output_tokens=_output_tokens(usage),
         cost=_cost(usage),
         cached_tokens=whole_amount(usage.get("cached_tokens") if cached is None else cached),
+        cache_writes=whole_amount(details.get("cache_write_tokens")),
         fingerprint=str(body.get("system_fingerprint") or ""),
     )
 
@@ -116,5 +115,7 @@ class ChatCompletions(HttpModel):
         self, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
     ) -> JsonObject:
         body = {"model": self.endpoint.model, "messages": messages, **({"tools": tools} if tools else {})}
-        streamed = {"stream": True, "stream_options": {"include_usage": True}} if self.endpoint.stream else {}
+        streamed = (
+            {"stream": True, "stream_options": {"include_usage": True}} if self.endpoint.streams else {}
+        )
         return body | streamed | settings

@@ -4,42 +4,51 @@ import asyncio
 import random
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from pkgutil import resolve_name
-from typing import Any
 
-from reviewtui.endpoints.cut_prompt import is_context_limit, shortfall
-from reviewtui.endpoints.faults import (
-    BadCallError,
-    HaltError,
-    RequestError,
-    RetryError,
-    UnreachableError,
-    redacted,
-)
+from reviewtui.cases.model import Repo
+from reviewtui.endings import BAD_CALL, OUT_OF_TOKENS, is_trouble, why_failed
+from reviewtui.endpoints.budget import Account, Budget, BudgetError
+from reviewtui.endpoints.faults import BadCallError, HaltError, RequestError, RetryError, UnreachableError
 from reviewtui.endpoints.images import TAKES_NO_IMAGES, has_images, refusal_in, without_image_data
-from reviewtui.endpoints.model import BAD_CALL, Model, Reply
+from reviewtui.endpoints.model import CACHE, Ask, Model, Reply
+from reviewtui.endpoints.tokens import CutWatch
 from reviewtui.records import Message
-from reviewtui.settings.models import Endpoint
-from reviewtui.text import JsonObject, one_line
+from reviewtui.secrets import BLANK, SHORTEST_KEY, blanked
+from reviewtui.settings.models import APIS, Endpoint
+from reviewtui.setups import CAPS, cap_in
+from reviewtui.text import JsonObject, digest, one_line, whole_amount
 
 ATTEMPTS = 5
 FIRST_WAIT = 0.25
 LONG_WAIT = 10
-_ENDED_EARLY = ("content_filter", "insufficient_system_resource")
+PATIENCE = 60  # In seconds of waiting for one request, while the endpoint says that it is busy.
+_SMALLEST_OWN_CAP = 1000
+
+Complete = Callable[[Sequence[Message], Sequence[JsonObject]], Awaitable[Reply]]
 
 
 class Client:
-    def __init__(self, endpoint: Endpoint, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        warn: Callable[[str], None],
+        budget: Budget | None = None,
+        model: Model | None = None,
+    ) -> None:
+        """`model` is needed for a command. Otherwise it is that of the endpoint's protocol."""
         self.endpoint = endpoint
         self.settings = endpoint.sent_settings
-        self.spent: float | None = None
-        self.unpriced = 0
+        self.account = Account(endpoint, budget)
         self.halted, self._has_stalled = "", False
         self._no_images = endpoint.why_no_images
         self._warn, self._warned = warn, set[str]()
-        self._model: Model = resolve_name(endpoint.adapter)(endpoint)
+        self._model: Model = model or resolve_name(APIS[endpoint.api])(endpoint)
+        self._blocked: dict[str, str] = {}  # Why, by the fingerprint of the messages.
+        self._refused: set[str] = set()  # The settings that the endpoint does not take.
 
     async def close(self) -> None:
         await self._model.close()
@@ -49,73 +58,145 @@ class Client:
             self._warned.add(message)
             self._warn(f"{self.endpoint.name}: {message}" if is_named else message)
 
-    async def complete(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> Reply:
-        attempt, messages = 1, _with_system(self.endpoint.system, messages)
+    @asynccontextmanager
+    async def conversation(
+        self, repo: Repo | None = None, *, is_long: bool = False
+    ) -> AsyncIterator[Complete]:
+        """`is_long` if it has tools or follow-ups, so that its start is sent again and is worth caching."""
+        cached = {CACHE: {"type": "ephemeral"}} if is_long and self.endpoint.api == "anthropic" else {}
+        async with self._model.conversation(repo) as ask:
+            yield partial(self._complete, ask, CutWatch(self.endpoint.context), cached)
+
+    async def complete(self, messages: Sequence[Message]) -> Reply:
+        async with self.conversation() as complete:
+            return await complete(messages, ())
+
+    async def _complete(
+        self,
+        ask: Ask,
+        watch: CutWatch,
+        extra: JsonObject,
+        messages: Sequence[Message],
+        tools: Sequence[JsonObject],
+    ) -> Reply:
+        attempt, waited, highest_cap = 1, 0.0, self.account.own_cap
+        messages = _with_system(self.endpoint.system, messages)
         with_images = has_images(messages)
         while not self.halted:
             if with_images and self._no_images:
                 raise RequestError(f"{TAKES_NO_IMAGES}: {self._no_images}.")
-            settings = self.settings
+            if self._blocked and (why := self._blocked.get(digest(messages))):
+                raise RequestError(why)
+            own, sent = self.settings, {}
             try:
-                return self._checked(messages, self._accounted(await self._ask(messages, tools, settings)))
+                async with self.account.charged(messages, tools) as charge:
+                    if self.halted:
+                        charge.is_free = True
+                        break
+                    cap = None if self.endpoint.cap else charge.cap or whole_amount(cap_in(own))
+                    sent = self._with(own, extra, cap and min(cap, highest_cap))
+                    try:
+                        charge.reply = reply = await self._ask(ask, messages, tools, sent)
+                    except RequestError as error:
+                        charge.is_free = error.is_free
+                        raise
+                reply.settings = self.endpoint.recorded(own)
+                return self._checked(messages, reply, watch, sent)
+            except BudgetError:
+                raise
             except RequestError as error:
+                refused = CACHE if error.status == 400 and CACHE in str(error) else error.param
                 if with_images and (words := refusal_in(str(error))):
                     self._no_images = self._no_images or f"its endpoint says '{one_line(words)}'"
-                elif error.param in settings:
-                    self._do_without(error.param)
-                elif isinstance(error, RetryError) and attempt < ATTEMPTS:
-                    backoff = FIRST_WAIT * 2**attempt * random.uniform(0.5, 1)
-                    if (error.wait or 0) >= LONG_WAIT:
-                        self.warn_once("the endpoint asks to wait. A lower --concurrency may help.")
-                    await asyncio.sleep(backoff if error.wait is None else error.wait)
+                elif refused in sent:
+                    self._do_without(refused)
+                elif lower := self._lower_cap(error, sent):
+                    highest_cap = lower
+                elif isinstance(error, RetryError) and (
+                    attempt < ATTEMPTS or (error.is_busy and waited < PATIENCE)
+                ):
+                    waited += await self._wait(error, attempt, PATIENCE - waited)
                     attempt += 1
                 elif isinstance(error, HaltError | UnreachableError):
                     self.halted = self.halted or self._safe(error)
                 else:
+                    if error.is_blocked:
+                        self._blocked[digest(messages)] = self._safe(error)
                     raise RequestError(self._safe(error)) from None
         raise HaltError(self.halted)
 
+    def _with(self, own: JsonObject, extra: JsonObject, cap: int | None) -> JsonObject:
+        """The settings to send. The answer keeps only `own`, since the others change no whole answer."""
+        sent = {name: value for name, value in extra.items() if name not in self._refused} | own
+        usual = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+        return sent | {next((name for name in CAPS if name in own), usual): cap} if cap else sent
+
+    def _lower_cap(self, error: RequestError, sent: JsonObject) -> int | None:
+        """Half of a cap of ours that the endpoint finds too high."""
+        cap = 0 if self.endpoint.cap else (whole_amount(cap_in(sent)) or 0) // 2
+        if error.status not in (400, 422) or not re.search(r"max_\w*tokens|in the completion", str(error)):
+            return None
+        if cap >= _SMALLEST_OWN_CAP and "context" not in str(error):
+            self.account.own_cap = min(self.account.own_cap, cap)
+        return cap if cap >= _SMALLEST_OWN_CAP else None
+
+    async def _wait(self, error: RetryError, attempt: int, patience: float) -> float:
+        seconds = min(FIRST_WAIT * 2**attempt, LONG_WAIT) * random.uniform(0.5, 1)
+        if error.wait or (error.wait is not None and attempt < ATTEMPTS):
+            seconds = error.wait
+        elif attempt >= ATTEMPTS:
+            seconds = min(seconds, patience)
+        if seconds >= LONG_WAIT or attempt == ATTEMPTS:
+            self.warn_once("the endpoint asks to wait. A lower --concurrency may help.")
+        await asyncio.sleep(seconds)
+        return max(seconds, FIRST_WAIT)
+
     async def _ask(
-        self, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
+        self, ask: Ask, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
     ) -> Reply:
         started = time.perf_counter()
         try:
-            return await self._model.ask(messages, tools, settings)
+            return await ask(messages, tools, settings)
         except BadCallError as error:
-            text = redacted(error.written, [secret for secret in self._model.secrets if len(secret) > 11])
-            message = {"role": "assistant", "content": text}
-            reply = Reply(message, text, None, BAD_CALL, None, None, None, None, settings=settings)
+            text = blanked(error.written, [each for each in self._model.secrets if len(each) >= SHORTEST_KEY])
+            reply = Reply(
+                {"role": "assistant", "content": text}, text, None, BAD_CALL, None, None, None, None
+            )
             reply.latency_ms = round(1000 * (time.perf_counter() - started), 1)
             return reply
 
-    def _checked(self, messages: Sequence[Message], reply: Reply) -> Reply:
-        """The reply, unless it answers only a part of the prompt."""
-        if too_few := shortfall(messages, reply):
-            if is_context_limit(reply):
-                raise RequestError(
-                    f"The endpoint cut the prompt: {too_few}. Give the model a longer context; "
-                    "for Ollama, set OLLAMA_CONTEXT_LENGTH and restart it"
-                )
-            self.warn_once("the endpoint counts far fewer tokens than were sent. It may be cutting prompts.")
+    def _checked(self, messages: Sequence[Message], reply: Reply, watch: CutWatch, sent: JsonObject) -> Reply:
+        """The reply, unless it is not the model's own answer to the whole prompt."""
+        if why := why_failed(reply.finish_reason):
+            raise (RetryError if is_trouble(reply.finish_reason) else RequestError)(why)
+        if cut := watch.cut(messages, reply):
+            remedy = "; for Ollama, set OLLAMA_CONTEXT_LENGTH and restart it"
+            raise RequestError(f"The endpoint cut the prompt: {cut}. Give the model a longer context{remedy}")
+        cap = None if self.endpoint.cap else whole_amount(cap_in(sent))
+        if cap and reply.finish_reason in OUT_OF_TOKENS:
+            remedy = "Raise --max-cost" if cap < self.account.own_cap else "Set your own with --max-tokens"
+            raise RequestError(f"The reply reached a cap of {cap:,} tokens that you did not set. {remedy}")
+        if reply.served_by and not are_related(self.endpoint.model, reply.served_by):
+            self.warn_once(f"asked for '{self.endpoint.model}', but '{one_line(reply.served_by)}' replied.")
         # The review shows each of these beside its answer, so a name here would give the author away.
         warn = partial(self.warn_once, is_named=False)
         if reply.last_error and not self._has_stalled:
             self._has_stalled = True
             warn(f"A command ran out of time with no answer. Its standard error ended{reply.last_error}.")
-        if reply.finish_reason in _ENDED_EARLY:
-            warn(f"An endpoint ended an answer with '{reply.finish_reason}', so it is cut off.")
-            # Every version that reads the store takes this reason for cut off.
-            reply.finish_reason = "length"
-        elif reply.finish_reason == BAD_CALL:
+        if reply.finish_reason == BAD_CALL:
             warn("An endpoint could not read a tool call. What the model wrote is its answer.")
         return reply
 
     def _safe(self, error: RequestError) -> str:
-        cause = one_line(without_image_data(redacted(str(error), self._model.secrets))).rstrip(".")
+        cause = str(error)
+        for secret in self._model.secrets:
+            cause = cause.replace(secret, BLANK)
+        cause = one_line(without_image_data(cause)).rstrip(".")
         return f"{cause[:400]}…" if len(cause) > 400 else f"{cause}."
 
     def _do_without(self, param: str) -> None:
         """Stops sending a refused setting, unless another request in flight found out first."""
+        self._refused.add(param)
         if param in self.settings:
             self.settings = dict(self.settings)
             value = self.settings.pop(param)
@@ -123,25 +204,6 @@ class Client:
                 self.settings["max_completion_tokens"] = value
             instead = "is sent as max_completion_tokens" if param == "max_tokens" else "is left out"
             self.warn_once(f"the endpoint refuses {param}, so it {instead}.")
-
-    def _accounted(self, reply: Reply) -> Reply:
-        price = self.endpoint.price
-        if (
-            reply.cost is None
-            and price
-            and reply.input_tokens is not None
-            and reply.output_tokens is not None
-        ):
-            reply.cost = price.cost(reply.input_tokens, reply.output_tokens, reply.cached_tokens or 0)
-        if reply.cost is None:
-            # An error holds no usage, which must not stop a model whose other replies have a cost.
-            self.unpriced += reply.finish_reason != BAD_CALL
-        else:
-            self.spent = (self.spent or 0) + reply.cost
-        reply.settings = self.endpoint.recorded(reply.settings)
-        if reply.served_by and not are_related(self.endpoint.model, reply.served_by):
-            self.warn_once(f"asked for '{self.endpoint.model}', but '{one_line(reply.served_by)}' replied.")
-        return reply
 
 
 def _with_system(own: str | None, messages: Sequence[Message]) -> Sequence[Message]:

@@ -1,13 +1,13 @@
-"""Keeps a number of requests in flight within a budget, and stores what they give on one thread."""
+"""Keeps a number of requests in flight, and stores what they give on one thread."""
 
 import asyncio
 import signal
-from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from reviewtui.endpoints.budget import Budget
 from reviewtui.endpoints.client import Client
 from reviewtui.endpoints.faults import HaltError
 
@@ -18,16 +18,10 @@ class Task(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, clients: Sequence[Client], concurrency: int, budget: float | None) -> None:
-        self.clients, self.concurrency, self._budget = clients, concurrency, budget
-        self.over_budget = False
-        self._in_flight, self._ended = Counter[Client](), Counter[Client]()
+    def __init__(self, clients: Sequence[Client], concurrency: int, budget: Budget | None) -> None:
+        self.clients, self.concurrency, self.budget = clients, concurrency, budget
         self._writer = ThreadPoolExecutor(1)
         self._fault: BaseException | None = None
-
-    @property
-    def spent(self) -> float:
-        return sum(client.spent or 0 for client in self.clients)
 
     def store(self, write: Callable[[], None]) -> None:
         """Writes in order, and without holding up a request. A write that fails ends the run."""
@@ -57,56 +51,32 @@ class Dispatcher:
             raise KeyboardInterrupt from None
 
     async def _run(self, tasks: Iterator[Task]) -> None:
-        turn = asyncio.Condition()
-        if any(client.endpoint.command for client in self.clients):
-            _stop_on_signals()
-
         async def worker() -> None:
             for task in tasks:
-                async with turn:
-                    await turn.wait_for(lambda client=task.client: self._can_decide(client))  # type: ignore[misc]
-                if self._fault:
+                if self._fault or (self.budget and self.budget.is_reached):
                     return
-                if self.may_ask(task.client):
-                    self._in_flight[task.client] += 1
+                if not task.client.halted:
                     with suppress(HaltError):
                         await task.work()
-                    self._in_flight[task.client] -= 1
-                    self._ended[task.client] += 1
-                async with turn:
-                    turn.notify_all()
 
         try:
-            await asyncio.gather(*(worker() for _ in range(self.concurrency)))
+            with _cancelled_by_signals():
+                await asyncio.gather(*(worker() for _ in range(self.concurrency)))
         finally:
             for client in self.clients:
                 await client.close()
 
-    def _can_decide(self, client: Client) -> bool:
-        """Whether the budget can be judged now. Near it, a request waits for the cost of those in flight."""
-        if self._budget is None or not self._in_flight.total():
-            return True
-        if client.spent is None and self._in_flight[client]:
-            return False
-        expected = sum(
-            number * (each.spent or 0) / max(1, self._ended[each]) for each, number in self._in_flight.items()
-        )
-        return self.spent + expected < self._budget
 
-    def may_ask(self, client: Client) -> bool:
-        if self._budget is not None and client.unpriced and not client.halted:
-            client.halted = (
-                "its cost is unknown, so --max-cost cannot hold. Give it a 'price' in reviewtui.yaml."
-            )
-        if self._budget is not None and self.spent >= self._budget and not client.halted:
-            self.over_budget = True
-        return not client.halted and not self.over_budget
-
-
-def _stop_on_signals() -> None:
-    """Makes a kill or a closed terminal act as Ctrl+C does. Commands would otherwise run on, and spend."""
-    task = asyncio.current_task()
+@contextmanager
+def _cancelled_by_signals() -> Iterator[None]:
+    """The signals that act as Ctrl+C then cancel the task, as asyncio makes Ctrl+C itself do."""
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
     assert task
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    numbers = [each for each in signal.Signals if signal.getsignal(each) == signal.default_int_handler]
+    for number in numbers:
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(task.cancel))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)

@@ -4,10 +4,11 @@ import json
 import math
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from reviewtui.text import as_object
 from reviewtui.transcript.messages import content_text
 
 MAX_WAIT = 300
@@ -15,6 +16,11 @@ MAX_ERROR = 100_000  # Far more than is shown, so that no key is cut before it i
 _BAD_CALL_CODES = ("tool_use_failed", "MALFORMED_FUNCTION_CALL")
 _BAD_CALL_WORDS = re.compile(
     r"MALFORMED_FUNCTION_CALL|See 'failed_generation'|[Tt]ool call validation failed"
+)
+_OUT_OF_MONEY = re.compile("insufficient_quota|spend_limit|usage_limit|credit_balance|billing_")
+# For these, Anthropic gives no code of their own.
+_SAYS_OUT_OF_MONEY = re.compile(
+    "credit balance is too low|specified (?:workspace )?API usage limits|spend limit"
 )
 _REFUSES_TEMPERATURE = re.compile(
     r"""['`"]temperature['`"]|invalid temperature|top_p must be 1|"""
@@ -27,14 +33,22 @@ class RequestError(Exception):
     """A request failed, for this one case."""
 
     param = ""  # The setting that the endpoint refused, if it did.
+    status = 0  # Of an HTTP reply that was no success.
+    is_blocked = False  # By the provider's policy. To send it again can get an account closed.
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it was turned away before a model worked on it. After a time-out nobody knows."""
+        return self.status not in (0, 408, 504, 524) and not self.is_blocked
 
 
 class RetryError(RequestError):
     wait: float | None = None
+    is_busy = False  # The endpoint says that this will pass.
 
 
 class UnreachableError(RetryError):
-    pass
+    is_free = True
 
 
 class HaltError(RequestError):
@@ -45,16 +59,16 @@ class BadCallError(RequestError):
     """The endpoint could not read the model's tool call. That is the model's answer."""
 
     written = ""
-
-
-def redacted(text: str, secrets: Sequence[str]) -> str:
-    for secret in secrets:
-        text = text.replace(secret, "[key]")
-    return text
+    is_free = False
 
 
 def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, str]) -> RequestError:
-    error = _error_object(body)
+    fault = _fault(status, _error_object(body), headers)
+    fault.status = 0 if status == 200 else status
+    return fault
+
+
+def _fault(status: int, error: dict[str, Any], headers: Mapping[str, str]) -> RequestError:
     code = str(error.get("status_code") or error.get("code"))
     if status == 200 and re.fullmatch("[45][0-9][0-9]", code):
         status = int(code)
@@ -70,16 +84,23 @@ def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, st
     if status in (400, 404) and re.search("(use|only supported in) /?v1/responses", said):
         kind = HaltError if status == 404 else RequestError
         return kind(f"{cause.rstrip('.')}. Give the model 'api: responses', or add --api responses")
-    if status in (401, 402) or "insufficient_quota" in (error.get("type"), error.get("code")):
+    codes = f"{error.get('type')} {error.get('code')} {as_object(error.get('details')).get('error_code')}"
+    if status in (401, 402) or _OUT_OF_MONEY.search(codes) or _SAYS_OUT_OF_MONEY.search(said):
         return HaltError(cause)
-    if status == 400 and "credit balance is too low" in said:
-        return HaltError(cause)
+    if re.search("policy|content_filter|moderation", codes):
+        blocked = RequestError(cause)
+        blocked.is_blocked = True
+        return blocked
     if status in (404, 405):
         return HaltError(f"{cause.rstrip('.')}. Check the model's name, and the base URL: most end in /v1")
     if 300 <= status < 400:
         return HaltError(f"{cause}. Redirects are not followed; use the final address as the base URL")
-    if status in (200, 408, 409, 429) or status >= 500:
+    told = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
+    if told or (told is None and (status in (200, 408, 409, 429) or status >= 500)):
         retry = RetryError(cause)
+        retry.is_busy = (
+            bool(told) or status in (429, 503, 529) or bool(re.search("overloaded|rate_limit", codes))
+        )
         retry.wait = _asked_wait({**_retry_info(error), **headers})
         if (retry.wait or 0) > MAX_WAIT:
             return HaltError(f"{cause}. It asks to wait {retry.wait:,.0f} s")

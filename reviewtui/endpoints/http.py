@@ -5,14 +5,15 @@ import json
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from typing import Any, Protocol
 from urllib.parse import unquote, urlsplit
 
 import httpx
 from httpx_sse import EventSource
 
+from reviewtui.cases.model import Repo
 from reviewtui.endpoints.faults import (
     MAX_ERROR,
     HaltError,
@@ -20,11 +21,11 @@ from reviewtui.endpoints.faults import (
     RetryError,
     UnreachableError,
     fault_of,
-    redacted,
 )
-from reviewtui.endpoints.model import Reply
+from reviewtui.endpoints.model import Ask, Reply
 from reviewtui.errors import UserError
 from reviewtui.records import MAX_ANSWER_BYTES, Message
+from reviewtui.secrets import SHORTEST_KEY, blanked
 from reviewtui.settings.models import Endpoint
 from reviewtui.text import MB, JsonObject, to_json
 
@@ -85,6 +86,9 @@ class HttpModel(ABC):
         for connection in self._idle:
             await connection.aclose()
 
+    def conversation(self, repo: Repo | None) -> AbstractAsyncContextManager[Ask]:
+        return nullcontext(self.ask)
+
     async def ask(
         self, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
     ) -> Reply:
@@ -107,7 +111,7 @@ class HttpModel(ABC):
             raise RetryError(f"The connection broke: {_cause(error)}") from None
         finally:
             self._idle.append(connection)
-        reply.latency_ms, reply.settings = reply.latency_ms or _since(started), settings
+        reply.latency_ms = reply.latency_ms or _since(started)
         return reply
 
     async def _read(self, response: httpx.Response, started: float) -> Reply:
@@ -124,12 +128,26 @@ class HttpModel(ABC):
 
     async def _read_stream(self, response: httpx.Response, started: float) -> Reply:
         stream, first_token_ms = self.new_stream(), None
-        events = EventSource(response).aiter_sse()
+        unread = 0
+
+        async def counted() -> AsyncIterator[bytes]:
+            """An event is held until its end, which may never come."""
+            nonlocal unread
+            async for chunk in response.aiter_bytes():
+                if (unread := unread + len(chunk)) > MAX_ANSWER_BYTES:
+                    raise RequestError(_TOO_LARGE)
+                yield chunk
+
+        kind = {"content-type": response.headers["content-type"]}
+        events = EventSource(httpx.Response(200, headers=kind, content=counted())).aiter_sse()
         async for event in events:
+            size = stream.size
             if event.data.strip() == "[DONE]":
                 stream.done = True
             elif event.data.strip():
                 stream.add(_parsed(event.data))
+            # An event's wrapping is many times its text, so what an event of text took is forgiven.
+            unread = 0 if stream.size > size else unread
             if stream.size > MAX_ANSWER_BYTES:
                 raise RequestError(_TOO_LARGE)
             if first_token_ms is None and stream.size:
@@ -138,7 +156,7 @@ class HttpModel(ABC):
                 break
         latency_ms = _since(started)
         # Only a reply that is read to its end leaves its connection open for the next.
-        with suppress(OSError, httpx.HTTPError):
+        with suppress(OSError, httpx.HTTPError, RequestError):
             async with asyncio.timeout(0.2):
                 async for _ in events:
                     pass
@@ -148,9 +166,8 @@ class HttpModel(ABC):
 
     def _reply_in(self, body: Any) -> Reply:
         """The reply in a whole body, with keys taken out: chunks and JSON's escapes could hide one."""
-        # A short key, such as a local server's "ollama", is a word that an answer may need.
-        secrets = [json.dumps(secret)[1:-1] for secret in self.secrets if len(secret) > 11]
-        return self.read(_parsed(redacted(json.dumps(body), secrets)) if secrets else body)
+        secrets = [json.dumps(secret)[1:-1] for secret in self.secrets if len(secret) >= SHORTEST_KEY]
+        return self.read(_parsed(blanked(json.dumps(body), secrets)) if secrets else body)
 
 
 def _parsed(text: str) -> Any:

@@ -1,13 +1,16 @@
 """What every model is to the rest of the program: messages and tools in, a reply out."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from reviewtui.cases.model import Repo
 from reviewtui.records import Message
 from reviewtui.text import JsonObject
 
-BAD_CALL = "malformed_call"  # The finish reason of a tool call that the endpoint could not read.
+CACHE = "cache_control"  # The setting without which Anthropic caches nothing.
 
 
 @dataclass
@@ -24,18 +27,25 @@ class Reply:
     first_token_ms: float | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     cached_tokens: int | None = None  # The part of input_tokens that was read from a cache.
+    cache_writes: int | None = None  # The part that was written to one.
     fingerprint: str = ""  # Names the server's software.
     last_error: str = ""  # Of a command that ran out of time with no answer.
 
+    @property
+    def is_self_hosted(self) -> bool:
+        """Whether it came from Ollama or llama.cpp, where no provider's price holds."""
+        return bool(re.fullmatch(r"fp_ollama|b\d+-\w+", self.fingerprint))
+
+
+# One attempt: messages and tools in OpenAI's chat form, and settings. It raises `RequestError`.
+Ask = Callable[[Sequence[Message], Sequence[JsonObject], JsonObject], Awaitable[Reply]]
+
 
 class Model(Protocol):
-    """Makes one attempt at a time. Retries and cost are the `Client`'s."""
+    """Retries and cost are the `Client`'s."""
 
     secrets: list[str]  # What must never be shown, should an error repeat it.
 
-    async def ask(
-        self, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
-    ) -> Reply:
-        """The reply, or a `RequestError`. Messages and tools are in OpenAI's chat form."""
+    def conversation(self, repo: Repo | None) -> AbstractAsyncContextManager[Ask]: ...
 
     async def close(self) -> None: ...

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from reviewtui.endings import why_failed
 from reviewtui.endpoints.faults import RequestError, RetryError, fault_of
 from reviewtui.endpoints.http import HttpModel
 from reviewtui.endpoints.model import Reply
@@ -13,7 +14,7 @@ from reviewtui.transcript.messages import content_text
 
 _CAP = "max_output_tokens"
 _ENCRYPTED = "reasoning.encrypted_content"
-_LASTING_FAULTS = ("invalid", "context_length", "image_", "unsupported")
+_LASTING_FAULTS = ("invalid", "context_length", "image_", "unsupported", "data_residency")
 
 
 def _part(part: JsonObject) -> JsonObject:
@@ -44,8 +45,8 @@ def _texts(parts: Any) -> list[str]:
 
 def _ending(body: JsonObject, has_calls: bool) -> str | None:
     if body.get("status") == "incomplete":
-        is_filtered = as_object(body.get("incomplete_details")).get("reason") == "content_filter"
-        return "content_filter" if is_filtered else "length"
+        reason = str(as_object(body.get("incomplete_details")).get("reason"))
+        return reason if why_failed(reason) else "length"
     if body.get("status") in ("failed", "cancelled", "queued", "in_progress"):
         raise RetryError(f"The reply's status is '{body['status']}'")
     return "tool_calls" if has_calls else "stop" if body.get("status") else None
@@ -76,6 +77,7 @@ def read_reply(body: Any) -> Reply:
         ending=_ending(body, bool(calls)),
         input_tokens=usage.get("input_tokens"),
         cached_tokens=as_object(usage.get("input_tokens_details")).get("cached_tokens"),
+        cache_writes=as_object(usage.get("input_tokens_details")).get("cache_write_tokens"),
     )
 
 
@@ -121,7 +123,7 @@ class Responses(HttpModel):
             "input": [item for each in messages if each["role"] != "system" for item in _items(each)],
             # Unlike chat completions, this route would make a schema strict, and so every argument required.
             "tools": [{"type": "function", **tool["function"], "strict": False} for tool in tools],
-            "stream": self.endpoint.stream,
+            "stream": self.endpoint.streams,
         }
         # Nothing is stored, so reasoning can go back only with its content.
         included = settings.get("include", [])

@@ -30,6 +30,7 @@ def chat_reply(
     ending: Any,
     input_tokens: Any,
     cached_tokens: Any,
+    cache_writes: Any,
 ) -> Reply:
     """Reads the parts as a chat completion, so that an empty or filtered reply means the same everywhere."""
     message = {
@@ -43,7 +44,7 @@ def chat_reply(
     counts = {
         "prompt_tokens": input_tokens,
         "completion_tokens": usage.get("output_tokens"),
-        "prompt_tokens_details": {"cached_tokens": cached_tokens},
+        "prompt_tokens_details": {"cached_tokens": cached_tokens, "cache_write_tokens": cache_writes},
     }
     choice = {"message": message, "finish_reason": ending}
     return read_reply({"model": body.get("model"), "choices": [choice], "usage": usage | counts})

@@ -1,10 +1,14 @@
 """The markdown export: an index, a card for each category, and the answers that the cards link to."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from reviewtui.atomic import replace_together
 from reviewtui.audit.judges import audit
+from reviewtui.bounds import require_inside
 from reviewtui.errors import UserError
 from reviewtui.evidence import Evidence
 from reviewtui.exporters.markdown import to_markdown
@@ -78,8 +82,20 @@ def markdown_pages(
     return pages
 
 
-def write_pages(folder: Path, pages: dict[Path, str]) -> None:
+def write_pages(workspace: Path, folder: Path, pages: dict[Path, str]) -> None:
+    from filelock import FileLock
+
+    with ExitStack() as turn:
+        # Two exports to one folder take turns. The lock is kept elsewhere, so that no export holds it.
+        with suppress(OSError):
+            (cache := user_cache_path("reviewtui")).mkdir(parents=True, exist_ok=True, mode=0o700)
+            turn.enter_context(FileLock(cache / f"export-{digest(str(folder.resolve()))}.lock"))
+        _replace_pages(workspace, folder, pages)
+
+
+def _replace_pages(workspace: Path, folder: Path, pages: dict[Path, str]) -> None:
     earlier = [path for pattern in ("*.md", f"{ANSWERS}/*/*.md") for path in folder.glob(pattern)]
+    require_inside(workspace, *{path.parent for path in (*earlier, *(folder / page for page in pages))})
     exported = {
         path for path in earlier if path.is_file() and SIGNATURE.strip().encode() in path.read_bytes()[-80:]
     }

@@ -43,17 +43,21 @@ def _html(report: Report) -> tuple[Iterator[str], list[str]]:
     from reviewtui.exporters.page.document import page
 
     cases = Cases(report.evidence, report.unnamed)
-    return page(report.title, report.cards, cases), cases.images_left_out
+    return page(report.root.name, report.cards, cases), cases.images_left_out
 
 
 def _markdown(report: Report, folder: Path) -> tuple[str, list[Problem]]:
-    write_pages(folder, markdown_pages(report.cards, report.evidence, report.unnamed))
+    write_pages(report.root, folder, markdown_pages(report.cards, report.evidence, report.unnamed))
     return f"Wrote {count(len(report.cards), 'scorecard')}. Start at {folder / INDEX}", []
 
 
 def _answers(workspace: Workspace, folder: Path) -> tuple[str, list[Problem]]:
     every = [workspace.evidence(case, ["answers"]) for case in workspace.cases.values()]
-    results = [write_answer_file(folder, each, answer) for each in every for answer in each.answers.values()]
+    results = [
+        write_answer_file(workspace.root, folder, each, answer)
+        for each in every
+        for answer in each.answers.values()
+    ]
     done = f"Wrote {count(results.count(None), 'answer')} to {folder}"
     if stale := sum(len(each.stale) for each in every):
         done += f"\nLeft out {count(stale, 'stale answer')}, since a file cannot say so. --format jsonl can."

@@ -1,13 +1,15 @@
 """A workspace as `export --model` sees it."""
 
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Case
+from reviewtui.endings import COMPOSED
 from reviewtui.evidence import Evidence
-from reviewtui.records import COMPOSED, Area, Label, Record
+from reviewtui.records import Area, Label, Record
 from reviewtui.scoring.card import Scorecard
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.workspace import Workspace
@@ -50,7 +52,7 @@ def exported_cards(
 class Report(NamedTuple):
     """What the formats for people are made from."""
 
-    title: str
+    root: Path
     cards: list[Scorecard]
     evidence: dict[str, Evidence]  # Of retired cases too.
     unnamed: Collection[str]  # The cases whose answers are shown with no names.

@@ -1,7 +1,6 @@
 """Zip archives: one that only wraps a file, as a download often does, opens as that file."""
 
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from reviewtui.errors import InputError
 from reviewtui.importers.folder import is_paperwork
 from reviewtui.importers.json_files import MAX_FILE_BYTES
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.text import MB, count, listing
 
 ZIP = b"PK\x03\x04"
@@ -81,8 +81,8 @@ def only_file(path: Path, wanted: str = "") -> Iterator[tuple[Path, Path]]:
         raise InputError(
             str(shown), f"unpacked, it is over the limit of {MAX_FILE_BYTES // MB} MB. Split it."
         )
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(scratch, "unpacked")
+    with scratch_folder({}) as scratch:
+        copy = scratch / "unpacked"
         with _opened(path, path) as archive, archive.open(names[0]) as packed, copy.open("wb") as file:
             shutil.copyfileobj(packed, file)
         yield copy, shown

@@ -15,6 +15,7 @@ from reviewtui.cases.load import MAX_CASE_BYTES, read_case
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import clean_name, name_fault
 from reviewtui.cases.write import case_data, to_yaml
+from reviewtui.endings import why_failed
 from reviewtui.errors import InputError, Problem
 from reviewtui.filenames import slug
 from reviewtui.records import (
@@ -198,6 +199,9 @@ class Batch:
         self, where: str, case: Case, answer: Answer, asked: Case | None = None, *, text_only: bool = False
     ) -> Ref:
         """Adds an answer. `asked` is the case as the source had it, whose system prompt may be another."""
+        if why := why_failed(answer.finish_reason):
+            self.add_failure(where, case, answer.ref.model, answer.ref.repeat, f"{why}.")
+            return answer.ref
         if asked and asked.prompt_hash == case.prompt_hash:
             answer = replace(answer, prompt_hash=case.prompt_hash)
         if asked and asked.system and case.prompt_hash and _words(asked.system) != _words(case.system or ""):

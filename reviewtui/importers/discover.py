@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from reviewtui.bounds import require_inside
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
 from reviewtui.filenames import files_under
@@ -42,6 +43,7 @@ def read_paths(
     paths: Iterable[Path], cases: Mapping[str, Case], options: Options, root: Path = Path()
 ) -> Batch:
     batch = Batch(cases, options, root=root, paths=list(paths))
+    require_inside(root, *batch.paths)
     for path in batch.paths:
         if options.case or path == one_answer.STANDARD_INPUT:
             one_answer.read(path, batch)
@@ -68,7 +70,7 @@ def _is_table(path: Path, batch: Batch) -> bool:
 
 
 def _read_folder(root: Path, batch: Batch) -> None:
-    files = [Path(entry) for entry in files_under(root, batch.problems)]
+    files = [Path(entry) for entry in files_under(root, batch.problems, batch.root)]
     answers = [file for file in files if file.suffix.lower() in folder.SUFFIXES]
     data = [file for file in files if file.suffix.lower() in DATA_SUFFIXES and file.name not in _INDEXES]
     data = [file for file in data if not file.is_relative_to(root / "store")]

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import msgspec
@@ -100,8 +101,9 @@ class Intake:
             by_case[found.case_id].append(found)
         models = {found.record.ref.model for found in news if isinstance(found.record, Answer)}
         self.report.restored = self.workspace.store.restore(models, dry_run=self.dry_run)
-        for case_id in track(list(by_case)):
-            self._take(self._case(case_id), by_case[case_id])
+        cases = self._cases(by_case)
+        for case_id in track(list(cases)):
+            self._take(cases[case_id], by_case[case_id])
             if len(self._waiting) >= _CASES_AT_ONCE:
                 self._store_waiting()
         self._store_waiting()
@@ -126,16 +128,28 @@ class Intake:
         self.workspace.store.append_each(self._waiting)
         self._waiting = {}
 
-    def _case(self, case_id: str) -> Case:
-        if case := self.workspace.cases.get(case_id):
-            return case
-        _, case = self.batch.cases[case_id]
+    def _cases(self, ids: Iterable[str]) -> dict[str, Case]:
+        """The cases of these ids. The new ones are made, unless another import has just done so."""
+        workspace, new = self.workspace, self.batch.cases
+        with workspace.adding_cases() if new and not self.dry_run else nullcontext():
+            known, found = {name: case for case in workspace.cases.values() for name in case.ids}, {}
+            for case_id in ids:
+                if case_id not in known:
+                    found[case_id] = self._made(new[case_id][1])
+                elif case_id in new and known[case_id].prompt_hash != new[case_id][1].prompt_hash:
+                    message = f"the id '{case_id}' has just been given to another prompt, so it is left out."
+                    self.report.problems.append(Problem(new[case_id][0], message))
+                else:
+                    found[case_id] = known[case_id]
+        return found
+
+    def _made(self, case: Case) -> Case:
         self.report.counts["cases"] += 1
         if not self.dry_run:
             # Noted before the case exists, so that no crash leaves a command that looks like the user's own.
             self.workspace.store.append(case.ids, [ImportedCommand(command=each) for each in case.commands])
             create_case_file(self.workspace.root, case)
-            self.workspace.cases[case_id] = case
+            self.workspace.cases[case.id] = case
         return case
 
     def _take(self, case: Case, found: list[Found]) -> None:

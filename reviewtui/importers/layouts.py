@@ -27,7 +27,7 @@ def read(root: Path, batch: Batch) -> None:
 
 
 def _files(root: Path, batch: Batch) -> dict[str, Path]:
-    paths = map(Path, files_under(root, batch.problems))
+    paths = map(Path, files_under(root, batch.problems, batch.root))
     return {path.relative_to(root).as_posix(): path for path in paths}
 
 

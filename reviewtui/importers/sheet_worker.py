@@ -98,7 +98,7 @@ def _parquet(path: str) -> Iterator[object]:
                 }
 
 
-def main(kind: str, path: str, room: int) -> None:
+def main(kind: str, path: str) -> None:
     with suppress(ImportError, ValueError):
         import resource
 
@@ -106,10 +106,8 @@ def main(kind: str, path: str, room: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for each in _parquet(path) if kind == "parquet" else _sheets(path):
         line = json.dumps(each, ensure_ascii=False, default=_plain).encode(errors="replace")
-        if (room := room - len(line)) < 0:
-            raise MemoryError
         sys.stdout.buffer.write(line + b"\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2])

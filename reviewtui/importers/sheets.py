@@ -1,5 +1,6 @@
 """Spreadsheets and Parquet files, as the rows of a table."""
 
+import math
 import os
 import re
 import subprocess
@@ -23,6 +24,7 @@ from reviewtui.importers.delimited import (
 )
 from reviewtui.importers.json_files import MAX_FILE_BYTES, JsonRow, loads
 from reviewtui.importers.questions import command_for
+from reviewtui.processes.runner import Process
 from reviewtui.text import MB, count, listing
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
@@ -59,17 +61,15 @@ def _lines(kind: str, source: Path, path: Path) -> list[bytes]:
         raise InputError(str(path), f"spreadsheets and Parquet files need the tables extra. {INSTALL}")
     if source.stat().st_size > MAX_FILE_BYTES:
         raise _too_large(path)
-    done = subprocess.run(
-        [sys.executable, "-P", sheet_worker.__file__, kind, source, str(MAX_FILE_BYTES)],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        # Their defaults reserve memory that would count against the worker's limit.
-        env=os.environ | {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"},
-    )
-    if not done.returncode:
-        return done.stdout.splitlines()
-    said = done.stderr.decode(errors="replace").strip()
-    if re.search("MemoryError|memory allocation|bad_alloc|limit exceeded", said):
+    program = [sys.executable, "-P", sheet_worker.__file__, kind, str(source)]
+    # Their defaults reserve memory that would count against the worker's limit.
+    variables = os.environ | {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
+    with Process(program, None, variables, subprocess.DEVNULL, MAX_FILE_BYTES) as reader:
+        reader.wait(math.inf)
+    if reader.code == 0:
+        return bytes(reader.output).splitlines()
+    said = reader.errors.decode(errors="replace").strip()
+    if reader.is_flooding or re.search("MemoryError|memory allocation|bad_alloc|limit exceeded", said):
         raise _too_large(path)
     cause = said.rpartition("\n")[2].split(": ", 1)[-1][:200]
     raise InputError(

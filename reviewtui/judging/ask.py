@@ -6,13 +6,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from reviewtui.endings import OUT_OF_TIME, is_whole
 from reviewtui.endpoints.client import Client
 from reviewtui.endpoints.dispatch import Dispatcher, Task
 from reviewtui.endpoints.faults import HaltError, RequestError
 from reviewtui.endpoints.images import user_message
 from reviewtui.endpoints.model import Reply
 from reviewtui.judging.questions import Question
-from reviewtui.records import CUT_OFF, OUT_OF_TIME
 from reviewtui.workspace import Workspace
 
 
@@ -54,4 +54,4 @@ class Hearing:
         )
         self.read += labels is not None
         self.unreadable += labels is None
-        self.cut_off += labels is None and reply.finish_reason in CUT_OFF
+        self.cut_off += labels is None and not is_whole(reply.finish_reason)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from reviewtui.cases.model import Case
-from reviewtui.records import OUT_OF_TIME, Answer
+from reviewtui.endings import OUT_OF_STEPS, OUT_OF_TIME
+from reviewtui.records import Answer
 from reviewtui.render.inline import Mask
 from reviewtui.render.lines import Line, blank, caption, plain_lines
 from reviewtui.render.markdown import markdown_lines, raw_lines
@@ -13,7 +14,7 @@ from reviewtui.render.tool_calls import step_lines
 from reviewtui.text import one_line
 from reviewtui.transcript.turns import turns_of
 
-_CUTS = {"max_steps": "stopped at the limit of steps", OUT_OF_TIME: "cut off at the time limit"}
+_CUTS = {OUT_OF_STEPS: "stopped at the limit of steps", OUT_OF_TIME: "cut off at the time limit"}
 
 
 def turn_title(title: str, role: str = "dim", *, landmark: bool = True) -> Line:

@@ -44,6 +44,8 @@ def why(found: Decision) -> str:
         return "This category has no 'current' model to compare with."
     if old == new:
         return "It is the model that you use here."
+    if found.mix_up:
+        return found.mix_up
     if found.waits_for:
         return _not_yet(found, found.waits_for, old)
     if found.reason == "disqualified":

@@ -12,6 +12,8 @@ def why_no_pick(card: Scorecard) -> str:
     if not any(model.answers for model in card.models):
         is_stale = any(model.stale for model in card.models)
         return "every answer is stale" if is_stale else "there are no answers to show yet"
+    if card.mix_ups:
+        return "it is not clear which model answered"
     if all(model.disqualified for model in card.models):
         return f"every model is {MADE_UP}"
     if all(model.disqualified or model.stopped_early for model in card.models):

@@ -43,6 +43,8 @@ def card_sheet(card: Scorecard, unnamed: Collection[str] = (), revealer: str = "
         yield Sentence(
             f"Nothing checks that the other tests still pass in {listing(card.without_suite, 5)}.", "warn"
         )
+    told = (card.decision and card.decision.mix_up) or ""
+    yield from (Sentence(each, "warn") for each in card.mix_ups if each not in told)
     if card.settings_differ:
         differing = listing(card.settings_differ)
         yield Sentence(
@@ -78,13 +80,24 @@ def _cost(card: Scorecard) -> Iterator[Part]:
             known(model.mean_input_tokens, "{:,.0f}".format),
             known(model.mean_output_tokens, "{:,.0f}".format),
             known(" | ".join(map(_settings, model.settings)) or None, str),
+            known(listing([each for each in model.served_by if each != model.name]) or None, str),
             known(model.ran, lambda days: " to ".join(dict.fromkeys(day[:10] for day in days))),
         ]
         for model in card.models
     ]
     if rows := [row for row in rows if set(row[1:]) != {UNKNOWN}]:
         yield Heading("What does an answer cost?")
-        header = ["model", "cost", "time", "first token", "tokens in", "tokens out", "settings", "run on"]
+        header = [
+            "model",
+            "cost",
+            "time",
+            "first token",
+            "tokens in",
+            "tokens out",
+            "settings",
+            "answered by",
+            "run on",
+        ]
         yield without_empty_columns(header, rows)
 
 

@@ -4,6 +4,7 @@ import os
 import stat
 from pathlib import Path
 
+from reviewtui.atomic import naming
 from reviewtui.edits.paths import folders_of
 from reviewtui.repos.git import LINK, PROGRAM, SUBMODULE, Entries, Entry, Git
 
@@ -72,6 +73,6 @@ def _write(path: str, mode: str, content: bytes) -> None:
         return
     # Where names ignore case, two paths may be one file.
     flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_NOFOLLOW", 0)
-    with os.fdopen(os.open(path, flags, 0o755 if mode == PROGRAM else 0o644), "wb") as file:
+    with naming(path), os.fdopen(os.open(path, flags, 0o755 if mode == PROGRAM else 0o644), "wb") as file:
         file.write(content)
     os.utime(path, _LONG_AGO)

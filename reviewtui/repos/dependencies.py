@@ -5,8 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 from pathlib import Path, PurePosixPath
 
+from reviewtui.bounds import Links, links_out
 from reviewtui.repos.git import FILE, LINK, Entries, Entry, Git
 
 _FOLDERS = ("vendor", "deps", "bower_components", "__pypackages__", ".pixi")
@@ -27,6 +29,8 @@ class Dependencies:
         self._root = git.root
         listed = "" if git.is_bare else git.text("ls-files", "-z", "--others", "--directory")
         self._untracked = [PurePosixPath(name) for name in listed.split("\0") if name]
+        self.not_followed = self._links_out()
+        self._untracked = [name for name in self._untracked if git.root / name not in self.not_followed]
         folders = [name for name in self._untracked if (git.root / name).is_dir()]
         self.environments = self._environments(folders)
         self._modules = [name for name in folders if name.name == "node_modules"]
@@ -35,6 +39,21 @@ class Dependencies:
         self.folders = {git.root / name: name for name in (*self.environments, *others)}
         self.folders |= {git.root / name: name / _INSTALLED for name in self._modules}
         self.entries: Entries = dict(self._own_entries())
+
+    def _links_out(self) -> Links:
+        """What would be borrowed, but leads elsewhere. To activate an environment is to agree to it."""
+        borrowed = (
+            self._root / name
+            for name in self._untracked
+            if name.name in (*_FOLDERS, *_VERSION_FILES, "node_modules")
+            or name.suffix == ".egg-info"
+            or self._is_environment(name)
+        )
+        active = {prefix.resolve() for prefix in _prefixes() if self._is_environment(PurePosixPath(prefix))}
+        return {link: real for link, real in links_out(self._root, borrowed).items() if real not in active}
+
+    def _is_environment(self, folder: PurePosixPath) -> bool:
+        return self._has(folder, "pyvenv.cfg") or self._has(folder, "conda-meta")
 
     def _has(self, folder: PurePosixPath, name: str) -> bool:
         return os.path.lexists(self._root / folder / name)
@@ -45,11 +64,7 @@ class Dependencies:
         names = (PurePosixPath(prefix.relative_to(self._root)) for prefix in inside)
         active = [name for name in names if any(map(name.is_relative_to, untracked))]
         others = sorted(untracked, key=lambda name: (len(name.parts), name.name != ".venv", name))
-        return [
-            name
-            for name in dict.fromkeys([*active, *others])
-            if self._has(name, "pyvenv.cfg") or self._has(name, "conda-meta")
-        ]
+        return list(filter(self._is_environment, dict.fromkeys([*active, *others])))
 
     def _own_entries(self) -> Iterator[tuple[str, Entry]]:
         """Files to put in the tree. Its node_modules is a folder of links, as tools write caches there."""
@@ -63,7 +78,9 @@ class Dependencies:
                 if not item.name.startswith((".cache", ".vite"))
             ]
             groups = [
-                item for item in items if (item.name == ".bin" or item.name[0] == "@") and item.is_dir()
+                item
+                for item in items
+                if (item.name == ".bin" or item.name[0] == "@") and item.is_dir() and not item.is_symlink()
             ]
             for item in (
                 *(set(items) - set(groups)),
@@ -93,19 +110,26 @@ class Dependencies:
         prefixes = [*(self._root / name for name in self.environments[:1]), *_prefixes()]
         return [folder for prefix in prefixes for folder in prefix.glob("lib/python*/site-packages")]
 
+    def copies(self) -> dict[Path, str]:
+        """Where a plain install has copied the project's own packages, each with its path in the project."""
+        found = {}
+        for root in (each for each in _SOURCE_ROOTS if not self._has(PurePosixPath(each), "__init__.py")):
+            packages = [path.parent.name for path in (self._root / root).glob("*/__init__.py")]
+            packages += [path.name for path in (self._root / root).glob("*.py") if path.name != "setup.py"]
+            for site, name in product(self._site_packages(), packages):
+                if "test" not in name and (site / name).exists():
+                    found[site / name] = str(PurePosixPath(root, name))
+        return found
+
     def import_roots(self, *, in_place: bool) -> list[str]:
         """The tree's folders that Python must search first, lest it find today's code.
 
         An editable install needs that only if the tree is not `in_place` of the clone.
         """
-        sites, roots = self._site_packages(), set()
-        for root in _SOURCE_ROOTS:
-            packages = [path.parent.name for path in (self._root / root).glob("*/__init__.py")]
-            packages += [path.name for path in (self._root / root).glob("*.py") if root != "."]
-            is_copied = any(
-                (site / name).exists() for site in sites for name in packages if "test" not in name
-            )
-            roots |= {root} if is_copied and not self._has(PurePosixPath(root), "__init__.py") else set()
+        sites, roots = (
+            self._site_packages(),
+            {str(PurePosixPath(name).parent) for name in self.copies().values()},
+        )
         pointers = (
             path
             for site in sites

@@ -1,6 +1,7 @@
 """Reads commits and files through git. Nothing here writes to a repository, or runs its hooks or filters."""
 
 import os
+import re
 import subprocess
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
@@ -83,6 +84,17 @@ class Git:
             return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
         except GitError:
             return None
+
+    def other_places(self) -> set[Path]:
+        """Where else its history is: its git folder, its other work trees, and objects that it borrows."""
+        common = (self.root / self.text("rev-parse", "--git-common-dir")).resolve()
+        listed = self.text("worktree", "list", "--porcelain") + "\n" + self.text("count-objects", "-v")
+        others = map(Path, re.findall(r"^(?:worktree|alternate:) (/.+)$", listed, re.MULTILINE))
+        return {
+            each.resolve()
+            for each in (common, *others)
+            if each.exists() and not each.is_relative_to(self.root)
+        }
 
     def contents(self, entries: Iterable[Entry]) -> Iterator[bytes]:
         """The bytes of each file."""

@@ -5,8 +5,10 @@ import re
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
+from reviewtui import user_choices
 from reviewtui.cases.model import Case, Repo
 from reviewtui.edits.apply import Version, changes_in
 from reviewtui.edits.flags import changes_settings, inline_tests, is_test_setup
@@ -15,12 +17,22 @@ from reviewtui.edits.paths import folders_of
 from reviewtui.edits.roles import is_test, runnable
 from reviewtui.errors import UserError
 from reviewtui.repos.git import FILE, PROGRAM, Entries, Entry, Git, GitError, Snapshot, snapshot
+from reviewtui.secrets import values_in
+from reviewtui.text import MB
 
+_MOST_SCANNED = 500
 CLONES = "REVIEWTUI_REPOS"
+NAMED = "repositories"  # Among the user's choices.
 
 
 class MissingRepositoryError(UserError):
     pass
+
+
+class UnnamedRepositoryError(MissingRepositoryError):
+    def __init__(self, title: str, folder: Path) -> None:
+        super().__init__(title)
+        self.folder = folder
 
 
 class Project:
@@ -43,6 +55,15 @@ class Project:
     def _real_paths(self) -> list[str]:
         differing = self.base.entries.items() ^ (self.fix or self.base).entries.items()
         return sorted({path for path, _ in differing if not self.is_hidden(path)})
+
+    @cached_property
+    def secrets(self) -> set[str]:
+        """Those in the files that the fix touches, and in the hidden tests. Output may repeat them bare."""
+        differing = self.base.entries.items() ^ (self.fix or self.base).entries.items()
+        entries = {*(entry for _, entry in differing), *(self.fix or self.base).under(self.tests).values()}
+        files = islice(sorted(entry for entry in entries if entry.mode in (FILE, PROGRAM)), _MOST_SCANNED)
+        texts = (content for content in self.git.contents(files) if b"\0" not in content[:8000])
+        return values_in(*(text[:MB].decode(errors="replace").replace("\r\n", "\n") for text in texts))
 
     def real_changes(self) -> list[Change]:
         """What the fix changed in ordinary files, apart from the hidden tests."""
@@ -175,18 +196,45 @@ def git_at(folder: Path) -> Git:
     return Git(folder)
 
 
+def listed_clones() -> list[Path]:
+    return [_real(Path.cwd(), each) for each in os.environ.get(CLONES, "").split(os.pathsep) if each]
+
+
+def _real(start: Path, path: str) -> Path:
+    return Path(os.path.realpath(start / os.path.expanduser(path)))  # noqa: PTH111
+
+
+def clone_at(workspace: Path, folder: Path) -> Git | None:
+    """The repository there, if this user has named it. Otherwise not even git looks at it."""
+
+    def is_named(path: Path) -> bool:
+        return path in listed_clones() or user_choices.is_agreed(NAMED, workspace, path)
+
+    with suppress(GitError, OSError):
+        # Within a named repository, a folder may hold another.
+        if is_named(folder) or (any(map(is_named, folder.parents)) and is_named(git_at(folder).root)):
+            return git_at(folder)
+    return None
+
+
+def clone_paths(workspace: Path, cases: Iterable[Case]) -> list[Path]:
+    """Where these cases say that their repositories are."""
+    return sorted({_real(workspace, path) for path in {case.repo.path for case in cases if case.repo}})
+
+
 def project_of(workspace: Path, repo: Repo) -> Project:
     """The clone that has the case's commits: at its `path`, or one of those that the user has listed."""
-    listed = filter(None, os.environ.get(CLONES, "").split(os.pathsep))
-    lacking = ""
-    for folder in (repo.path, *map(os.path.abspath, listed)):
-        try:
-            git = git_at((workspace / Path(folder).expanduser()).resolve())
-        except (GitError, OSError, RuntimeError):
-            continue
+    own, lacking = _real(workspace, repo.path), ""
+    for git in filter(None, (clone_at(workspace, folder) for folder in (own, *listed_clones()))):
         base, fix = git.commit(repo.base), repo.fix and git.commit(repo.fix)
         if base and (fix or not repo.fix):
             return Project(git, base, fix, repo.tests)
         lacking = lacking or f"{git.root} has no commit {(repo.fix if base else repo.base)!s:.12}. Fetch it"
+    if own.is_dir() and not clone_at(workspace, own) and not user_choices.is_agreed(NAMED, workspace, own):
+        raise UnnamedRepositoryError(
+            f"You have not agreed that this workspace reads the repository at {repo.path}. "
+            f"Run 'reviewtui check' in a terminal and agree, or list your clone in {CLONES}.",
+            own,
+        )
     problem = lacking or f"There is no git repository at {repo.path}. Clone it there"
     raise MissingRepositoryError(f"{problem}, or set {CLONES} to the folder of your own clone.")

@@ -56,10 +56,10 @@ def write(workspace: Workspace, changes: Sequence[Change], forward: bool) -> Non
     """Makes the changes or takes them back, and loads the cases again."""
     workspace.store.anchor.require()
     amendments = [each.amendment if forward else each.amendment.reversed() for each in changes]
-    amend.write(amendments)
+    workspace.amend(amendments)
     if errors := workspace.reload():
         # The review would go on with criteria that the files no longer have.
-        amend.write([each.reversed() for each in amendments])
+        workspace.amend([each.reversed() for each in amendments])
         raise UserError("Not saved: the workspace has an error.", str(errors[0]))
     for each in changes:
         # Without this record, `status` only reports marks that it need not.

@@ -4,15 +4,17 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
 from reviewtui.cases.model import Case
-from reviewtui.endpoints.client import Client
+from reviewtui.endings import OUT_OF_STEPS, OUT_OF_TIME, OUT_OF_TOKENS, is_whole
+from reviewtui.endpoints.client import Client, Complete
 from reviewtui.endpoints.images import user_message
 from reviewtui.endpoints.model import Reply
-from reviewtui.records import CUT_OFF, OUT_OF_TIME, Answer, Message, Ref, answer_hash
+from reviewtui.records import Answer, Message, Ref, answer_hash
 from reviewtui.store.store import now
 from reviewtui.text import objects
 from reviewtui.transcript.messages import call_parts, portable_message
 
 N = TypeVar("N", int, float)
+_THOUGHTS = "reasoning_content"  # Where there are tools, DeepSeek wants it back with every reply.
 
 
 # Runs a tool by its name and arguments, and gives its result.
@@ -20,8 +22,8 @@ CallTool = Callable[[str, str], Awaitable[str]]
 
 
 class _Conversation:
-    def __init__(self, client: Client, case: Case, call_tool: CallTool | None) -> None:
-        self._client, self._case, self._call_tool = client, case, call_tool
+    def __init__(self, complete: Complete, case: Case, call_tool: CallTool | None) -> None:
+        self._complete, self._case, self._call_tool = complete, case, call_tool
         self.replies: list[Reply] = []
         self.kept: list[Message] = []
         self.steps, self.out_of_steps = 0, False
@@ -38,9 +40,10 @@ class _Conversation:
     async def take_turn(self) -> None:
         """Asks until the model replies without calling a tool."""
         while True:
-            reply = await self._client.complete(self._sent, [tool.definition for tool in self._case.tools])
+            reply = await self._complete(self._sent, [tool.definition for tool in self._case.tools])
             self.replies.append(reply)
-            asked = reply.message.get("tool_calls") if self._call_tool else None
+            is_usable = is_whole(reply.finish_reason) or reply.finish_reason in OUT_OF_TOKENS
+            asked = reply.message.get("tool_calls") if self._call_tool and is_usable else None
             wanted = objects(asked)
             calls = [
                 {**call, "id": call.get("id") or f"call-{self.steps + number}"}
@@ -49,10 +52,10 @@ class _Conversation:
             self.out_of_steps = len(calls) < len(wanted)
             said = {"role": "assistant", "content": reply.text, **({"tool_calls": calls} if calls else {})}
             # In a tool loop the message goes back as it came, since some endpoints sign their reasoning.
-            self.add(
-                portable_message(said),
-                {**reply.message, "role": "assistant", "tool_calls": calls} if calls else None,
-            )
+            as_sent = {**reply.message, "role": "assistant", "tool_calls": calls} if calls else None
+            if not calls and self._case.tools and isinstance(reply.message.get(_THOUGHTS), str):
+                as_sent = {**said, _THOUGHTS: reply.message[_THOUGHTS]}
+            self.add(portable_message(said), as_sent)
             for call in calls:
                 assert self._call_tool
                 result = await self._call_tool(*call_parts(call))
@@ -63,16 +66,17 @@ class _Conversation:
 
 
 async def converse(client: Client, case: Case, repeat: int, call_tool: CallTool | None = None) -> Answer:
-    talk = _Conversation(client, case, call_tool)
-    if case.system:
-        talk.add({"role": "system", "content": case.system})
-    for number, turn in enumerate((case.prompt, *case.follow_ups)):
-        if not (talk.out_of_steps or talk.out_of_time):
-            talk.add({"role": "user", "content": turn}, user_message(turn, () if number else case.images))
-            await talk.take_turn()
+    async with client.conversation(case.repo, is_long=bool(case.tools or case.follow_ups)) as complete:
+        talk = _Conversation(complete, case, call_tool)
+        if case.system:
+            talk.add({"role": "system", "content": case.system})
+        for number, turn in enumerate((case.prompt, *case.follow_ups)):
+            if not (talk.out_of_steps or talk.out_of_time):
+                talk.add({"role": "user", "content": turn}, user_message(turn, () if number else case.images))
+                await talk.take_turn()
     replies = talk.replies
     messages = tuple(talk.kept) if len(replies) > 1 or case.is_for_agents else ()
-    endings = [*["max_steps"] * talk.out_of_steps, *(each.finish_reason for each in replies)]
+    endings = [*[OUT_OF_STEPS] * talk.out_of_steps, *(each.finish_reason for each in replies)]
     last = replies[-1]
     return Answer(
         ref=Ref(client.endpoint.name, repeat, answer_hash(last.text, messages)),
@@ -80,7 +84,7 @@ async def converse(client: Client, case: Case, repeat: int, call_tool: CallTool 
         reasoning="\n\n".join(reply.reasoning for reply in replies if reply.reasoning) or None,
         messages=messages,
         prompt_hash=case.prompt_hash,
-        finish_reason=next((each for each in endings if each in CUT_OFF), last.finish_reason),
+        finish_reason=next((each for each in endings if not is_whole(each)), last.finish_reason),
         cost=_total(reply.cost for reply in replies),
         latency_ms=_total(reply.latency_ms for reply in replies),
         first_token_ms=replies[0].first_token_ms,

@@ -86,5 +86,6 @@ class Pasting:
         )
         self._workspace.record(evidence, [evidence.replacing(evidence.for_todays_wording(answer))])
         self.stored += 1
-        if problem := write_answer_file(self._workspace.root / "answers", evidence, answer, is_copy=True):
+        root = self._workspace.root
+        if problem := write_answer_file(root, root / "answers", evidence, answer, is_copy=True):
             self.problems.append(problem)

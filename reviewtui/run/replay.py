@@ -20,7 +20,6 @@ from reviewtui.endpoints.faults import HaltError, RequestError
 from reviewtui.evidence import Evidence
 from reviewtui.records import Answer, Failure, Ref
 from reviewtui.run.conversation import converse
-from reviewtui.run.desk import desk_for
 from reviewtui.run.plan import Request
 from reviewtui.run.toolbox import Toolbox, toolbox_for
 from reviewtui.setups import setup_hash
@@ -72,9 +71,8 @@ class Replay:
         evidence, tally = request.evidence, self.tallies[request.model]
         try:
             with toolbox_for(evidence.case, self._allowed.shell) as toolbox:
-                call_tool = partial(self._call, client, toolbox) if toolbox else None
-                async with desk_for(client.endpoint, evidence.case, self.workspace.root):
-                    answer = await converse(client, evidence.case, request.repeat, call_tool)
+                call_tool = partial(self._call, toolbox) if toolbox else None
+                answer = await converse(client, evidence.case, request.repeat, call_tool)
         except HaltError:
             raise
         except RequestError as error:
@@ -87,10 +85,7 @@ class Replay:
             self._dispatcher.store(self._keep_arrived)
         advance(client)
 
-    async def _call(self, client: Client, toolbox: Toolbox, name: str, arguments: str) -> str:
-        # A tool loop can cost many times what was left of the budget.
-        if not self._dispatcher.may_ask(client):
-            raise HaltError
+    async def _call(self, toolbox: Toolbox, name: str, arguments: str) -> str:
         return await asyncio.wrap_future(self._tools.submit(toolbox.call, name, arguments))
 
     def _keep_arrived(self) -> None:
@@ -110,7 +105,8 @@ class Replay:
         tally.answered += 1
         tally.cut_off += [evidence.case.id] * answer.truncated
         tally.empty += [evidence.case.id] * (not answer.text.strip())
-        if problem := write_answer_file(self.workspace.root / "answers", evidence, answer, is_copy=True):
+        root = self.workspace.root
+        if problem := write_answer_file(root, root / "answers", evidence, answer, is_copy=True):
             self._warn(f"{problem} The answer is stored.")
         self._check(jobs_for(evidence, [answer]))
 

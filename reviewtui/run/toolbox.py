@@ -9,9 +9,9 @@ from reviewtui.cases.model import Case, Check, Tool
 from reviewtui.checks.consent import Permit
 from reviewtui.checks.missing import not_installed
 from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.scratch import scratch_folder
 from reviewtui.checks.workers import run_built_in, validate
 from reviewtui.endpoints.faults import RequestError
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.text import JsonObject, to_json
 
 MAX_ARGUMENTS = 1_000_000

@@ -215,6 +215,7 @@ class ModelCard(Struct):
     already_passed: int = 0
     unseen_suspects: int = 0  # Answers with a suspect that nobody has looked at.
     causes: dict[str, int] = {}  # Answers by why they failed, where that is not the tests or the value.
+    served_by: list[str] = []  # The models that replied, as their endpoints named them.
     by_fault: list[Tally] = []  # As `by_check`, without those, and with each failure under one check.
 
     @property
@@ -405,6 +406,7 @@ class Decision(Struct):
     sure: Literal["proven", "clear", "could be luck"] | None = None  # Of the lead that `reason` names.
     more_cases: int | None = None  # About how many would tell, after `promising`.
     waits_for: Wait | None = None
+    mix_up: str | None = None  # Why the answers are not those of two models, one for each name.
     # For the gate.
     behind: bool = False
     graded: int = 0  # NEW's answers that are scored or have a check's result.
@@ -432,6 +434,7 @@ class Scorecard(Struct):
     all_failed: list[str] = []
     decisions: dict[str, Advice] = {}  # On each rival of the current model.
     reviewed: int = 0  # Cases.
+    mix_ups: list[str] = []
     same_prompt: int = 0  # Cases that count as one with another, besides the variants.
     possibly_unfair: list[CaseTests] = []  # Every model fails them.
     waived: list[CaseTests] = []

@@ -5,10 +5,13 @@ from collections import Counter, defaultdict
 from statistics import fmean
 from typing import get_args
 
+from msgspec.structs import replace
+
 from reviewtui.scoring.card import Decision, Figures, Lack, Measure, Pair, Pick, Wait
 from reviewtui.scoring.changes import both_answered, changes, gaps, is_behind
 from reviewtui.scoring.comparison import head_to_head
 from reviewtui.scoring.contest import not_looked_at, price_of
+from reviewtui.scoring.mix_ups import mix_ups
 from reviewtui.scoring.model_card import model_card
 from reviewtui.scoring.pick import pick_among, pick_that_agrees
 from reviewtui.scoring.reach import mark_out_of_reach
@@ -65,6 +68,9 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
         graded=graded,
         repeats=min((min(len(a), len(b)) for _, a, b in both_answered(results, new, old)), default=0),
     )
+    if mixed := mix_ups(results, cards):
+        found = replace(found, worse=[], better=[], behind=False)
+        return replace(found, decision="undecided", reason="incomplete", mix_up=" ".join(mixed))
     found.pick = pick_that_agrees(pick_among(cards, [pair]), found)
     found.basis = found.pick.basis if found.pick else None
     if reason == "passes" or reason == "preference":

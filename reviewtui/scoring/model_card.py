@@ -128,6 +128,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         mean_input_tokens=mean_of((answer.input_tokens for answer in answers), 2),
         mean_output_tokens=mean_of((answer.output_tokens for answer in answers), 2),
         settings=[settings[key] for key in sorted(settings)],
+        served_by=sorted({answer.served_by for answer in answers if answer.served_by}),
         ran=(min(times), max(times)) if times else None,
         by_level=slices(results, scored, lambda case_id: results.cases[case_id].case.level),
         variants=gaps,

@@ -10,6 +10,7 @@ from reviewtui.scoring.comparison import head_to_head
 from reviewtui.scoring.decision import decision_on, strongest
 from reviewtui.scoring.faults import failed_by_all, faults_of
 from reviewtui.scoring.judged import judge_cards
+from reviewtui.scoring.mix_ups import mix_ups
 from reviewtui.scoring.model_card import model_card
 from reviewtui.scoring.pick import candidates, pick_among, pick_that_agrees
 from reviewtui.scoring.preferred import favourite
@@ -62,7 +63,8 @@ def _scorecard(
         card.candidate = True
     pairs = head_to_head(results, models)
     leans = {(pair.a, pair.b): results.leans(pair.a, pair.b) for pair in pairs}
-    pick = pick_among(cards, pairs)
+    mixed = mix_ups(results, cards)
+    pick = None if mixed else pick_among(cards, pairs)
     rivals = models if current and is_whole and (not only or current in only) else ()
     decisions = [decision_on(name, results, thresholds, new, current) for new in rivals if new != current]
     decision = strongest(decisions, pick)
@@ -79,6 +81,7 @@ def _scorecard(
         preferred=favourite(cards, pairs),
         decision=decision,
         decisions={each.new: each.decision for each in decisions},
+        mix_ups=mixed,
         reviewed=sum(_is_reviewed(results, case_id, models) for case_id in results.cases),
         same_prompt=len({each.case.family for each in evidence}) - len(set(results.unit_of.values())),
         rows=[_row(results, case_id, models, leans) for case_id in results.cases],

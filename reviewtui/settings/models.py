@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.records import Setup
-from reviewtui.settings.command_keys import without_keys
-from reviewtui.setups import CAPS
+from reviewtui.secrets import without_keys, without_secrets
+from reviewtui.setups import CAPS, cap_in
+from reviewtui.text import whole_amount
 
 # The table of protocols: each is a `Model`, imported only when it is asked.
 APIS = {
@@ -22,8 +23,8 @@ APIS = {
 }
 HOMES = {"anthropic": "https://api.anthropic.com/v1"}
 _DEFAULT_KEYS = {"https://api.openai.com": "OPENAI_API_KEY", "https://api.anthropic.com": "ANTHROPIC_API_KEY"}
-_REQUIRED_PARAMS = {"anthropic": {"max_tokens": 16_000}}
-_COMMAND = "reviewtui.endpoints.command:Command"
+OWN_CAP = 32_000  # On a reply, where the protocol or a budget needs a cap and the user set none.
+_REQUIRED_PARAMS = {"anthropic": {"max_tokens": OWN_CAP}}
 DEFAULT_TIMEOUT = 600.0
 KEY_NAME_RULE = "must be the name of an environment variable, such as MY_KEY, and never the key itself"
 _OWN_PARAMS = ("model", "messages", "stream", "n", "tools")
@@ -39,11 +40,13 @@ class Price(Struct, frozen=True):
     input: float
     output: float
     cached: float | None = None  # For input that was read from a cache.
+    cache_write: float | None = None
 
-    def cost(self, input_tokens: int, output_tokens: int, cached_tokens: int) -> float:
-        cached = 0 if self.cached is None else min(cached_tokens, input_tokens)
-        read = self.input * (input_tokens - cached) + (self.cached or 0) * cached
-        return (read + self.output * output_tokens) / 1e6
+    def cost(self, read: int, written: int, from_cache: int, to_cache: int) -> float:
+        from_cache = 0 if self.cached is None else min(from_cache, read)
+        to_cache = 0 if self.cache_write is None else min(to_cache, read - from_cache)
+        caching = (self.cached or 0) * from_cache + (self.cache_write or 0) * to_cache
+        return (self.input * (read - from_cache - to_cache) + caching + self.output * written) / 1e6
 
 
 class Endpoint(Struct, frozen=True):
@@ -53,17 +56,29 @@ class Endpoint(Struct, frozen=True):
     key_env: str | None = None
     price: Price | None = None
     params: dict[str, Any] = {}
-    stream: bool = False
+    stream: bool | None = None
     timeout: float = DEFAULT_TIMEOUT
     api: str = "chat"
     system: str | None = None  # Goes before a case's own.
     command: str = ""  # Run in place of asking at a URL.
     images: bool = True
     key_header: str | None = None  # In place of the protocol's own.
+    context: int | None = None  # In tokens.
 
     @property
-    def adapter(self) -> str:
-        return _COMMAND if self.command else APIS[self.api]
+    def streams(self) -> bool:
+        # Anthropic may drop a connection on which a long reply is awaited whole.
+        return self.api == "anthropic" if self.stream is None else self.stream
+
+    @property
+    def cap(self) -> int | None:
+        """The cap on a reply's tokens that the user set."""
+        return whole_amount(cap_in({name: value for name, value in self.params.items() if value})) or None
+
+    @property
+    def has_usual_key(self) -> bool:
+        """Whether its key, if any, stays on this machine or goes to the provider that issued it."""
+        return bool(self.command) or self.is_local or self.key_env in (None, _DEFAULT_KEYS.get(self.origin))
 
     @property
     def is_free(self) -> bool:
@@ -109,7 +124,7 @@ class Endpoint(Struct, frozen=True):
     def recorded(self, sent: dict[str, Any]) -> dict[str, Any]:
         """The settings that an answer keeps, so that a card can show how two contestants differ."""
         sent = sent | ({"command": without_keys(self.command)} if self.command else {})
-        return sent | ({"system": self.system} if self.system else {})
+        return sent | ({"system": without_secrets(self.system)} if self.system else {})
 
     @property
     def setup(self) -> Setup:

@@ -28,8 +28,9 @@ _KEYS = (
     "key_header",
     "system",
     "images",
+    "context",
 )
-_PRICES = ("input", "output", "cached")
+_PRICES = ("input", "output", "cached", "cache_write")
 _COMMAND_KEYS = ("command", "model", "key_env", "price", "timeout", "system")
 _SECRET_PARAM = re.compile(r"api[-_]?key|authorization|secret|password", re.IGNORECASE)
 
@@ -65,7 +66,10 @@ def parse_endpoint(fields: Fields, name: str, node: Node) -> Endpoint:
         key_header=key_header,
         price=_price(fields, given.get("price")),
         params=params,
-        stream=fields.switch(given.get("stream"), "'stream'", default=False),
+        stream=fields.switch(given["stream"], "'stream'", default=api == "anthropic")
+        if "stream" in given
+        else None,
+        context=fields.whole_number(given.get("context"), "'context'", 1, 1_000_000_000),
         timeout=fields.number(given.get("timeout"), "'timeout'", 0.01, 86_400, "s") or DEFAULT_TIMEOUT,
         images=fields.switch(given.get("images"), "'images'", default=True),
         api=api,
@@ -81,4 +85,4 @@ def _price(fields: Fields, node: Node | None) -> Price | None:
     prices = [fields.number(given.get(name), f"the {name} price", 0, 1_000_000) for name in _PRICES]
     if "input" not in given or "output" not in given:
         fields.complain(node, "'price' needs both 'input' and 'output', each for a million tokens.")
-    return Price(prices[0] or 0, prices[1] or 0, prices[2])
+    return Price(prices[0] or 0, prices[1] or 0, *prices[2:])

@@ -43,6 +43,7 @@ def write_each_atomically(texts: Mapping[Path, str], scratch: Path) -> None:
 
     staged = {path: Path(f"{scratch}-{number}") for number, path in enumerate(texts)}
     for path, aside in staged.items():
+        aside.unlink(missing_ok=True)  # It may be a link.
         aside.write_bytes(texts[path].encode())
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(partial(_sync, mode=os.O_RDWR), staged.values()))

@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import msgspec
 from msgspec.structs import replace
 from tinydb import TinyDB
 
+from reviewtui.atomic import write_whole
+from reviewtui.bounds import require_inside
 from reviewtui.cache import settled_stamp, stamp_of, stamps_in
 from reviewtui.errors import StoreError
 from reviewtui.filenames import is_portable, portable_name
@@ -33,7 +35,11 @@ from reviewtui.store.storage import (
 )
 from reviewtui.text import digest, to_json
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 LOCK_SECONDS = 20
+CASES_LOCK_SECONDS = 120  # An import holds it while it writes all of its cases.
 _ROSTER, _SETUPS = ("names",), ("setups",)
 
 
@@ -49,15 +55,20 @@ class Store:
         self._local = folder / ".local"
         self._scratch = self._local / "partial"
         self._writer = ""
+        self._locks: dict[str, BaseFileLock] = {}  # Kept, so that a thread can take one again that it holds.
         self.anchor = Anchor(folder)
         self.changes = Changes(lambda: [each for area in get_args(Area) for each in self._writers(area)])
         self.touched: set[str] = set()  # The cases that this process has written to.
         self._listed: dict[str, tuple[int, list[str]]] = {}
         self.appends = 0  # By this process, for whatever keeps a summary of the records.
         marker = folder / "format.json"
+        self._require_inside(marker, *(folder / area for area in get_args(Area)))
         if (header := read_json(marker)) is not None:
             require_known_format(marker, header)
         self.roster = Roster(self._read("models", _ROSTER))
+
+    def _require_inside(self, *paths: Path | str) -> None:
+        require_inside(self.folder.parent, *paths)
 
     def read(self, ids: Sequence[str], areas: Iterable[Area]) -> list[Record]:
         """The case's records, oldest first within each area."""
@@ -78,6 +89,7 @@ class Store:
         self.appends += 1
         self.touched.update(ids[-1] for ids, _ in by_file)
         pending: dict[Path, str] = {}
+        folders: set[Path] = set()
         with self._locked(), ExitStack() as own_writes:
             for (ids, area), added in by_file.items():
                 if (needed := max(record.format for record in added)) > FIRST_FORMAT:
@@ -85,12 +97,15 @@ class Store:
                     raise_format(self.folder / "format.json", needed, self._scratch)
                 highest, at = max((record.n for record in self._read(area, ids)), default=0), now()
                 path = self.folder / area / self._writer / f"{portable_name(ids[-1])}.json"
+                if path.parent not in folders:
+                    self._require_inside(path.parent)
+                    folders.add(path.parent)
                 file = TinyDB(path, ids[-1], self._scratch, needed, pending, storage=AtomicStorage)
                 file.table("records").insert_multiple(
                     msgspec.to_builtins(replace(record, n=n, at=at))
                     for n, record in enumerate(added, highest + 1)
                 )
-            for folder in {path.parent for path in pending}:
+            for folder in folders:
                 own_writes.enter_context(self.changes.own(str(folder)))
             write_each_atomically(pending, self._scratch)
 
@@ -168,9 +183,12 @@ class Store:
     def _writers(self, area: Area) -> list[str]:
         try:
             with os.scandir(f"{self.folder}/{area}") as listing:
-                return sorted(entry.path for entry in listing if entry.is_dir())
+                writers = [entry for entry in listing if entry.is_dir()]
         except (FileNotFoundError, NotADirectoryError):
             return []
+        if links := [entry.path for entry in writers if entry.is_symlink()]:
+            self._require_inside(*links)
+        return sorted(entry.path for entry in writers)
 
     def _files(self, areas: Iterable[Area], known: set[str]) -> Iterator[Path]:
         """The files whose names are not among the known ones."""
@@ -190,6 +208,8 @@ class Store:
         return self._listed[writer][1]
 
     def _open(self, path: Path) -> TinyDB:
+        if path.is_symlink():
+            self._require_inside(path)
         return TinyDB(path, "", self._scratch, storage=AtomicStorage)
 
     def _read(self, area: Area, ids: Sequence[str]) -> list[Record]:
@@ -208,18 +228,55 @@ class Store:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
+        with self._holding("lock", LOCK_SECONDS), self._saving():
+            # Git may have taken the fixed files away, and the lock must stay out of a commit.
+            if not (self._writer and (self.folder / ".gitignore").exists()):
+                self._writer = self._enrol()
+            yield
+
+    @contextmanager
+    def cases_locked(self) -> Iterator[None]:
+        """The lock on the case files. It is not the records' lock, so that a mark never waits for it."""
+        with self._locked():
+            pass
+        with self._holding("cases-lock", CASES_LOCK_SECONDS):
+            yield
+
+    def cases_version(self) -> bytes:
+        """Changes whenever a reviewtui makes a case file."""
+        with suppress(OSError):
+            if not (path := self._local / "cases-version").is_symlink() and path.is_file():
+                return path.read_bytes()
+        return b""
+
+    def renew_cases_version(self) -> bytes:
+        write_whole(self._local / "cases-version", os.urandom(8).hex())
+        return self.cases_version()
+
+    @contextmanager
+    def _holding(self, name: str, seconds: float) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         self.anchor.require()
-        try:
+        self._require_inside(self._local / name)
+        lock = self._locks.setdefault(name, FileLock(self._local / name))
+        with self._saving():
             self._local.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._local / "lock", timeout=LOCK_SECONDS).acquire(poll_interval=0.002):
-                # Git may have taken the fixed files away, and the lock must stay out of a commit.
-                if not (self._writer and (self.folder / ".gitignore").exists()):
-                    self._writer = self._enrol()
-                yield
-        except Timeout:
-            raise StoreError("Not saved: another reviewtui holds the store's lock.", "Try again.") from None
+            try:
+                lock.acquire(seconds, poll_interval=0.002)
+            except Timeout:
+                raise StoreError(
+                    "Not saved: another reviewtui holds the store's lock.", "Try again."
+                ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise StoreError(
                 f"Not saved: the store cannot be written ({error.strerror}).",
@@ -234,6 +291,7 @@ class Store:
             self.folder / "format.json": to_json({"format": FIRST_FORMAT}) + "\n",
             seed: os.urandom(16).hex(),
         }
+        self._require_inside(*fixed)
         for path, text in fixed.items():
             if not path.exists():
                 write_atomically(path, text, self._scratch)

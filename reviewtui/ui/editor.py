@@ -5,26 +5,28 @@ import os
 import shlex
 import signal
 import subprocess
-import tempfile
+import weakref
 from collections.abc import Mapping
 from pathlib import Path
 
 from textual.app import App, SuspendNotSupported
 
 from reviewtui.errors import UserError
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.ui.signals import Termination
 
 
 class Editor:
     def __init__(self, app: App[None], termination: Termination) -> None:
         self._app, self._termination = app, termination
-        self._folders: list[tempfile.TemporaryDirectory[str]] = []
+        self._folders = contextlib.ExitStack()
+        weakref.finalize(self, self._folders.close)
 
     def show(self, files: Mapping[str, str]) -> None:
         try:
             # Kept until the app ends, since a graphical editor returns at once.
-            self._folders.append(folder := tempfile.TemporaryDirectory(prefix="reviewtui-"))
-            paths = [Path(folder.name, name) for name in files]
+            folder = self._folders.enter_context(scratch_folder({}))
+            paths = [folder / name for name in files]
             for path, text in zip(paths, files.values(), strict=True):
                 path.write_text(text, encoding="utf-8", errors="replace", newline="")
         except (OSError, ValueError) as error:

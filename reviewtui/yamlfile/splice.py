@@ -12,6 +12,7 @@ from reviewtui.yamlfile.tree import Node
 _PLAIN = re.compile(
     r"(?!null\Z|true\Z|false\Z|yes\Z|no\Z|on\Z|off\Z)[^\W\d_](?!.*(?:: |:\Z| #)).*(?<! )", re.I
 )
+_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
 
 
@@ -48,14 +49,33 @@ def typed(source: str, node: Node) -> str:
 def replaced(source: str, node: Node, text: str) -> str:
     start = _start(source, node)
     space = " " if source[start - 1 : start] == ":" else ""
-    return source[:start] + space + text + source[max(start, _end(source, node)) :]
+    return _in_place_of(source, start, max(start, _end(source, node)), space + text)
+
+
+def _in_place_of(source: str, start: int, end: int, text: str) -> str:
+    """Puts the text there. Comments within that stretch move to lines of their own above it."""
+    comments, position = [], start
+    scalars = (each for each in yaml.scan(source) if isinstance(each, yaml.ScalarToken))
+    for token in scalars if "#" in source[start:end] else ():
+        first, last = token.start_mark.index, token.end_mark.index
+        if token.style in ("|", ">") and "\n" in source[first:last]:
+            first = source.index("\n", first)  # Its header may have a comment.
+        if position < last and position < end:
+            comments += _COMMENT.findall(source, position, min(first, end))
+            position = last
+    comments += _COMMENT.findall(source, position, end)
+    line_start = source.rfind("\n", 0, start) + 1
+    before, newline = source[line_start:start], "\r\n" if "\r\n" in source else "\n"
+    indent = before[: len(before) - len(before.lstrip(" "))]
+    above = "".join(f"{indent}{comment}{newline}" for comment in comments)
+    return source[:line_start] + above + before + text + source[end:]
 
 
 def replaced_value(source: str, key: Node, node: Node, text: str) -> str:
     """Puts text beside a key, in place of a value that may stand on the lines below it."""
     if node.line == key.line:
         return replaced(source, node, text)
-    return f"{source[: key.span[1]]}: {text}{source[_end(source, node) :]}"
+    return _in_place_of(source, key.span[1], _end(source, node), f": {text}")
 
 
 def with_lines_after(source: str, node: Node, lines: list[str], indent: int) -> str:

@@ -8,7 +8,6 @@ import pytest
 
 from reviewtui.capture.chats import files
 from reviewtui.capture.chats.history import MAX_TURNS, History
-from reviewtui.capture.secrets import key_at
 from reviewtui.workspace import Workspace
 from tests.capture.chat_logs import chatgpt, claude_code, codex_event, codex_item, lines, llm, talk
 from tests.support import run, write
@@ -166,16 +165,6 @@ def test_keys_and_links_are_named_and_never_stored(tmp_path):
     assert [case.prompt for case in Workspace(root).cases.values()] == ["Safe"]
     assert "aB3" not in said + "".join(each.read_text() for each in root.rglob("*") if each.is_file())
     assert "No chat history" in run(root, "capture", "--chats", root, expect=2).stderr
-
-
-def test_what_seems_a_key():
-    value = "9f8e7d6c" * 4
-    keys = (KEY, f"MY_API_KEY={value}", f'"token": "{value}"', f"Bearer {value}", "pg://me:s3cr3tpw@db")
-    assert all(key_at(f"See {each} here") is not None for each in (*keys, "password: hunter2024"))
-    plain = ("api_key = os.environ['KEY']", f"commit {value}", "pg://user:password@db", "sk-learn is fine")
-    assert all(
-        key_at(each) is None for each in (*plain, "token=YOUR_TOKEN_GOES_HERE_123", "password = sha256(x)")
-    )
 
 
 def test_a_long_chat_stops_at_its_limit(tmp_path):

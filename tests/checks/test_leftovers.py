@@ -9,7 +9,7 @@ import pytest
 
 from reviewtui.checks import usage
 from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.scratch import scratch_folder
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.text import MB
 from tests.support import needs_sandbox
 

@@ -9,7 +9,7 @@ import pytest
 
 from reviewtui.checks.consent import Consent, permit
 from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.scratch import scratch_folder
+from reviewtui.processes.scratch import scratch_folder
 from tests.support import needs_sandbox, write
 
 pytestmark = needs_sandbox

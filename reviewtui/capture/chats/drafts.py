@@ -8,11 +8,11 @@ from reviewtui.capture.draft import HEADING
 from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import DEFAULT_CRITERION, Case, Criterion
 from reviewtui.cases.parse import MAX_NAME, clean_name
-from reviewtui.cases.write import case_data, create_case_file, to_yaml
+from reviewtui.cases.write import case_data, to_yaml
 from reviewtui.errors import InputError
 from reviewtui.filenames import slug
 from reviewtui.records import Answer, Message, Ref, answer_hash
-from reviewtui.text import MB, one_line
+from reviewtui.text import MB, listing, one_line
 from reviewtui.transcript.reasoning import split_reasoning
 from reviewtui.workspace import Workspace
 
@@ -32,6 +32,11 @@ def remarks_on(prompt: Prompt) -> list[str]:
     remarks = []
     if prompt.lacks:
         remarks.append(f"The chat had {', '.join(sorted(prompt.lacks))}, which this case lacks.")
+    places = [
+        f"the {part} of turn {number}" for number, turn in enumerate(prompt.turns, 1) for part in turn.blanked
+    ]
+    if places:
+        remarks.append(f"A secret is blanked in {listing(places)}.")
     if not prompt.has_answer:
         remarks.append("It got no finished reply, so no answer is stored.")
     elif not _is_one_model(prompt):
@@ -86,7 +91,8 @@ class Drafts:
         system = _whole(turns[0].system) if turns[0].system.strip() else None
         return Case(case_id, self._category, first, system, tuple(later), by_eye=self._by_eye)
 
-    def create(self, prompt: Prompt) -> Path:
+    def create(self, prompt: Prompt) -> Path | None:
+        """None if another capture has just made it."""
         case = self._case(prompt)
         if (
             prompt.size > MAX_CASE_BYTES // 20
@@ -94,9 +100,7 @@ class Drafts:
         ):
             raise InputError(prompt.turn.where, f"its case would be over {MAX_CASE_BYTES // MB} MB.")
         notes = (f"From {prompt.source}, {prompt.day}.", *remarks_on(prompt))
-        path = create_case_file(
-            self._workspace.root, case, HEADING + "".join(f"# {each}\n" for each in notes)
-        )
+        path = self._workspace.add_case(case, HEADING + "".join(f"# {each}\n" for each in notes))
         self._by_text[prompt.key] = case
         return path
 

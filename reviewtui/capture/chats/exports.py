@@ -14,6 +14,7 @@ from reviewtui.capture.chats.turns import (
     text_of,
 )
 from reviewtui.capture.draft import fence
+from reviewtui.endings import unless_whole
 from reviewtui.text import JsonObject
 
 # The page draws a source or a name in place of these.
@@ -64,7 +65,7 @@ class ChatGpt(Reader):
         turn.hear(_MARKER.sub(lambda marker: shown.get(marker[0]) or "", text), facts.get("model_slug"))
         ending = (facts.get("finish_details") or {}).get("type")
         turn.is_finished = ending != "interrupted"
-        turn.finish_reason = "max_tokens" if ending == "max_tokens" else None
+        turn.finish_reason = unless_whole(ending)
 
 
 class ClaudeAi(Reader):

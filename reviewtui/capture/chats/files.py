@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,6 +15,11 @@ from typing import IO, Any
 
 from reviewtui.errors import Problem
 from reviewtui.text import MB
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 MAX_ROW = 200 * MB
 _CHUNK = MB
@@ -41,7 +47,7 @@ def files_in(path: Path, problems: list[Problem]) -> Iterator[tuple[str, Rows]]:
 
 
 def _bytes_of(file: Path) -> IO[bytes]:
-    return file.open("rb")
+    return io.BufferedReader(zstd.ZstdFile(file)) if file.suffix == ".zst" else file.open("rb")
 
 
 def _walk(folder: Path, problems: list[Problem]) -> Iterator[Path]:
@@ -77,7 +83,7 @@ def _rows(name: str, opened: Callable[[], IO[bytes]], *, is_meant: bool) -> Rows
                     yield Problem(name, _NOT_UTF8)
                 else:
                     yield from _of_lines(name, file, first, number)
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, zstd.ZstdError) as error:
         yield Problem(name, f"cannot be read: {getattr(error, 'strerror', None) or error}.")
 
 

@@ -1,7 +1,6 @@
 """The prompts in a chat history that can be cases, newest first."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
@@ -12,16 +11,15 @@ from reviewtui.capture.chats.exports import ChatGpt, ClaudeAi
 from reviewtui.capture.chats.files import Rows, files_in
 from reviewtui.capture.chats.terminals import ClaudeCode, Codex, Llm
 from reviewtui.capture.chats.turns import COMMANDS, CONTEXT, Reader, Turn
-from reviewtui.capture.secrets import key_at
+from reviewtui.endings import why_failed
 from reviewtui.errors import Problem
-from reviewtui.text import MB, digest, one_line
+from reviewtui.secrets import blanked, values_in
+from reviewtui.text import MB, digest
 
 READERS = (ChatGpt, ClaudeAi, Llm, Codex, ClaudeCode)
 MAX_TURNS = 100
 MAX_CHARACTERS = 2 * MB
-_KEY = "with a key in it or before it"
 _LONG = f"past turn {MAX_TURNS} or {MAX_CHARACTERS:,} characters of a chat"
-_WORD = re.compile(r"\D{1,20}")
 # What reading a row raises where a field is absent or of another type.
 _MISSHAPEN = (KeyError, TypeError, AttributeError)
 
@@ -57,7 +55,7 @@ class Prompt(Struct, eq=False):
 
     @property
     def has_answer(self) -> bool:
-        return bool(self.turn.replies) and self.turn.is_finished
+        return bool(self.turn.replies) and self.turn.is_finished and not why_failed(self.turn.finish_reason)
 
 
 class History:
@@ -98,6 +96,7 @@ class History:
             self.other_files.append(name)
 
     def _add(self, turns: list[Turn], source: str) -> None:
+        _blank_secrets(turns)
         # After each turn: the last prompt so far, and what has happened since that no case can bring.
         after: dict[Turn | None, tuple[Prompt | None, frozenset[str]]] = {None: (None, frozenset())}
         for turn in turns:
@@ -122,21 +121,7 @@ class History:
         size += sum(map(len, texts))
         is_long = number > MAX_TURNS or size > MAX_CHARACTERS
         refusal = (before.refusal if before else "") or _LONG * is_long
-        prompt = Prompt(turn, source, before, key, opening, number, size, lacks, refusal)
-        if not refusal:
-            self._look_for_keys(prompt, texts)
-        return prompt
-
-    def _look_for_keys(self, prompt: Prompt, texts: tuple[str, str, str]) -> None:
-        places = dict(zip(("its system prompt", "it", "its reply"), map(key_at, texts), strict=True))
-        if holder := next((name for name, place in places.items() if place is not None), None):
-            prompt.refusal = _KEY
-            # Only whole, plain words that come before the key.
-            words = f"{texts[1][: places['it']][:60]}{'x' if places['it'] is not None else ''}".split()[:-1]
-            start = one_line(" ".join(filter(_WORD.fullmatch, words[:6])))
-            name = f'"{start}…" ({prompt.day}, turn {prompt.number})'
-            message = f"{name} is left out, with any later turns: {holder} seems to hold a key."
-            self.problems.append(Problem(prompt.turn.where, message, warning=True))
+        return Prompt(turn, source, before, key, opening, number, size, lacks, refusal)
 
     def _distinct(self) -> list[Prompt]:
         """Each prompt once, with each model's newest reply."""
@@ -152,3 +137,24 @@ class History:
             is_new = kept.setdefault((best.opening, best.turn.prompt), best) is best
             self.left_out["repeated"] += len(same) - is_new
         return sorted(kept.values(), key=lambda each: each.turn.at)[::-1]
+
+
+def _blank_secrets(turns: list[Turn]) -> None:
+    """A secret that has a name in one turn is blanked in every turn of its chat."""
+    first: dict[Turn, Turn] = {}
+    secrets: dict[Turn, set[str]] = defaultdict(set)
+    for turn in turns:
+        first[turn] = first[turn.before] if turn.before else turn
+        secrets[first[turn]] |= values_in(turn.system, turn.prompt, *turn.replies)
+    for turn in turns:
+        if found := secrets[first[turn]]:
+            before = (turn.system, turn.prompt, turn.reply)
+            turn.system, turn.prompt = blanked(turn.system, found), blanked(turn.prompt, found)
+            turn.replies = [blanked(reply, found) for reply in turn.replies]
+            parts = zip(
+                ("system prompt", "prompt", "reply"),
+                before,
+                (turn.system, turn.prompt, turn.reply),
+                strict=True,
+            )
+            turn.blanked = [name for name, old, new in parts if old != new]

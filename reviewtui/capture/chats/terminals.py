@@ -14,7 +14,8 @@ from reviewtui.capture.chats.turns import (
     parts_of,
     text_of,
 )
-from reviewtui.text import JsonObject
+from reviewtui.endings import unless_whole
+from reviewtui.text import JsonObject, as_object
 
 _COMMAND = re.compile(
     r"\s*(?:<(?:command-\w+|local-command-\w+|bash-(?:input|stdout|stderr)|user-memory-input"
@@ -24,6 +25,7 @@ _COMMAND = re.compile(
 _ADDED = re.compile(
     r"<(system-reminder|ide_\w+|[\w-]{1,30}-hook|environment_context|user_instructions|turn_aborted)>"
 )
+_TYPED_ORIGINS = ("human", "user", "composer", "bridge")
 _NOT_TYPED = (
     "Caveat: The messages below were generated",
     "This session is being continued from a previous",
@@ -44,6 +46,10 @@ def _typed(text: str) -> str:
             start = end + len(tag[0]) + 1
     text = "".join([*kept, text[start:]])
     return "" if text.startswith(_NOT_TYPED) or not text.strip() else text
+
+
+def _is_in_tags(text: str) -> bool:
+    return bool(re.match(r"\s*<\w", text)) and text.rstrip().endswith(">")
 
 
 class _Agent(Reader):
@@ -106,7 +112,7 @@ class ClaudeCode(_Agent):
         elif "<command-name>/clear<" in text[:200]:
             self.last = None
         elif "tool_result" not in kinds and (text or is_attached):
-            is_sent = (row.get("origin") or {}).get("kind") in ("task-notification", "coordinator", "peer")
+            is_sent = ((row.get("origin") or {}).get("kind") or "human") not in _TYPED_ORIGINS
             turn = self.ask(where, "" if is_sent else text, row.get("timestamp"), self.last, "claude-code")
             turn.lacks.update([ATTACHMENTS] * is_attached, [CONTEXT] * ("<ide_" in whole))
 
@@ -119,7 +125,7 @@ class ClaudeCode(_Agent):
             if str(part.get("type")).endswith("tool_use"):
                 turn.lacks.add(TOOLS)
                 turn.is_finished = False
-        turn.finish_reason = "max_tokens" if message.get("stop_reason") == "max_tokens" else None
+        turn.finish_reason = unless_whole(message.get("stop_reason"))
 
 
 class Codex(_Agent):
@@ -149,6 +155,8 @@ class Codex(_Agent):
         elif kind == "user_message":
             is_attached = bool(item.get("images") or item.get("local_images"))
             self._user(where, item["message"], is_attached, self._of_events)
+        elif kind == "item_completed":
+            self._completed(where, item["item"])
         elif kind == "message" and item.get("role") == "user":
             parts = parts_of(item["content"])
             texts = (_typed(text_of([part])) for part in parts)
@@ -160,11 +168,32 @@ class Codex(_Agent):
         elif self.last and (outer, kind) != ("response_item", "agent_message"):
             self._reply(self.last, kind, item)
 
+    def _completed(self, where: str, item: JsonObject) -> None:
+        """The events of newer versions."""
+        if item.get("type") not in ("UserMessage", "AgentMessage"):
+            return
+        parts = parts_of(item["content"])
+        text = "\n\n".join(part["text"] for part in parts if part.get("text"))
+        if item["type"] == "UserMessage":
+            self._user(where, text, any("image" in part["type"].lower() for part in parts), self._of_events)
+        elif self.last:
+            self._reply(self.last, "agent_message", {"message": text})
+
     def _user(self, where: str, whole: str, is_attached: bool, told: set[Turn]) -> None:
         text = _typed(whole)
         if text.startswith("# Context from my IDE setup"):
             text = text.rpartition("## My request for Codex:")[2]
         if not (text or is_attached):
+            return
+        if (
+            told is self._of_items
+            and self.last
+            and self.last.prompt
+            and _is_in_tags(text)
+            and not self.last.replies
+        ):
+            # Such as a skill, which the program sends after the prompt that names it.
+            self.last.lacks.add(CONTEXT)
             return
         turn = self.last
         is_open = turn and not turn.replies and TOOLS not in turn.lacks and turn not in told
@@ -192,10 +221,7 @@ class Codex(_Agent):
             return []
         for turn in self._of_items - self._of_events:
             # With no event to say that it was typed, a message in tags is the program's.
-            is_added = (
-                self._of_events and re.match(r"\s*<\w", turn.prompt) and turn.prompt.rstrip().endswith(">")
-            )
-            turn.prompt = "" if is_added else turn.prompt
+            turn.prompt = "" if self._of_events and _is_in_tags(turn.prompt) else turn.prompt
         return self.turns
 
 
@@ -219,8 +245,8 @@ class Llm(Reader):
         turn, raw = turns[-1], row.get("response_json")
         turn.hear(row["response"] or "")
         turn.is_finished = not row.get("tool_calls")
-        turn.finish_reason = (
-            "length" if isinstance(raw, dict) and raw.get("finish_reason") == "length" else None
+        turn.finish_reason = unless_whole(
+            as_object(raw).get("finish_reason") or as_object(raw).get("stop_reason")
         )
         for field, lack in (("tool_calls", TOOLS), ("attachments", ATTACHMENTS), ("schema_json", CONTEXT)):
             turn.lacks.update([lack] * bool(row.get(field)))

@@ -27,6 +27,7 @@ class Turn(Struct, eq=False):
     lacks: set[str] = set()
     is_finished: bool = True
     finish_reason: str | None = None
+    blanked: list[str] = []  # Its parts that held a secret.
 
     @property
     def reply(self) -> str:

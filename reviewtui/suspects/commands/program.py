@@ -11,7 +11,7 @@ from pathlib import Path
 
 from reviewtui.cache import Index, stamp, stamp_of
 from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.scratch import scratch_folder
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.suspects.commands.code import Code, real_programs
 from reviewtui.suspects.commands.pages import Page, man_page
 

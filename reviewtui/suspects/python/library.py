@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.scratch import scratch_folder
+from reviewtui.processes.scratch import scratch_folder
 from reviewtui.suspects.python import probe, stubs
 from reviewtui.suspects.python.probe import KEYWORD, Missing, Steps
 

@@ -57,11 +57,9 @@ class Amending:
     def add(self) -> None:
         def submit(text: str) -> None:
             if text := text.strip():
-                self._apply(
-                    [addition(self.workspace, self.case, text)],
-                    "Added a criterion",
-                    row=len(self.case.criteria),
-                )
+                with self.workspace.store.cases_locked():
+                    change = addition(self.workspace, self.case, text)
+                    self._apply([change], "Added a criterion", row=len(self.case.criteria))
 
         self.review.entry = Entry("new criterion", submit=submit)
 
@@ -166,7 +164,9 @@ class Amending:
         def keep(wordings: set[str]) -> None:
             try:
                 if wordings != set(after.prompt_was):
-                    amend.write([amend.keeping_answers(self.workspace.root, after, sorted(wordings))])
+                    self.workspace.amend(
+                        [amend.keeping_answers(self.workspace.root, after, sorted(wordings))]
+                    )
             finally:
                 self._load()
 

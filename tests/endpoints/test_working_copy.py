@@ -7,9 +7,9 @@ import pytest
 
 from reviewtui.edits.apply import changes_in
 from reviewtui.edits.model import CHECKOUT_DIFF
+from reviewtui.endpoints.working_copy import WorkingCopy
 from reviewtui.repos.git import Git
 from reviewtui.repos.project import Project
-from reviewtui.run.working_copy import WorkingCopy
 from tests.endpoints.asking import answers, evidence, failures
 from tests.repository import NEW, OLD
 from tests.support import add_case, run, write

@@ -1,0 +1,1 @@
+"""Child processes and their temporary folders, none of which outlives reviewtui."""

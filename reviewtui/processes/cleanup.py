@@ -1,0 +1,106 @@
+"""Removes folders and ends processes. Run as a program, it does so for a reviewtui that was killed.
+
+It imports nothing of reviewtui, so that it starts at once.
+"""
+
+import contextlib
+import itertools
+import json
+import os
+import signal
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+
+CAN_SEE_PROCESSES = Path("/proc/self/statm").exists()
+_REMOVAL_TRIES = 20
+
+
+def about_process(process: int, name: str) -> bytes:
+    """A file of /proc, or nothing if the process has ended."""
+    try:
+        with open(f"/proc/{process}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read()
+    except OSError:
+        return b""
+
+
+def all_processes() -> set[int]:
+    return set(map(int, filter(str.isdigit, os.listdir("/proc") if CAN_SEE_PROCESSES else ())))  # noqa: PTH208
+
+
+def processes_of(leader: int, among: set[int] | None = None) -> set[int]:
+    """The living processes of a session, and all that they started."""
+    children: dict[int, list[int]] = defaultdict(list)
+    for process in all_processes() if among is None else among:
+        facts = about_process(process, "stat").rpartition(b")")[2].split()
+        if facts and facts[0] != b"Z":
+            parent, session = int(facts[1]), int(facts[3])
+            children[leader if session == leader else parent].append(process)
+    found: set[int] = set()
+    waiting = [leader]
+    while waiting:
+        started = children.pop(waiting.pop(), [])
+        found.update(started)
+        waiting += started
+    return found
+
+
+def send_signal(targets: set[int], number: int) -> None:
+    for target in targets:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.kill(target, number)
+
+
+def kill_session(leader: int) -> None:
+    if hasattr(os, "killpg"):
+        # Some processes may have left the group.
+        send_signal({-leader, *processes_of(leader)}, signal.SIGKILL)
+
+
+def remove_scratch(folder: Path) -> None:
+    """Removes the folder, whatever is left in it, and its parent too if that is then empty."""
+    # A process that was just killed may write for a moment longer.
+    for attempt in range(_REMOVAL_TRIES):
+        with contextlib.suppress(OSError):
+            _remove(folder, attempt)
+        if not os.path.lexists(folder):
+            break
+        time.sleep(0.01 * attempt)
+    with contextlib.suppress(OSError):
+        folder.parent.rmdir()
+
+
+def _remove(root: Path, attempt: int) -> None:
+    """Removes a tree of any depth and any modes. Each folder is moved to the top, so no path grows long."""
+    places = (root / f"removing-{attempt}-{number}" for number in itertools.count())
+    root.chmod(0o700)
+    waiting = [root]
+    while waiting:
+        folder = waiting.pop()
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                Path(entry).chmod(0o700)
+                waiting.append(Path(entry).rename(next(places)))
+            else:
+                Path(entry).unlink()
+        if folder != root:
+            folder.rmdir()
+    root.rmdir()
+
+
+def main() -> None:
+    """Each line says that a session or a folder has come or gone. The lines end when reviewtui does."""
+    left: set[int | str] = set()
+    for line in sys.stdin.buffer:
+        is_there, thing = json.loads(line)
+        (left.add if is_there else left.discard)(thing)
+    for leader in (each for each in left if isinstance(each, int)):
+        kill_session(leader)
+    for folder in (each for each in left if isinstance(each, str)):
+        remove_scratch(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""The one way to run a check, a worker, a command or a sheet reader. Nothing that it starts is left."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Self
+
+from reviewtui.processes import janitor
+from reviewtui.processes.cleanup import kill_session, processes_of, send_signal
+from reviewtui.text import MB
+
+_KEPT_ERRORS = 100_000  # Far more than is shown, so that no key is cut before it is blanked.
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 1
+
+
+class Process:
+    """A program in a session of its own. Threads read its pipes, since Windows cannot wait on one."""
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        folder: Path | None,
+        variables: Mapping[str, str],
+        stdin: IO[bytes] | int,
+        most_output: int,
+        *,
+        merges_errors: bool = False,
+    ) -> None:
+        self.output, self.errors = bytearray(), bytearray()  # Of the errors, only the end is kept.
+        self.code: int | None = None  # None while it runs, and if it was stopped.
+        self._most_output, self._is_closed, self._news = most_output, False, threading.Condition()
+        self._child = child = subprocess.Popen(
+            arguments,
+            cwd=folder,
+            env=variables,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if merges_errors else subprocess.PIPE,
+            start_new_session=True,
+        )
+        self.pid, self._is_ended = child.pid, False
+        janitor.note(self.pid, is_there=True)
+        readers = (self._read_output, *[self._read_errors] * (not merges_errors))
+        self._readers = [threading.Thread(target=read, daemon=True) for read in readers]
+        for reader in self._readers:
+            reader.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
+
+    @property
+    def is_running(self) -> bool:
+        return self._child.poll() is None
+
+    @property
+    def is_flooding(self) -> bool:
+        return len(self.output) > self._most_output
+
+    def _read_output(self) -> None:
+        assert self._child.stdout
+        with self._child.stdout as pipe:
+            while not self._is_closed:
+                chunk = os.read(pipe.fileno(), 1 << 16)
+                with self._news:
+                    self.output += chunk
+                    self._is_closed = not chunk or self.is_flooding
+                    self._news.notify_all()
+
+    def _read_errors(self) -> None:
+        assert self._child.stderr
+        with self._child.stderr as pipe:
+            while chunk := os.read(pipe.fileno(), 1 << 16):
+                self.errors = (self.errors + chunk)[-_KEPT_ERRORS:]
+
+    def send(self, line: bytes) -> None:
+        assert self._child.stdin
+        self._child.stdin.write(line + b"\n")
+        self._child.stdin.flush()
+
+    def receive(self, seconds: float) -> bytes:
+        """Takes the next line of its output."""
+        with self._news:
+            if not self._news.wait_for(lambda: self._is_closed or b"\n" in self.output, seconds):
+                raise TimeoutError
+            line, end, self.output = self.output.partition(b"\n")
+        if not end:
+            raise BrokenPipeError
+        return bytes(line)
+
+    def wait(self, seconds: float, stop: Callable[[], str] = str) -> str:
+        """Waits for it to end, or else says which limit it reached. `stop` gives a further reason to stop.
+
+        It does not wait for the pipes to close: a background process may hold them for ever.
+        """
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            if (code := self._poll()) is not None:
+                self.end()
+            if self.is_flooding:
+                return f"more than {self._most_output // MB} MB of output"
+            if code is not None:
+                self.code = code
+                return ""
+            if reason := stop():
+                return reason
+        return f"timed out after {seconds:g} s"
+
+    def _poll(self) -> int | None:
+        """Its exit code, if it ends within a moment."""
+        with self._news:
+            is_closed = self._news.wait_for(lambda: self._is_closed, _POLL_SECONDS)
+        try:
+            return self._child.wait(_POLL_SECONDS * is_closed)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def ask_to_end(self, *, is_wrapped: bool) -> None:
+        """Gives it a second to save its state. A wrapper is not asked, since it would kill the rest."""
+        if self.is_running:
+            send_signal(processes_of(self.pid) - {self.pid} if is_wrapped else {-self.pid}, signal.SIGTERM)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._child.wait(_GRACE_SECONDS)
+
+    def kill(self) -> None:
+        """Any thread may call this."""
+        self._child.kill()
+
+    def end(self) -> None:
+        if self._is_ended:
+            return
+        self._is_ended = True
+        kill_session(self.pid)
+        self._child.kill()
+        self._child.wait()
+        janitor.note(self.pid, is_there=False)
+        if self._child.stdin:
+            with contextlib.suppress(OSError):
+                self._child.stdin.close()
+        for reader in self._readers:
+            reader.join(_GRACE_SECONDS)

@@ -1,0 +1,192 @@
+"""The one scanner for keys, tokens and passwords. It goes by a format, or by the name beside a value."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from reviewtui.text import listing
+
+BLANK = "[key]"
+SHORTEST_KEY = 12  # A shorter one, such as a local server's "ollama", is a word that an answer may need.
+_SHORTEST_PASSWORD = 6
+
+# Of detect-secrets, the rules that know a vendor's format. Its others also fit most hashes and names.
+_DETECTORS = (
+    *("artifactory:ArtifactoryDetector", "aws:AWSKeyDetector", "discord:DiscordBotTokenDetector"),
+    *("github_token:GitHubTokenDetector", "mailchimp:MailchimpDetector", "sendgrid:SendGridDetector"),
+    *("slack:SlackDetector", "square_oauth:SquareOAuthDetector", "stripe:StripeDetector"),
+)
+# The formats that it lacks, most of them the model providers'.
+_OTHER_FORMATS = (
+    r"\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|hf_|gsk_|xai-|pplx-|r8_|npm_|whsec_)"
+    r"[\w-]{0,20}[A-Za-z0-9]{20}",
+    r"\b(?:sk-(?:ant|proj|svcacct|admin)-|xox[abprs]-\d|glpat-|AIza|pypi-AgE|ya29\.|GOCSPX-|nvapi-)[\w-]{20}",
+    r"\beyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}",
+)
+_LONG_WORD = re.compile(r"(?<![\w.:/+-])[\w.:/+-]{20,}+", re.ASCII)
+_LONGEST_WORD = 4000  # Beyond that it is data, on which some rules would take very long.
+_REST_OF_KEY = re.compile(r"[\w-]*(?:\.[\w-]{6,})*", re.ASCII)
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).){0,200}?([A-Za-z0-9+/]{16}"
+    r"(?:(?!-----).){0,10000}?(?=\s*-----END)|[A-Za-z0-9+/]{16}(?:[\s\\]*[A-Za-z0-9+/=]{16,})*[A-Za-z0-9+/=]*)",
+    re.DOTALL,
+)
+_IN_URL = re.compile(r"""://[^\s/:@'"]{0,100}:([^\s/'"]{1,200})@""")
+_AUTHORIZATION = re.compile(r"(?i)(?:\bbearer|authorization\W{1,5}(?:basic|token)) +([\w+/.~-]{12,}=*)")
+_LOGIN = re.compile(r""" (?:-u|--user) ?['"]?[\w.@-]+:([^\s'"]{1,200})""")
+
+_NAME_END = re.compile(
+    r"(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth|pat)\b"
+)
+_NAME = re.compile(r"[\w-]{0,60}\Z")
+_VALUE = re.compile(
+    r"""(?P<sign>\\?["'`]?\]?(?:: ?\w{1,12})?[ \t]{0,40}(?::=|=>|[:=](?![:=]))[ \t]{0,40}| is |["'], ?| +)"""
+    r"""(?:[bru]?(?P<quote>\\?["'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s"'`\\]{1,500}))"""
+)
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PASSWORDS = {"pass", "password", "passwd", "passphrase", "pwd", "pgpassword", "dbpass", "secret"}
+_KEYS = {"token", "apikey", "authtoken", "secretkey", "credential", "credentials", "auth", "pat"}
+_KINDS_OF_KEY = {"api", "secret", "access", "private", "auth", "account", "signing", "encryption", "master"}
+_STAND_INS = {"your", "example", "placeholder", "redacted", "changeme", "changethis", "todo"}
+_NOT_A_VALUE = re.compile(
+    r"""[$<{\[(%@*&]\W?[A-Za-z_ (]|[~.]{0,2}/[\w.-]+/|\w+://|.*(?:\$\{|\{\{|(.)\1{5}|\.\.\.|…)"""
+)
+_CODE = re.compile(r"[-!+]?[A-Za-z_$][\w$]*(?:[(\[{<]|(?:\??\.|->|::)[A-Za-z_$])")
+
+
+class Secret(NamedTuple):
+    start: int
+    value: str
+    is_certain: bool  # By its format, or as one of the user's own. Otherwise it may be a made-up example.
+
+
+@cache
+def _formats() -> list[re.Pattern[str]]:
+    rules = (
+        rule for each in _DETECTORS for rule in resolve_name(f"detect_secrets.plugins.{each}")().denylist
+    )
+    return [*rules, *map(re.compile, _OTHER_FORMATS)]
+
+
+def _by_format(text: str) -> Iterator[Secret]:
+    for word in _LONG_WORD.finditer(text):
+        # A key has a long stretch with no separator, and nearly always a digit. Names and paths seldom do.
+        if len(word[0]) > _LONGEST_WORD or not re.search(r"[A-Za-z0-9]{16}|\d.*[A-Z]|[A-Z].*\d|-\d", word[0]):
+            continue
+        for found in (each for rule in _formats() for each in rule.finditer(word[0])):
+            rest = _REST_OF_KEY.match(word[0], found.end())
+            yield Secret(word.start() + found.start(), found[0] + (rest[0] if rest else ""), True)
+    for found in _PRIVATE_KEY.finditer(text):
+        yield Secret(found.start(1), found[1], True)
+
+
+def _stands_in(value: str) -> bool:
+    """Whether it is a reference, a placeholder, or only a name such as access_token or DB_PASSWORD."""
+    words = {word.lower() for word in _WORDS.findall(value)}
+    is_name = re.fullmatch(r"[A-Za-z_.:-]+\d?", value) and words & {*_PASSWORDS, *_KEYS, "key"}
+    return bool(is_name or words & _STAND_INS or _NOT_A_VALUE.match(value) or BLANK in value)
+
+
+def _is_mixed(value: str) -> bool:
+    return bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
+
+
+def _is_secret(name: str, value: str, *, is_literal: bool) -> bool:
+    *before, last = ["", *(word.lower() for word in _WORDS.findall(name.removesuffix("_base")))]
+    # Such as POSTGRES_PASSWORD=postgres, a label in another language, the next option, or a variable's name.
+    words = {word.lower() for word in _WORDS.findall(value)}
+    if not _is_mixed(value) and (words & set(before) or re.fullmatch(r"--.*|[A-Z]+(?:_[A-Z]+)+", value)):
+        return False
+    if last in _PASSWORDS and (last not in ("pass", "pwd") or before[-1] or name.isupper()):
+        is_odd = _is_mixed(value) or (is_literal and bool(re.search(r"[\d!#$%&*+?@^~]", value)))
+        is_long = is_literal and len(value) >= (8 if name.isupper() else SHORTEST_KEY) and value.isascii()
+        return len(value) >= _SHORTEST_PASSWORD and (is_odd or is_long)
+    is_key = last in _KEYS or (last == "key" and before[-1] in _KINDS_OF_KEY)
+    if is_key and len(value) >= (8 if last == "key" else SHORTEST_KEY):
+        return _is_mixed(value) or (is_literal and (name.isupper() or name[0] == "-") and len(value) >= 16)
+    # Any other key is as often a dictionary's, unless it looks drawn at random.
+    return last == "key" and any(map(_is_mixed, re.findall(r"[A-Za-z0-9+/]{20,}", value)))
+
+
+def _by_name(text: str) -> Iterator[Secret]:
+    for end in _NAME_END.finditer(text):
+        if not (found := _VALUE.match(text, end.end())):
+            continue
+        start = _NAME.search(text, max(0, end.start() - 60), end.start())
+        name, sign, group = (start[0] if start else "") + end[0], found["sign"], "quoted"
+        is_option = name.startswith("-")
+        if (sign.isspace() and not is_option) or (sign.strip().endswith(",") and not name.isupper()):
+            continue
+        is_literal = bool(found["quoted"]) or is_option or (sign == "=" and name.isupper())
+        if not (value := found["quoted"]):
+            group, value = "bare", re.split(r"&\w+=|</", found["bare"])[0].rstrip(".,;:)]}")
+            if _CODE.match(value) and not (is_literal and _is_mixed(value) and "(" not in value):
+                continue
+        if not (re.search(r"\s", value) or _stands_in(value)) and _is_secret(
+            name, value, is_literal=is_literal
+        ):
+            yield Secret(found.start(group), value, False)
+    for pattern in (_IN_URL, _LOGIN, _AUTHORIZATION):
+        for found in pattern.finditer(text):
+            is_odd = pattern is _IN_URL or _is_mixed(found[1])
+            # Such as postgres:postgres, in which the password only repeats the user or the scheme.
+            is_own = f"{found[1]}:" not in text[max(0, found.start() - 20) : found.start(1)]
+            if is_odd and is_own and len(found[1]) >= _SHORTEST_PASSWORD and not _stands_in(found[1]):
+                yield Secret(found.start(1), found[1], False)
+
+
+def secrets_in(text: str, known: Iterable[str] = ()) -> list[Secret]:
+    """Each secret once, in the order of the text. `known` are secrets that may stand there with no name."""
+    given = (Secret(text.find(value), value, True) for value in known if value in text)
+    found: dict[str, Secret] = {}
+    for each in (*given, *_by_format(text), *_by_name(text)):
+        found.setdefault(each.value, each)
+    return sorted(found.values())
+
+
+def values_in(*texts: str, known: Collection[str] = ()) -> set[str]:
+    return {each.value for text in texts for each in secrets_in(text, known)}
+
+
+def blanked(text: str, values: Collection[str]) -> str:
+    """The text without these values, wherever they stand. Its lines keep their numbers."""
+    for value in sorted(values, key=lambda value: (-len(value), value)):
+        if value.isalpha() and len(value) < SHORTEST_KEY:
+            # Elsewhere it is an ordinary word.
+            text = re.sub(rf"""(?:(?<=[=:"'`])|(?<=[=:] )){value}\b""", BLANK, text)
+        else:
+            text = text.replace(value, BLANK + "\n" * value.count("\n"))
+    return text
+
+
+def without_secrets(text: str, known: Iterable[str] = (), kept: str = "") -> str:
+    """The text with its secrets blanked, apart from those that merely seem so and are in `kept` anyway."""
+    return blanked(
+        text, [each.value for each in secrets_in(text, known) if each.is_certain or each.value not in kept]
+    )
+
+
+def lines_with(text: str, values: Iterable[str]) -> str:
+    """Where these values first stand, as in "line 3" or "lines 3, 9"."""
+    numbers = sorted({text.count("\n", 0, text.find(value)) + 1 for value in values if value in text})
+    return f"line{'s' * (len(numbers) > 1)} {listing(list(map(str, numbers)))}"
+
+
+def keys_in_environment(key_env: str | None = None) -> set[str]:
+    """What a command could repeat: the variables that are named as keys are, and passwords in URLs."""
+    found = set()
+    for name, value in os.environ.items():
+        found.update(_IN_URL.findall(value))
+        words = {word.lower().removesuffix("s") for word in _WORDS.findall(name)}
+        if name == key_env or words & {"key", "pas", "authorization", *_PASSWORDS, *_KEYS}:
+            found.add(value.strip())
+    long_enough = (key for key in found if len(key) >= (8 if _is_mixed(key) else SHORTEST_KEY))
+    return {key for key in long_enough if not os.path.lexists(key)}
+
+
+def without_keys(command: str) -> str:
+    """A command line as it is stored and shown."""
+    return without_secrets(command, keys_in_environment())
