@@ -79,18 +79,23 @@ def link_to(path: Path) -> str:
 
 
 def files_under(
-    folder: Path, problems: list[Problem] | None = None, workspace: Path | None = None
+    folder: Path,
+    problems: list[Problem] | None = None,
+    workspace: Path | None = None,
+    suffixes: tuple[str, ...] = ("",),
 ) -> Iterator[os.DirEntry[str]]:
     """Every file at any depth, in name order, except what systems and editors leave behind.
 
     What cannot be listed is added to `problems`, or raised if there is no such list. Links that lead
-    out of `workspace` are not followed, and raise at the end.
+    out of `workspace` are not followed, and raise at the end if they are folders or have one of `suffixes`.
     """
     seen: set[str] = set()
     refused = Links()
 
     def leads_out(path: str) -> bool:
-        refused.update(found := links_out(workspace, [path]) if workspace else {})
+        found = links_out(workspace, [path]) if workspace else {}
+        if found and (path.lower().endswith(suffixes) or Path(path).is_dir()):
+            refused.update(found)
         return bool(found)
 
     def unreadable(path: str, error: OSError) -> None:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from reviewtui import user_choices
-from reviewtui.repos.project import NAMED
 from tests.repository import Repository
+from tests.support import name_repository
+from tests.terminal import Sleeper
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def repo(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "none"))
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
     made = Repository(tmp_path)
-    user_choices.agree(NAMED, made.root, [made.folder])
+    name_repository(made.root, made.folder)
     return made
 
 
@@ -39,3 +39,8 @@ def work_ends_with_its_key(monkeypatch):
 def python_on_path(monkeypatch):
     """Checks then find this Python, and pytest beside it."""
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture
+def sleeper():
+    return Sleeper()

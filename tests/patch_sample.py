@@ -5,7 +5,7 @@ import subprocess
 
 from reviewtui.records import GRADER, CheckResult, Tests
 from reviewtui.workspace import Workspace
-from tests.support import add_answers, add_case, write
+from tests.support import add_answers, add_case, name_repository, write
 
 PRICES = '''"""What a basket costs."""
 
@@ -101,6 +101,7 @@ def build_patches(root, texts=(GOOD, SLY), cases=("large-coupon",), models=("m1"
     base = commit(root / "shop", {"shop/prices.py": PRICES, "NOTES": "Prices are in euros.\n"})
     fixed = {"shop/prices.py": PRICES.replace(OLD, REAL), "tests/test_prices.py": "HIDDEN = 1\n"}
     fix = commit(root / "shop", {**fixed, "NOTES": None, "docs/NOTES": "Prices are in euros.\n"})
+    name_repository(root, root / "shop")
     case = {
         "category": "my-commits",
         "prompt": PROMPT,

@@ -9,9 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from reviewtui import user_choices
 from reviewtui.cases.write import to_yaml
 from reviewtui.checks.sandbox import Shell
 from reviewtui.importers.batch import make_answer
+from reviewtui.repos.project import NAMED
 from reviewtui.workspace import Workspace
 
 REPOSITORY = Path(__file__).parent.parent
@@ -50,6 +52,16 @@ def add_answers(root, answers, repeat=1, **facts):
         evidence = workspace.evidence(workspace.cases[case_id])
         made = [make_answer("test", model, repeat, text, **facts) for model, text in texts.items()]
         workspace.record(evidence, map(evidence.replacing, made))
+
+
+def name_repository(root, folder):
+    user_choices.agree(NAMED, root.resolve(), [folder.resolve()])
+
+
+def stored_text(root):
+    """Every name and text under a folder."""
+    files = (path for path in root.rglob("*") if path.is_file() and not path.is_symlink())
+    return "\n".join(f"{path.relative_to(root)}\n{path.read_text(errors='replace')}" for path in files)
 
 
 def run(root, *arguments, expect=0, stdin="", env=None):

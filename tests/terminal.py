@@ -8,6 +8,7 @@ import struct
 import subprocess
 import termios
 import time
+import uuid
 
 import pyte
 
@@ -88,3 +89,23 @@ class Terminal:
             assert time.monotonic() < deadline, self.text
         assert b"Traceback" not in self.received, self.text
         return self.process.wait(PATIENCE)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
+class Sleeper:
+    """A command that is known by its words, since in a sandbox it has another process id."""
+
+    def __init__(self):
+        self.command = f"sleep 900.{uuid.uuid4().int % 10**12}"
+
+    def is_running(self):
+        return self.command in subprocess.check_output(["ps", "-eo", "args"], text=True).splitlines()
+
+    def has_ended(self):
+        return eventually(lambda: not self.is_running())

@@ -15,6 +15,7 @@ from reviewtui.filenames import files_under
 from reviewtui.text import MB, read_text
 
 MAX_CASE_BYTES = 5 * MB
+_SUFFIXES = (".yaml", ".yml")
 
 
 class CaseFile(Struct, frozen=True, array_like=True, gc=False):
@@ -57,8 +58,9 @@ def load_cases(root: Path) -> Catalogue:
     catalogue = Catalogue({}, [], {})
     index, images = Index(root, "cases", CaseFile), ImageFinder(root)
     skip, now = len(str(root / "cases")) - len("cases"), time.time_ns()
-    for entry in files_under(root / "cases", catalogue.problems, root) if (root / "cases").is_dir() else ():
-        if not entry.name.lower().endswith((".yaml", ".yml")):
+    files = files_under(root / "cases", catalogue.problems, root, _SUFFIXES)
+    for entry in files if (root / "cases").is_dir() else ():
+        if not entry.name.lower().endswith(_SUFFIXES):
             if entry.name.lower().endswith((".yaml.txt", ".yml.txt")):
                 catalogue.problems.append(
                     Problem(entry.path[skip:], "this is not read. Take '.txt' off its name.", warning=True)

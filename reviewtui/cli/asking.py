@@ -143,9 +143,13 @@ class Asking(NamedTuple):
                 "Run this in a terminal to see it and agree, or read it there and add --trust-commands.",
             )
 
-    def dispatcher(self, workspace: Workspace, endpoints: Sequence[Endpoint], consent: Consent) -> Dispatcher:
+    def dispatcher(
+        self, workspace: Workspace, endpoints: Sequence[Endpoint], consent: Consent, asked: Sequence[Endpoint]
+    ) -> Dispatcher:
+        """`asked` are those of the endpoints that have something to answer."""
         budget = None if self.max_cost is None else Budget(self.max_cost)
-        commands = _commands(workspace, [each for each in endpoints if each.command], consent)
+        is_sandboxed = _has_sandbox(workspace, [each.command for each in asked if each.command], consent)
+        commands = _commands(workspace, [each for each in endpoints if each.command], is_sandboxed)
         clients = [Client(each, say, budget, commands.get(each.name)) for each in endpoints]
         return Dispatcher(clients, self.concurrency, budget)
 
@@ -160,13 +164,11 @@ class Asking(NamedTuple):
         return words + " (over --max-cost)" * (self.max_cost is not None and cost > self.max_cost)
 
 
-def _commands(workspace: Workspace, endpoints: Sequence[Endpoint], consent: Consent) -> dict[str, Model]:
-    if not endpoints:
-        return {}
-    from reviewtui.endpoints.command import Command
-    from reviewtui.endpoints.confinement import Confinement
-
-    shell = shell_for(workspace.root, consent, [without_keys(each.command) for each in endpoints])
+def _has_sandbox(workspace: Workspace, commands: Sequence[str], consent: Consent) -> bool:
+    """False if there is nothing to run, or the user has agreed to do without."""
+    if not commands:
+        return False
+    shell = shell_for(workspace.root, consent, list(map(without_keys, commands)))
     if shell.unavailable:
         raise UserError(
             f"Nothing was asked: a command runs in a sandbox, but {shell.unavailable}.",
@@ -174,7 +176,16 @@ def _commands(workspace: Workspace, endpoints: Sequence[Endpoint], consent: Cons
         )
     if not shell.sandboxed:
         say("With no sandbox, a command can read the answers and the real fix.")
-    confinement = Confinement(workspace, is_sandboxed=shell.sandboxed)
+    return shell.sandboxed
+
+
+def _commands(workspace: Workspace, endpoints: Sequence[Endpoint], is_sandboxed: bool) -> dict[str, Model]:
+    if not endpoints:
+        return {}
+    from reviewtui.endpoints.command import Command
+    from reviewtui.endpoints.confinement import Confinement
+
+    confinement = Confinement(workspace, is_sandboxed=is_sandboxed)
     return {each.name: Command(each, confinement) for each in endpoints}
 
 

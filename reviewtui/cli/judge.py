@@ -67,7 +67,7 @@ def judge(
         return 0
     agreed = consent(no_sandbox, trust_commands)
     asking.require_consent(workspace, [endpoint], agreed)
-    dispatcher = asking.dispatcher(workspace, [endpoint], agreed)
+    dispatcher = asking.dispatcher(workspace, [endpoint], agreed, [endpoint])
     hearing = Hearing(workspace, dispatcher)
     try:
         with progress({endpoint.name: len(questions)}) as advance:

@@ -142,10 +142,7 @@ def run(
             one for one in each.answers.values() if one.ref.model in names or each.has_outdated_result(one)
         )
         unchecked += jobs_for(each, due)
-    # A command with nothing to answer needs no sandbox.
-    dispatcher = asking.dispatcher(
-        workspace, [each for each in endpoints if each in asked or not each.command], agreed
-    )
+    dispatcher = asking.dispatcher(workspace, endpoints, agreed, asked)
     allowed = permit_for(workspace, agreed, unchecked, {each.evidence for each in requests})
     requests = _playable(requests, allowed)
     for name in names:

@@ -17,7 +17,8 @@ from reviewtui.transcript.messages import content_text
 
 _ENDINGS = {
     **dict.fromkeys(("end_turn", "stop_sequence"), "stop"),
-    **dict.fromkeys(("max_tokens", "model_context_window_exceeded", "pause_turn"), "length"),
+    "max_tokens": "length",
+    "model_context_window_exceeded": "model_length",
     "tool_use": "tool_calls",
     "refusal": "content_filter",  # A classifier's doing. A model that declines ends its turn as usual.
 }

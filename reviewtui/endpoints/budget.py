@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from reviewtui.endpoints.faults import HaltError
 from reviewtui.endpoints.model import Reply
-from reviewtui.endpoints.prices import cost_of, price_of
+from reviewtui.endpoints.prices import Cost, cost_of, price_of
 from reviewtui.endpoints.tokens import most_tokens
 from reviewtui.records import Message
 from reviewtui.settings.models import OWN_CAP, Endpoint, Price
@@ -55,7 +55,8 @@ class Account:
         self.assumed = 0.0  # What was set aside for those.
         self.own_cap = OWN_CAP
         # What the replies so far have shown.
-        self._has_replied, self._seen_price = False, _DEAREST
+        self._has_replied, self._dearest = False, 0.0
+        self._seen_price: Cost | None = None  # Where no price is known.
         self._longest, self._unseen_input, self._markup = 0, 0, 1.0
 
     @asynccontextmanager
@@ -83,13 +84,14 @@ class Account:
         endpoint = self._endpoint
 
         def most(cap: int) -> float:
-            price, read = price_of(endpoint) or self._seen_price.cost, input_bound + self._unseen_input
+            price = price_of(endpoint) or self._seen_price or _DEAREST.cost
+            read = input_bound + self._unseen_input
             return self._markup * max(price(read, cap, 0, 0), price(read, cap, 0, read))
 
         while budget.held and most(endpoint.cap or self.own_cap) > budget.left:
             budget.settled.clear()
             await budget.settled.wait()
-        is_unknown = not price_of(endpoint) and self._seen_price is _DEAREST
+        is_unknown = not (price_of(endpoint) or self._seen_price)
         if is_unknown and self._has_replied:
             raise HaltError(_UNKNOWN)
         if not budget.is_reached:
@@ -126,13 +128,18 @@ class Account:
     def _learn(self, charge: Charge, reply: Reply) -> None:
         if not self._budget:
             return
-        read, written = reply.input_tokens or charge.input_bound, reply.output_tokens or len(reply.text) // 4
+        read, written, cost = reply.input_tokens or 0, reply.output_tokens or 0, reply.cost
         self._has_replied, self._longest = True, max(self._longest, written)
         self._unseen_input = max(self._unseen_input, read - charge.input_bound)
-        if reply.cost is None:
+        if cost is None:
             return
-        if not (price := price_of(self._endpoint)):
-            # Neither kind of token can have cost more than the whole reply.
-            self._seen_price = Price(*(1e6 * reply.cost / max(each, 1) for each in (read, written)))
+        self._dearest = max(self._dearest, cost)
+        if not (read and written):
+            self._seen_price = self._seen_price or (lambda *_: self._dearest)
+        elif not (price := price_of(self._endpoint)):
+            # However that cost is shared between tokens in and out, it grows no faster than either.
+            self._seen_price = lambda more_read, more_written, *_: (
+                cost * max(more_read / read, more_written / written)
+            )
         elif expected := price(read, written, 0, reply.cache_writes or 0):
-            self._markup = max(self._markup, reply.cost / expected)
+            self._markup = max(self._markup, cost / expected)

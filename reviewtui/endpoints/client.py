@@ -10,7 +10,7 @@ from functools import partial
 from pkgutil import resolve_name
 
 from reviewtui.cases.model import Repo
-from reviewtui.endings import BAD_CALL, OUT_OF_TOKENS, is_trouble, why_failed
+from reviewtui.endings import BAD_CALL, is_trouble, why_failed
 from reviewtui.endpoints.budget import Account, Budget, BudgetError
 from reviewtui.endpoints.faults import BadCallError, HaltError, RequestError, RetryError, UnreachableError
 from reviewtui.endpoints.images import TAKES_NO_IMAGES, has_images, refusal_in, without_image_data
@@ -173,7 +173,9 @@ class Client:
             remedy = "; for Ollama, set OLLAMA_CONTEXT_LENGTH and restart it"
             raise RequestError(f"The endpoint cut the prompt: {cut}. Give the model a longer context{remedy}")
         cap = None if self.endpoint.cap else whole_amount(cap_in(sent))
-        if cap and reply.finish_reason in OUT_OF_TOKENS:
+        # In the other protocols, a full context ends a reply with the same word.
+        is_at_cap = cap and (self.endpoint.api == "anthropic" or (reply.output_tokens or cap) >= 0.9 * cap)
+        if cap and is_at_cap and reply.finish_reason == "length":
             remedy = "Raise --max-cost" if cap < self.account.own_cap else "Set your own with --max-tokens"
             raise RequestError(f"The reply reached a cap of {cap:,} tokens that you did not set. {remedy}")
         if reply.served_by and not are_related(self.endpoint.model, reply.served_by):

@@ -31,9 +31,10 @@ class Confinement:
         clones = filter(None, (clone_at(self.workspace, each) for each in folders if is_sandboxed))
         self._clones = list({git.root: git for git in clones}.values())
         self._with_history = {path for git in self._clones for path in (git.root, *git.other_places())}
-        # What else is in a home folder is not the workspace's, and holds the program's login.
-        is_home = Path.home().resolve().is_relative_to(self.workspace)
-        self._entries = list(self.workspace.iterdir()) if is_sandboxed and not is_home else []
+        # A home folder is not the workspace's, even where the two are one. It holds the program's login.
+        home = Path.home().resolve()
+        listed = self.workspace.iterdir() if is_sandboxed and home != self.workspace else ()
+        self._entries = [each for each in listed if not home.is_relative_to(each)]
         if len(self._entries) > MOST_ENTRIES:
             raise UserError(
                 f"The workspace's folder has over {MOST_ENTRIES:,} entries, too many to hide from a command.",

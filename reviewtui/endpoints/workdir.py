@@ -85,10 +85,12 @@ class Workdir(ExitStack):
             with Process(arguments, self._folder, variables, stdin, MAX_ANSWER_BYTES) as process:
                 process.wait(timeout, lambda: "interrupted" * self._leaving.is_set())
                 latency_ms = round(1000 * (time.perf_counter() - started), 1)
+                # What it prints once its time is up is no part of its answer.
+                printed = bytes(process.output)
                 process.ask_to_end(is_wrapped=bool(sandbox))
         if process.is_flooding:
             raise RequestError(TOO_LARGE)
-        output, errors = (each.decode("utf-8-sig", "replace") for each in (process.output, process.errors))
+        output, errors = (each.decode("utf-8-sig", "replace") for each in (printed, process.errors))
         return Ended(process.code, self._without_place(output), self._without_place(errors), latency_ms)
 
     def _without_place(self, text: str) -> str:

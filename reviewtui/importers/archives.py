@@ -1,5 +1,6 @@
 """Zip archives: one that only wraps a file, as a download often does, opens as that file."""
 
+import errno
 import shutil
 import zipfile
 import zlib
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from reviewtui.atomic import naming
 from reviewtui.errors import InputError
 from reviewtui.importers.folder import is_paperwork
 from reviewtui.importers.json_files import MAX_FILE_BYTES
@@ -40,6 +42,8 @@ def _opened(source: Path, where: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(source) as archive:
             yield archive
     except _DAMAGE as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
         cause = "it has a password" if "password" in str(error) else str(error)[:120]
         raise InputError(
             str(where),
@@ -83,6 +87,11 @@ def only_file(path: Path, wanted: str = "") -> Iterator[tuple[Path, Path]]:
         )
     with scratch_folder({}) as scratch:
         copy = scratch / "unpacked"
-        with _opened(path, path) as archive, archive.open(names[0]) as packed, copy.open("wb") as file:
+        with (
+            naming(copy),
+            _opened(path, path) as archive,
+            archive.open(names[0]) as packed,
+            copy.open("wb") as file,
+        ):
             shutil.copyfileobj(packed, file)
         yield copy, shown

@@ -11,6 +11,7 @@ import signal
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 CAN_SEE_PROCESSES = Path("/proc/self/statm").exists()
@@ -47,7 +48,7 @@ def processes_of(leader: int, among: set[int] | None = None) -> set[int]:
     return found
 
 
-def send_signal(targets: set[int], number: int) -> None:
+def send_signal(targets: Iterable[int], number: int) -> None:
     for target in targets:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.kill(target, number)

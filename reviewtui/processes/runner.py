@@ -126,7 +126,9 @@ class Process:
     def ask_to_end(self, *, is_wrapped: bool) -> None:
         """Gives it a second to save its state. A wrapper is not asked, since it would kill the rest."""
         if self.is_running:
-            send_signal(processes_of(self.pid) - {self.pid} if is_wrapped else {-self.pid}, signal.SIGTERM)
+            # Parents first, lest a shell go on to its next command.
+            targets = sorted(processes_of(self.pid) - {self.pid}) if is_wrapped else [-self.pid]
+            send_signal(targets, signal.SIGTERM)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(_GRACE_SECONDS)
 

@@ -58,7 +58,7 @@ def test_binary_generated_and_secret_files_are_left_out(repo):
         "uv.lock": ("hidden\n", "it is generated"),
         "config/.env": ("KEY=hidden\n", "it may hold a key"),
         "tls.PEM": ("hidden\n", "it may hold a key"),
-        "client.py": (f"hidden = 'sk-{'a1' * 12}'\n", "it seems to hold a key"),
+        "client.py": (f"hidden = 'sk-{'a1' * 12}'\n", "its change holds a secret"),
     }
     repo.commit("Much", {"stats.py": NEW} | {name: content for name, (content, _) in left_out.items()})
     said = repo.capture("HEAD")

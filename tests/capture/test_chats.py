@@ -161,8 +161,12 @@ def test_keys_and_links_are_named_and_never_stored(tmp_path):
     (folder / "more").symlink_to(tmp_path / "outside")
     root.mkdir()
     said = run(root, "capture", "--chats", folder).stderr
-    assert "a.jsonl:3" in said and "its reply seems" in said and said.count("a link") == 2
-    assert [case.prompt for case in Workspace(root).cases.values()] == ["Safe"]
+    assert (
+        "blanked in the prompt of turn 2" in said
+        and "in the reply of turn 1" in said
+        and said.count("a link") == 2
+    )
+    assert ("Why does [key] fail?", "Later") in [case.follow_ups for case in Workspace(root).cases.values()]
     assert "aB3" not in said + "".join(each.read_text() for each in root.rglob("*") if each.is_file())
     assert "No chat history" in run(root, "capture", "--chats", root, expect=2).stderr
 
@@ -170,3 +174,30 @@ def test_keys_and_links_are_named_and_never_stored(tmp_path):
 def test_a_long_chat_stops_at_its_limit(tmp_path):
     history = History(lines(tmp_path / "a.jsonl", talk(*map(str, range(2 * MAX_TURNS + 6)))))
     assert len(history.prompts) == MAX_TURNS and history.left_out.total() == 3
+
+
+def test_only_what_was_typed_is_a_prompt_in_newer_logs(tmp_path):
+    def completed(kind, text):
+        return codex_event("item_completed", item={"type": kind, "content": [{"type": "text", "text": text}]})
+
+    skill = codex_item("user", "<skill>\n<name>deploy</name>\nSteps.\n</skill>")
+    typed, reply = codex_item("user", "Use $deploy"), codex_item("assistant", "Done.")
+    told = completed("UserMessage", "Use $deploy")
+    for number, order in enumerate([(typed, told, skill), (told, typed, skill), (typed, skill, told)]):
+        rows = lines(tmp_path / "rows", [*order, completed("AgentMessage", "Done."), reply])
+        packed = write(tmp_path / f"{number}/rollout.jsonl.zst", files.zstd.compress(rows.read_bytes()))
+        assert [
+            (each.turn.prompt, each.turn.reply, each.number) for each in History(packed.parent).prompts
+        ] == [("Use $deploy", "Done.", 1)]
+    for kind in ("auto-continuation", "observer", "channel", "one of next year"):
+        said = [
+            ("user", "Mine", {"origin": {"kind": "human"}}),
+            ("user", "Go on", {"origin": {"kind": kind}}),
+        ]
+        history = History(lines(tmp_path / "claude.jsonl", claude_code(*said)))
+        assert [each.turn.prompt for each in history.prompts] == ["Mine"]
+
+
+def test_a_manifest_says_what_to_download(tmp_path):
+    manifest = write(tmp_path / "manifest-9d86.json", '{\n "data_files": [{"export_url": "x.zip"}]\n}')
+    assert "download the zips" in run(tmp_path, "capture", "--chats", manifest, expect=2).stderr

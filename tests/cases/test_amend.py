@@ -7,6 +7,7 @@ from reviewtui.cases import amend
 from reviewtui.cases.load import load_cases
 from reviewtui.cases.model import DEFAULT_CRITERION
 from reviewtui.errors import UserError
+from reviewtui.workspace import Workspace
 from tests.support import write
 
 HEAD = "# About 日本語 😀\nprompt: Why?  # asked\n"
@@ -122,3 +123,26 @@ def test_a_linked_file_stays_a_link(tmp_path):
     (tmp_path / "cases" / "c.yaml").symlink_to(real)
     amend.write([amend.added(tmp_path, load(tmp_path), "three")])
     assert "three" in real.read_text()
+
+
+@pytest.mark.parametrize("marks_hold", [True, False])
+@pytest.mark.parametrize(
+    "criterion",
+    [
+        "- >-  # keep me\n      is right",
+        "- text: >-  # keep me\n        is right\n      weight: 2",
+        "- text: is right\n      was:  # keep me\n        - older",
+        "- text: is right\n      was:\n        - older  # keep me\n        - 'not a # comment'",
+        "- text: is right\n      was: [older,  # keep me\n        oldest]",
+    ],
+)
+def test_a_comment_inside_a_criterion_stays(tmp_path, criterion, marks_hold):
+    path = write(
+        tmp_path / "cases/c.yaml", f"prompt: Why?\nchecks:\n  by_eye:\n    {criterion}\n    - last\n"
+    )
+    workspace = Workspace(tmp_path)
+    workspace.amend(
+        [amend.reworded(tmp_path, workspace.cases["c"], "is right", "is true", marks_hold=marks_hold)]
+    )
+    assert [each.text for each in Workspace(tmp_path).cases["c"].by_eye] == ["is true", "last"]
+    assert path.read_text().count("# keep me") == 1 and "\n      # comment" not in path.read_text()

@@ -28,7 +28,7 @@ def test_the_content_gives_the_type_and_the_path_is_from_the_case_file(tmp_path,
         ("pointer.png", "git lfs pull"),
         ("../../outside.png", "outside the workspace"),
         ("link.png", "a link that leads out"),
-        ("out/outside.png", "a link that leads out"),
+        ("../out/outside.png", "a link that leads out"),
         ("out/../outside.png", "a link that leads out"),
         (".", "not a file"),
         ("large.png", "over the limit of 50 MB"),
@@ -43,7 +43,7 @@ def test_a_faulty_image_is_an_error_on_its_line(tmp_path, name, said):
     write(cases / "pointer.png", "version https://git-lfs.github.com/spec/v1\n")
     os.truncate(write(cases / "large.png", picture()), images.MAX_IMAGE_BYTES)
     (cases / "link.png").symlink_to(write(tmp_path / "outside.png", picture()))
-    (cases / "out").symlink_to(write(tmp_path / "else/outside.png", picture()).parent)
+    (cases.parent / "out").symlink_to(write(tmp_path / "else/outside.png", picture()).parent)
     write(cases / "c.yaml", f"prompt: Why?\nimages:\n- good.png\n- {name}\n")
     found = load_cases(cases.parent)
     (problem,) = found.problems

@@ -98,7 +98,7 @@ def test_a_model_is_not_given_away_before_its_rival_is_run(tmp_path):
 def test_a_warning_about_one_answer_names_no_model(tmp_path):
     add_case(tmp_path, "c1")
     with Server(
-        lambda body: completion("So", "content_filter" if body["model"] == "m1" else "stop")
+        lambda body: completion("So", "MALFORMED_FUNCTION_CALL" if body["model"] == "m1" else "stop")
     ) as server:
         said = run(tmp_path, "run", "m1", "m2", "--base-url", server.url).stderr
-    assert "\nAn endpoint ended an answer with 'content_filter'" in said
+    assert "\nAn endpoint could not read a tool call" in said

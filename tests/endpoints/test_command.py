@@ -1,29 +1,19 @@
 """A command as a model, through the real program and a real shell."""
 
 import signal
-import subprocess
-import time
 
 import pytest
 
 from tests.endpoints.asking import add_cases, answers, configure, failures
-from tests.support import add_answers, add_case, run
-from tests.terminal import PATIENCE, Terminal
+from tests.support import add_answers, add_case, needs_sandbox, run
+from tests.terminal import Terminal, eventually
 
+pytestmark = needs_sandbox
 KEY = "sk-made-up-0123456789abcdef"
 
 
 def ask(root, command, *arguments, **options):
     return run(root, "run", "m", "--command", command, *arguments, **options)
-
-
-def has_ended(pid_file):
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
-        state = subprocess.run(["ps", "-o", "stat=", "-p", pid_file.read_text().strip()], capture_output=True)
-        if state.stdout.strip()[:1] in (b"", b"Z"):
-            return True
-    return False
 
 
 @pytest.mark.parametrize(
@@ -33,7 +23,7 @@ def test_the_prompt_arrives_as_text_in_an_empty_folder(tmp_path, command):
     prompt = f"$(touch {tmp_path}/ran) `id` 'a' \"b\" {{prompt_file}} \\n é\n\nend"
     add_case(tmp_path, "a", prompt=prompt)
     (temporary := tmp_path / "a b").mkdir()
-    assert "not sandboxed" in ask(tmp_path, command, env={"TMPDIR": str(temporary)}).stderr
+    ask(tmp_path, command, env={"TMPDIR": str(temporary)})
     answer = answers(tmp_path)["a"]
     assert (answer.text, answer.settings, answer.cost) == (prompt, {"command": command}, None)
     assert not (tmp_path / "ran").exists() and not list(temporary.iterdir())
@@ -76,30 +66,37 @@ def test_a_missing_program_stops_the_model_and_endless_output_fails(tmp_path):
     assert "over the limit of 20 MB" in failures(tmp_path)["a"]
 
 
-def test_unread_input_and_a_background_process_hold_nothing_up(tmp_path):
+def test_unread_input_and_a_background_process_hold_nothing_up(tmp_path, sleeper):
     add_case(tmp_path, "a", prompt="word " * 100_000)
-    ask(tmp_path, f"sleep 900 & echo $! >{tmp_path}/pid; echo done")
-    assert answers(tmp_path)["a"].text == "done" and has_ended(tmp_path / "pid")
+    ask(tmp_path, f"setsid {sleeper.command} & echo done")
+    assert answers(tmp_path)["a"].text == "done" and sleeper.has_ended()
 
 
-def test_a_timeout_ends_the_whole_group(tmp_path):
+def test_a_timeout_ends_the_whole_group(tmp_path, sleeper):
     add_cases(tmp_path, "a")
-    configure(
-        tmp_path, m={"command": f"trap '' TERM; sleep 900 & echo $! >{tmp_path}/pid; wait", "timeout": 1}
-    )
+    configure(tmp_path, m={"command": f"trap '' TERM; {sleeper.command} & wait", "timeout": 1})
     run(tmp_path, "run", "m", "--trust-commands")
-    assert answers(tmp_path)["a"].finish_reason == "timeout" and has_ended(tmp_path / "pid")
+    assert answers(tmp_path)["a"].finish_reason == "timeout" and sleeper.has_ended()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_ends_the_whole_group_and_is_no_failure(tmp_path, number):
-    add_cases(tmp_path, "a")
-    pid = tmp_path / "pid"
-    with Terminal(tmp_path, "run", "m", "--command", f"sleep 900 & echo $! >{pid}; wait") as terminal:
-        terminal.wait_until(lambda: pid.exists() and pid.read_text())
+@pytest.mark.parametrize("flags", [(), ("--no-sandbox",)])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_it_ends_when_reviewtui_does_and_leaves_no_folder(tmp_path, sleeper, number, flags):
+    add_cases(root := tmp_path / "work", "a")
+    (temporary := tmp_path / "tmp").mkdir()
+    arguments = ("run", "m", "--command", f"{sleeper.command} & wait", *flags)
+    with Terminal(root, *arguments, env={"TMPDIR": str(temporary)}) as terminal:
+        terminal.wait_until(sleeper.is_running)
         terminal.process.send_signal(number)
-        assert terminal.exit_code() == 130
-    assert has_ended(pid) and not failures(tmp_path) and not answers(tmp_path)
+        assert terminal.exit_code() == (-9 if number == signal.SIGKILL else 130)
+    assert sleeper.has_ended() and eventually(lambda: not list(temporary.iterdir()))
+    assert not failures(root) and not answers(root)
+
+
+def test_its_thinking_is_reasoning(tmp_path):
+    add_cases(tmp_path, "a")
+    ask(tmp_path, "printf '<think>Perhaps 5.</think>\\n4'")
+    assert (answers(tmp_path)["a"].text, answers(tmp_path)["a"].reasoning) == ("4", "Perhaps 5.")
 
 
 def test_a_written_command_runs_only_once_its_exact_text_is_agreed_to(tmp_path):

@@ -41,7 +41,11 @@ def test_a_failed_request_is_missing_data_with_its_cause(tmp_path):
         "cap": (error(400, too_large), f"HTTP 400: {too_large}.", 1),
         "barred": (Raw(403, [{"error": "Barred\x1b[2J"}]), "HTTP 403: Barred␛[2J.", 1),
         "in-200": (Raw(200, {"error": {"code": 400, "message": "No"}}), "HTTP 400: No.", 1),
-        "filter": (completion("", "content_filter"), "The endpoint's content filter withheld the answer.", 1),
+        "filter": (
+            completion("", "content_filter"),
+            "The endpoint's content filter withheld the answer (content_filter).",
+            1,
+        ),
         "html": (Raw(502, "<style>p{}</style><p>Bad\ngateway</p>", no_wait), "HTTP 502: Bad gateway.", 5),
         "empty": (Raw(500, "", no_wait), "HTTP 500.", 5),
     }

@@ -95,7 +95,8 @@ def test_follow_ups_carry_the_talk_and_one_system_prompt(api):
     _, (_, body) = talk(api, REPLIES[api]("Yes."), case=case, system="Own.")
     turns = [("user", "One?"), ("assistant", "Yes."), ("user", "Two?")]
     if api == "anthropic":
-        assert (body["system"], body["max_tokens"]) == ("Own.\n\nCase.", 16_000)
+        assert (body["system"], body["max_tokens"]) == ("Own.\n\nCase.", 32_000)
+        assert body["messages"][-1]["content"][-1].pop("cache_control") == {"type": "ephemeral"}
         assert body["messages"] == [
             {"role": role, "content": [{"type": "text", "text": text}]} for role, text in turns
         ]
@@ -121,7 +122,12 @@ def test_signed_thinking_goes_back_and_parallel_results_share_a_message(streams)
     assert sent == {"role": "assistant", "content": blocks}
     assert results["content"] == [
         {"type": "tool_result", "tool_use_id": "t1", "content": 'stock of {"part": "M8"}'},
-        {"type": "tool_result", "tool_use_id": "t2", "content": "stock of {}"},
+        {
+            "type": "tool_result",
+            "tool_use_id": "t2",
+            "content": "stock of {}",
+            "cache_control": {"type": "ephemeral"},
+        },
     ]
     assert (answer.text, answer.reasoning) == ("85", "Look it up.")
     assert "c2lnbmVk" not in repr(answer)
@@ -173,17 +179,12 @@ def test_images_are_translated(api):
 @pytest.mark.parametrize(
     ("api", "script", "params"),
     [
-        ("anthropic", message("Half", stop_reason="max_tokens"), {}),
+        ("anthropic", message("Half", stop_reason="max_tokens"), {"max_tokens": 5}),
         ("anthropic", message("Half", stop_reason="model_context_window_exceeded"), {}),
-        ("anthropic", message("Half", stop_reason="refusal"), {}),
+        ("anthropic", message("Half", stop_reason="schema_enforcement_failed"), {}),
         (
             "responses",
             response("Half", status="incomplete", incomplete_details={"reason": "max_output_tokens"}),
-            {},
-        ),
-        (
-            "responses",
-            response("Half", status="incomplete", incomplete_details={"reason": "content_filter"}),
             {},
         ),
         ("responses", response("Half"), {"max_tokens": 5}),

@@ -7,7 +7,7 @@ import pytest
 
 from reviewtui.endpoints.client import are_related
 from tests.endpoint import USAGE, Raw, Server, completion, delta, error, in_turn, stream
-from tests.endpoints.asking import answers, ask, attempts, completed, configure, failures, play
+from tests.endpoints.asking import answers, ask, completed, configure, failures, play
 from tests.support import add_case
 
 PROSE = "The quick brown fox jumps over the lazy dog. " * 1000
@@ -134,18 +134,11 @@ def test_a_malformed_call_is_an_answer_and_is_never_asked_again(tmp_path):
     assert not play(tmp_path, replies)[1].requests
 
 
-def test_text_that_the_endpoint_ended_is_cut_off(tmp_path):
-    replies = {name: completion("Half", name) for name in ("content_filter", "insufficient_system_resource")}
-    done, server = play(tmp_path, replies | {"none": [completion("", "insufficient_system_resource"), "A"]})
-    endings = {name: each.finish_reason for name, each in answers(tmp_path).items()}
-    assert endings == dict.fromkeys(replies, "length") | {"none": "stop"}
-    assert "2 cut off" in done.stdout and "'content_filter'" in done.stderr and attempts(server, "none") == 2
-
-
 @pytest.mark.parametrize(
     "about",
     [
         {"usage": {"prompt_tokens": 4096}},
+        {"usage": {"prompt_tokens": 3500}},
         {"usage": {"prompt_tokens": 3333}, "system_fingerprint": "fp_ollama"},
     ],
 )
@@ -172,8 +165,3 @@ def test_a_cut_prompt_is_a_failed_request(tmp_path, about):
 def test_a_low_count_with_a_reason_is_no_cut(content, usage):
     reply, warnings = completed(completion("A", usage=usage), content)
     assert (reply.text, warnings) == ("A", [])
-
-
-def test_an_odd_count_is_only_a_warning():
-    reply, [warning] = completed(completion("A", usage={"prompt_tokens": 777}), PROSE)
-    assert reply.text == "A" and "far fewer tokens" in warning

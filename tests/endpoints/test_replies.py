@@ -80,7 +80,7 @@ def test_a_stream_that_stays_open_after_its_end_is_an_answer(tmp_path):
 def recorded(path):
     status, *lines = path.with_suffix(".headers").read_text().strip().splitlines()
     kind = dict(line.split(": ", 1) for line in lines if line.startswith("Content-Type"))
-    return Raw(int(status.split()[1]), path.read_bytes(), kind | {"Retry-After": "0"})
+    return Raw(int(status.split()[1]), path.read_bytes(), kind | {"x-should-retry": "false"})
 
 
 def text_in(body):

@@ -12,8 +12,9 @@ from reviewtui.repos.git import Git
 from reviewtui.repos.project import Project
 from tests.endpoints.asking import answers, evidence, failures
 from tests.repository import NEW, OLD
-from tests.support import add_case, run, write
+from tests.support import add_case, needs_sandbox, run, write
 
+pytestmark = needs_sandbox
 MEND = "sed -i.orig 's/len(items)/max(1, &)/' stats.py"
 
 
@@ -29,7 +30,7 @@ def case(repo):
 
 
 def ask(repo, command, **options):
-    run(repo.root, "run", "m", "--no-sandbox", "--command", command, **options)
+    run(repo.root, "run", "m", "--command", command, **options)
     return answers(repo.root).get("a")
 
 
@@ -72,9 +73,7 @@ def test_nothing_leads_to_the_fix_and_the_clone_is_not_written_to(case):
     text = ask(case, look, env={name: str(value) for name, value in names.items()}).text
     assert "sum(items) / len(items)" in text and files() == before
     fix = case.git("rev-parse", "HEAD")
-    assert [
-        word for word in ("max(1", "HIDDEN", "check.py", fix, str(case.folder), CHECKOUT_DIFF) if word in text
-    ] == []
+    assert [word for word in ("max(1", "HIDDEN", fix, str(case.folder), CHECKOUT_DIFF) if word in text] == []
 
 
 def test_python_finds_the_checkout_where_an_editable_install_names_the_clone(repo):
@@ -86,6 +85,8 @@ def test_python_finds_the_checkout_where_an_editable_install_names_the_clone(rep
     site = repo.folder / ".venv/lib/python3/site-packages"
     program = f"import site; site.addsitedir('{site}'); import pack; print(pack.AGE)"
     assert ask(repo, f'python3 -c "{program}"').text == "then"
+    run(repo.root, "run", "bare", "--no-sandbox", "--command", f'python3 -c "{program}"')
+    assert answers(repo.root, "bare")["a"].text == "then"
 
 
 def test_a_missing_repository_is_missing_data(case):

@@ -46,7 +46,9 @@ def test_a_full_disk(tmp_path, form, linked):
 
 @pytest.mark.parametrize("step", range(5))
 def test_an_interruption_while_pages_take_their_places(tmp_path, monkeypatch, step):
-    write_pages(tmp_path, {Path("index.md"): "old", Path("gone.md"): "old", Path("evidence/a/b.md"): "old"})
+    write_pages(
+        tmp_path, tmp_path, {Path("index.md"): "old", Path("gone.md"): "old", Path("evidence/a/b.md"): "old"}
+    )
     before, calls, replace = contents(tmp_path), itertools.count(), Path.replace
 
     def interrupted(source, target):
@@ -57,9 +59,9 @@ def test_an_interruption_while_pages_take_their_places(tmp_path, monkeypatch, st
     monkeypatch.setattr(Path, "replace", interrupted)
     pages = {Path("index.md"): "new", Path("evidence/c/d.md"): "new"}
     with pytest.raises(KeyboardInterrupt):
-        write_pages(tmp_path, pages)
+        write_pages(tmp_path, tmp_path, pages)
     assert contents(tmp_path) == before
-    write_pages(tmp_path, pages)
+    write_pages(tmp_path, tmp_path, pages)
     assert set(contents(tmp_path)) == {tmp_path / path for path in pages}
 
 

@@ -62,7 +62,7 @@ def test_any_mix_of_it_stays_text():
 
 def export(root, folder):
     evidence = {each.case.id: each for each in Workspace(root).all_evidence()}
-    write_pages(folder, markdown_pages(list(cards_of(root).values()), evidence, ()))
+    write_pages(root, folder, markdown_pages(list(cards_of(root).values()), evidence, ()))
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in folder.rglob("*.md")}
 
 

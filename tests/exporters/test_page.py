@@ -156,7 +156,9 @@ def test_images_are_embedded_until_the_page_is_full(tmp_path, monkeypatch):
         add_pictured_case(tmp_path, name)
     monkeypatch.setattr(cases, "MAX_IMAGES", len(picture()))
     evidence = {each.case.id: each for each in Workspace(tmp_path).all_evidence()}
-    pieces, left_out = FORMATS["html"].pieces(Report("work", list(cards_of(tmp_path).values()), evidence, ()))
+    pieces, left_out = FORMATS["html"].pieces(
+        Report(tmp_path, list(cards_of(tmp_path).values()), evidence, ())
+    )
     page = Parsed("".join(pieces))
     assert [source[:22] for source in page.values("src")] == ["data:image/png;base64,"]
     assert left_out == ["cases/b.png"] and "cases/b.png" in page.text

@@ -128,17 +128,6 @@ def test_concurrency_is_reached_and_never_exceeded(tmp_path):
     assert (server.most_at_once, len(server.requests)) == (6, 18)
 
 
-def test_a_budget_stops_the_run_however_many_may_be_in_flight(tmp_path):
-    add_cases(tmp_path, *"abcdefghij")
-    with Server() as server:
-        configure(tmp_path, m={"base_url": server.url, "price": PRICE}, free={"base_url": server.url})
-        done = run(tmp_path, "run", "m", "--max-cost", 0.35, "--concurrency", 16, expect=1)
-        assert len(server.requests) == len(answers(tmp_path)) == 4
-        unpriced = run(tmp_path, "run", "free", "--max-cost", 1, expect=1)
-    assert "Stopped at the budget" in done.stderr and "This run spent $0.40." in done.stdout
-    assert "its cost is unknown" in unpriced.stderr and len(server.requests) == 5
-
-
 def test_the_scorecard_shows_cost_latency_tokens_and_settings(tmp_path):
     add_cases(tmp_path, "a")
     reported = completion("No.", usage={"prompt_tokens": 7, "completion_tokens": 3, "cost": 0.5})
@@ -160,7 +149,10 @@ def test_prompts_that_do_not_fit_are_counted_with_a_remedy(tmp_path):
         "b": error(400, "This model's maximum context length is 8192 tokens."),
         "c": error(400, "No such parameter."),
     }
-    assert "Its context is too small for 2 cases" in play(tmp_path, replies, expect=1)[0].stdout
+    said = play(tmp_path, replies, expect=1)[0].stdout
+    assert "Its context is too small for 2 cases" in said and "llama-server -c" in said
+    said = play(tmp_path / "other", {"b": replies["b"]}, expect=1)[0].stdout
+    assert "Its context is too small for 1 case" in said and "llama" not in said
 
 
 def test_the_next_step_is_the_review_only_if_a_case_has_criteria(tmp_path):

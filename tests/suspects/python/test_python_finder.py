@@ -13,6 +13,7 @@ from reviewtui.suspects.python import library
 from reviewtui.suspects.python.finder import PythonFinder
 from reviewtui.suspects.python.probe import look_up
 from reviewtui.suspects.snippets import subject
+from tests.support import name_repository
 
 CASE = Case("a", "coding", "Do it in Python.")
 
@@ -178,6 +179,7 @@ def project(tmp_path):
     }
     for name, text in installed.items():
         (site / f"{name}.py").write_text(text)
+    name_repository(tmp_path, root)
     finder = PythonFinder(tmp_path, sandbox(tmp_path, "/usr/bin"))
     case = Case("a", "c", "Fix it.", repo=Repo("shop", "HEAD"))
 
