@@ -47,13 +47,14 @@ _VALUE = re.compile(
     r"""| is |["'], ?|>(?=[^<>]{1,500}</)| +)"""
     r"""(?:[bru]?(?P<quote>\\?["'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s"'`\\]{1,500}))"""
 )
+_LINE_END = re.compile(r"[ \t]*(?:#|\r?\n|\Z)")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORDS = {"pass", "password", "passwd", "passphrase", "pwd", "pgpassword", "dbpass", "secret"}
 _KEYS = {"token", "apikey", "authtoken", "secretkey", "credential", "credentials", "auth", "pat"}
 _KINDS_OF_KEY = {"api", "secret", "access", "private", "auth", "account", "signing", "encryption", "master"}
 _STAND_INS = {"your", "example", "placeholder", "redacted", "changeme", "changethis", "todo"}
 _NOT_A_VALUE = re.compile(
-    r"""[$<{\[(%@*&]\W?[A-Za-z_ (]|[~.]{0,2}/[\w.-]+/|\w+://|.*(?:\$\{|\{\{|(.)\1{5}|\.\.\.|…)"""
+    r"""[$<{\[(%@*&]\W?[A-Za-z_ (]|[~.]{0,2}/[\w.-]+/|\w+://|.*(?:[$#]\{|\{\{|(.)\1{5}|\.\.\.|…)"""
 )
 _CODE = re.compile(r"[-!+]?[A-Za-z_$][\w$]*(?:[(\[{<]|(?:\??\.|->|::)[A-Za-z_$])")
 
@@ -87,7 +88,11 @@ def _by_format(text: str) -> Iterator[Secret]:
 def _stands_in(value: str) -> bool:
     """Whether it is a reference, a placeholder, or only a name such as access_token or DB_PASSWORD."""
     words = {word.lower() for word in _WORDS.findall(value)}
-    is_name = re.fullmatch(r"[A-Za-z_.:-]+\d?", value) and words & {*_PASSWORDS, *_KEYS, "key"}
+    is_name = (
+        re.fullmatch(r"[A-Za-z_.:-]+\d?", value)
+        and len(words - {"x"}) < 3
+        and words & {*_PASSWORDS, *_KEYS, "key"}
+    )
     return bool(is_name or words & _STAND_INS or _NOT_A_VALUE.match(value) or BLANK in value)
 
 
@@ -112,6 +117,14 @@ def _is_secret(name: str, value: str, *, is_literal: bool) -> bool:
     return last == "key" and any(map(_is_mixed, re.findall(r"[A-Za-z0-9+/]{20,}", value)))
 
 
+def _is_setting(text: str, start: int, found: re.Match[str]) -> bool:
+    """Whether a line of a settings file gives this value, which then needs no quotes."""
+    before = f"\n{text[max(0, start - 80) : start]}".rpartition("\n")[2]
+    is_alone = re.fullmatch(r"\s*(?:- )?[\w.]*", before) and _LINE_END.match(text, found.end())
+    is_code = re.fullmatch(r"(?:[A-Z][a-z]+)+|\w*_\w*|[a-z]+[A-Z]\D*|.*[,;]", found["bare"] or "")
+    return bool(is_alone and found["sign"] in (": ", "=") and not is_code)
+
+
 def _by_name(text: str) -> Iterator[Secret]:
     for end in _NAME_END.finditer(text):
         if not (found := _VALUE.match(text, end.end())):
@@ -122,6 +135,7 @@ def _by_name(text: str) -> Iterator[Secret]:
         if (sign.isspace() and not is_option) or (sign.strip().endswith(",") and not name.isupper()):
             continue
         is_literal = bool(found["quoted"]) or is_option or (sign == "=" and name.isupper())
+        is_literal |= _is_setting(text, end.end() - len(name), found)
         if not (value := found["quoted"]):
             group, value = "bare", re.split(r"&\w+=|</", found["bare"])[0].rstrip(".,;:)]}")
             if _CODE.match(value) and not (is_literal and _is_mixed(value) and "(" not in value):

@@ -70,7 +70,7 @@ class Confinement:
         for clone in self._clones:
             own = project if project and project.git.root == clone.root else None
             _lend_dependencies(mounts, clone, folder if own else None)
-            for name in scripts_of(clone, named, own):
+            for name in scripts_of(clone, command, own):
                 mounts.show(clone.root / name)
         place = project.git.root if project else folder
         mounts.show(folder.parent, how="--bind")
@@ -155,9 +155,9 @@ def _lend_dependencies(mounts: Mounts, clone: Git, checkout: Path | None) -> Non
             mounts.hide(copy)
 
 
-def scripts_of(clone: Git, named: set[Path], project: Project | None) -> list[str]:
-    """The clone's scripts that a command names, unless the case's base or its fix has them."""
-    borrowed = dependencies_of(clone).folders
+def scripts_of(clone: Git, command: str, project: Project | None) -> list[str]:
+    """The clone's scripts that a command runs, unless the case's base or its fix has them."""
+    borrowed, named = dependencies_of(clone).folders, set(paths_in(command, only_programs=True))
     own = (each for each in named if each.is_relative_to(clone.root) and is_script(each))
     names = (
         each.relative_to(clone.root).as_posix() for each in own if not any(map(each.is_relative_to, borrowed))

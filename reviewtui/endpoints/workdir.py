@@ -15,7 +15,6 @@ from typing import NamedTuple, TypeVar
 from reviewtui.cases.model import Repo
 from reviewtui.endpoints.confinement import Confinement, scripts_of
 from reviewtui.endpoints.faults import RequestError
-from reviewtui.endpoints.named_files import paths_in
 from reviewtui.endpoints.working_copy import WorkingCopy
 from reviewtui.errors import UserError, with_path
 from reviewtui.processes.runner import Process
@@ -78,7 +77,7 @@ class Workdir(ExitStack):
         arguments, started = [*sandbox, "/bin/sh", "-c", command], time.perf_counter()
         if (copy := self.copy) and sandbox:
             # To show a script of the user's there, bubblewrap leaves an empty file in the checkout.
-            copy.leave_out(scripts_of(copy.project.git, set(paths_in(command)), copy.project))
+            copy.leave_out(scripts_of(copy.project.git, command, copy.project))
         # A file, unlike a pipe, need not be read.
         with file.open("rb") as typed:
             stdin = subprocess.DEVNULL if by_file else typed
