@@ -8,13 +8,14 @@ from reviewtui.scoring.results import Results
 from reviewtui.setups import is_same_model
 from reviewtui.text import listing
 
+_REMEDY = "Load the right model, run it under a new name with --as, and 'forget' the old name."
+
 
 def mix_ups(results: Results, cards: Sequence[ModelCard]) -> list[str]:
     """A sentence for each contestant that two models served, and for each two that one model served."""
     setups = next((each.setups for each in results.cases.values()), {})
     found = [
-        f"{card.name} was answered by more than one model ({listing(card.served_by)}). "
-        "Load one, and run it under a new name with --as."
+        f"{card.name} was answered by more than one model ({listing(card.served_by)}). {_REMEDY}"
         for card in cards
         if not all(is_same_model(*two) for two in combinations(card.served_by, 2))
     ]
@@ -27,7 +28,7 @@ def mix_ups(results: Results, cards: Sequence[ModelCard]) -> list[str]:
         if not (is_meant if len(asked) == 2 else a.settings != b.settings):
             found.append(
                 f"{a.name} and {b.name} were both answered by {shared[0]}. "
-                "Load the other model, and run it under a new name with --as. "
+                f"{_REMEDY} "
                 "To compare two set-ups of one model, give both the same 'model'."
             )
     return found
