@@ -4,7 +4,6 @@ import re
 
 OUT_OF_TIME = "timeout"  # A command was ended at its time limit.
 OUT_OF_STEPS = "max_steps"
-OUT_OF_TOKENS = ("length", "max_tokens", "model_length", "max_output_tokens")
 BAD_CALL = "malformed_call"  # The endpoint could not read the model's tool call, which is then its answer.
 COMPOSED = "composed"  # `compose` made the path. It is the model's name too, which a user's model may share.
 
@@ -22,10 +21,15 @@ _TROUBLE = {"error", "abort", "aborted", "cancelled", "insufficient_system_resou
 
 
 def _kind(reason: str | None) -> str:
-    """The reason in one spelling: 'content_filter: RECITATION' and 'FinishReason.STOP' have several parts."""
-    word = (reason or "").partition(":")[0].rpartition(".")[2].strip().replace("-", "_").replace(" ", "_")
-    # vLLM's `stop_reason` is the token or the text at which it stopped, which is no word.
-    return word.lower().removeprefix("finish_reason_") if re.fullmatch("[A-Za-z]\\w*", word) else "none"
+    """The reason's first words in one spelling, as of 'content_filter: RECITATION' or 'FinishReason.STOP'."""
+    said = re.sub(r"^\w*reason[._]", "", (reason or "").strip(" ").lower())
+    words = re.match(r"[a-z][\w -]*", said)
+    # vLLM's `stop_reason` is the token, or the text such as 'Observation:', at which it was told to stop.
+    return re.sub("[ -]", "_", words[0].strip()) if words and not said.endswith((":", "\n")) else "none"
+
+
+def is_at_cap(reason: str | None) -> bool:
+    return _kind(reason) in ("length", "max_tokens", "max_output_tokens")
 
 
 def is_whole(reason: str | None) -> bool:

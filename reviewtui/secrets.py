@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from functools import cache
 from pkgutil import resolve_name
 from typing import NamedTuple
@@ -31,7 +33,7 @@ _LONGEST_WORD = 4000  # Beyond that it is data, on which some rules would take v
 _REST_OF_KEY = re.compile(r"[\w-]*(?:\.[\w-]{6,})*", re.ASCII)
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?!-----).){0,200}?([A-Za-z0-9+/]{16}"
-    r"(?:(?!-----).){0,10000}?(?=\s*-----END)|[A-Za-z0-9+/]{16}(?:[\s\\]*[A-Za-z0-9+/=]{16,})*[A-Za-z0-9+/=]*)",
+    r"(?:(?!-----).){0,10000}?(?=\s{0,20}-----END)|[A-Za-z0-9+/]{16}(?:[\s\\]*[A-Za-z0-9+/=]{16,})*[A-Za-z0-9+/=]*)",
     re.DOTALL,
 )
 _IN_URL = re.compile(r"""://[^\s/:@'"]{0,100}:([^\s/'"]{1,200})@""")
@@ -153,9 +155,9 @@ def _by_name(text: str) -> Iterator[Secret]:
                 yield Secret(found.start(1), found[1], False)
 
 
-def secrets_in(text: str, known: Iterable[str] = ()) -> list[Secret]:
+def secrets_in(text: str, known: Collection[str] = ()) -> list[Secret]:
     """Each secret once, in the order of the text. `known` are secrets that may stand there with no name."""
-    given = (Secret(text.find(value), value, True) for value in known if value in text)
+    given = (Secret(start, value, True) for start, value in _places(text, known))
     found: dict[str, Secret] = {}
     for each in (*given, *_by_format(text), *_by_name(text)):
         found.setdefault(each.value, each)
@@ -166,28 +168,47 @@ def values_in(*texts: str, known: Collection[str] = ()) -> set[str]:
     return {each.value for text in texts for each in secrets_in(text, known)}
 
 
+def _places(text: str, values: Collection[str]) -> Iterator[tuple[int, str]]:
+    """Where the values stand, from left to right, in a time that does not grow with their number."""
+    lengths: dict[str, set[int]] = defaultdict(set)
+    for value in (values := set(filter(None, values))):
+        lengths[value[:_SHORTEST_PASSWORD]].add(len(value))
+    starts = re.compile("|".join(map(re.escape, lengths)) if len(lengths) < 100 else "(?s).")
+    position = 0
+    while values and (start := starts.search(text, position)):
+        at, position = start.start(), start.start() + 1
+        sizes = sorted(lengths.get(text[at : at + _SHORTEST_PASSWORD], ()), reverse=True)
+        if not (value := next((each for size in sizes if (each := text[at : at + size]) in values), "")):
+            continue
+        # Unless it is given to a name, a short word is only a word.
+        is_word = value.isalpha() and len(value) < SHORTEST_KEY
+        is_given = re.search(r"""(?:[=:"'`]|[=:] |-\w+ |\bis )\Z""", text[max(0, at - 20) : at])
+        if not is_word or (is_given and not text[at + len(value) : at + len(value) + 1].isalnum()):
+            position = at + len(value)
+            yield at, value
+
+
 def blanked(text: str, values: Collection[str]) -> str:
     """The text without these values, wherever they stand. Its lines keep their numbers."""
-    for value in sorted(values, key=lambda value: (-len(value), value)):
-        if value.isalpha() and len(value) < SHORTEST_KEY:
-            # Elsewhere it is an ordinary word.
-            text = re.sub(rf"""(?:(?<=[=:"'`])|(?<=[=:] )){value}\b""", BLANK, text)
-        else:
-            text = text.replace(value, BLANK + "\n" * value.count("\n"))
-    return text
+    pieces, end = [], 0
+    for start, value in _places(text, values):
+        pieces += (text[end:start], BLANK, "\n" * value.count("\n"))
+        end = start + len(value)
+    return "".join(pieces) + text[end:]
 
 
-def without_secrets(text: str, known: Iterable[str] = (), kept: str = "") -> str:
+def without_secrets(text: str, known: Collection[str] = (), kept: str = "") -> str:
     """The text with its secrets blanked, apart from those that merely seem so and are in `kept` anyway."""
     return blanked(
         text, [each.value for each in secrets_in(text, known) if each.is_certain or each.value not in kept]
     )
 
 
-def lines_with(text: str, values: Iterable[str]) -> str:
-    """Where these values first stand, as in "line 3" or "lines 3, 9"."""
-    numbers = sorted({text.count("\n", 0, text.find(value)) + 1 for value in values if value in text})
-    return f"line{'s' * (len(numbers) > 1)} {listing(list(map(str, numbers)))}"
+def lines_with(text: str, values: Collection[str]) -> str:
+    """Where these values stand, as in "line 3" or "lines 3, 9"."""
+    ends = [each.start() for each in re.finditer("\n", text)]
+    numbers = list(dict.fromkeys(str(bisect(ends, start) + 1) for start, _ in _places(text, values)))
+    return f"line{'s' * (len(numbers) > 1)} {listing(numbers)}"
 
 
 def keys_in_environment(key_env: str | None = None) -> set[str]:

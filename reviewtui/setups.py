@@ -106,6 +106,8 @@ def _without_cap(settings: dict[str, Any]) -> dict[str, Any]:
 
 def is_same_model(asked: str, replied: str) -> bool:
     """Whether two names differ only in a maker, a date and their order. gpt-5-mini is not gpt-5."""
+    if asked.startswith("/") and replied.startswith("/"):
+        return asked == replied  # Two files of one name may be two fine-tunes.
     bare = [re.sub(r"latest$|free$", "", name.lower().rpartition("/")[2]) for name in (asked, replied)]
     words, (short, long) = (
         {re.sub(r"[\W\d_]", "", name) for name in bare},

@@ -87,3 +87,8 @@ def test_a_secret_goes_wherever_it_stands_and_lines_keep_their_numbers(seed):
     chance.shuffle(lines)
     text = chance.choice(["\n", "\r\n"]).join(lines)
     assert without_secrets(text) == text.replace(secret, "[key]")
+
+
+def test_hundreds_of_secrets_are_all_blanked():
+    text = "".join(f'{{"key": "{number:04}{VALUE}"}}\n' for number in range(300))
+    assert without_secrets(text) == '{"key": "[key]"}\n' * 300

@@ -103,12 +103,12 @@ def capture(
     repository = Repository(repo or Path.cwd())
     if case_id and (number := len(repository.commits(revision))) > 1:
         raise click.UsageError(f"--id names one case, but {revision} holds {number} commits.")
+    user_choices.agree(NAMED, workspace.root, [repository.git.root])
     where = path_from(workspace.root, repository.git.root)
     recipe = Recipe(command or "", where, category, ask, paths, exclude, criteria, timeout)
     if not command:
         return _draft(workspace, repository, revision, recipe, case_id, limit)
 
-    user_choices.agree(NAMED, workspace.root, [repository.git.root])
     ask_about_links(repository.git)
 
     def create(case: Case) -> Case:

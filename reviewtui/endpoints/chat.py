@@ -118,4 +118,6 @@ class ChatCompletions(HttpModel):
         streamed = (
             {"stream": True, "stream_options": {"include_usage": True}} if self.endpoint.streams else {}
         )
-        return body | streamed | settings
+        # This route would pass over the other one's name for the cap, and so have none.
+        named = {name.replace("max_output_tokens", "max_tokens"): value for name, value in settings.items()}
+        return body | streamed | named

@@ -10,23 +10,23 @@ from functools import partial
 from pkgutil import resolve_name
 
 from reviewtui.cases.model import Repo
-from reviewtui.endings import BAD_CALL, is_trouble, why_failed
+from reviewtui.endings import BAD_CALL, is_at_cap, is_trouble, why_failed
 from reviewtui.endpoints.budget import Account, Budget, BudgetError
 from reviewtui.endpoints.faults import BadCallError, HaltError, RequestError, RetryError, UnreachableError
 from reviewtui.endpoints.images import TAKES_NO_IMAGES, has_images, refusal_in, without_image_data
 from reviewtui.endpoints.model import CACHE, Ask, Model, Reply
+from reviewtui.endpoints.prices import context_of
+from reviewtui.endpoints.request_settings import RequestSettings
 from reviewtui.endpoints.tokens import CutWatch
 from reviewtui.records import Message
 from reviewtui.secrets import BLANK, SHORTEST_KEY, blanked
-from reviewtui.settings.models import APIS, Endpoint
-from reviewtui.setups import CAPS, cap_in
-from reviewtui.text import JsonObject, digest, one_line, whole_amount
+from reviewtui.settings.models import APIS, OWN_CAP, Endpoint
+from reviewtui.text import JsonObject, digest, one_line
 
 ATTEMPTS = 5
 FIRST_WAIT = 0.25
 LONG_WAIT = 10
 PATIENCE = 60  # In seconds of waiting for one request, while the endpoint says that it is busy.
-_SMALLEST_OWN_CAP = 1000
 
 Complete = Callable[[Sequence[Message], Sequence[JsonObject]], Awaitable[Reply]]
 
@@ -41,14 +41,13 @@ class Client:
     ) -> None:
         """`model` is needed for a command. Otherwise it is that of the endpoint's protocol."""
         self.endpoint = endpoint
-        self.settings = endpoint.sent_settings
+        self._settings = RequestSettings(endpoint)
         self.account = Account(endpoint, budget)
         self.halted, self._has_stalled = "", False
         self._no_images = endpoint.why_no_images
         self._warn, self._warned = warn, set[str]()
         self._model: Model = model or resolve_name(APIS[endpoint.api])(endpoint)
         self._blocked: dict[str, str] = {}  # Why, by the fingerprint of the messages.
-        self._refused: set[str] = set()  # The settings that the endpoint does not take.
 
     async def close(self) -> None:
         await self._model.close()
@@ -63,9 +62,8 @@ class Client:
         self, repo: Repo | None = None, *, is_long: bool = False
     ) -> AsyncIterator[Complete]:
         """`is_long` if it has tools or follow-ups, so that its start is sent again and is worth caching."""
-        cached = {CACHE: {"type": "ephemeral"}} if is_long and self.endpoint.api == "anthropic" else {}
         async with self._model.conversation(repo) as ask:
-            yield partial(self._complete, ask, CutWatch(self.endpoint.context), cached)
+            yield partial(self._complete, ask, CutWatch(partial(context_of, self.endpoint)), is_long)
 
     async def complete(self, messages: Sequence[Message]) -> Reply:
         async with self.conversation() as complete:
@@ -75,43 +73,37 @@ class Client:
         self,
         ask: Ask,
         watch: CutWatch,
-        extra: JsonObject,
+        is_long: bool,
         messages: Sequence[Message],
         tools: Sequence[JsonObject],
     ) -> Reply:
-        attempt, waited, highest_cap = 1, 0.0, self.account.own_cap
+        attempt, waited, lowered = 1, 0.0, None
         messages = _with_system(self.endpoint.system, messages)
-        with_images = has_images(messages)
-        while not self.halted:
-            if with_images and self._no_images:
-                raise RequestError(f"{TAKES_NO_IMAGES}: {self._no_images}.")
-            if self._blocked and (why := self._blocked.get(digest(messages))):
-                raise RequestError(why)
-            own, sent = self.settings, {}
+        while True:
+            self._require_askable(messages)
+            kept, sent = self._settings.kept, {}
             try:
                 async with self.account.charged(messages, tools) as charge:
-                    if self.halted:
-                        charge.is_free = True
-                        break
-                    cap = None if self.endpoint.cap else charge.cap or whole_amount(cap_in(own))
-                    sent = self._with(own, extra, cap and min(cap, highest_cap))
-                    try:
-                        charge.reply = reply = await self._ask(ask, messages, tools, sent)
-                    except RequestError as error:
-                        charge.is_free = error.is_free
-                        raise
-                reply.settings = self.endpoint.recorded(own)
-                return self._checked(messages, reply, watch, sent)
+                    # Much may have been learnt while this waited for the budget.
+                    self._require_askable(messages)
+                    kept, sent = (
+                        self._settings.kept,
+                        self._settings.to_send(charge.cap, lowered, is_long=is_long),
+                    )
+                    reply = await charge.of(self._ask(ask, messages, tools, sent))
+                reply.settings = self.endpoint.recorded(kept)
+                return self._checked(messages, reply, watch, self._settings.own_cap_in(sent), bool(lowered))
             except BudgetError:
                 raise
             except RequestError as error:
                 refused = CACHE if error.status == 400 and CACHE in str(error) else error.param
-                if with_images and (words := refusal_in(str(error))):
+                if has_images(messages) and (words := refusal_in(str(error))):
                     self._no_images = self._no_images or f"its endpoint says '{one_line(words)}'"
                 elif refused in sent:
-                    self._do_without(refused)
-                elif lower := self._lower_cap(error, sent):
-                    highest_cap = lower
+                    if news := self._settings.do_without(refused):
+                        self.warn_once(news)
+                elif lower := self._settings.lower_cap(error, sent):
+                    lowered = lower
                 elif isinstance(error, RetryError) and (
                     attempt < ATTEMPTS or (error.is_busy and waited < PATIENCE)
                 ):
@@ -123,22 +115,14 @@ class Client:
                     if error.is_blocked:
                         self._blocked[digest(messages)] = self._safe(error)
                     raise RequestError(self._safe(error)) from None
-        raise HaltError(self.halted)
 
-    def _with(self, own: JsonObject, extra: JsonObject, cap: int | None) -> JsonObject:
-        """The settings to send. The answer keeps only `own`, since the others change no whole answer."""
-        sent = {name: value for name, value in extra.items() if name not in self._refused} | own
-        usual = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        return sent | {next((name for name in CAPS if name in own), usual): cap} if cap else sent
-
-    def _lower_cap(self, error: RequestError, sent: JsonObject) -> int | None:
-        """Half of a cap of ours that the endpoint finds too high."""
-        cap = 0 if self.endpoint.cap else (whole_amount(cap_in(sent)) or 0) // 2
-        if error.status not in (400, 422) or not re.search(r"max_\w*tokens|in the completion", str(error)):
-            return None
-        if cap >= _SMALLEST_OWN_CAP and "context" not in str(error):
-            self.account.own_cap = min(self.account.own_cap, cap)
-        return cap if cap >= _SMALLEST_OWN_CAP else None
+    def _require_askable(self, messages: Sequence[Message]) -> None:
+        if self.halted:
+            raise HaltError(self.halted)
+        if self._no_images and has_images(messages):
+            raise RequestError(f"{TAKES_NO_IMAGES}: {self._no_images}.")
+        if self._blocked and (why := self._blocked.get(digest(messages))):
+            raise RequestError(why)
 
     async def _wait(self, error: RetryError, attempt: int, patience: float) -> float:
         seconds = min(FIRST_WAIT * 2**attempt, LONG_WAIT) * random.uniform(0.5, 1)
@@ -165,18 +149,21 @@ class Client:
             reply.latency_ms = round(1000 * (time.perf_counter() - started), 1)
             return reply
 
-    def _checked(self, messages: Sequence[Message], reply: Reply, watch: CutWatch, sent: JsonObject) -> Reply:
-        """The reply, unless it is not the model's own answer to the whole prompt."""
+    def _checked(
+        self, messages: Sequence[Message], reply: Reply, watch: CutWatch, cap: int | None, is_lowered: bool
+    ) -> Reply:
+        """The reply, unless it is not the model's own answer to the whole prompt. `cap` is one of ours."""
         if why := why_failed(reply.finish_reason):
             raise (RetryError if is_trouble(reply.finish_reason) else RequestError)(why)
         if cut := watch.cut(messages, reply):
             remedy = "; for Ollama, set OLLAMA_CONTEXT_LENGTH and restart it"
             raise RequestError(f"The endpoint cut the prompt: {cut}. Give the model a longer context{remedy}")
-        cap = None if self.endpoint.cap else whole_amount(cap_in(sent))
         # In the other protocols, a full context ends a reply with the same word.
-        is_at_cap = cap and (self.endpoint.api == "anthropic" or (reply.output_tokens or cap) >= 0.9 * cap)
-        if cap and is_at_cap and reply.finish_reason == "length":
-            remedy = "Raise --max-cost" if cap < self.account.own_cap else "Set your own with --max-tokens"
+        is_near = cap and (self.endpoint.api == "anthropic" or (reply.output_tokens or cap) >= 0.9 * cap)
+        if cap and is_near and is_at_cap(reply.finish_reason):
+            remedy = (
+                "Raise --max-cost" if cap < OWN_CAP and not is_lowered else "Set your own with --max-tokens"
+            )
             raise RequestError(f"The reply reached a cap of {cap:,} tokens that you did not set. {remedy}")
         if reply.served_by and not are_related(self.endpoint.model, reply.served_by):
             self.warn_once(f"asked for '{self.endpoint.model}', but '{one_line(reply.served_by)}' replied.")
@@ -195,17 +182,6 @@ class Client:
             cause = cause.replace(secret, BLANK)
         cause = one_line(without_image_data(cause)).rstrip(".")
         return f"{cause[:400]}…" if len(cause) > 400 else f"{cause}."
-
-    def _do_without(self, param: str) -> None:
-        """Stops sending a refused setting, unless another request in flight found out first."""
-        self._refused.add(param)
-        if param in self.settings:
-            self.settings = dict(self.settings)
-            value = self.settings.pop(param)
-            if param == "max_tokens":
-                self.settings["max_completion_tokens"] = value
-            instead = "is sent as max_completion_tokens" if param == "max_tokens" else "is left out"
-            self.warn_once(f"the endpoint refuses {param}, so it {instead}.")
 
 
 def _with_system(own: str | None, messages: Sequence[Message]) -> Sequence[Message]:

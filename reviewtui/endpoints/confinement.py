@@ -87,13 +87,22 @@ class Confinement:
         """Entry by entry, so that a file which the command makes there, such as its log, is kept."""
         shown, answers = self._programs(named), [self.workspace / name for name in _ANSWERS]
         mounts.hide(*filter(Path.is_symlink, answers))
-        if not any(map(self.workspace.is_relative_to, self._with_history)):
+        # A repository around the workspace has its files too.
+        mounts.hide(
+            *filter(
+                Path.is_dir, (each / ".git" for each in self.workspace.parents if not self._is_in_clone(each))
+            )
+        )
+        if not self._is_in_clone(self.workspace):
             others = (each for each in self._entries if each not in shown and not each.is_symlink())
             mounts.hide(*answers, *filter(Path.exists, others))
         elif self.workspace not in self._with_history:
             # It has gone with the clone around it.
             for entry in shown:
                 mounts.show(entry)
+
+    def _is_in_clone(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self._with_history))
 
     def _programs(self, named: set[Path]) -> set[Path]:
         """The workspace's entries that the command names or has on its PATH, and what its scripts need."""

@@ -33,7 +33,7 @@ class RequestError(Exception):
     """A request failed, for this one case."""
 
     param = ""  # The setting that the endpoint refused, if it did.
-    status = 0  # Of an HTTP reply that was no success.
+    status = 0  # Of an error that came in place of a reply.
     is_blocked = False  # By the provider's policy. To send it again can get an account closed.
 
     @property
@@ -63,15 +63,17 @@ class BadCallError(RequestError):
 
 
 def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, str]) -> RequestError:
-    fault = _fault(status, _error_object(body), headers)
-    fault.status = 0 if status == 200 else status
+    error = _error_object(body)
+    code = str(error.get("status_code") or error.get("code"))
+    if status == 200 and re.fullmatch("[45][0-9][0-9]", code):
+        status = int(code)
+    fault = _fault(status, error, headers)
+    # After the status 200, only a busy endpoint is known to have done no work.
+    fault.status = status if status != 200 else 503 * (isinstance(fault, RetryError) and fault.is_busy)
     return fault
 
 
 def _fault(status: int, error: dict[str, Any], headers: Mapping[str, str]) -> RequestError:
-    code = str(error.get("status_code") or error.get("code"))
-    if status == 200 and re.fullmatch("[45][0-9][0-9]", code):
-        status = int(code)
     error = _with_provider_cause(error)
     said = _said(error)
     cause = ("The endpoint reported an error" if status == 200 else f"HTTP {status}") + (

@@ -145,7 +145,11 @@ class HttpModel(ABC):
             if event.data.strip() == "[DONE]":
                 stream.done = True
             elif event.data.strip():
-                stream.add(_parsed(event.data))
+                try:
+                    stream.add(_parsed(event.data))
+                except RequestError as error:
+                    error.status = 0 if stream.size else error.status  # Some of the reply has been made.
+                    raise
             # An event's wrapping is many times its text, so what an event of text took is forgiven.
             unread = 0 if stream.size > size else unread
             if stream.size > MAX_ANSWER_BYTES:

@@ -62,11 +62,15 @@ def price_of(endpoint: Endpoint) -> Cost | None:
     return found.cost if (found := listed_for(endpoint)) else None
 
 
+def context_of(endpoint: Endpoint) -> int | None:
+    return endpoint.context or (found.context if (found := listed_for(endpoint)) else None)
+
+
 def overflow(endpoint: Endpoint, texts: Sequence[str]) -> str:
     """Why these texts cannot fit the model's context, if that is known."""
     if not endpoint.context and sum(map(len, texts)) < _SMALLEST_LISTED_CONTEXT:
         return ""
-    context = endpoint.context or (found.context if (found := listed_for(endpoint)) else None)
+    context = context_of(endpoint)
     if not context or sum(map(len, texts)) <= context or (fewest := fewest_tokens(texts)) <= context:
         return ""
     remedy = "" if endpoint.context else " If it holds more, give its entry a 'context'."
@@ -89,6 +93,8 @@ def cost_of(endpoint: Endpoint, reply: Reply) -> float | None:
     if reply.is_self_hosted:
         return None
     served = reply.served_by or endpoint.model
-    names = (served, endpoint.model) if is_same_model(endpoint.model, served) else (served,)
+    # A gateway may put its own prefix and version around the name.
+    is_asked = is_same_model(endpoint.model, served) or endpoint.model in served
+    names = (served, endpoint.model) if is_asked else (served,)
     found = next(filter(None, (listed(name, endpoint.base_url) for name in names)), None)
     return found.cost(*tokens) if found else None

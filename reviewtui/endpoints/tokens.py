@@ -1,7 +1,7 @@
 """How many tokens a prompt can be, and whether an endpoint cut it, as Ollama does in silence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from reviewtui.endpoints.model import Reply
 from reviewtui.records import Message
@@ -52,8 +52,8 @@ def most_tokens(messages: Sequence[Message], tools: Sequence[JsonObject]) -> int
 class CutWatch:
     """Follows the counts of tokens through one conversation."""
 
-    def __init__(self, context: int | None) -> None:
-        self._context = context  # As the user gave it.
+    def __init__(self, context: Callable[[], int | None]) -> None:
+        self._context, self._has_reasoned = context, False
         self._last = self._at_last_turn = 0
 
     def cut(self, messages: Sequence[Message], reply: Reply) -> str:
@@ -63,17 +63,16 @@ class CutWatch:
         counted += cached * (cached > counted)
         is_turn = messages[-1]["role"] == "user"
         # A template may drop the reasoning of a turn's steps once the next turn starts.
-        before = self._at_last_turn if is_turn else self._last
+        is_ollama = reply.fingerprint == "fp_ollama"
+        may_shrink = is_turn and (self._has_reasoned or not is_ollama)
+        before = self._at_last_turn if may_shrink else self._last
+        self._has_reasoned |= bool(reply.reasoning)
         self._last, self._at_last_turn = counted, counted if is_turn else self._at_last_turn
         if counted < _SMALLEST_CONTEXT:
             return ""
         texts = list(_texts(messages))
         fewest, likely = fewest_tokens(texts), likely_tokens(texts)
-        if (
-            self._context
-            and reply.fingerprint != "fp_ollama"
-            and max(likely, counted, before) < 0.5 * self._context
-        ):
+        if not is_ollama and max(likely, counted, before) < 0.5 * (self._context() or 0):
             return ""
         if counted <= before:
             return (

@@ -43,8 +43,8 @@ def card_sheet(card: Scorecard, unnamed: Collection[str] = (), revealer: str = "
         yield Sentence(
             f"Nothing checks that the other tests still pass in {listing(card.without_suite, 5)}.", "warn"
         )
-    told = (card.decision and card.decision.mix_up) or ""
-    yield from (Sentence(each, "warn") for each in card.mix_ups if each not in told)
+    if not (card.decision and card.decision.mix_up):
+        yield from (Sentence(each, "warn") for each in card.mix_ups)
     if card.settings_differ:
         differing = listing(card.settings_differ)
         yield Sentence(

@@ -4,13 +4,15 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
 from reviewtui.cases.model import Case
-from reviewtui.endings import OUT_OF_STEPS, OUT_OF_TIME, OUT_OF_TOKENS, is_whole
+from reviewtui.endings import OUT_OF_STEPS, OUT_OF_TIME, is_at_cap, is_whole
 from reviewtui.endpoints.client import Client, Complete
+from reviewtui.endpoints.faults import RequestError
 from reviewtui.endpoints.images import user_message
 from reviewtui.endpoints.model import Reply
 from reviewtui.records import Answer, Message, Ref, answer_hash
+from reviewtui.setups import is_same_model
 from reviewtui.store.store import now
-from reviewtui.text import objects
+from reviewtui.text import listing, objects, one_line
 from reviewtui.transcript.messages import call_parts, portable_message
 
 N = TypeVar("N", int, float)
@@ -42,7 +44,7 @@ class _Conversation:
         while True:
             reply = await self._complete(self._sent, [tool.definition for tool in self._case.tools])
             self.replies.append(reply)
-            is_usable = is_whole(reply.finish_reason) or reply.finish_reason in OUT_OF_TOKENS
+            is_usable = is_whole(reply.finish_reason) or is_at_cap(reply.finish_reason)
             asked = reply.message.get("tool_calls") if self._call_tool and is_usable else None
             wanted = objects(asked)
             calls = [
@@ -75,6 +77,11 @@ async def converse(client: Client, case: Case, repeat: int, call_tool: CallTool 
                 talk.add({"role": "user", "content": turn}, user_message(turn, () if number else case.images))
                 await talk.take_turn()
     replies = talk.replies
+    served = sorted({reply.served_by for reply in replies if reply.served_by})
+    if not all(is_same_model(served[0], each) for each in served[1:]):
+        raise RequestError(
+            f"More than one model replied within this conversation: {one_line(listing(served))}."
+        )
     messages = tuple(talk.kept) if len(replies) > 1 or case.is_for_agents else ()
     endings = [*[OUT_OF_STEPS] * talk.out_of_steps, *(each.finish_reason for each in replies)]
     last = replies[-1]

@@ -6,7 +6,7 @@ import re
 import pytest
 from genai_prices import Usage, calc_price
 
-from tests.endpoint import HANG_UP, Raw, Server, completion, error, prompt_of
+from tests.endpoint import HANG_UP, Raw, Server, completion, error, in_turn, prompt_of
 from tests.endpoints.asking import add_cases, answers, configure, failures
 from tests.protocols import message
 from tests.support import add_answers, add_case, run
@@ -159,3 +159,45 @@ def test_anthropic_is_asked_to_cache_only_what_is_sent_again(tmp_path):
     assert [str(body).count("cache_control") for body in server.bodies] == [0, 1, 1]
     assert all(body["stream"] and body["max_tokens"] == 32_000 for body in server.bodies)
     assert answers(tmp_path)["once"].settings == answers(tmp_path)["twice"].settings
+
+
+@pytest.mark.parametrize(
+    "first", [{"completion_tokens": 0, "cost": 0.0001}, {"completion_tokens": 5, "cost": 0}]
+)
+def test_a_first_reply_that_shows_no_price_does_not_lift_the_limit(tmp_path, first):
+    add_cases(tmp_path, *"abcdefghijklmnop")
+    biller = Biller(lambda body: 9000, reports=True)
+    replies = iter([completion("A", usage={"prompt_tokens": 10, **first})])
+    spend(tmp_path, lambda body: next(replies, None) or biller(body), 1, "--concurrency", 16)
+    assert 0 < sum(biller.bills) <= 1
+
+
+@pytest.mark.parametrize("entry", [{"params": {"max_output_tokens": 1000}}, {}])
+def test_a_cap_is_sent_under_the_name_that_the_route_knows(tmp_path, entry):
+    add_cases(tmp_path, "a")
+    biller = Biller(lambda body: 50_000)
+    spend(tmp_path, biller, 1, "--max-tokens", 900, price=PRICE, expect=0, **entry)
+    assert sum(biller.bills) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("entry", "replies"),
+    [
+        ({"model": HOSTED}, [completion("A", model=f"us.anthropic.{HOSTED}-20250929-v1:0")]),
+        ({"model": "deepseek-r1"}, [completion("A", system_fingerprint="fp_ollama")]),
+        ({"price": PRICE}, [*[Raw(200, {"error": {"code": 429}})] * 2, "A"]),
+        ({}, [completion("A", usage={"prompt_tokens": 11, "completion_tokens": 1500, "cost": 0.0225})]),
+    ],
+    ids=["renamed", "at home", "busy", "long reply"],
+)
+def test_a_cheap_run_is_not_stopped_early(tmp_path, entry, replies):
+    for number in range(20):
+        add_case(tmp_path, f"c{number}", prompt="word " * (200 if number else 1))
+    spend(tmp_path, in_turn(*replies), 1, expect=0, **entry)
+    assert len(answers(tmp_path)) == 20
+
+
+def test_a_blocked_prompt_is_not_sent_by_those_that_waited_for_the_budget(tmp_path):
+    add_cases(tmp_path, "a")
+    _, server = spend(tmp_path, lambda body: error(400, code="bio_policy"), 50, "--repeats", 4, price=PRICE)
+    assert len(server.requests) == 1

@@ -12,9 +12,17 @@ from tests.endpoints.asking import add_cases, answers, ask, attempts, completed,
 from tests.protocols import message, response
 from tests.support import add_case, cards, needs_sandbox, run, write
 
-FAILED = ("content_filter", "content_filter: RECITATION", "SAFETY", "abort", "insufficient_system_resource")
-CUT_OFF = ("length", "MAX_TOKENS", "schema_enforcement_failed", "repetition")
-WHOLE = ("stop", "STOP", "end_turn", "eos")
+FAILED = (
+    "content_filter",
+    "content_filter: RECITATION",
+    "SAFETY",
+    "content_filter (SAFETY)",
+    "abort",
+    "error/timeout",
+    "insufficient_system_resource",
+)
+CUT_OFF = ("length", "MAX_TOKENS", "schema_enforcement_failed", "repetition", "Max tokens reached.")
+WHOLE = ("stop", "STOP", "end_turn", "eos", "FinishReason.STOP", "128009", "Error:")
 TOOL = {"name": "t", "description": "T.", "run": "echo result"}
 
 
@@ -73,7 +81,7 @@ def test_our_cap_is_lowered_for_a_model_that_takes_less(tmp_path):
     too_high = error(400, "max_tokens: too high, the maximum allowed is 8192")
     with Server(lambda body: too_high if body["max_tokens"] > 8192 else message("A")(body)) as server:
         ask(tmp_path, server, "--api", "anthropic", "--concurrency", 1)
-    assert [body["max_tokens"] for body in server.bodies] == [32_000, 16_000, 8000, 8000]
+    assert [body["max_tokens"] for body in server.bodies] == [32_000, 16_000, 8000] * 2
 
 
 def test_a_count_at_the_very_size_of_a_context_is_a_cut():
@@ -83,12 +91,38 @@ def test_a_count_at_the_very_size_of_a_context_is_a_cut():
     assert completed(completion("A", usage={"prompt_tokens": 4391}), prompt)[0].text == "A"
 
 
+def test_such_a_count_is_believed_far_below_a_listed_context(tmp_path):
+    add_case(tmp_path, "a", prompt="word " * 2000)
+    with Server(lambda body: completion("A", usage={"prompt_tokens": 2048})) as server:
+        run(tmp_path, "run", "claude-sonnet-4-5", "--as", "m", "--base-url", server.url)
+    assert answers(tmp_path)["a"].text == "A"
+
+
+def test_a_change_of_model_within_a_conversation_fails_it(tmp_path):
+    add_case(tmp_path, "a", follow_ups=["And?"])
+    with Server(in_turn(*(completion("A", model=f"/run{number}/m.gguf") for number in (1, 2)))) as server:
+        ask(tmp_path, server, expect=1)
+    assert "More than one model" in failures(tmp_path)["a"]
+
+
 @needs_sandbox
-@pytest.mark.parametrize(("counts", "is_cut"), [((900, 1000, 990), True), ((900, 3000, 3100, 950), False)])
-def test_a_count_that_does_not_grow_is_a_cut_unless_a_new_turn_drops_the_steps(tmp_path, counts, is_cut):
+@pytest.mark.parametrize(
+    ("counts", "server", "is_cut"),
+    [
+        ((900, 1000, 990), "", True),
+        ((900, 3000, 3100, 950), "", False),
+        ((900, 3000, 3100, 950), "fp_ollama", True),
+    ],
+)
+def test_a_count_that_does_not_grow_is_a_cut_unless_a_new_turn_drops_the_steps(
+    tmp_path, counts, server, is_cut
+):
     add_case(tmp_path, "a", tools=[TOOL], follow_ups=["And?"])
     said = (tool_calls(("t", {})), tool_calls(("t", {})), "Done.", "That too.")
-    replies = (completion(each, usage={"prompt_tokens": n}) for each, n in zip(said, counts, strict=False))
+    replies = (
+        completion(each, usage={"prompt_tokens": n}, system_fingerprint=server)
+        for each, n in zip(said, counts, strict=False)
+    )
     with Server(in_turn(*replies)) as server:
         ask(tmp_path, server, expect=int(is_cut))
     assert ("cut the prompt" in failures(tmp_path).get("a", "")) == is_cut
@@ -144,7 +178,7 @@ def test_a_spend_limit_stops_the_model(tmp_path, reply):
 @pytest.mark.parametrize(
     ("asked", "serves", "mix_up"),
     [
-        (("one", "two"), lambda body: "smol", "new and old were both answered by smol"),
+        (("one", "two"), lambda body: "smol", "One model, smol, answered for new, old"),
         (("one", "two"), lambda body: body["model"] + prompt_of(body)[-1], "more than one model"),
         (("one", "one"), lambda body: "smol", None),
         (("one", "two"), lambda body: body["model"] + "-2026-01-01" * (prompt_of(body) == "c1"), None),
