@@ -1,6 +1,8 @@
 """The user's own choices, kept outside every workspace so that no workspace can make them."""
 
+import contextlib
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -44,3 +46,24 @@ def agree(kind: str, root: Path, things: Iterable[str | Path]) -> None:
             remember(kind, sorted(before | new))
         except OSError:
             _for_now.setdefault(kind, set()).update(new)
+
+
+def _places_file(root: Path) -> Path:
+    return user_config_path("reviewtui") / "answer-places" / digest(str(root))
+
+
+def answer_places(root: Path) -> set[Path]:
+    """What this workspace has imported or exported, which a command that is a model must not see."""
+    try:
+        return {Path(os.fsdecode(each)) for each in _places_file(root).read_bytes().split(b"\0") if each}
+    except OSError:
+        return set()
+
+
+def note_answer_places(root: Path, paths: Iterable[Path]) -> None:
+    real = (path.resolve() for path in paths if str(path) != "-")
+    new = {path for path in real if not path.is_relative_to("/dev") and not path.is_relative_to("/proc")}
+    with contextlib.suppress(OSError):
+        _places_file(root).parent.mkdir(parents=True, exist_ok=True)
+        with _places_file(root).open("ab") as file:
+            file.write(b"".join(os.fsencode(path) + b"\0" for path in new - answer_places(root)))

@@ -14,6 +14,7 @@ from reviewtui.records import Baseline
 from reviewtui.repos.git import Git
 from reviewtui.repos.project import Project
 from reviewtui.secrets import blanked, lines_with, values_in
+from reviewtui.secrets.named import BLANK
 from reviewtui.text import one_line
 from reviewtui.transcript.languages import lexer_alias
 
@@ -197,8 +198,11 @@ class Repository:
             # It may be only in the lines around the change, or in a hunk's heading.
             narrow = diff_with(1, MAX_DIFF).decode("utf-8-sig", "replace").replace("\r\n", "\n")
             diff_text = re.sub(r"(?m)^(@@ .*? @@).*", r"\1", narrow)
-        if blanked(diff_text, secrets) != diff_text:
-            raise InputError(change.new, "its change holds a secret, and blanking that would alter the edit.")
+        if (clean := blanked(diff_text, secrets)) != diff_text:
+            line = one_line(next(each for each in clean.split("\n") if BLANK in each)[1:])[:80]
+            raise InputError(
+                change.new, f"its change holds a secret ({line}), which cannot be blanked there."
+            )
         shown, remark = blanked(text, secrets), ""
         if shown != text:
             where = f", at {lines_with(text, secrets)}" * is_whole

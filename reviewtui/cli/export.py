@@ -18,6 +18,7 @@ from reviewtui.exporters.selection import Report, Selection, exported_cards
 from reviewtui.exporters.trainers import TRAINERS
 from reviewtui.records import Area
 from reviewtui.text import count, listing
+from reviewtui.user_choices import note_answer_places
 from reviewtui.workspace import COUNTED, WITH_RECEIPTS, Workspace
 
 
@@ -55,6 +56,7 @@ def export(
             f"Without --format, {path} is a folder of markdown. "
             "For one web page, remove that folder and add --format html."
         )
+    note_answer_places(workspace.root, [path])
     if models:
         workspace = Selection(workspace, models)
     try:
@@ -64,7 +66,7 @@ def export(
             raise
         raise UserError(
             f"The export failed at {error.filename2 or error.filename or path}: {error.strerror}.",
-            "An earlier export there is as it was.",
+            "Any earlier export there is as it was.",
         ) from None
 
 

@@ -18,6 +18,7 @@ from reviewtui.importers.discover import IMPORTERS, read_paths
 from reviewtui.importers.intake import Intake, Report
 from reviewtui.settings import FILE_NAME
 from reviewtui.text import count, listing
+from reviewtui.user_choices import note_answer_places
 
 
 @click.command(
@@ -96,6 +97,8 @@ def importing(
         if any(f"\n  {options.command[0]} " in problem.message for problem in batch.problems[:5]):
             return 2  # The command that it gives also starts the workspace.
         place.workspace()
+    if not dry_run:
+        note_answer_places(workspace.root, paths)
     report = Intake(workspace, batch, dry_run=dry_run).run(partial(tracked, "Storing"))
     say_problems(report.problems)
     has_failed = any(not problem.warning for problem in report.problems)

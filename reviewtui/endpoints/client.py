@@ -19,7 +19,8 @@ from reviewtui.endpoints.prices import context_of
 from reviewtui.endpoints.request_settings import RequestSettings
 from reviewtui.endpoints.tokens import CutWatch
 from reviewtui.records import Message
-from reviewtui.secrets import BLANK, SHORTEST_KEY, blanked
+from reviewtui.secrets import blanked
+from reviewtui.secrets.named import BLANK, SHORTEST_KEY
 from reviewtui.settings.models import APIS, OWN_CAP, Endpoint
 from reviewtui.text import JsonObject, digest, one_line
 
@@ -172,6 +173,8 @@ class Client:
         if reply.last_error and not self._has_stalled:
             self._has_stalled = True
             warn(f"A command ran out of time with no answer. Its standard error ended{reply.last_error}.")
+        if reply.has_blanks:
+            warn(f"A command printed a secret. Its answer has {BLANK} in that place.")
         if reply.finish_reason == BAD_CALL:
             warn("An endpoint could not read a tool call. What the model wrote is its answer.")
         return reply

@@ -15,6 +15,7 @@ from reviewtui.endpoints.workdir import TOO_LARGE, Ended, Workdir
 from reviewtui.errors import UserError
 from reviewtui.records import MAX_ANSWER_BYTES, Message
 from reviewtui.secrets import keys_in_environment, values_in, without_secrets
+from reviewtui.secrets.named import BLANK
 from reviewtui.settings.models import Endpoint
 from reviewtui.text import JsonObject
 from reviewtui.transcript.reasoning import split_reasoning
@@ -65,6 +66,7 @@ class Command:
             output_tokens=None,
             cost=0.0 if self.endpoint.is_free else None,
             latency_ms=ended.latency_ms,
+            has_blanks=text.count(BLANK) > printed.count(BLANK),
             last_error=_last_words(ended, known) if ended.code is None and not text else "",
         )
 
@@ -82,7 +84,7 @@ def _fault(code: int, said: str) -> RequestError:
     if code in _CANNOT_START:
         return HaltError(
             f"The command cannot be run{said}. It starts in a folder of its own, "
-            "so a program must be on the PATH or be named by its path"
+            "so name a script by its full path. See 'reviewtui help programs'"
         )
     how = f"was ended by signal {-code}" if code < 0 else f"failed with exit code {code}"
     return RequestError(f"The command {how}{said}")

@@ -1,14 +1,17 @@
 """The sandbox of a command that is a model: all of the user's machine, apart from where answers are."""
 
+import io
 import os
 import re
-import shlex
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path, user_config_path
 
-from reviewtui.endpoints.named_files import is_code, is_script, is_source, paths_in
+from reviewtui import user_choices
+from reviewtui.endpoints.mounts import Mounts
+from reviewtui.endpoints.named_files import is_script, paths_in, with_full_paths, with_own_python
 from reviewtui.endpoints.sessions import histories
 from reviewtui.errors import UserError
 from reviewtui.processes.scratch import scratch_home
@@ -21,7 +24,10 @@ from reviewtui.workspace import Workspace
 MOST_ENTRIES = 2000  # Each takes a mount, and bubblewrap takes only so many.
 _ANSWERS = ("cases", "store", "answers")
 _NEVER_SHOWN = (*_ANSWERS, ".git", FILE_NAME)
-_RELATIVE_PROGRAM = re.compile(r"^(\s*(?:\w+=\S*\s+)*)(?:([\w./-]+)\s+)??([\w.][\w.-]*/[\w./-]+)(?=\s|$)")
+# How an export starts, in each format that is one file.
+_EXPORT = re.compile(
+    rb'\{"type": "case"|\W*"case","category","model"|<!doctype html>.*Content-Security-Policy', re.S
+)
 
 
 class Confinement:
@@ -31,6 +37,7 @@ class Confinement:
         clones = filter(None, (clone_at(self.workspace, each) for each in folders if is_sandboxed))
         self._clones = list({git.root: git for git in clones}.values())
         self._with_history = {path for git in self._clones for path in (git.root, *git.other_places())}
+        self._answer_places = user_choices.answer_places(self.workspace)
         # A home folder is not the workspace's, even where the two are one. It holds the program's login.
         home = Path.home().resolve()
         listed = self.workspace.iterdir() if is_sandboxed and home != self.workspace else ()
@@ -48,24 +55,34 @@ class Confinement:
         own = [self.workspace] if self.workspace != git.root else [self.workspace / each for each in _ANSWERS]
         return [each.relative_to(git.root).as_posix() for each in own]
 
-    def with_full_path(self, command: str, folder: Path) -> str:
+    def completed(self, command: str, folder: Path, clone: Git | None) -> str:
         """The command, whose script may be named from the workspace, unless `folder` has such a file."""
-        found = _RELATIVE_PROGRAM.match(command)
-        if not found or os.path.lexists(folder / found[3]) or (found[2] and not is_source(found[3])):
+
+        def locate(name: str) -> Path | None:
+            found = (
+                each / name for each in (self.workspace, Path.cwd()) if not os.path.lexists(folder / name)
+            )
+            return next(filter(os.path.isfile, found), None)
+
+        command = with_full_paths(command, locate)
+        if not (clone and self.is_sandboxed):
             return command
-        scripts = (each / found[3] for each in (self.workspace, Path.cwd()))
-        if (script := next(filter(Path.is_file, scripts), None)) is None:
-            return command
-        return command[: found.start(3)] + shlex.quote(os.path.normpath(script)) + command[found.end(3) :]
+        return with_own_python(
+            command,
+            lambda path: (
+                path.is_file()
+                and (path.is_relative_to(self.workspace) or not path.is_relative_to(clone.root))
+            ),
+        )
 
     def sandbox(self, command: str, folder: Path, project: Project | None) -> list[str]:
         """The words before a command that works in `folder`, which stands in for the project's clone."""
         if not self.is_sandboxed:
             return []
-        mounts, named = Mounts(folder.with_name("empty")), set(paths_in(command))
+        mounts = Mounts(folder.parent)
         mounts.hide(scratch_home(), user_cache_path("reviewtui"), user_config_path("reviewtui"))
         _hide_sessions(mounts)
-        self._hide_workspace(mounts, named)
+        self._hide_workspace(mounts, command)
         mounts.hide(*self._with_history)
         for clone in self._clones:
             own = project if project and project.git.root == clone.root else None
@@ -83,59 +100,49 @@ class Confinement:
             *("--chdir", str(place)),
         ]
 
-    def _hide_workspace(self, mounts: "Mounts", named: set[Path]) -> None:
+    def _hide_workspace(self, mounts: Mounts, command: str) -> None:
         """Entry by entry, so that a file which the command makes there, such as its log, is kept."""
-        shown, answers = self._programs(named), [self.workspace / name for name in _ANSWERS]
+        programs = set(paths_in(command, only_programs=True))
+        needed = [*programs, *(Path(each).resolve() for each in os.get_exec_path() if each.startswith("/"))]
+        shown = self._shown(command, programs, needed)
+        answers = [self.workspace / name for name in _ANSWERS]
         mounts.hide(*filter(Path.is_symlink, answers))
-        # A repository around the workspace has its files too.
-        mounts.hide(
-            *filter(
-                Path.is_dir, (each / ".git" for each in self.workspace.parents if not self._is_in_clone(each))
-            )
-        )
         if not self._is_in_clone(self.workspace):
-            others = (each for each in self._entries if each not in shown and not each.is_symlink())
-            mounts.hide(*answers, *filter(Path.exists, others))
+            mounts.hide(*answers)
+            mounts.lock(*(each for each in self._entries if each not in shown and not each.is_symlink()))
         elif self.workspace not in self._with_history:
             # It has gone with the clone around it.
             for entry in shown:
-                mounts.show(entry)
+                mounts.show(entry, how="--bind-try")
+        # A repository around the workspace has its files too, and so has what was imported or exported.
+        for place in (*(each / ".git" for each in self.workspace.parents), *self._answer_places):
+            is_in_sight = not self._is_in_clone(place) or any(map(place.is_relative_to, shown))
+            if is_in_sight and not any(
+                each.is_relative_to(place) for each in (self.workspace, Path.home(), *needed)
+            ):
+                mounts.lock(place)
 
     def _is_in_clone(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._with_history))
 
-    def _programs(self, named: set[Path]) -> set[Path]:
-        """The workspace's entries that the command names or has on its PATH, and what its scripts need."""
-        on_path = [Path(each).resolve() for each in os.get_exec_path() if each.startswith("/")]
-        shown = {
-            entry for entry in self._entries for path in (*named, *on_path) if path.is_relative_to(entry)
-        }
-        if any(is_script(each) and each.is_relative_to(self.workspace) for each in named):
-            shown.update(filter(is_code, self._entries))
+    def _shown(self, command: str, programs: set[Path], needed: list[Path]) -> set[Path]:
+        """The entries that the command names or needs. A script there may need any that is no export."""
+        named = set(paths_in(command))
+        shown = {entry for entry in self._entries for path in (*named, *needed) if path.is_relative_to(entry)}
+        is_entered = self.workspace in named and re.search(r"\bcd |PATH=|--project", command)
+        if is_entered or any(each.is_relative_to(self.workspace) for each in programs):
+            shown.update(entry for entry in self._entries if not _is_export(entry))
         return {entry for entry in shown if entry.name not in _NEVER_SHOWN and entry.exists()}
 
 
-class Mounts:
-    """What bubblewrap puts in place of the machine's own files."""
-
-    def __init__(self, empty_file: Path) -> None:
-        self._empty, self._at = empty_file, dict[Path, tuple[str, ...]]()
-        empty_file.unlink(missing_ok=True)
-        empty_file.touch()
-
-    def hide(self, *paths: Path) -> None:
-        for path in (Path(os.path.realpath(each)) for each in paths):
-            if path.is_dir() or (not path.exists() and os.access(path.parent, os.W_OK)):
-                self._at[path] = ("--tmpfs",)
-            elif path.is_file():
-                self._at[path] = ("--bind", str(self._empty))
-
-    def show(self, source: Path, place: Path | None = None, how: str = "--ro-bind") -> None:
-        self._at[place or source] = (how, str(source))
-
-    def words(self) -> list[str]:
-        # In this order, a folder comes before what is inside it.
-        return [word for path in sorted(self._at) for word in (*self._at[path], str(path))]
+def _is_export(entry: Path) -> bool:
+    """For one that a colleague made. The user's own are remembered."""
+    with suppress(OSError):
+        if entry.is_dir():
+            return b"(exported by reviewtui)" in (entry / "index.md").read_bytes()[-80:]
+        with entry.open("rb") if entry.is_file() else io.BytesIO() as file:
+            return bool(_EXPORT.match(file.read(200)))
+    return False
 
 
 def _hide_sessions(mounts: Mounts) -> None:
@@ -165,11 +172,17 @@ def _lend_dependencies(mounts: Mounts, clone: Git, checkout: Path | None) -> Non
 
 
 def scripts_of(clone: Git, command: str, project: Project | None) -> list[str]:
-    """The clone's scripts that a command runs, unless the case's base or its fix has them."""
+    """The clone's scripts that a command runs, with their modules, unless the base or the fix has them."""
     borrowed, named = dependencies_of(clone).folders, set(paths_in(command, only_programs=True))
-    own = (each for each in named if each.is_relative_to(clone.root) and is_script(each))
-    names = (
-        each.relative_to(clone.root).as_posix() for each in own if not any(map(each.is_relative_to, borrowed))
+    own = [
+        each
+        for each in named
+        if each.is_relative_to(clone.root) and not any(map(each.is_relative_to, borrowed))
+    ]
+    # At the clone's top, the files beside a script are the project itself.
+    beside = (
+        file for each in own if each.parent != clone.root for file in each.parent.glob(f"*{each.suffix}")
     )
+    names = {each.relative_to(clone.root).as_posix() for each in filter(is_script, (*own, *beside))}
     sides = (project.base, project.fix or project.base) if project else ()
     return [name for name in names if not any(name in side.paths for side in sides)]

@@ -25,7 +25,8 @@ from reviewtui.endpoints.faults import (
 from reviewtui.endpoints.model import Ask, Reply
 from reviewtui.errors import UserError
 from reviewtui.records import MAX_ANSWER_BYTES, Message
-from reviewtui.secrets import SHORTEST_KEY, blanked
+from reviewtui.secrets import blanked
+from reviewtui.secrets.named import SHORTEST_KEY
 from reviewtui.settings.models import Endpoint
 from reviewtui.text import MB, JsonObject, to_json
 

@@ -29,6 +29,7 @@ class Reply:
     cached_tokens: int | None = None  # The part of input_tokens that was read from a cache.
     cache_writes: int | None = None  # The part that was written to one.
     fingerprint: str = ""  # Names the server's software.
+    has_blanks: bool = False  # A secret was taken out of what a command printed.
     last_error: str = ""  # Of a command that ran out of time with no answer.
 
     @property

@@ -68,7 +68,9 @@ class Workdir(ExitStack):
     def run(self, command: str, prompt: str, timeout: float) -> Ended:
         file = self._folder.with_name("prompt.md")
         file.write_bytes(prompt.encode(errors="replace"))
-        command = self._confinement.with_full_path(command, self._folder)
+        command = self._confinement.completed(
+            command, self._folder, self.copy.project.git if self.copy else None
+        )
         command, by_file = _PROMPT_FILE.subn(lambda _: shlex.quote(str(file)), command)
         variables = {name: value for name, value in os.environ.items() if not _WITHHELD.match(name)}
         variables |= {"PWD": str(self._place), "GIT_CEILING_DIRECTORIES": str(self._place.parent)}

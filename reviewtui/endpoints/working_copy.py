@@ -149,7 +149,7 @@ class WorkingCopy:
             ((path, size),) = growth.most_common(1)
             raise RequestError(
                 f"The command left {size / MB:,.0f} MB in {path}, and an answer may be at most "
-                f"{MAX_ANSWER_BYTES // MB} MB. Send such files elsewhere, or name them in .gitignore"
+                f"{MAX_ANSWER_BYTES // MB} MB. Send such files elsewhere"
             )
 
     def _diffs(self, attribute: str, context: int) -> list[bytes]:

@@ -117,20 +117,60 @@ def test_it_has_its_login_and_the_network_but_no_past_session(tmp_path, home):
 @pytest.mark.parametrize(
     "command",
     [
-        "{root}/agent.py",
-        "./agent.py",
-        "A=1 python3 ./agent.py",
+        "'{root}/agent.py'",
+        "./agent.py;true",
+        "env A=1 timeout 60 python3 -u agent.py|cat",
+        "bash -c './agent.py'",
         "sh -c 'python3 \"{root}/agent.py\"'",
+        "cd '{root}' && ./agent.py",
+        "PYTHONPATH='{root}' python3 -m agent",
         "tools/go",
     ],
 )
-def test_a_script_in_the_workspace_runs_with_its_modules_and_keeps_its_log(tmp_path, command):
-    add_cases(root := tmp_path / "work", "a")
-    script = f"#!/usr/bin/env python3\nimport words\nprint(words.HELLO)\nopen('{root}/log', 'a').write('ran')"
-    write(root / "agent.py", script).chmod(0o755)
-    write(root / "words.py", "HELLO = 'hello'")
+def test_a_script_in_the_workspace_has_its_files_and_keeps_its_log(tmp_path, command):
+    add_cases(root := tmp_path / "my work", "a")
+    script = f"from lib import words\nprint(words.HELLO, open('{root}/system.txt').read())"
+    write(root / "agent.py", f"#!/usr/bin/env python3\n{script}\nopen('{root}/log', 'a').write('ran')").chmod(
+        0o755
+    )
+    for name, text in {"lib/words.py": "HELLO = 'hello'", "system.txt": "there", "log": "It "}.items():
+        write(root / name, text)
     write(root / "tools/go", '#!/bin/sh\nexec "$(dirname "$0")/../agent.py"').chmod(0o755)
-    assert ask(root, command.format(root=root)) == "hello" and (root / "log").read_text() == "ran"
+    assert ask(root, command.format(root=root)) == "hello there" and (root / "log").read_text() == "It ran"
+
+
+def test_a_hidden_file_is_an_error_and_never_merely_empty(tmp_path):
+    add_cases(root := tmp_path / "work", "a")
+    write(root / "notes.txt", CANARY)
+    write(root / "logs/old", CANARY)
+    look = f"cat {root}/notes.txt || echo unread; echo new >{root}/logs/new || echo unwritten"
+    assert ask(root, f"sh {write(tmp_path / 'look.sh', look)}") == "unread\nunwritten"
+
+
+def test_what_was_imported_or_exported_is_hidden_wherever_it_is(tmp_path):
+    add_cases(root := tmp_path / "work", "a")
+    run(root, "import", write(tmp_path / "results.csv", f"id,model,answer\na,rival,{CANARY}"))
+    run(root, "export", "tools/cards", "--reveal")
+    run(root, "export", tmp_path / "page.html", "--format", "html")
+    for form in ("html", "jsonl", "csv"):
+        write(root / f"colleagues.{form}", run(root, "export", "-", "--format", form).stdout)
+    write(root / "tools/look.sh", f"grep -rsa CANAR[Y] {tmp_path}; echo looked")
+    assert ask(root, "sh tools/look.sh") == "looked"
+
+
+@pytest.mark.parametrize("command", ["./agent.py", "python3 -u ./agent.py"])
+def test_the_users_script_keeps_its_python_and_the_projects_tools_come_first(repo, python_on_path, command):
+    root = set_up(repo, repo.root)
+    script = "#!/usr/bin/env python3\nimport os, pytest\nos.system('python check.py')"
+    write(root / "agent.py", script).chmod(0o755)
+    assert ask(root, command) == "the tests ran"
+
+
+def test_a_script_in_the_clone_runs_with_its_modules_and_is_no_part_of_the_edit(repo):
+    root = set_up(repo, repo.root)
+    write(repo.folder / "scripts/words.py", "HELLO = 'hello'")
+    script = write(repo.folder / "scripts/agent.py", "import words\nprint(words.HELLO)")
+    assert ask(root, f"python3 {script}") == "hello"
 
 
 def test_a_huge_log_is_refused_by_name(repo):
