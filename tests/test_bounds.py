@@ -229,3 +229,12 @@ def test_a_full_disk_is_named(tmp_path, full, command):
         text=True,
     )
     assert done.returncode and "No space left" in done.stderr and full in done.stderr, done.stderr
+
+
+async def test_a_link_that_is_pulled_during_a_review_stops_its_writes(tmp_path):
+    build(root := tmp_path / "work")
+    (outside := tmp_path / "mine").mkdir()
+    async with reviewing(root) as driver:
+        link(root / "store/reviews", outside)
+        assert "leads out of the workspace" in await driver.press("3")
+    assert not list(outside.iterdir())

@@ -1,5 +1,6 @@
 """Jumps, searches and diffs on long texts, with each step run from the test."""
 
+import os
 from contextlib import asynccontextmanager
 
 import pytest
@@ -79,6 +80,8 @@ async def test_a_long_patch_shows_its_text_until_it_is_read(tmp_path, monkeypatc
     async with reviewing(tmp_path) as ui:
         assert "Reading the patch" in ui.text
         assert "patch not read yet" in await typed(ui, "escape")
+        settings = os.environ["XDG_CONFIG_HOME"]
         monkeypatch.undo()
+        monkeypatch.setenv("XDG_CONFIG_HOME", settings)
         assert await ui.press("P") == at_once
         assert await ui.press("?", "escape") == at_once

@@ -81,10 +81,10 @@ class Following:
             return False
         try:
             self._store.anchor.require()
-        except StoreError as error:
+            earlier, self._store_count = self._store_count, self._store.changes.count()
+        except UserError as error:
             self._stop(error)
             return False
-        earlier, self._store_count = self._store_count, self._store.changes.count()
         if earlier == self._store_count and not always:
             return False
         try:
