@@ -7,13 +7,14 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import cache
 from http.client import HTTPConnection
 from pathlib import Path
 
 from tests.benchmarks.screen import report
 from tests.benchmarks.stopwatch import peak_mb
 from tests.benchmarks.workspaces import MODELS, dense_markdown
-from tests.endpoint import Server
+from tests.endpoint import Server, stream
 from tests.protocols import REPLIES
 from tests.support import PROGRAM, add_case
 
@@ -27,7 +28,20 @@ SCRIPTS = {"chat": lambda body: ANSWER, **{api: make(ANSWER) for api, make in RE
 
 
 def slowly(script):
+    @cache
+    def parts():
+        """A stream in tenths. To make its 770 events anew for each reply would keep this server too busy."""
+        events = list(script({"stream": True}).body)
+        return ["".join(events[len(events) * n // 10 : len(events) * (n + 1) // 10]) for n in range(10)]
+
+    def spread(started):
+        for number, part in enumerate(parts(), 1):
+            time.sleep(max(0, started + number * REPLY_SECONDS / 10 - time.monotonic()))
+            yield part
+
     def reply(body):
+        if body.get("stream"):
+            return stream(spread(time.monotonic()))
         time.sleep(REPLY_SECONDS)
         return script(body)
 
