@@ -34,6 +34,7 @@ SECRETS = [
     ("mysql -u root -p{} shop", "hunter2024"),
     ("host=db password={} dbname=x", "hunter2024"),
     ("DEPLOY_TOKEN={}", "made-up-for-this-test"),
+    ("db:\r  password: {}\rhost: db", "correcthorsebattery"),
     ("The password is {}.", "hunter2024"),
     ('{{"clientSecret": "{}"}}', "correct-horse-battery-staple"),
     ('"{{\\"api_key\\": \\"{}\\"}}"', VALUE),

@@ -18,6 +18,7 @@ from reviewtui.settings.models import OWN_CAP, Endpoint, Price
 from reviewtui.text import JsonObject
 
 _LEAST_CAP = 16  # OpenAI refuses a lower one.
+_MARGIN = 1.01  # For a template's own tokens, of which some add a hundred to a short prompt.
 _DEAREST = Price(150, 600)  # No listed model costs more. It stands in until a reply says what it cost.
 _UNKNOWN = "its cost is unknown, so --max-cost cannot hold. Give it a 'price' in reviewtui.yaml"
 
@@ -75,7 +76,9 @@ class WorstCase:
         if self._flat and not price:
             return self._flat
         price = price or self._ceiling.cost
-        return max(self._flat, self._markup * max(price(read, cap, 0, 0), price(read, cap, 0, read)))
+        return max(
+            self._flat, _MARGIN * self._markup * max(price(read, cap, 0, 0), price(read, cap, 0, read))
+        )
 
     def learn(self, reply: Reply, input_bound: int) -> None:
         read, written, cost = reply.input_tokens or 0, reply.output_tokens or 0, reply.cost

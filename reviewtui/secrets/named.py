@@ -43,7 +43,7 @@ _VALUE = re.compile(
     rf"(?:(?P<assigns>{_ASSIGNS})|{_PASSES})"
     r"""(?:[bru]?(?P<quote>\\?["'`])(?P<quoted>[^\n]{1,500}?)(?P=quote)|(?P<bare>[^\s"'`\\]{1,500}))"""
 )
-_LINE_END = re.compile(r"[ \t]*(?:#|\r?\n|\Z)")
+_LINE_END = re.compile(r"[ \t]*(?:[#\r\n]|\Z)")
 _NOT_A_VALUE = re.compile(
     r"[$<{\[(%@*&]\W?[A-Za-z_ (]|[~.]{0,2}/[\w.-]+/|\w+://|[\^~]?\d+\.\d+\.|\w+\[.*\]$|--|\}\}"
     r"|.*(?:[$#]\{|\{\{|(.)\1{5}|\.\.\.|…)"
@@ -98,7 +98,7 @@ def _is_secret(name: str, value: str, *, is_literal: bool, is_variable: bool) ->
 
 def _is_setting(text: str, start: int, found: re.Match[str]) -> bool:
     """Whether a line of a settings file gives this value, which then needs no quotes."""
-    before = f"\n{text[max(0, start - 80) : start]}".rpartition("\n")[2]
+    before = re.split("[\r\n]", text[max(0, start - 80) : start])[-1]
     is_alone = re.fullmatch(r"\s*(?:- )?[\w.]*", before) and _LINE_END.match(text, found.end())
     is_code = re.fullmatch(r"(?:[A-Z][a-z]+\d{0,3}){2,}|\w*_\w*|[a-z]+[A-Z]\D*|.*[,;]", found["bare"] or "")
     return bool(is_alone and found["assigns"] in (": ", "=") and not is_code)

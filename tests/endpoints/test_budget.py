@@ -89,7 +89,7 @@ def test_a_failed_request_counts_unless_it_was_turned_away(tmp_path, reply, sent
     with Server(lambda body: reply or server.closing.wait()) as server:
         configure(tmp_path, m={"base_url": server.url, "price": PRICE, "timeout": 0.5})
         done = run(tmp_path, "run", "m", "--max-cost", 1, "--max-tokens", 3000, expect=1)
-    assert len(server.requests) == sent and ("$0.90" in done.stdout) == (sent == 3)
+    assert len(server.requests) == sent and ("$0.9" in done.stdout) == (sent == 3)
 
 
 def test_a_model_of_unknown_cost_is_asked_once(tmp_path):
