@@ -24,7 +24,7 @@ def write_answer_file(
             (ref.model, ref.repeat), read_text(path, MAX_ANSWER_BYTES)
         ):
             return Problem(str(path), "holds text that the store does not have, so it was left as it is.")
-        if is_copy and not folder.exists():
+        if is_copy and not (folder.exists() and any(folder.iterdir())):
             # Two clones' copies would conflict in git, where their stores do not.
             write_whole(folder / ".gitignore", "# Copies of what the store holds.\n*\n")
         write_whole(path, answer.text)

@@ -110,9 +110,10 @@ class Repository:
             remarks.append("a root commit, so there is no earlier code to show.")
         base = about.parents[0] if about.parents else self.git.text("hash-object", "-t", "tree", "--stdin")
         changes = self.changes(base, commit)
-        secrets = Project(self.git, base, commit).secrets
+        project = Project(self.git, base, commit)
+        secrets = project.secrets
         files = self.files(base, commit, [each for each in changes if shows(each.new)], remarks, secrets)
-        about = about.without(secrets, remarks)
+        about = about.without(project.secrets_anywhere, remarks)
         if not files:
             raise InputError(
                 where, " ".join(["it changes no text that can be shown, so it makes no case.", *remarks])

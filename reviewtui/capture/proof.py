@@ -218,7 +218,7 @@ class Proof:
         return Draft(case, self._remarks, baselines)
 
     def _refuse_secrets(self, text: str, where: str) -> None:
-        if values_in(text, known=self._project.secrets):
+        if values_in(text, known=self._project.secrets_anywhere):
             remark = f"it is left out: {where} holds a secret, and blanking that would alter the test."
             raise UnprovenError("have a secret in their tests", remark=remark)
 
@@ -247,11 +247,11 @@ class Proof:
         if recipe.ask == "diagnose":
             # Its id is on screen, and the message may name the cause.
             case_id, criteria = f"diagnose-{commit.hash[:7]}", (*DIAGNOSIS_CRITERIA, *recipe.criteria)
-            output = without_secrets(failure, project.secrets)
+            output = without_secrets(failure, project.secrets_anywhere)
             self._remarks += ["a secret is blanked in its tests' output."] * (output != failure)
             prompt = ask_for_diagnosis(output, self._shown, names)
         else:
-            commit = commit.without(project.secrets, self._remarks)
+            commit = commit.without(project.secrets_anywhere, self._remarks)
             case_id, criteria = commit.case_id, recipe.criteria
             prompt = ask_for_change(commit.message, self._shown, names)
             if len(commit.message.split()) < 4:

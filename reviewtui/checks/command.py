@@ -43,7 +43,7 @@ class Commands:
         """A traceback quotes the repository's files, and the verdict goes into a store that is shared."""
         if not self._project:
             return verdict
-        clean = partial(without_secrets, known=self._project.secrets, kept=answer)
+        clean = partial(without_secrets, known=self._project.secrets_anywhere, kept=answer)
         return replace(
             verdict,
             output=clean(verdict.output),

@@ -19,6 +19,7 @@ from reviewtui.checks.watch import Ran, shortened
 from reviewtui.processes.scratch import scratch_folder
 from reviewtui.repos.git import FILE, PROGRAM, Entries, Git
 from reviewtui.repos.project import text_entries
+from reviewtui.secrets import blanked, values_in
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
@@ -54,7 +55,7 @@ class Trial:
             output, place = _TERMINAL_CODE.sub("", ran.whole), self.shell.places_of(folder)[0]
             report = plan.report(output, folder, place)
         output = shortened(plan.shown(output, report).replace(str(place), "/check"), check.expect or "")
-        return Run(ran._replace(output=output, whole=""), plan, report)
+        return Run(ran._replace(output=output, whole=""), plan, report and _with_safe_names(report))
 
     def succeeds(self, script: str, files: Mapping[str, str], timeout: float) -> bool:
         with self.opened(files) as (folder, size):
@@ -66,6 +67,14 @@ class Trial:
         if ran.is_out_of_disk and ran.exit_code != 0:
             raise OSError(errno.ENOSPC, f"the disk of {folder.parents[2]} is full")
         return ran
+
+
+def _with_safe_names(report: Report) -> Report:
+    """A test's name may hold its parameters, and is stored. Of two that become one, a failure stands."""
+    if not (secrets := values_in("\n".join(report))):
+        return report
+    failures_last = sorted(report.items(), key=lambda each: each[1].state != "passed")
+    return {blanked(name, secrets): test for name, test in failures_last}
 
 
 def code_for(case: Case, check: Check, text: str) -> list[Files]:

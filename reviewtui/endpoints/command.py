@@ -49,7 +49,7 @@ class Command:
             raise RequestError("A command cannot call a case's tools")
         prompt, copy = as_one_text(messages), workdir.copy
         ended = workdir.run(self.endpoint.command, prompt, self.endpoint.timeout)
-        known = [*self.secrets, *(copy.project.secrets if copy else ())]
+        known = [*self.secrets, *(copy.project.secrets_anywhere if copy else ())]
         if ended.code:
             raise _fault(ended.code, _last_words(ended, known))
         printed, reasoning = split_reasoning(ended.output.rstrip("\r\n"))

@@ -11,7 +11,13 @@ from platformdirs import user_cache_path, user_config_path
 
 from reviewtui import user_choices
 from reviewtui.endpoints.mounts import Mounts
-from reviewtui.endpoints.named_files import is_script, paths_in, with_full_paths, with_own_python
+from reviewtui.endpoints.named_files import (
+    is_script,
+    paths_in,
+    with_full_paths,
+    with_neighbours,
+    with_own_python,
+)
 from reviewtui.endpoints.sessions import histories
 from reviewtui.errors import UserError
 from reviewtui.processes.scratch import scratch_home
@@ -106,17 +112,21 @@ class Confinement:
         needed = [*programs, *(Path(each).resolve() for each in os.get_exec_path() if each.startswith("/"))]
         shown = self._shown(command, programs, needed)
         answers = [self.workspace / name for name in _ANSWERS]
-        mounts.hide(*filter(Path.is_symlink, answers))
-        if not self._is_in_clone(self.workspace):
-            mounts.hide(*answers)
+        # A checkout or an empty folder covers a workspace that is a clone's top.
+        is_covered = self.workspace in self._with_history
+        mounts.hide(*(filter(Path.is_symlink, answers) if is_covered else answers))
+        if not is_covered:
             mounts.lock(*(each for each in self._entries if each not in shown and not each.is_symlink()))
-        elif self.workspace not in self._with_history:
-            # It has gone with the clone around it.
-            for entry in shown:
-                mounts.show(entry, how="--bind-try")
+        if not is_covered and self._is_in_clone(self.workspace):
+            # It lies within the checkout, where `git clean` or a formatter would reach it.
+            for folder in answers:
+                folder.mkdir(exist_ok=True)
+            mounts.show(self.workspace)
         # A repository around the workspace has its files too, and so has what was imported or exported.
         for place in (*(each / ".git" for each in self.workspace.parents), *self._answer_places):
-            is_in_sight = not self._is_in_clone(place) or any(map(place.is_relative_to, shown))
+            is_in_sight = not self._is_in_clone(place) or (
+                place.is_relative_to(self.workspace) and not is_covered
+            )
             if is_in_sight and not any(
                 each.is_relative_to(place) for each in (self.workspace, Path.home(), *needed)
             ):
@@ -172,17 +182,16 @@ def _lend_dependencies(mounts: Mounts, clone: Git, checkout: Path | None) -> Non
 
 
 def scripts_of(clone: Git, command: str, project: Project | None) -> list[str]:
-    """The clone's scripts that a command runs, with their modules, unless the base or the fix has them."""
-    borrowed, named = dependencies_of(clone).folders, set(paths_in(command, only_programs=True))
-    own = [
-        each
-        for each in named
-        if each.is_relative_to(clone.root) and not any(map(each.is_relative_to, borrowed))
-    ]
-    # At the clone's top, the files beside a script are the project itself.
-    beside = (
-        file for each in own if each.parent != clone.root for file in each.parent.glob(f"*{each.suffix}")
-    )
-    names = {each.relative_to(clone.root).as_posix() for each in filter(is_script, (*own, *beside))}
-    sides = (project.base, project.fix or project.base) if project else ()
-    return [name for name in names if not any(name in side.paths for side in sides)]
+    """Today's copies of the clone's scripts that a command runs, and of files beside them that they name."""
+    borrowed = dependencies_of(clone).folders
+    named = (each for each in paths_in(command, only_programs=True) if each.is_relative_to(clone.root))
+    scripts = {each for each in named if is_script(each) and not any(map(each.is_relative_to, borrowed))}
+    base, fix = (project.base.entries, (project.fix or project.base).entries) if project else ({}, {})
+    names = []
+    for file in with_neighbours(scripts):
+        name = file.relative_to(clone.root).as_posix()
+        is_task = base.get(name) != fix.get(name) or (project and project.is_hidden(name))
+        # Of the other files, the checkout's own may be what the fix is for.
+        if not is_task and (file in scripts or name not in base) and file.name != FILE_NAME:
+            names.append(name)
+    return names

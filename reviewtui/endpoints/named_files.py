@@ -14,6 +14,7 @@ _BEFORE_A_PROGRAM = re.compile(
     r"""(?:^|[;&|(\n]|\b(?:python[\d.]*|(?:ba|z)?sh|node|tsx|bun|ruby|perl|run|exec|env|nice|timeout)['"]?)"""
     r"(?:\s*+(?:-\S++|\w+=\S*+|\d+[smh]?\b))*\s*\Z"
 )
+_LONGEST_SCRIPT = 1_000_000
 _PYTHON = re.compile(r"python[\d.]*")
 
 
@@ -72,3 +73,15 @@ def with_own_python(command: str, is_own: Callable[[Path], bool]) -> str:
 
 def is_script(path: Path) -> bool:
     return path.is_file() and (path.name.endswith(_SOURCES) or os.access(path, os.X_OK))
+
+
+def with_neighbours(scripts: set[Path]) -> set[Path]:
+    """Also the files beside them that they name, such as a module or a prompt, and those that these do."""
+    found, waiting = set(scripts), list(scripts)
+    while waiting:
+        with (script := waiting.pop()).open(errors="replace", encoding="utf-8") as file:
+            words = set(re.findall(r"[\w-]+", file.read(_LONGEST_SCRIPT)))
+        beside = {each for each in script.parent.iterdir() if each.stem in words and each.is_file()} - found
+        found |= beside
+        waiting += filter(is_script, beside)
+    return found

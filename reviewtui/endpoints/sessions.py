@@ -22,7 +22,7 @@ _USUAL = {"$XDG_DATA_HOME": "~/.local/share", "$XDG_CONFIG_HOME": "~/.config"}
 
 
 def histories() -> Iterator[tuple[Path, list[Path], list[Path]]]:
-    """Each agent's folder, with its folders of history, whether or not they exist yet, and its files."""
+    """Each agent's folder, with its folders of history and its files of history."""
     for usual, variable, parts in _HISTORIES:
         start, _, rest = usual.partition("/")
         starts = (os.environ.get(start[1:]), _USUAL[start]) if start in _USUAL else (start,)
@@ -30,5 +30,7 @@ def histories() -> Iterator[tuple[Path, list[Path], list[Path]]]:
         for folder in {Path(each).expanduser().resolve() for each in places if each}:
             if folder.is_dir():
                 folders = [folder / part for part in parts.split() if part.endswith("/")]
+                # The first gets new sessions, which a rival may be writing at this moment.
+                folders = [*folders[:1], *filter(Path.exists, folders[1:])]
                 files = [each for part in parts.split() if part[-1] != "/" for each in folder.glob(part)]
                 yield folder, folders, files

@@ -96,4 +96,8 @@ class Workdir(ExitStack):
 
     def _without_place(self, text: str) -> str:
         """The store is shared, and should not say where this machine keeps things."""
-        return re.sub(rf"{re.escape(str(self._place))}(/|(?![\w-]))", lambda at: "" if at[1] else ".", text)
+        if len(self._place.parts) < 4:
+            return text  # A path such as /app or /srv/app may well be a part of the answer.
+        return re.sub(
+            rf"(?<![\w./-]){re.escape(str(self._place))}(/|(?![\w-]))", lambda at: "" if at[1] else ".", text
+        )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from reviewtui.edits.apply import changes_in
 from reviewtui.edits.model import CHECKOUT_DIFF, Change, EditError
+from reviewtui.edits.roles import is_test
 from reviewtui.endpoints.faults import RequestError
 from reviewtui.records import MAX_ANSWER_BYTES
 from reviewtui.repos.checkout import Checkout
@@ -29,6 +30,10 @@ _LITTER = (
 # Files were written as git holds them, so nothing may convert them on their way back.
 _AS_THEY_ARE = "* -text -filter -ident -working-tree-encoding !eol {diff}\n"
 _OWN_SETTINGS = {"core.excludesFile": os.devnull, "core.attributesFile": os.devnull, "gc.auto": "0"}
+
+
+def _text_of(contents: Iterable[bytes | None]) -> str:
+    return "\n".join((each or b"").decode(errors="replace") for each in contents)
 
 
 def _pattern_for(path: str) -> str:
@@ -81,33 +86,34 @@ class WorkingCopy:
         """What the command printed and what it changed, with no secret and with its edit as it was made."""
         diff = self.changes()
         edit = self._edit(diff or printed)
-        before, after = (
-            "\n".join((side or b"").decode(errors="replace") for side in sides)
-            for sides in ([each.before for each in edit], [each.after for each in edit])
-        )
+        before, after = (_text_of(getattr(each, side) for each in edit) for side in ("before", "after"))
         # What only seems a secret, and is new, is an example that the model made up.
-        made_up = {
-            each.value
-            for each in secrets_in(after, known)
-            if not each.is_certain and each.value not in before
-        }
+        seeming = (each.value for each in secrets_in(after, known) if not each.is_certain)
         found = [*secrets_in(f"{printed}\n{diff}", known), *secrets_in(before, known)]
-        secrets = {each.value for each in found if each.is_certain or each.value not in prompt} - made_up
-        if blanked(diff, secrets) != diff:
-            diff = self.changes(context=0)  # It may be only in the lines around the change.
-        text = f"{blanked(printed, secrets)}\n\n{diff}".lstrip("\n") if diff else blanked(printed, secrets)
+        secrets = {each.value for each in found if each.is_certain or each.value not in prompt}
+        secrets -= {value for value in seeming if value not in before}
+
+        def holds_one(text: str) -> bool:
+            return blanked(text, secrets) != text
+
+        holders = [each.path for each in edit if holds_one(_text_of((each.before, each.after)))]
+        if holds_one(diff):
+            # It may be only in the lines around the change, or in a test, which is not graded anyway.
+            is_for_source = not all(is_test(each.path) for each in self.project.real_changes())
+            self.leave_out(filter(is_test, holders) if is_for_source else ())
+            diff = self.changes(context=0)
+        text = "\n\n".join(filter(None, (blanked(printed, secrets), diff)))
         # A binary patch holds the whole file, in a form in which nothing can be found.
-        shown = f"{diff}{before}{after}" if "\nGIT binary patch\n" in diff else diff
-        if blanked(shown, secrets) != shown or (not diff and self._edit(text) != edit):
-            named = listing([each.path for each in edit], 3)
+        is_hidden = holders and "\nGIT binary patch\n" in diff
+        if holds_one(diff) or is_hidden or (not diff and self._edit(text) != edit):
             raise RequestError(
-                f"Its edit to {named} holds one of your keys or passwords, so it is not stored"
+                f"Its edit to {listing(holders, 3)} holds one of your keys or passwords, so it is not stored"
             )
         return text
 
     def _edit(self, text: str) -> list[Change]:
         try:
-            return changes_in(text, self.project.base)
+            return changes_in(self.project.unblanked(text), self.project.base)
         except EditError:
             return []
 

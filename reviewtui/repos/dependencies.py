@@ -1,6 +1,7 @@
 """What the user has installed in their clone, for a fresh tree to use. Never their own code or settings."""
 
 import contextlib
+import filecmp
 import os
 import re
 from collections.abc import Iterator
@@ -117,7 +118,10 @@ class Dependencies:
             packages = [path.parent.name for path in (self._root / root).glob("*/__init__.py")]
             packages += [path.name for path in (self._root / root).glob("*.py") if path.name != "setup.py"]
             for site, name in product(self._site_packages(), packages):
-                if "test" not in name and (site / name).exists():
+                if "test" in name or not (site / name).exists():
+                    continue
+                # Many a project has a utils.py at its top, and so may another that is installed.
+                if root != "." or (site / name).is_dir() or filecmp.cmp(site / name, self._root / name):
                     found[site / name] = str(PurePosixPath(root, name))
         return found
 

@@ -17,10 +17,12 @@ from reviewtui.edits.paths import folders_of
 from reviewtui.edits.roles import is_test, runnable
 from reviewtui.errors import UserError
 from reviewtui.repos.git import FILE, PROGRAM, Entries, Entry, Git, GitError, Snapshot, snapshot
-from reviewtui.secrets import values_in
+from reviewtui.secrets import restored, values_in
+from reviewtui.secrets.named import BLANK, is_mixed
 from reviewtui.text import MB
 
 _MOST_SCANNED = 500
+_MAY_NAME_A_SECRET = r"(pass|pwd|secret|token|[a-z_-]key)[a-z_]*[^a-z_]{0,3}[:=,]|://[^ /]*:[^ /]*@"
 CLONES = "REVIEWTUI_REPOS"
 NAMED = "repositories"  # Among the user's choices.
 
@@ -65,6 +67,22 @@ class Project:
         texts = (content for content in self.git.contents(files) if b"\0" not in content[:8000])
         return values_in(*(text[:MB].decode(errors="replace").replace("\r\n", "\n") for text in texts))
 
+    @cached_property
+    def secrets_anywhere(self) -> set[str]:
+        """Also those in the other files of the base, any of which a test may print."""
+        lines = b""
+        with suppress(GitError):  # It also fails if it finds nothing.
+            lines = self.git.run("grep", "-hIiE", "-A1", _MAY_NAME_A_SECRET, self._base, limit=5 * MB)
+        # Among so many lines, a plain word is too often a false alarm.
+        return self.secrets | set(filter(is_mixed, values_in(lines.decode(errors="replace"))))
+
+    def unblanked(self, text: str) -> str:
+        """An answer, with the secrets back in the lines that it copied from the prompt's files."""
+        if BLANK not in text or not self.secrets:
+            return text
+        shown = (self.base.read(path) for path in self._real_paths[:_MOST_SCANNED] if self.base.is_file(path))
+        return restored(text, b"\n".join(shown).decode(errors="replace").replace("\r\n", "\n"), self.secrets)
+
     def real_changes(self) -> list[Change]:
         """What the fix changed in ordinary files, apart from the hidden tests."""
         return self.changes_at(self._real_paths)
@@ -97,7 +115,8 @@ class Project:
                 dropped[path] = path not in kept and self.is_dropped(case, path)
             return dropped[path]
 
-        return changes_in(text, self.base, drops, version), [path for path in dropped if dropped[path]]
+        changes = changes_in(self.unblanked(text), self.base, drops, version)
+        return changes, [path for path in dropped if dropped[path]]
 
     def perhaps_meant(self, case: Case, changes: Iterable[Change], dropped: Iterable[str]) -> list[str]:
         """Those that may be source: the answer's code uses them, or the prompt names them."""

@@ -70,6 +70,18 @@ def blanked(text: str, values: Collection[str]) -> str:
     return "".join(pieces) + text[end:]
 
 
+def restored(text: str, source: str, values: Collection[str]) -> str:
+    """The text, in which each line that was copied from the blanked `source` is as it really stands."""
+    lines = {}
+    for start, value in _places(source, values):
+        end = source.find("\n", start + len(value))
+        line = source[source.rfind("\n", 0, start) + 1 : end if end >= 0 else None].strip()
+        lines[blanked(line, values)] = line
+    for shown in sorted(lines.keys() - {BLANK}, key=len, reverse=True):
+        text = text.replace(shown, lines[shown])
+    return text
+
+
 def without_secrets(text: str, known: Collection[str] = (), kept: str = "") -> str:
     """The text with its secrets blanked, apart from those that merely seem so and are in `kept` anyway."""
     return blanked(

@@ -93,3 +93,36 @@ def test_a_capture_that_is_ended_leaves_no_folder(repo, tmp_path, sleeper):
         terminal.process.send_signal(signal.SIGTERM)
         assert terminal.exit_code() == 130
     assert sleeper.has_ended() and not list(temporary.iterdir())
+
+
+def statuses(repo):
+    (each,) = evidence(repo.root).values()
+    return {slot[0]: each.result(one.ref, each.case.checks[0]).status for slot, one in each.answers.items()}
+
+
+def test_an_answer_that_copies_a_blanked_line_is_graded_on_the_real_one(repo):
+    repo.commit("Key", {"stats.py": SETTING + OLD})
+    test = f"{TEST}    assert len(stats.API_KEY) == {len(SECRET)}\n"
+    repo.commit("Allow no items at all", {"stats.py": SETTING + NEW, "test_stats.py": test})
+    mine(repo)
+    shown = SETTING.replace(SECRET, "[key]")
+    replies = {
+        "whole": f"stats.py\n```python\n{shown}{NEW}```",
+        "block": f"stats.py\n<<<<<<< SEARCH\n{shown}{OLD}=======\n{shown}{NEW}>>>>>>> REPLACE",
+    }
+    with Server(lambda body: replies[body["model"]]) as server:
+        run(repo.root, "run", *replies, "--base-url", server.url)
+    run(repo.root, "run", "agent", "--command", f"cp stats.py test_mine.py; {MEND}")
+    assert statuses(repo) == dict.fromkeys(("whole", "block", "agent"), "passed") and is_nowhere(repo)
+
+
+def test_one_from_an_untouched_file_or_a_tests_parameters_is_not_stored(repo):
+    repo.commit("Key", {"settings.py": SETTING})
+    test = "import pytest, settings, stats\n\n"
+    test += f"@pytest.mark.parametrize('url', ['pg://app:{SECRET[::-1]}@db'])\n"
+    test += "def test_none(url):\n    print(settings.API_KEY)\n    assert stats.mean([]) == 0\n"
+    repo.commit("Allow no items at all", {"stats.py": NEW, "test_stats.py": test})
+    mine(repo, "--ask", "diagnose")
+    run(repo.root, "run", "m", "--command", "echo >>stats.py")
+    assert statuses(repo) == {"m": "failed"} and is_nowhere(repo)
+    assert SECRET[::-1] not in stored_text(repo.root)

@@ -184,7 +184,7 @@ def test_a_cap_is_sent_under_the_name_that_the_route_knows(tmp_path, entry):
     ("entry", "replies"),
     [
         ({"model": HOSTED}, [completion("A", model=f"us.anthropic.{HOSTED}-20250929-v1:0")]),
-        ({"model": "deepseek-r1"}, [completion("A", system_fingerprint="fp_ollama")]),
+        ({"model": "deepseek-chat"}, [completion("A", system_fingerprint="fp_ollama")]),
         ({"price": PRICE}, [*[Raw(200, {"error": {"code": 429}})] * 2, "A"]),
         ({}, [completion("A", usage={"prompt_tokens": 11, "completion_tokens": 1500, "cost": 0.0225})]),
     ],

@@ -192,3 +192,23 @@ def test_with_no_sandbox_the_user_is_asked(tmp_path):
             terminal.send(f"{reply}\n")
             assert terminal.exit_code() == code
     assert answers(root)["a"].text == "ran"
+
+
+def test_todays_script_runs_and_a_fix_that_was_moved_beside_it_stays_hidden(repo):
+    repo.commit("Agent", {"tools/agent.sh": "echo old"})
+    root = set_up(repo, repo.root)
+    write(repo.folder / "tools/moved.py", CANARY)
+    write(repo.folder / "tools/system.txt", "new")
+    script = write(repo.folder / "tools/agent.sh", "cat tools/system.txt tools/mov*")
+    assert ask(root, f"sh {script}; true") == "new"
+
+
+def test_to_clean_the_checkout_spares_a_workspace_inside_the_clone(repo):
+    root = set_up(repo, repo.folder / "evals")
+    write(root / "tools/agent.sh", "git clean -fdxq 2>/dev/null; echo cleaned")
+    assert ask(root, "sh tools/agent.sh") == "cleaned" and (root / "tools/agent.sh").exists()
+
+
+def test_the_copies_of_its_answers_stay_out_of_git(tmp_path):
+    add_cases(root := tmp_path / "work", "a")
+    assert ask(root, "echo A") == "A" and (root / "answers/.gitignore").exists()
