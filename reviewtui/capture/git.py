@@ -14,7 +14,7 @@ from reviewtui.records import Baseline
 from reviewtui.repos.git import Git
 from reviewtui.repos.project import Project
 from reviewtui.secrets import blanked, lines_with, values_in
-from reviewtui.secrets.named import BLANK
+from reviewtui.secrets.named import BLANK, SHORTEST_PASSWORD, is_mixed
 from reviewtui.text import one_line
 from reviewtui.transcript.languages import lexer_alias
 
@@ -57,9 +57,13 @@ class Commit(NamedTuple):
     parents: list[str]
     message: str  # Without trailers, and as it was typed.
 
-    def without(self, secrets: Collection[str], remarks: list[str]) -> "Commit":
+    def without_secrets(self, project: Project, remarks: list[str]) -> "Commit":
         """With the secrets of its files blanked in its message, and the message's own."""
-        if found := values_in(self.message, known=secrets):
+        # To search the whole repository is slow, and finds only words that have letters and digits.
+        is_worth_it = any(is_mixed(word) for word in self.message.split() if len(word) >= SHORTEST_PASSWORD)
+        if found := values_in(
+            self.message, known=project.secrets_anywhere if is_worth_it else project.secrets
+        ):
             remarks.append(f"a secret is blanked in its message, at {lines_with(self.message, found)}.")
         return self._replace(message=blanked(self.message, found))
 
@@ -113,7 +117,7 @@ class Repository:
         project = Project(self.git, base, commit)
         secrets = project.secrets
         files = self.files(base, commit, [each for each in changes if shows(each.new)], remarks, secrets)
-        about = about.without(project.secrets_anywhere, remarks)
+        about = about.without_secrets(project, remarks)
         if not files:
             raise InputError(
                 where, " ".join(["it changes no text that can be shown, so it makes no case.", *remarks])

@@ -251,7 +251,7 @@ class Proof:
             self._remarks += ["a secret is blanked in its tests' output."] * (output != failure)
             prompt = ask_for_diagnosis(output, self._shown, names)
         else:
-            commit = commit.without(project.secrets_anywhere, self._remarks)
+            commit = commit.without_secrets(project, self._remarks)
             case_id, criteria = commit.case_id, recipe.criteria
             prompt = ask_for_change(commit.message, self._shown, names)
             if len(commit.message.split()) < 4:
