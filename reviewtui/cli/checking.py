@@ -14,7 +14,7 @@ from reviewtui.cli.output import agrees_to_links, ask, can_ask, say, tracked
 from reviewtui.evidence import Evidence
 from reviewtui.repos.dependencies import dependencies_of
 from reviewtui.repos.git import Git
-from reviewtui.repos.project import clone_at, clone_paths, listed_clones
+from reviewtui.repos.project import named_clones
 from reviewtui.text import count, listing, one_line
 from reviewtui.workspace import Workspace
 
@@ -38,8 +38,7 @@ def ask_about_clones(workspace: Workspace, agreed: Consent, cases: Iterable[Case
     """Asks whether the cases' repositories may be read, and about their links to elsewhere."""
     cases = [case for case in cases if case.repo]
     ask_about_repositories(workspace.root, agreed, cases)
-    folders = [*clone_paths(workspace.root, cases), *listed_clones()] if cases else []
-    for git in {git.root: git for each in folders if (git := clone_at(workspace.root, each))}.values():
+    for git in named_clones(workspace.root, cases) if cases else ():
         ask_about_links(git)
 
 

@@ -23,7 +23,7 @@ from reviewtui.errors import UserError
 from reviewtui.processes.scratch import scratch_home
 from reviewtui.repos.dependencies import dependencies_of
 from reviewtui.repos.git import Git
-from reviewtui.repos.project import Project, clone_at, clone_paths, listed_clones
+from reviewtui.repos.project import Project, named_clones
 from reviewtui.settings import FILE_NAME
 from reviewtui.workspace import Workspace
 
@@ -39,9 +39,7 @@ _EXPORT = re.compile(
 class Confinement:
     def __init__(self, workspace: Workspace, *, is_sandboxed: bool) -> None:
         self.workspace, self.is_sandboxed = workspace.root, is_sandboxed
-        folders = (*clone_paths(self.workspace, workspace.cases.values()), *listed_clones())
-        clones = filter(None, (clone_at(self.workspace, each) for each in folders if is_sandboxed))
-        self._clones = list({git.root: git for git in clones}.values())
+        self._clones = named_clones(self.workspace, workspace.cases.values()) if is_sandboxed else []
         self._with_history = {path for git in self._clones for path in (git.root, *git.other_places())}
         self._answer_places = user_choices.answer_places(self.workspace)
         # A home folder is not the workspace's, even where the two are one. It holds the program's login.

@@ -215,7 +215,7 @@ def git_at(folder: Path) -> Git:
     return Git(folder)
 
 
-def listed_clones() -> list[Path]:
+def _listed_clones() -> list[Path]:
     return [_real(Path.cwd(), each) for each in os.environ.get(CLONES, "").split(os.pathsep) if each]
 
 
@@ -223,11 +223,11 @@ def _real(start: Path, path: str) -> Path:
     return Path(os.path.realpath(start / os.path.expanduser(path)))  # noqa: PTH111
 
 
-def clone_at(workspace: Path, folder: Path) -> Git | None:
+def _clone_at(workspace: Path, folder: Path) -> Git | None:
     """The repository there, if this user has named it. Otherwise not even git looks at it."""
 
     def is_named(path: Path) -> bool:
-        return path in listed_clones() or user_choices.is_agreed(NAMED, workspace, path)
+        return path in _listed_clones() or user_choices.is_agreed(NAMED, workspace, path)
 
     with suppress(GitError, OSError):
         # Within a named repository, a folder may hold another.
@@ -236,20 +236,22 @@ def clone_at(workspace: Path, folder: Path) -> Git | None:
     return None
 
 
-def clone_paths(workspace: Path, cases: Iterable[Case]) -> list[Path]:
-    """Where these cases say that their repositories are."""
-    return sorted({_real(workspace, path) for path in {case.repo.path for case in cases if case.repo}})
+def named_clones(workspace: Path, cases: Iterable[Case]) -> list[Git]:
+    """Of these cases' repositories and the listed ones, each that this user has named."""
+    paths = sorted({case.repo.path for case in cases if case.repo})
+    folders = (*(_real(workspace, path) for path in paths), *_listed_clones())
+    return list({git.root: git for each in folders if (git := _clone_at(workspace, each))}.values())
 
 
 def project_of(workspace: Path, repo: Repo) -> Project:
     """The clone that has the case's commits: at its `path`, or one of those that the user has listed."""
     own, lacking = _real(workspace, repo.path), ""
-    for git in filter(None, (clone_at(workspace, folder) for folder in (own, *listed_clones()))):
+    for git in filter(None, (_clone_at(workspace, folder) for folder in (own, *_listed_clones()))):
         base, fix = git.commit(repo.base), repo.fix and git.commit(repo.fix)
         if base and (fix or not repo.fix):
             return Project(git, base, fix, repo.tests)
         lacking = lacking or f"{git.root} has no commit {(repo.fix if base else repo.base)!s:.12}. Fetch it"
-    if own.is_dir() and not clone_at(workspace, own) and not user_choices.is_agreed(NAMED, workspace, own):
+    if own.is_dir() and not _clone_at(workspace, own) and not user_choices.is_agreed(NAMED, workspace, own):
         raise UnnamedRepositoryError(
             f"You have not agreed that this workspace reads the repository at {repo.path}. "
             f"Run 'reviewtui check' in a terminal and agree, or list your clone in {CLONES}.",

@@ -152,6 +152,7 @@ def test_what_was_imported_or_exported_is_hidden_wherever_it_is(tmp_path):
     run(root, "import", write(tmp_path / "results.csv", f"id,model,answer\na,rival,{CANARY}"))
     run(root, "export", "tools/cards", "--reveal")
     run(root, "export", tmp_path / "page.html", "--format", "html")
+    shutil.copytree(root / "tools/cards", root / "colleagues")
     for form in ("html", "jsonl", "csv"):
         write(root / f"colleagues.{form}", run(root, "export", "-", "--format", form).stdout)
     write(root / "tools/look.sh", f"grep -rsa CANAR[Y] {tmp_path}; echo looked")
