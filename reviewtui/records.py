@@ -1,13 +1,72 @@
 """Everything the store holds. Names and defaults here are the store's format."""
 
+import re
+import unicodedata
 from collections.abc import Hashable
 from typing import Any, ClassVar, Literal, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reviewtui.endings import COMPOSED, is_whole
 from reviewtui.text import MB, digest
+
+# What a reply's finish reason says: that it is whole, that it was cut off, or that it is no answer.
+
+OUT_OF_TIME = "timeout"  # A command was ended at its time limit.
+OUT_OF_STEPS = "max_steps"
+BAD_CALL = "malformed_call"  # The endpoint could not read the model's tool call, which is then its answer.
+COMPOSED = "composed"  # `compose` made the path. It is the model's name too, which a user's model may share.
+
+_WHOLE = {
+    *("stop", "stopped", "end", "end_turn", "stop_sequence", "eos", "eos_token", "done", "success"),
+    *("complete", "completed", "finished", "tool_call", "tool_calls", "tool_use", "function_call"),
+    *("none", "null", "nan", "unknown"),  # How tools write that they were told no reason.
+    *(BAD_CALL, COMPOSED),
+}
+_FILTERED = {
+    *("content_filter", "content_filtered", "refusal", "guardrail_intervened", "sensitive"),
+    *("safety", "recitation", "blocklist", "prohibited_content", "spii", "image_safety"),
+}
+_TROUBLE = {"error", "abort", "aborted", "cancelled", "insufficient_system_resource", "network_error"}
+
+
+def _kind(reason: str | None) -> str:
+    """The reason's first words in one spelling, as of 'content_filter: RECITATION' or 'FinishReason.STOP'."""
+    said = re.sub(r"^\w*reason[._]", "", (reason or "").strip(" ").lower())
+    words = re.match(r"[a-z][\w -]*", said)
+    # vLLM's `stop_reason` is the token, or the text such as 'Observation:', at which it was told to stop.
+    return re.sub("[ -]", "_", words[0].strip()) if words and not said.endswith((":", "\n")) else "none"
+
+
+def is_at_cap(reason: str | None) -> bool:
+    return _kind(reason) in ("length", "max_tokens", "max_output_tokens")
+
+
+def is_whole(reason: str | None) -> bool:
+    return _kind(reason) in _WHOLE
+
+
+def unless_whole(reason: object) -> str | None:
+    return reason if isinstance(reason, str) and not is_whole(reason) else None
+
+
+def ends_mid_text(reason: str | None) -> bool:
+    return not is_whole(reason) and reason not in (OUT_OF_TIME, OUT_OF_STEPS)
+
+
+def is_trouble(reason: str | None) -> bool:
+    """Whether the server gave up, so that another attempt may do."""
+    return _kind(reason) in _TROUBLE
+
+
+def why_failed(reason: str | None) -> str:
+    """Why a reply that ended so is not the model's doing, and so no answer at all."""
+    if _kind(reason) in _FILTERED:
+        return f"The endpoint's content filter withheld the answer ({reason})"
+    return f"The endpoint gave up before the answer was whole ({reason})" if is_trouble(reason) else ""
+
+
+# Everything the store holds. Names and defaults here are the store's format.
 
 Area = Literal["answers", "checks", "reviews", "judgements", "receipts", "models", "suspects", "baselines"]
 CheckStatus = Literal["passed", "failed", "not_run", "unsure"]
@@ -375,3 +434,41 @@ def answer_hash(text: str, messages: tuple[Message, ...] = ()) -> str:
 def hash_for_wording(text_hash: str, prompt_hash: str | None) -> str:
     """The hash of a text that the same model also gave to another wording, where it has other marks."""
     return digest([text_hash, prompt_hash])
+
+
+# The #tags in a note.
+
+_CODE = re.compile(r"(?<!`)(`{1,3})(?!`).*?\1", re.DOTALL)
+_ADDRESS = re.compile(r"(?:://|\bwww\.)\S*")
+_JOINERS = "-_\u200c\u200d"
+
+
+def folded(word: str) -> str:
+    return unicodedata.normalize("NFC", word.casefold())
+
+
+def _is_in_word(sign: str) -> bool:
+    # Not \w, which leaves out the vowel signs of Hindi or Thai.
+    return unicodedata.category(sign)[0] in "LMN" or sign in _JOINERS
+
+
+def opens_tag(before: str) -> bool:
+    """Whether a # after this text starts a tag. Chinese and Japanese put no space before one."""
+    if not (sign := before[-1:]) or unicodedata.east_asian_width(sign) == "W":
+        return True
+    return sign not in "&/#\\" and not sign.isalnum()
+
+
+def tags_in(note: str) -> list[str]:
+    """A note's tags, each once, with letter case folded and without the #."""
+    text = note.replace("\uff03", "#")
+    if "#" not in text:
+        return []
+    text, tags = _ADDRESS.sub(" ", _CODE.sub(" ", text)), []
+    for found in re.finditer(r"#([^\s#]+)", text):
+        length = next((at for at, sign in enumerate(found[1]) if not _is_in_word(sign)), None)
+        word = found[1][:length].split("--")[0].rstrip(_JOINERS)
+        is_word = word[:1].isalnum() and any(map(str.isalpha, word))
+        if is_word and opens_tag(text[max(0, found.start() - 1) : found.start()]):
+            tags.append(folded(word))
+    return list(dict.fromkeys(tags))

@@ -1,3 +1,4 @@
+import compileall
 import os
 import sys
 from pathlib import Path
@@ -5,8 +6,13 @@ from pathlib import Path
 import pytest
 
 from tests.repository import Repository
-from tests.support import name_repository
+from tests.support import REPOSITORY, name_repository
 from tests.terminal import Sleeper
+
+
+def pytest_sessionstart():
+    """Where Python may not write bytecode, every child process would compile the program again."""
+    compileall.compile_dir(REPOSITORY / "reviewtui", quiet=2)
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from reviewtui.records import GRADER, CheckResult, Tests
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case, name_repository, write
 
 PRICES = '''"""What a basket costs."""

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import run, write
 
 OLD = "def mean(items):\n\n    return sum(items) / len(items)\n"

@@ -1,5 +1,6 @@
 """Builds workspaces and runs the real program."""
 
+import io
 import json
 import os
 import subprocess
@@ -9,12 +10,15 @@ from pathlib import Path
 
 import pytest
 
-from reviewtui import user_choices
 from reviewtui.cases.write import to_yaml
-from reviewtui.checks.sandbox import Shell
+from reviewtui.checks import missing
+from reviewtui.cli import main
+from reviewtui.files import user_choices
 from reviewtui.importers.batch import make_answer
-from reviewtui.repos.project import NAMED
-from reviewtui.workspace import Workspace
+from reviewtui.sandbox import dependencies, project
+from reviewtui.sandbox.project import NAMED
+from reviewtui.sandbox.shell import Shell
+from reviewtui.store.workspace import Workspace
 
 REPOSITORY = Path(__file__).parent.parent
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
@@ -65,7 +69,34 @@ def stored_text(root):
 
 
 def run(root, *arguments, expect=0, stdin="", env=None):
-    """Runs the program in `root`, and holds that it never shows a traceback."""
+    """Runs a command line in `root`, in this process."""
+    assert "PYTHONPATH" not in (env or {}), "only run_process can change what is imported"
+    streams = [
+        io.TextIOWrapper(io.BytesIO(given), "utf-8", "replace") for given in (stdin.encode(), b"", b"")
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(root)
+        for name, stream in zip(("stdin", "stdout", "stderr"), streams, strict=True):
+            patch.setattr(sys, name, stream)
+        for name, value in (env or {}).items():
+            patch.setenv(name, value)
+        _forget_the_machine()
+        code = main.run(list(map(str, arguments)))
+    for stream in streams:
+        stream.seek(0)
+    return _expected(
+        expect, subprocess.CompletedProcess(arguments, code, streams[1].read(), streams[2].read())
+    )
+
+
+def _forget_the_machine():
+    """What a command learns once and a new process would learn again."""
+    for learned in (project.git_at, dependencies.dependencies_of, missing._lacks):
+        learned.cache_clear()
+
+
+def run_process(root, *arguments, expect=0, stdin="", env=None):
+    """The same in a process of its own, for tests of the process: its start, its limits and its end."""
     done = subprocess.run(
         [*PROGRAM, *map(str, arguments)],
         cwd=root,
@@ -76,7 +107,11 @@ def run(root, *arguments, expect=0, stdin="", env=None):
         timeout=300,
     )
     assert 'reviewtui/cli/main.py", line' not in done.stderr, done.stderr
-    assert done.returncode == expect, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return _expected(expect, done)
+
+
+def _expected(code, done):
+    assert done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done
 
 

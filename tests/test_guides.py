@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 
-from tests.support import PROGRAM, REPOSITORY, add_case, cards, needs_sandbox, run, write
+from tests.support import PROGRAM, REPOSITORY, add_case, cards, needs_sandbox, run_process, write
 from tests.terminal import Terminal
 
 MANUAL = REPOSITORY / "reviewtui" / "manual"
@@ -46,14 +46,14 @@ def test_a_new_check_takes_one_file_and_one_line(tmp_path):
     module, line, *_ = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     package = shutil.copytree(REPOSITORY / "reviewtui", tmp_path / "copy" / "reviewtui")
     write(package / "checks" / "builtin" / "word_count.py", module)
-    table = package / "cases" / "check_kinds.py"
+    table = package / "cases" / "model.py"
     write(table, table.read_text().replace("BUILT_IN = {\n", "BUILT_IN = {\n" + line))
     root, copy = tmp_path / "work", {"PYTHONPATH": str(package.parent)}
     add_case(root, "c1", by_eye=(), checks={"mechanical": [{"max_words": "2"}]})
     write(root / "answers" / "brief" / "c1.md", "Two words")
     write(root / "answers" / "wordy" / "c1.md", "Three words now")
-    run(root, "import", "answers", env=copy)
-    rows = run(root, "export", "-", "--format", "csv", env=copy).stdout.splitlines()[1:]
+    run_process(root, "import", "answers", env=copy)
+    rows = run_process(root, "export", "-", "--format", "csv", env=copy).stdout.splitlines()[1:]
     assert [row.split(",")[2:5:2] for row in rows] == [['"brief"', '"pass"'], ['"wordy"', '"fail"']]
     add_case(root, "c1", by_eye=(), checks={"mechanical": [{"max_words": "few"}]})
-    assert "needs a whole number" in run(root, "lint", env=copy, expect=2).stdout
+    assert "needs a whole number" in run_process(root, "lint", env=copy, expect=2).stdout

@@ -8,15 +8,15 @@ from importlib import import_module
 from importlib.metadata import packages_distributions
 from pkgutil import resolve_name
 
-from reviewtui.cases.check_kinds import BUILT_IN
-from reviewtui.settings.models import APIS
-from tests.support import REPOSITORY, run
+from reviewtui.cases.model import BUILT_IN
+from reviewtui.cases.model_settings import APIS
+from tests.support import REPOSITORY, run_process
 
 PACKAGE = REPOSITORY / "reviewtui"
 
 
 def test_help_imports_no_heavy_library(tmp_path):
-    timings = run(tmp_path, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    timings = run_process(tmp_path, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in timings.splitlines()}
     assert "click" in imported
     assert not imported & {"textual", "httpx"}

@@ -5,11 +5,11 @@ import re
 import click
 import pytest
 
+from reviewtui.cases.keys import ACTIONS
 from reviewtui.cases.load import read_case
 from reviewtui.cases.parse import CASE_KEYS
+from reviewtui.cases.settings import load_settings
 from reviewtui.cli.main import cli
-from reviewtui.settings import load_settings
-from reviewtui.settings.keys import ACTIONS
 from tests.support import REPOSITORY, write
 
 MANUAL = REPOSITORY / "reviewtui" / "manual"

@@ -3,11 +3,11 @@ import threading
 
 import pytest
 
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
-from reviewtui.review.tagging import TagsInUse
-from reviewtui.tags import tags_in
-from reviewtui.workspace import Workspace
+from reviewtui.records import tags_in
+from reviewtui.store.workspace import Workspace
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
+from reviewtui.ui.review.tagging import TagsInUse
 from tests.support import cards, run
 from tests.ui.driving import build, reviewing
 
@@ -65,7 +65,7 @@ async def test_a_hidden_note_gives_no_tag_away(tmp_path):
 def test_a_large_workspace_is_read_aside(tmp_path, monkeypatch):
     build(tmp_path, ("c1", "c2"))
     Session(Workspace(tmp_path, "r2"), ["m1", "m2"], Selection(case="c2")).write_note("#format")
-    monkeypatch.setattr("reviewtui.review.tagging.MOST_READ_AT_ONCE", 1)
+    monkeypatch.setattr("reviewtui.ui.review.tagging.MOST_READ_AT_ONCE", 1)
     session, before = Session(Workspace(tmp_path), ["m1", "m2"], Selection(case="c1")), threading.enumerate()
     complete = TagsInUse(session).completer()
     for thread in set(threading.enumerate()) - set(before):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from reviewtui.records import Mark
-from tests.support import REPOSITORY, add_case, cards, run, write
+from tests.support import REPOSITORY, add_case, cards, run_process, write
 from tests.ui.driving import stored
 
 WITHOUT_POSIX = """
@@ -45,8 +45,8 @@ def test_import_review_export_and_built_in_checks(tmp_path):
     add_case(tmp_path, "c1", checks={"mechanical": [{"contains": "a"}, slow, "true"]})
     for model in ("m1", "m2"):
         write(tmp_path / f"answers/{model}/c1.md", "a" * 60 + model)
-    assert "WSL" in run(tmp_path, "import", "answers", env=env).stderr
-    said = run(tmp_path, "check", "--no-sandbox", env=env).stderr
+    assert "WSL" in run_process(tmp_path, "import", "answers", env=env).stderr
+    said = run_process(tmp_path, "check", "--no-sandbox", env=env).stderr
     assert "WSL" in said and "--no-sandbox" not in said
     assert [list(model["checks"].values()) for model in cards(tmp_path)["general"]["models"]] == [
         [1, 1, 1]
@@ -55,5 +55,5 @@ def test_import_review_export_and_built_in_checks(tmp_path):
     env["TEXTUAL_DRIVER"] = "textual.drivers.headless_driver:HeadlessDriver"
     subprocess.run([sys.executable, "-c", REVIEW], cwd=tmp_path, env=os.environ | env, check=True)
     assert len(stored(tmp_path, Mark)) == 2
-    run(tmp_path, "export", "cards", env=env)
+    run_process(tmp_path, "export", "cards", env=env)
     assert (tmp_path / "cards/index.md").is_file()

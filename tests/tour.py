@@ -12,10 +12,10 @@ from unittest.mock import patch
 
 from reviewtui.cli.demo import PAIR, copy_sample
 from reviewtui.records import Mark
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
+from reviewtui.store.workspace import Workspace
 from reviewtui.ui.app import ReviewApp
-from reviewtui.workspace import Workspace
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
 from tests.patch_sample import build_patches
 
 BRISK, CAREFUL = PAIR

@@ -1,1 +1,1 @@
-"""Drafts of cases from the user's own history."""
+"""Making cases: from commits, chats and typed tools."""

@@ -6,10 +6,11 @@ from collections import deque
 from collections.abc import Container, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from reviewtui.capture.git import Commit, Draft, Repository
+from reviewtui.capture.commits import Commit, Draft, Repository
 from reviewtui.capture.proof import Proof, Recipe, UnprovenError
-from reviewtui.checks.bench import Bench
 from reviewtui.errors import UserError
+from reviewtui.sandbox.fresh_tree import Bench
+from reviewtui.sandbox.git import Snapshot
 
 MAX_COMMITS = 20_000
 KNOWN = "are cases already"
@@ -20,7 +21,7 @@ _MERGE_LINE = re.compile(r"\AMerge (?:pull request|branch|remote-tracking branch
 Outcome = Draft | UnprovenError
 
 
-class History:
+class CommitHistory:
     """The commits to try. A branch comes before its merge, which is tried only if none of it is a case."""
 
     def __init__(self, repository: Repository, revision: str) -> None:
@@ -64,7 +65,7 @@ class Miner:
     ) -> None:
         self._repository, self._bench, self._recipe, self._known = repository, bench, recipe, known
 
-    def outcomes(self, history: History) -> Generator[tuple[str, Outcome], None, None]:
+    def outcomes(self, history: CommitHistory) -> Generator[tuple[str, Outcome], None, None]:
         """Each commit's outcome, in order. Closing this ends the tests that still run."""
         futures: dict[str, Future[Outcome]] = {}
         waiting: deque[str] = deque()
@@ -105,3 +106,38 @@ class Miner:
         own = [self._repository.about(each).message for each in reversed(listed.split())]
         messages = filter(None, dict.fromkeys([_MERGE_LINE.sub("", commit.message), *own]))
         return commit._replace(message="\n\n".join(messages))
+
+
+# The test command that a repository seems to use.
+
+_JAVASCRIPT = {
+    "vitest": "vitest run {tests}",
+    "jest": "jest {tests}",
+    "mocha": "mocha {tests}",
+    '"ava"': "ava {tests}",
+    "node --test": "node --test {tests}",
+}
+_BY_FILE = {
+    "go.mod": "go test {tests}",
+    "Cargo.toml": "cargo test",
+    "pom.xml": "mvn -q test",
+    "build.gradle": "gradle --offline test",
+    ".rspec": "bundle exec rspec {tests}",
+}
+
+
+def likely_command(tree: Snapshot) -> str | None:
+    def text(*names: str) -> str:
+        return "".join(tree.read(name).decode(errors="replace") for name in names if tree.is_file(name))
+
+    names = {path.rpartition("/")[2] for path in tree.paths}
+    package = text("package.json")
+    found = [command for name, command in _BY_FILE.items() if name in tree.paths]
+    if any(name.endswith(".py") and "test" in name for name in names):
+        settings = text("pyproject.toml", "setup.cfg", "tox.ini", "Makefile")
+        is_unittest = "-m unittest" in settings and "pytest" not in settings
+        found.append("python3 -m unittest {tests}" if is_unittest else "pytest -q {tests}")
+    found += [command for word, command in _JAVASCRIPT.items() if word in package]
+    found += ["npm test"] if '"test"' in package else []
+    found += ["make test"] if "\ntest:" in f"\n{text('Makefile')}" else []
+    return next(iter(found), None)

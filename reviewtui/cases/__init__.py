@@ -1,1 +1,1 @@
-"""Case files in, validated."""
+"""Case files and settings."""

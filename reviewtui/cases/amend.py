@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from reviewtui.atomic import replacing
-from reviewtui.bounds import require_inside
+from reviewtui.cases import splice
 from reviewtui.cases.load import MAX_CASE_BYTES, read_case
 from reviewtui.cases.model import Case, Criterion
-from reviewtui.cases.parse_checks import CRITERION_KEYS
+from reviewtui.cases.parse import CRITERION_KEYS
+from reviewtui.cases.yaml_tree import Fields, Node, key_name, parse
 from reviewtui.errors import InputError, UserError
+from reviewtui.files.atomic import replacing
+from reviewtui.files.bounds import require_inside
 from reviewtui.text import read_text
-from reviewtui.yamlfile import splice
-from reviewtui.yamlfile.fields import Fields, key_name
-from reviewtui.yamlfile.tree import Node, parse
 
 _BY_HAND = "Make the change in the file itself."
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reviewtui.cache import Index, settled_stamp
 from reviewtui.cases.model import Case, Image
 from reviewtui.errors import InputError, Problem
+from reviewtui.files.cache import Index, settled_stamp
 from reviewtui.text import MB
 
 MAX_IMAGE_BYTES = 50 * MB  # For all of a case's images together.

@@ -7,11 +7,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reviewtui.cache import Index, settled_stamp
 from reviewtui.cases.images import ImageFinder
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError, Problem, did_you_mean
-from reviewtui.filenames import files_under
+from reviewtui.files.cache import Index, settled_stamp
+from reviewtui.files.names import files_under
 from reviewtui.text import MB, read_text
 
 MAX_CASE_BYTES = 5 * MB
@@ -35,8 +35,7 @@ def category_key(name: str) -> str:
 
 def read_case(source: str, where: str, default_id: str, default_category: str) -> CaseFile:
     from reviewtui.cases.parse import parse_case
-    from reviewtui.yamlfile.fields import Fields
-    from reviewtui.yamlfile.tree import parse
+    from reviewtui.cases.yaml_tree import Fields, parse
 
     root = parse(source, where)
     if root is None:

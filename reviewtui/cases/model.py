@@ -2,7 +2,7 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -199,3 +199,25 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
     def lets_other_tests_break(self) -> bool:
         commands = [check for check in self.checks if check.kind == "run"]
         return bool(self.repo and commands) and all(map(self.is_narrow, commands))
+
+
+# The table of built-in checks.
+
+
+class Kind(NamedTuple):
+    module: str  # In checks/builtin/, with a function `prepare`. Only a worker process imports it.
+    options: tuple[str, ...] = ("field",)  # Besides name, weight and timeout.
+    longest: int | None = None  # The most characters that its value may have.
+    in_cases: bool = True
+
+
+BUILT_IN = {
+    "number": Kind("quantity", ("field", "tolerance"), longest=500),
+    "unit": Kind("quantity", longest=500),
+    "expression": Kind("expression", longest=500),
+    "choice": Kind("choice", longest=100),
+    "contains": Kind("texts"),
+    "lacks": Kind("texts"),
+    "matches": Kind("texts"),
+    "schema": Kind("schema", in_cases=False),
+}

@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 import yaml
 
-from reviewtui.atomic import replacing
-from reviewtui.bounds import require_inside
 from reviewtui.cases.model import Case, Check, Criterion
-from reviewtui.filenames import portable_name
+from reviewtui.files.atomic import replacing
+from reviewtui.files.bounds import require_inside
+from reviewtui.files.names import portable_name
 
 _fields = cache(msgspec.structs.fields)
 # libyaml turns code with a tab, a trailing space or an emoji into one quoted line, and the writer in Python

@@ -1,1 +1,1 @@
-"""What a machine can say about an answer."""
+"""What a machine can say of an answer."""

@@ -7,13 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from reviewtui.checks.code.assembly import leniently
-from reviewtui.checks.code.outline import Outline
-from reviewtui.checks.code.solution import Solution, names_wanted, solutions_of
+from reviewtui.answers.blocks import Block, blocks_of, start_of_answer
+from reviewtui.answers.fences import NO_LANGUAGE, end_of_code, labels_for, start_of_code
+from reviewtui.checks.outline import Outline
+from reviewtui.checks.solutions import Solution, leniently, names_wanted, solutions_of
 from reviewtui.text import listing
-from reviewtui.transcript.blocks import Block, blocks_of, start_of_answer
-from reviewtui.transcript.languages import NO_LANGUAGE, labels_for
-from reviewtui.transcript.prose import end_of_code, start_of_code
 
 _NAMED = re.compile(r"(?<![\w.-])answer\.([A-Za-z0-9]+)(?![\w(])")
 _IMPORTED = {

@@ -7,21 +7,21 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from reviewtui.answers.edits.model import Change, EditError, NoEditError
 from reviewtui.cases.model import Check
-from reviewtui.checks.bench import bench_for
 from reviewtui.checks.blocks import Files, NoCodeError, checked_lines, explanation
 from reviewtui.checks.grading import PASSES, Grading
 from reviewtui.checks.missing import why_not_runnable
 from reviewtui.checks.must_pass import Reference, ReferenceFailsError
-from reviewtui.checks.sandbox import Shell
 from reviewtui.checks.trial import Trial, code_for, in_folder, in_tree
 from reviewtui.checks.verdict import CUT_OFF, Verdict, agreed, in_doubt
-from reviewtui.edits.model import Change, EditError, NoEditError
 from reviewtui.errors import UserError, with_path
-from reviewtui.evidence import Evidence
 from reviewtui.records import Baseline, Cause
-from reviewtui.repos.project import project_of
+from reviewtui.sandbox.fresh_tree import bench_for
+from reviewtui.sandbox.project import project_of
+from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import without_secrets
+from reviewtui.store.evidence import Evidence
 from reviewtui.text import digest, listing
 
 MOST_READINGS = 8

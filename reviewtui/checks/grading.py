@@ -1,20 +1,141 @@
 """What one reading of an answer comes to, from what its commands really did."""
 
 import re
-from collections.abc import Collection
+import shlex
+from collections.abc import Callable, Collection, Mapping
+from importlib.resources import files as package_files
 from itertools import islice
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Case, Check
-from reviewtui.checks.by_test.reports import Test
-from reviewtui.checks.early_exit import ENDED_EARLY, could_end, ended_early, may_end_unwatched
 from reviewtui.checks.missing import HINT, missing_file_hint, missing_package
 from reviewtui.checks.must_pass import Reference, ReferenceFailsError, is_inline, is_usable
+from reviewtui.checks.runners import Test
 from reviewtui.checks.trial import Run, Trial
 from reviewtui.checks.verdict import Verdict, in_doubt
 from reviewtui.records import Baseline, Cause, Tests
 from reviewtui.text import listing
+
+# Finds out whether a check passed only because the answer ended the program before the tests had run.
+#
+# The check itself runs on the answer as written. If it passes, and the answer could have ended it, a second
+# run watches a marked copy. That run can show an early end and nothing else, so the marks change no result.
+
+ENDED_EARLY = "The answer ended the program before the tests had run to their end."
+# What an exit with success is changed to in a language that has no guard.
+_TELLING_CODE = 113
+
+_GUARDS = ("guard.py", "guard.cjs", "guard.sh")
+_MAY_END = re.compile(
+    r"exit|quit\b|halt|\.main\(|exec|eval|getattr|__import__"
+    r"|import_module|argparse|click|typer|fire",
+    re.IGNORECASE,
+)
+_SUCCESS = re.compile(
+    r"\b(_{0,2}[Ee]xit!?|halt|quit|exitProcess)"
+    r"(?: ?\( ?(?:0|EXIT_SUCCESS|true)? ?\)| 0\b|(?=;|$| (?:if|unless) ))",
+    re.MULTILINE,
+)
+_UNWATCHED_EXIT = re.compile(
+    r"\b(?:_{0,2}[Ee]xit!?|quick_exit|halt|[Ee]xitProcess|(?:thrd|pthread)_exit|exec[lv]p?e?)"
+    r" ?\((?! ?(?:-?[1-9]\d?|EXIT_FAILURE|false) ?\))"
+)
+_MAIN = re.compile(r"\b[Mm]ain ?\(")
+_SHELL_EXIT = re.compile(r"""'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|(?<!\S)#.*|(?<![\w$./-])(exit)(?![\w=./-])""")
+_FUTURE = re.compile(r"^from __future__ import (?:\([^)]*\)|.*)\n", re.MULTILINE)
+# Tests that source the answer, other than to capture its output, or that are joined to it in one script.
+_JOINED = re.compile(
+    r"""(?:^|[\s;&|({'"])(?:\.|source) +[^\s;)]*\.\w*sh["']?+(?! *\))"""
+    r"""|\bcat +[\w./-]+ +[\w./-]+\.\w|\beval\b""",
+    re.MULTILINE,
+)
+_WATCHED = """export REVIEWTUI_GUARDS="$PWD/.guards" REVIEWTUI_ENDED="$TMPDIR/.ended"
+export REVIEWTUI_JOINED={joined} REVIEWTUI_RUNNER='{runner}'
+export NODE_OPTIONS="--require \\"$REVIEWTUI_GUARDS/guard.cjs\\""
+sh -c {command} >/dev/null 2>&1
+[ $? = {code} ] && {is_changed} || [ -e "$REVIEWTUI_ENDED" ]"""
+
+
+def _marked_python(code: str) -> str:
+    start = max((found.end() for found in _FUTURE.finditer(code)), default=0)
+    if not start and code.startswith("#!"):
+        start = code.find("\n") + 1
+    guard = "__import__('runpy').run_path(__import__('os').environ['REVIEWTUI_GUARDS'] + '/guard.py')"
+    call = f"{guard}['watch'](__import__('sys')._getframe(), {code.count(chr(10), start) + 1})"
+    return f"{code[:start]}{call}\n{code[start:]}\n"
+
+
+def _after_shebang(code: str, first: str, last: str) -> str:
+    start = code.find("\n") + 1 if code.startswith("#!") else 0
+    return f"{code[:start]}{first}\n{code[start:]}\n{last} end of the answer\n"
+
+
+def _marked(name: str, code: str) -> str | None:
+    """The code with its language's guard, if there is one."""
+    suffix = PurePosixPath(name).suffix
+    if suffix == ".py":
+        return _marked_python(code)
+    if suffix in (".js", ".mjs", ".cjs", ".ts"):
+        return _after_shebang(code, f";Object(process).answerIsHere({code.count(chr(10)) + 1});", "//")
+    if suffix in (".sh", ".bash", ".zsh", ".ksh"):
+        code = _SHELL_EXIT.sub(lambda found: "_answer_exit" if found[1] else found[0], code)
+        return _after_shebang(code, '. "$REVIEWTUI_GUARDS/guard.sh"', "_answer_is_loading= #")
+    return None
+
+
+def _is_called_by_tests(name: str, code: str, given: Mapping[str, str]) -> bool:
+    tests = [text for each, text in given.items() if PurePosixPath(each).suffix == PurePosixPath(name).suffix]
+    return bool(tests) and (not _MAIN.search(code) or any(map(_MAIN.search, tests)))
+
+
+def could_end(code: str) -> bool:
+    return bool(_MAY_END.search(code))
+
+
+def may_end_unwatched(given: Mapping[str, str], written: Mapping[str, str]) -> str | None:
+    """A file of the answer that can end the tests with success, in a way that `ended_early` cannot see."""
+    for name, code in written.items():
+        is_exposed = _marked(name, "") is None and _is_called_by_tests(name, code, given)
+        if is_exposed and _UNWATCHED_EXIT.search(_SUCCESS.sub("", code)):
+            return name
+    return None
+
+
+def ended_early(
+    succeeds: Callable[[Mapping[str, str], str], bool],
+    command: str,
+    given: Mapping[str, str],
+    written: Mapping[str, str],
+    runner: str = ".",
+) -> bool:
+    """Whether the answer's files, `written`, end a program of the check's own files, `given`.
+
+    `succeeds` runs a script where the check ran, with some files replaced. Only a program whose name holds
+    the pattern `runner` is watched.
+    """
+    marked = {name: copy for name, code in written.items() if (copy := _marked(name, code))}
+    changed = {
+        name: _SUCCESS.sub(rf"\1({_TELLING_CODE})", code)
+        for name, code in written.items()
+        if name not in marked and _SUCCESS.search(code) and _is_called_by_tests(name, code, given)
+    }
+    if not marked and not changed:
+        return False
+    folder = package_files("reviewtui.sandbox.guards")
+    guards = {f".guards/{name}": (folder / name).read_text("utf-8") for name in _GUARDS}
+    script = _WATCHED.format(
+        joined="1" * any(map(_JOINED.search, (command, *given.values()))),
+        runner=runner,
+        command=shlex.quote(command),
+        code=_TELLING_CODE,
+        is_changed=str(bool(changed)).lower(),
+    )
+    return succeeds({**marked, **changed, **guards}, script)
+
+
+# What one reading of an answer comes to, from what its commands really did.
 
 RETRIES = 2
 MOST_NAMES = 500

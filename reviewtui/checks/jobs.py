@@ -9,18 +9,17 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from reviewtui.answers.blocks import start_of_answer
 from reviewtui.cases.model import Case, Check
 from reviewtui.checks.command import Commands
-from reviewtui.checks.consent import Consent, Permit, permit
 from reviewtui.checks.must_pass import REFERENCE_FAILS
 from reviewtui.checks.verdict import Verdict
 from reviewtui.checks.workers import run_built_in, stop_children
-from reviewtui.endings import ends_mid_text
 from reviewtui.errors import UserError
-from reviewtui.evidence import Evidence
-from reviewtui.records import GRADER, Answer, Baseline, CheckResult, Ref
-from reviewtui.transcript.blocks import start_of_answer
-from reviewtui.workspace import Workspace
+from reviewtui.records import GRADER, Answer, Baseline, CheckResult, Ref, ends_mid_text
+from reviewtui.sandbox.consent import Consent, Permit, permit
+from reviewtui.store.evidence import Evidence
+from reviewtui.store.workspace import Workspace
 
 
 class Job(NamedTuple):

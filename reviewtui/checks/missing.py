@@ -9,10 +9,10 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from pathlib import PurePosixPath
 
 from reviewtui.cases.model import Case
-from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.shell_words import Step, steps_of
-from reviewtui.checks.watch import Ran
-from reviewtui.processes.scratch import scratch_folder
+from reviewtui.sandbox.limits import Ran
+from reviewtui.sandbox.process import scratch_folder
+from reviewtui.sandbox.shell import Shell
+from reviewtui.sandbox.shell_words import Step, steps_of
 
 HINT = "Hint: "
 PROBE_SECONDS = 30

@@ -5,20 +5,20 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 
+from reviewtui.answers.blocks import blocks_of
+from reviewtui.answers.edits.model import EditError
+from reviewtui.answers.edits.roles import is_source, is_test
+from reviewtui.answers.fences import start_of_code
 from reviewtui.cases.model import Case, Check, names_test
-from reviewtui.checks.bench import bench_for
 from reviewtui.checks.blocks import NoCodeError
 from reviewtui.checks.missing import missing_package
-from reviewtui.checks.sandbox import Shell
 from reviewtui.checks.trial import Run, Trial, code_for, in_folder, in_tree
-from reviewtui.edits.model import EditError
-from reviewtui.edits.roles import is_source, is_test
 from reviewtui.records import GRADER, Baseline
-from reviewtui.repos.git import Entries
-from reviewtui.repos.project import Project
+from reviewtui.sandbox.fresh_tree import bench_for
+from reviewtui.sandbox.git import Entries
+from reviewtui.sandbox.project import Project
+from reviewtui.sandbox.shell import Shell
 from reviewtui.text import listing, one_line
-from reviewtui.transcript.blocks import blocks_of
-from reviewtui.transcript.prose import start_of_code
 
 REFERENCE_FAILS = "The reference fails this check too, so it says nothing of an answer."
 

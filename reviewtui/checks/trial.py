@@ -10,15 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reviewtui.cases.model import Case, Check
-from reviewtui.checks.bench import Bench
 from reviewtui.checks.blocks import Files, answer_files
-from reviewtui.checks.by_test.reports import Report, State
-from reviewtui.checks.by_test.runners import JUNIT, REPORT_NAME, Plan
-from reviewtui.checks.sandbox import Shell
-from reviewtui.checks.watch import Ran, shortened
-from reviewtui.processes.scratch import scratch_folder
-from reviewtui.repos.git import FILE, PROGRAM, Entries, Git
-from reviewtui.repos.project import text_entries
+from reviewtui.checks.runners import JUNIT, REPORT_NAME, Plan, Report, State
+from reviewtui.sandbox.fresh_tree import Bench
+from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git
+from reviewtui.sandbox.limits import Ran, shortened
+from reviewtui.sandbox.process import scratch_folder
+from reviewtui.sandbox.project import text_entries
+from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import blanked, values_in
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")

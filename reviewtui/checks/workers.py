@@ -12,12 +12,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from reviewtui.cases.check_kinds import BUILT_IN
-from reviewtui.cases.model import DEFAULT_TIMEOUT, Case, Check
+from reviewtui.cases.model import BUILT_IN, DEFAULT_TIMEOUT, Case, Check
 from reviewtui.checks.verdict import Verdict
 from reviewtui.errors import UserError
-from reviewtui.processes.runner import Process
 from reviewtui.records import MAX_ANSWER_BYTES
+from reviewtui.sandbox.process import Process
 
 TIME_LIMIT = 10.0
 START_LIMIT = 120.0

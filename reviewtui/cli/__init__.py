@@ -1,1 +1,1 @@
-"""One thin module for each command, imported when it runs."""
+"""Commands: one thin module for each, imported when it runs."""

@@ -9,21 +9,21 @@ from typing import Any, NamedTuple, TypeVar
 import click
 from msgspec.structs import replace
 
-from reviewtui.checks.consent import Consent, refused_keys, refused_models, shell_for
-from reviewtui.cli.names import Name
+from reviewtui.cases.model_settings import APIS, KEY_NAME_RULE, Endpoint, is_key_name, resolve, url_fault
+from reviewtui.cases.setups import CAPS
+from reviewtui.cli.options import Name
 from reviewtui.cli.output import meters, say, show
-from reviewtui.endpoints.budget import Budget
-from reviewtui.endpoints.client import Client
-from reviewtui.endpoints.dispatch import Dispatcher
-from reviewtui.endpoints.model import Model
-from reviewtui.endpoints.prices import listed_for, price_of
 from reviewtui.errors import UserError
-from reviewtui.reports.figures import money
+from reviewtui.models.budget import Budget
+from reviewtui.models.client import Client
+from reviewtui.models.dispatch import Dispatcher
+from reviewtui.models.model import Model
+from reviewtui.models.prices import listed_for, price_of
+from reviewtui.reports.wording import money
+from reviewtui.sandbox.consent import Consent, refused_keys, refused_models, shell_for
 from reviewtui.secrets import without_keys, without_secrets
-from reviewtui.settings.models import APIS, KEY_NAME_RULE, Endpoint, is_key_name, resolve, url_fault
-from reviewtui.setups import CAPS
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import listing
-from reviewtui.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -182,8 +182,8 @@ def _has_sandbox(workspace: Workspace, commands: Sequence[str], consent: Consent
 def _commands(workspace: Workspace, endpoints: Sequence[Endpoint], is_sandboxed: bool) -> dict[str, Model]:
     if not endpoints:
         return {}
-    from reviewtui.endpoints.command import Command
-    from reviewtui.endpoints.confinement import Confinement
+    from reviewtui.models.command import Command
+    from reviewtui.sandbox.confinement import Confinement
 
     confinement = Confinement(workspace, is_sandboxed=is_sandboxed)
     return {each.name: Command(each, confinement) for each in endpoints}

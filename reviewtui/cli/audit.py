@@ -1,15 +1,14 @@
 import click
 import msgspec
 
-from reviewtui.audit import judges
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say, show_report
 from reviewtui.cli.revealing import reveal_option, unnamed_cases
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.reports.audit import audit_sheet, receipts_sheet
+from reviewtui.scoring.audit import audit_of
+from reviewtui.store.workspace import WITH_RECEIPTS
 from reviewtui.text import to_json
-from reviewtui.workspace import WITH_RECEIPTS
 
 EXAMPLES = 3
 
@@ -39,7 +38,7 @@ def audit(place: Place, as_json: bool, case_id: str | None, reveal: bool) -> Non
         show_report(receipts_sheet(asked_for))
         return
     evidence = list(workspace.all_evidence(areas=WITH_RECEIPTS))
-    found, unnamed = judges.audit(evidence), unnamed_cases(workspace, evidence, (), reveal=reveal)
+    found, unnamed = audit_of(evidence), unnamed_cases(workspace, evidence, (), reveal=reveal)
     if as_json:
         print(to_json(msgspec.to_builtins(found), indent=2))
         return

@@ -1,30 +1,160 @@
+import contextlib
+import itertools
+import os
 import sys
-from itertools import count
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 from msgspec.structs import replace
 
-from reviewtui import user_choices
-from reviewtui.capture.draft import HEADING
-from reviewtui.capture.git import Repository
-from reviewtui.capture.proof import Recipe
-from reviewtui.capture.runners import likely_command
+from reviewtui.answers.edits.roles import matches
+from reviewtui.capture.chats.drafts import Drafts, remarks_on
+from reviewtui.capture.chats.history import READERS, ChatHistory, Prompt
+from reviewtui.capture.commits import DIAGNOSE, HEADING, Draft, Repository
+from reviewtui.capture.mining import KNOWN, CommitHistory, Miner, likely_command
+from reviewtui.capture.proof import FAIL_BOTH, PASS_BEFORE, Recipe, UnprovenError
+from reviewtui.cases import amend
 from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import DEFAULT_CRITERION, Case, Criterion
-from reviewtui.cli.checking import ask_about_links, consent, no_sandbox_option
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.mining import mine, path_from
-from reviewtui.cli.names import Name
-from reviewtui.cli.output import say, show
-from reviewtui.edits.roles import matches
+from reviewtui.checks.missing import why_not_runnable
+from reviewtui.cli.check import ask_about_links, consent, no_sandbox_option
+from reviewtui.cli.options import Name, Place
+from reviewtui.cli.output import meters, say, say_problems, show
+from reviewtui.cli.review import has_terminal
 from reviewtui.errors import InputError, UserError
-from reviewtui.filenames import slug
-from reviewtui.repos.git import snapshot
-from reviewtui.repos.project import NAMED
+from reviewtui.files import user_choices
+from reviewtui.files.names import slug
+from reviewtui.sandbox.consent import Consent, permit
+from reviewtui.sandbox.fresh_tree import bench_for
+from reviewtui.sandbox.git import snapshot
+from reviewtui.sandbox.project import NAMED
 from reviewtui.secrets import blanked, lines_with, values_in
-from reviewtui.text import MB
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
+from reviewtui.text import MB, count, listing
+from reviewtui.ui.review.queue import Selection
+
+# `capture --test`: the commits that their own tests prove.
+
+_LINES_SHOWN = 25
+_CHARACTERS_PER_TOKEN = 3.5  # Code is denser than prose.
+_REMEDIES = {
+    FAIL_BOTH: "When all fail, the environment is at fault. The tests run with no network, and see only the "
+    "clone's own .venv or node_modules and the programs on your PATH.",
+    PASS_BEFORE: "See that the command runs the commit's tests, and on the code in the current folder.",
+}
+
+
+def path_from(workspace: Path, clone: Path) -> str:
+    """A relative path for a clone nearby, which then holds for a colleague too."""
+    with contextlib.suppress(ValueError):
+        relative = Path(os.path.relpath(clone, workspace))
+        if relative.parts.count("..") <= 2:
+            return relative.as_posix()
+    return str(clone)
+
+
+def mine(
+    workspace: Workspace,
+    repository: Repository,
+    revision: str,
+    recipe: Recipe,
+    limit: int | None,
+    agreed: Consent,
+    create: Callable[[Case], Case],
+) -> int:
+    """Makes the cases, says what became of the other commits, and returns the exit code."""
+    history, command = CommitHistory(repository, revision), recipe.command_for([])
+    allowed = permit(workspace.root, agreed, [command])
+    if allowed.shell is None:
+        refusal = allowed.refusals[command].replace("reviewtui check", "reviewtui capture")
+        say(f"The tests did not run. {refusal}")
+        return 1
+    bench = bench_for(allowed.shell, repository.git)
+    newest = snapshot(repository.git, history.commits[0]).paths
+    if reason := why_not_runnable(bench.shell, Case("", "", ""), command, newest):
+        say(f"The tests did not run: {reason}\nInstall it in the clone, or activate its environment.")
+        return 1
+    known = {
+        case.repo.fix: case
+        for case in workspace.cases.values()
+        if case.repo and case.prompt.startswith(DIAGNOSE) == (recipe.ask == "diagnose")
+    }
+    made, earlier = list[Case](), list[Case]()
+    reasons, examples = Counter[str](), dict[str, tuple[str, UnprovenError]]()
+    outcomes = Miner(repository, bench, recipe, known).outcomes(history)
+    with contextlib.closing(outcomes), meters({"Commits": len(history.commits)}) as advance:
+        for commit, outcome in outcomes:
+            if isinstance(outcome, Draft):
+                workspace.store.append(create(outcome.case).ids, outcome.baselines)
+                made.append(outcome.case)
+                for remark in outcome.remarks:
+                    say(f"{commit[:7]}: {remark}")
+            else:
+                reasons[outcome.reason] += 1
+                if outcome.remark:
+                    say(f"{commit[:7]}: {outcome.remark}")
+                examples.setdefault(outcome.reason, (commit, outcome))
+                if outcome.reason == KNOWN:
+                    earlier.append(known[commit])
+            advance("Commits", count(len(made), "case"))
+            if len(made) + len(earlier) == limit:
+                break
+    tried = count(len(made) + reasons.total(), "commit")
+    say(f"{count(len(made), 'new case')} from {tried}.{' The others:' * bool(reasons)}")
+    for reason, number in reasons.most_common():
+        said = _of_one(reason) if number == 1 else reason
+        say(f"{number:>6,} {said}" + (f", such as {examples[reason][0][:7]}" if reason != KNOWN else ""))
+    if recipe.criteria:
+        _give_criteria(workspace, earlier, recipe.criteria)
+    if made:
+        longest = max(len(case.prompt) for case in made) / _CHARACTERS_PER_TOKEN
+        if longest >= 1000:
+            say(f"The longest prompt has about {round(longest, -3):,.0f} tokens, which must fit the model.")
+    if made or earlier:
+        say("Next: read the prompts, then 'reviewtui run MODEL'.")
+        return 0
+    _explain([examples[reason] for reason, _ in reasons.most_common() if examples[reason][1].output])
+    return 1
+
+
+def _give_criteria(workspace: Workspace, cases: list[Case], texts: tuple[str, ...]) -> None:
+    """Adds the criteria to earlier cases that have none. A case with its own stays as its owner left it."""
+    given = 0
+    for case in (each for each in cases if not each.by_eye):
+        try:
+            for text in texts:
+                workspace.amend([amend.added(workspace.root, case, text)])
+                case = replace(case, by_eye=(*case.criteria, Criterion(text)))
+            given += 1
+        except UserError as error:
+            say(error.title)
+    if given:
+        say(f"Added --by-eye to {count(given, 'earlier case')}. Answers there wait for your marks.")
+    if own := [each.id for each in cases if each.by_eye and set(texts) - {one.text for one in each.by_eye}]:
+        say(f"Left with their own criteria: {listing(own)}. Press + in the review to add one.")
+
+
+def _of_one(reason: str) -> str:
+    """A reason that is worded for several commits, as it is said of one."""
+    verb, rest = reason.split(" ", 1)
+    for several, one in (("their", "its"), ("cases", "a case"), ("merges", "a merge")):
+        rest = rest.replace(several, one)
+    return f"{ {'are': 'is', 'have': 'has', 'pass': 'passes'}.get(verb, verb + 's') } {rest}"
+
+
+def _explain(tried: list[tuple[str, UnprovenError]]) -> None:
+    if not tried:
+        say("No commit changes both a test and the source. Try a longer range.")
+        return
+    commit, error = next((each for each in tried if each[1].reason == FAIL_BOTH), tried[0])
+    say(f"\nAt {commit[:7]}{f', {error.command!r} said' if error.command else ''}:")
+    for line in error.output.rstrip().splitlines()[-_LINES_SHOWN:]:
+        say(f"    {line}")
+    if remedy := _REMEDIES.get(error.reason):
+        say(remedy)
+
 
 # A prompt grows when it is indented in its file.
 MAX_PASTED = MAX_CASE_BYTES // 5
@@ -89,7 +219,7 @@ def capture(
         given = {"--git": revision, "--id": case_id, **for_git}
         if flag := next((flag for flag, value in given.items() if value), None):
             raise click.UsageError(f"{flag} does not go with --chats.")
-        from reviewtui.cli.chats import capture_chats
+        pass
 
         return capture_chats(workspace, chats, category, criteria, limit)
     if revision is None:
@@ -196,5 +326,82 @@ def _pasted() -> str:
 def _id_for(workspace: Workspace, prompt: str) -> str:
     taken, stem = _taken(workspace), slug(prompt) or "pasted"
     # The same prompt again gets the same id, and is then refused.
-    ids = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    ids = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
     return next(each for each in ids if each not in taken or taken[each].prompt == prompt)
+
+
+# `capture --chats`: drafts from what the user really asked.
+
+DEFAULT_LIMIT = 20
+
+
+def capture_chats(
+    workspace: Workspace, path: Path, category: str, criteria: tuple[str, ...], limit: int | None
+) -> int:
+    """Drafts the chosen prompts, stores their replies, and returns the exit code."""
+    # A draft that does not load would be made a second time.
+    workspace.require_valid()
+    if has_terminal():
+        say(f"Reading {path}…")
+    history = ChatHistory(path)
+    _report(history, path)
+    drafts = Drafts(workspace, category, criteria)
+    new = [each for each in history.prompts if not drafts.known(each)]
+    if known := len(history.prompts) - len(new):
+        say(f"Captured before: {count(known, 'prompt')}.")
+    if has_terminal():
+        chosen = [*_ticked(workspace, new, limit or 0), *filter(drafts.known, history.prompts)]
+    else:
+        chosen = history.prompts[: limit or DEFAULT_LIMIT]
+    made, answers = 0, Counter[str]()
+    has_faults = any(not problem.warning for problem in history.problems)
+    for prompt in chosen:
+        try:
+            if not drafts.known(prompt) and (file := drafts.create(prompt)):
+                show(str(file))
+                made += 1
+                if remarks := remarks_on(prompt):
+                    say(f"{file.stem}: {' '.join(remarks)}")
+            answers.update(drafts.store_answers(prompt))
+        except InputError as error:
+            say(str(error.problem))
+            has_faults = True
+    by = f", by {listing(sorted(answers))}" if answers else ""
+    say(f"{count(made, 'new draft')} and {count(answers.total(), 'answer')}{by}.")
+    if not has_terminal() and len(new) > made and len(chosen) < len(history.prompts):
+        say(f"Not taken: {count(len(new) - made, 'older prompt')}. Raise --limit, or choose in a terminal.")
+    if made:
+        say("Read each draft before you run or share it: not every secret can be found.")
+    return int(has_faults)
+
+
+def _report(history: ChatHistory, path: Path) -> None:
+    say_problems(list(dict.fromkeys(history.problems)))
+    manifests = [name for name in history.other_files if Path(name).match("manifest-*.json")]
+    if manifests and not history.sources:
+        raise UserError(
+            f"{manifests[0]} holds no chats: Claude.ai's manifest only links to them.",
+            "Open it, download the zips that it links to, and give their folder to --chats.",
+        )
+    if not history.sources:
+        raise UserError(
+            f"No chat history was found in {path}.",
+            f"Give a file, a folder or a zip from one of: {', '.join(each.NAME for each in READERS)}. "
+            "'reviewtui help capture' says where each keeps it.",
+        )
+    files = ", ".join(f"{count(number, 'file')} of {name}" for name, number in history.sources.items())
+    say(f"Found {count(len(history.prompts), 'prompt')} in {files}.")
+    if history.other_files:
+        say(f"Not chats: {listing([Path(name).name for name in history.other_files], 4)}.")
+    if left_out := +history.left_out:
+        say(f"Left out: {'; '.join(f'{number:,} {why}' for why, number in left_out.items())}.")
+
+
+def _ticked(workspace: Workspace, prompts: list[Prompt], ticked: int) -> list[Prompt]:
+    from reviewtui.ui.app import ReviewApp
+    from reviewtui.ui.screens.chat_prompts import ChatPrompts
+
+    taken: list[Prompt] = []
+    if prompts:
+        ReviewApp(workspace, Selection(), None, lambda host: ChatPrompts(host, prompts, ticked, taken)).run()
+    return taken

@@ -1,17 +1,96 @@
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
 import click
 
-from reviewtui.checks.jobs import jobs_for
-from reviewtui.cli.checking import (
-    ask_about_clones,
-    consent,
-    find_suspects,
-    no_sandbox_option,
-    run_checks,
-    trust_option,
+from reviewtui.cases.model import Case
+from reviewtui.checks.jobs import Checker, Job, jobs_for, permit_for, why_not_run
+from reviewtui.checks.missing import HINT
+from reviewtui.cli.options import Place
+from reviewtui.cli.output import agrees_to_links, ask, can_ask, say, show, tracked
+from reviewtui.files.bounds import described
+from reviewtui.sandbox.consent import Consent, ask_about_repositories
+from reviewtui.sandbox.dependencies import dependencies_of
+from reviewtui.sandbox.git import Git
+from reviewtui.sandbox.project import named_clones
+from reviewtui.store.evidence import Evidence
+from reviewtui.store.workspace import Workspace
+from reviewtui.text import count, listing, one_line
+
+# Running checks, for every command that does.
+
+no_sandbox_option = click.option(
+    "--no-sandbox", is_flag=True, help="Run commands with your own rights, outside bubblewrap."
 )
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.output import show
-from reviewtui.text import count
+
+
+trust_option = click.option(
+    "--trust-commands",
+    is_flag=True,
+    help="Agree to the commands, repositories and hosts that the workspace names. Read them first.",
+)
+
+
+def consent(no_sandbox: bool, trust_commands: bool = False) -> Consent:
+    return Consent(ask if can_ask() else None, no_sandbox, trust_commands)
+
+
+def ask_about_clones(workspace: Workspace, agreed: Consent, cases: Iterable[Case]) -> None:
+    """Asks whether the cases' repositories may be read, and about their links to elsewhere."""
+    cases = [case for case in cases if case.repo]
+    ask_about_repositories(workspace.root, agreed, cases)
+    for git in named_clones(workspace.root, cases) if cases else ():
+        ask_about_links(git)
+
+
+def ask_about_links(git: Git) -> None:
+    if links := dependencies_of(git).not_followed:
+        if agrees_to_links(git.root, links):
+            dependencies_of.cache_clear()
+        else:
+            say(f"Not followed, since you have not agreed in a terminal: {listing(described(links))}.")
+
+
+def say_not_run(causes: Counter[str]) -> None:
+    for cause, number in causes.items():
+        say(f"{count(number, 'check')} not run. {cause}")
+
+
+def find_suspects(
+    workspace: Workspace, cases: Iterable[Evidence], total: int, *, again: bool = False
+) -> None:
+    """Looks up the names in these cases' answers. It asks nothing, and runs nothing outside the sandbox."""
+    if not workspace.settings.suspects:
+        return
+    from reviewtui.checks.suspects.lookup import Search
+
+    search = Search(workspace, again=again)
+    search.through(tracked("Looking up names", cases, total))
+    for language, faults in search.faults.items():
+        say(f"Some names were not looked up: the finder for {language} broke down ({one_line(faults[0])}).")
+    if search.found:
+        say(
+            f"Found {count(search.found, 'suspect')}: the review marks each name that a look-up did not find."
+        )
+
+
+def run_checks(workspace: Workspace, jobs: Sequence[Job], agreed: Consent, *, again: bool = False) -> int:
+    """Runs the jobs, and returns how many ran. A count of passes would be a score across categories."""
+    checker = Checker(workspace, permit_for(workspace, agreed, jobs), again=again)
+    ran, causes, hints = 0, Counter[str](), dict[str, str]()
+    for job, verdicts in tracked("Checking", checker.run(jobs), len(jobs)):
+        checker.store(job, verdicts)
+        for verdict in verdicts:
+            if verdict.status == "not_run":
+                causes[why_not_run(verdict)] += len(job.refs)
+                continue
+            ran += len(job.refs)
+            if (last := verdict.output.rstrip().rpartition("\n")[2]).startswith(HINT):
+                hints.setdefault(last.removeprefix(HINT), job.evidence.case.path or job.evidence.case.id)
+    for hint, where in list(hints.items())[:5]:
+        say(f"{where}: {hint}")
+    say_not_run(causes)
+    return ran
 
 
 @click.command("check")

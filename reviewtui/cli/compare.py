@@ -3,21 +3,20 @@ from typing import NamedTuple
 import click
 import msgspec
 
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
 from reviewtui.cli.next_step import say_already_scored
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say, show_report
 from reviewtui.cli.revealing import kept_blind, reader_of, reveal_option
 from reviewtui.errors import UserError
 from reviewtui.records import Ref
-from reviewtui.reports.comparison import comparison_sheet
+from reviewtui.reports.decision import comparison_sheet
 from reviewtui.reports.status import ALL_RETIRED
-from reviewtui.review.still_blind import blind_cases
 from reviewtui.scoring.card import JSON_FORMAT, Decision
 from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, to_json
-from reviewtui.workspace import Workspace
+from reviewtui.ui.review.copies import blind_cases
 
 WORSE, INCOMPLETE = 3, 1
 

@@ -2,21 +2,20 @@ from itertools import islice
 
 import click
 
+from reviewtui.capture.compose import PATIENCE, Composer
+from reviewtui.capture.tool_chains import Wiring
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import name_fault
 from reviewtui.checks.jobs import permit_for
 from reviewtui.checks.workers import validate
-from reviewtui.cli.checking import consent, no_sandbox_option, trust_option
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
+from reviewtui.cli.check import consent, no_sandbox_option, trust_option
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say, show, tracked
-from reviewtui.compose.composer import PATIENCE, Composer
-from reviewtui.compose.wiring import Wiring
 from reviewtui.errors import UserError, did_you_mean
+from reviewtui.models.toolbox import schema_fault
 from reviewtui.records import Answer
-from reviewtui.run.toolbox import schema_fault
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing
-from reviewtui.workspace import Workspace
 
 MAX_COUNT = 10_000
 

@@ -6,20 +6,26 @@ from pathlib import Path
 
 import click
 
-from reviewtui.atomic import replacing
-from reviewtui.bounds import require_inside
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say, say_problems
 from reviewtui.cli.revealing import record_quotes, reveal_option, unnamed_cases
 from reviewtui.errors import UserError
-from reviewtui.exporters.formats import FORMATS, FileFormat, FolderFormat, PageFormat
-from reviewtui.exporters.selection import Report, Selection, exported_cards
-from reviewtui.exporters.trainers import TRAINERS
+from reviewtui.files.atomic import replacing
+from reviewtui.files.bounds import require_inside
+from reviewtui.files.user_choices import note_answer_places
 from reviewtui.records import Area
+from reviewtui.reports.export.formats import (
+    FORMATS,
+    FileFormat,
+    FolderFormat,
+    PageFormat,
+    Report,
+    Selection,
+    exported_cards,
+)
+from reviewtui.reports.export.training import TRAINERS
+from reviewtui.store.workspace import COUNTED, WITH_RECEIPTS, Workspace
 from reviewtui.text import count, listing
-from reviewtui.user_choices import note_answer_places
-from reviewtui.workspace import COUNTED, WITH_RECEIPTS, Workspace
 
 
 @click.command(

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from reviewtui.atomic import write_whole
-from reviewtui.bounds import require_inside
-from reviewtui.cli.global_options import Place
+from reviewtui.cli.options import Place
 from reviewtui.cli.output import show
-from reviewtui.filenames import files_under
+from reviewtui.files.atomic import write_whole
+from reviewtui.files.bounds import require_inside
+from reviewtui.files.names import files_under
 
 FIRST_CASE = """\
 # One case a file. The id is the file's name, and the category is its folder.

@@ -2,18 +2,15 @@ from typing import Any
 
 import click
 
-from reviewtui.audit.bias import own_models
 from reviewtui.cli.asking import Asking, asking_options, progress, route, say_stops
-from reviewtui.cli.checking import consent, no_sandbox_option, trust_option
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
+from reviewtui.cli.check import consent, no_sandbox_option, trust_option
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say, show
-from reviewtui.endpoints.prices import overflow, usual_length
-from reviewtui.endpoints.tokens import likely_tokens
-from reviewtui.judging.ask import Hearing
-from reviewtui.judging.questions import Question, is_borderline, open_questions
+from reviewtui.models.judge import Hearing, Question, is_borderline, open_questions
+from reviewtui.models.prices import likely_tokens, overflow, usual_length
+from reviewtui.scoring.audit import own_models
+from reviewtui.store.workspace import WITH_RECEIPTS
 from reviewtui.text import count, listing
-from reviewtui.workspace import WITH_RECEIPTS
 
 
 @click.command("judge")

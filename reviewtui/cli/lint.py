@@ -3,27 +3,27 @@ from collections.abc import Collection, Container, Iterable, Iterator
 
 import click
 
+from reviewtui.capture.tool_chains import Wiring
 from reviewtui.cases.load import category_key
 from reviewtui.cases.model import Case, Check
-from reviewtui.checks.consent import Consent
+from reviewtui.cases.settings import FILE_NAME
 from reviewtui.checks.jobs import Checker, Job, grouped, permit_for
 from reviewtui.checks.must_pass import REFERENCE_FAILS, waiver_warning
 from reviewtui.checks.verdict import Verdict
 from reviewtui.checks.workers import validate
-from reviewtui.cli.checking import ask_about_clones, consent, no_sandbox_option, say_not_run, trust_option
-from reviewtui.cli.global_options import Place
+from reviewtui.cli.check import ask_about_clones, consent, no_sandbox_option, say_not_run, trust_option
+from reviewtui.cli.options import Place
 from reviewtui.cli.output import show, tracked
-from reviewtui.compose.wiring import Wiring
 from reviewtui.errors import Problem, StoreError, UserError, did_you_mean
+from reviewtui.models.toolbox import schema_fault
 from reviewtui.records import Baseline
-from reviewtui.reports.lost_marks import lost_sentences
-from reviewtui.repos.project import UnnamedRepositoryError, project_of
-from reviewtui.run.toolbox import schema_fault
+from reviewtui.reports.status import lost_sentences
+from reviewtui.sandbox.consent import Consent
+from reviewtui.sandbox.project import UnnamedRepositoryError, project_of
 from reviewtui.scoring.progress import workspace_progress
 from reviewtui.secrets import values_in
-from reviewtui.settings import FILE_NAME
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, one_line
-from reviewtui.workspace import Workspace
 
 NO_SUITE = (
     "no check says that nothing else breaks. Add one that runs the same command without the test files."

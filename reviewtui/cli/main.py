@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from reviewtui.cli.global_options import Place
+from reviewtui.cli.options import Place
 
 # By section, each command's line in --help. Listing them imports none of them.
 COMMANDS = {
@@ -101,25 +101,26 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    sys.exit(_exit_code())
+    sys.exit(run(sys.argv[1:]))
 
 
-def _run() -> object:
+def _invoke(arguments: list[str]) -> object:
     """Runs the command, and again if it met a link that the user then agrees to."""
     while True:
         try:
-            return cli.main(prog_name="reviewtui", standalone_mode=False)
+            return cli.main(arguments, prog_name="reviewtui", standalone_mode=False)
         except Exception as error:
-            from reviewtui.bounds import LinkOutError
             from reviewtui.cli.output import agrees_to_links
+            from reviewtui.files.bounds import LinkOutError
 
             if not (isinstance(error, LinkOutError) and agrees_to_links(error.root, error.links)):
                 raise
 
 
-def _exit_code() -> int:
+def run(arguments: list[str]) -> int:
+    """Runs a command line, and returns its exit code."""
     try:
-        code = _run()
+        code = _invoke(arguments)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()

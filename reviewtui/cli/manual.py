@@ -5,7 +5,7 @@ import click
 
 from reviewtui.cli.output import show, show_lines
 from reviewtui.errors import UserError, did_you_mean
-from reviewtui.render.markdown import markdown_lines
+from reviewtui.reports.render.markdown import markdown_lines
 
 MANUAL = Path(__file__).parent.parent / "manual"
 _PAGE_LINK = re.compile(r"\[([^\]\n]+)\]\(([a-z-]+)\.md(?:#[\w-]+)?\)")

@@ -1,7 +1,6 @@
 import click
 
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say, show
 from reviewtui.errors import UserError
 

@@ -6,8 +6,8 @@ from reviewtui.cli.output import say
 from reviewtui.errors import UserError
 from reviewtui.reports.decision import compare_command
 from reviewtui.scoring.progress import workspace_progress
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import count
-from reviewtui.workspace import Workspace
 
 
 def say_next_step(workspace: Workspace, models: Iterable[str]) -> None:
@@ -28,7 +28,7 @@ def say_already_scored(workspace: Workspace, models: Collection[str], category: 
     """Says how many unscored answers by these models equal one that the reviewer has scored, if any do."""
     if not (workspace.store.folder / "reviews").is_dir():
         return 0
-    from reviewtui.review.copies import scored_elsewhere
+    from reviewtui.ui.review.copies import scored_elsewhere
 
     by_case = workspace.survey(
         "equal texts",

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from reviewtui.bounds import Links, agree_to, described
 from reviewtui.errors import Problem
+from reviewtui.files.bounds import Links, agree_to, described
 from reviewtui.text import visible
 
 if TYPE_CHECKING:
-    from reviewtui.render.lines import Line
     from reviewtui.reports.parts import Part
+    from reviewtui.reports.render.lines import Line
 
 T = TypeVar("T")
 MAX_PROBLEMS = 200
@@ -43,8 +43,8 @@ def say_problems(problems: Sequence[Problem]) -> None:
 
 
 def show_lines(lines: Iterable["Line"], widest: int = 1000) -> None:
-    from reviewtui.render.spans import plain, trimmed
-    from reviewtui.render.themes import TERMINAL
+    from reviewtui.reports.render.spans import plain, trimmed
+    from reviewtui.reports.render.themes import TERMINAL
 
     width = min(widest, shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns)
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -55,7 +55,7 @@ def show_lines(lines: Iterable["Line"], widest: int = 1000) -> None:
 
 
 def show_report(parts: Iterable["Part"]) -> None:
-    from reviewtui.render.report import report_lines
+    from reviewtui.reports.render.report import report_lines
 
     show_lines(report_lines(parts))
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say_problems, show_report, tracked
 from reviewtui.errors import INSTALL_SCIENCE, Problem, UserError
-from reviewtui.filenames import files_under
+from reviewtui.files.names import files_under
 from reviewtui.reports.parts import Cell, Excerpt, Heading, Part, Sentence, Table
 from reviewtui.scoring.card import JSON_FORMAT
 from reviewtui.text import count, one_line, to_json
@@ -30,7 +29,7 @@ def overlap(place: Place, paths: tuple[Path, ...], category: str | None, as_json
     """
     workspace, problems = place.workspace(), list[Problem]()
     try:
-        from reviewtui.overlap import search
+        from reviewtui.capture.overlap import CHUNK, closest, read_corpus
     except ImportError:
         raise UserError("overlap needs the science extra.", INSTALL_SCIENCE) from None
     cases = [case for case in workspace.cases_in(category) if case.prompt_hash]
@@ -40,9 +39,9 @@ def overlap(place: Place, paths: tuple[Path, ...], category: str | None, as_json
     files += [file for file in found if file.is_file() and not any(map(file.resolve().is_relative_to, own))]
     if not cases or not files:
         raise UserError("There is no file to search." if cases else "There is no case to look for.")
-    size = sum(file.stat().st_size for file in files) // search.CHUNK + 1
-    matches = search.closest(
-        [case.prompt for case in cases], tracked("Searching", search.read_corpus(files, problems), size)
+    size = sum(file.stat().st_size for file in files) // CHUNK + 1
+    matches = closest(
+        [case.prompt for case in cases], tracked("Searching", read_corpus(files, problems), size)
     )
     rows: list[dict[str, Any]] = [
         {

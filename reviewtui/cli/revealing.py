@@ -7,12 +7,12 @@ import click
 
 from reviewtui.cli.output import say
 from reviewtui.errors import StoreError, UserError
-from reviewtui.evidence import Evidence
 from reviewtui.records import IN_RESULTS, Ref, Reveal
-from reviewtui.review.seen import knows_author, quoted_on
-from reviewtui.review.still_blind import blind_cases
+from reviewtui.store.evidence import Evidence
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import count
-from reviewtui.workspace import Workspace
+from reviewtui.ui.review.copies import blind_cases
+from reviewtui.ui.review.seen import knows_author, quoted_on
 
 if TYPE_CHECKING:
     from reviewtui.scoring.card import Scorecard

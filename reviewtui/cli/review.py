@@ -5,14 +5,13 @@ from typing import Any
 
 import click
 
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say
 from reviewtui.errors import UserError, did_you_mean
-from reviewtui.review.opening import open_session
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import NothingToReview, Session
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
+from reviewtui.ui.review.opening import open_session
+from reviewtui.ui.review.queue import NothingToReview, Selection
+from reviewtui.ui.review.session import Session
 
 
 @click.command("review")

@@ -8,33 +8,34 @@ import click
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Case
-from reviewtui.checks.consent import Permit
+from reviewtui.cases.model_settings import Endpoint
+from reviewtui.cases.setups import setup_hash
 from reviewtui.checks.jobs import jobs_for, outdated_jobs, permit_for
 from reviewtui.cli.asking import Asking, asking_options, progress, route, say_stops
-from reviewtui.cli.checking import (
+from reviewtui.cli.check import (
     ask_about_clones,
     consent,
     find_suspects,
     no_sandbox_option,
+    run_checks,
     say_not_run,
     trust_option,
 )
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
 from reviewtui.cli.next_step import say_next_step
-from reviewtui.cli.output import say, show
-from reviewtui.endpoints.prices import overflow, usual_length
-from reviewtui.endpoints.tokens import likely_tokens
+from reviewtui.cli.options import Name, Place
+from reviewtui.cli.output import say, say_problems, show
+from reviewtui.cli.review import has_terminal
 from reviewtui.errors import UserError, did_you_mean
-from reviewtui.evidence import Evidence
+from reviewtui.models.paste import Pasting
+from reviewtui.models.prices import likely_tokens, overflow, usual_length
+from reviewtui.models.run import Replay, Request, missing_answers, sampled
+from reviewtui.models.toolbox import why_not_playable
 from reviewtui.records import MAX_REPEAT
-from reviewtui.run.plan import Request, missing_answers, sampled
-from reviewtui.run.replay import Replay
-from reviewtui.run.toolbox import why_not_playable
-from reviewtui.settings.models import Endpoint
-from reviewtui.setups import setup_hash
+from reviewtui.sandbox.consent import Consent, Permit
+from reviewtui.store.evidence import Evidence
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, to_json
-from reviewtui.workspace import Workspace
+from reviewtui.ui.review.queue import Selection
 
 MAX_CAUSES = 20
 _USUAL_STEPS = 5
@@ -97,7 +98,7 @@ def run(
         workspace.ask_as(alias or model, setup)
 
     if paste:
-        from reviewtui.cli.pasting import paste_answers
+        pass
 
         known = workspace.settings.models.get(models[0]) or Endpoint(models[0], models[0])
         system = known.system if asking.system is None else asking.system.strip() or None
@@ -295,3 +296,62 @@ def _summarise(replay: Replay, evidence: list[Evidence]) -> None:
             show(f"  Repeats differ on {listing(differing)}." if differing else "  No repeats differ.")
     if counted := [f"{number:,} {what}" for what, number in unnamed.items() if number]:
         show(f"Among the answers to review: {', '.join(counted)}.")
+
+
+# `run --paste`: for a model behind a web page.
+
+
+def paste_answers(
+    workspace: Workspace,
+    name: str,
+    cases: Sequence[Case],
+    repeats: int,
+    system: str | None,
+    agreed: Consent,
+    dry_run: bool,
+) -> int:
+    """Takes the missing answers one by one, checks them, and returns the exit code."""
+    evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
+    missing = missing_answers(evidence, [name], repeats)
+    left_out: dict[str, dict[str, None]] = {}
+    for case in (each.evidence.case for each in missing):
+        if why := _why_not_asked(case):
+            left_out.setdefault(why, {})[case.id] = None
+    for why, case_ids in left_out.items():
+        say(f"Not asked: {listing(list(case_ids))}: {why}")
+    pasting = Pasting(workspace, [each for each in missing if not _why_not_asked(each.evidence.case)], system)
+    if dry_run:
+        show(f"{name}: {count(len(pasting.requests), 'answer')} to paste.")
+        return 0
+    workspace.store.keep_setup(name, workspace.setups[name])
+    if not pasting.is_done:
+        _open(workspace, pasting)
+    show(f"{name}: {count(pasting.stored, 'new answer')}.")
+    say_problems(pasting.problems)
+    run_checks(workspace, [job for each in evidence for job in jobs_for(each, each.answers_of(name))], agreed)
+    find_suspects(workspace, evidence, len(evidence))
+    if missing := missing_answers(evidence, [name], repeats):
+        say(f"Still missing: {count(len(missing), 'answer')}. The same command goes on from there.")
+    else:
+        say_next_step(workspace, [name])
+    return int(bool(missing))
+
+
+def _why_not_asked(case: Case) -> str | None:
+    if case.tools:
+        return "a web page cannot call a case's tools."
+    if case.images:
+        return "a copied prompt cannot hold a case's images."
+    return None if case.prompt_hash else "the prompt is still to be filled in."
+
+
+def _open(workspace: Workspace, pasting: Pasting) -> None:
+    if not has_terminal():
+        raise UserError("--paste needs a terminal.", "'reviewtui import' takes answers from files.")
+    from reviewtui.ui.app import ReviewApp
+    from reviewtui.ui.screens.paste import Paste
+
+    app = ReviewApp(workspace, Selection(), None, lambda host: Paste(host, pasting))
+    app.run()
+    if app.return_code:
+        raise SystemExit(app.return_code)

@@ -1,9 +1,8 @@
 import click
 import msgspec
 
-from reviewtui.cli.global_options import Place
-from reviewtui.cli.names import Name
 from reviewtui.cli.next_step import say_already_scored
+from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say, show_report
 from reviewtui.cli.revealing import record_quotes, reveal_option, unnamed_cases
 from reviewtui.reports.scorecard import card_sheet

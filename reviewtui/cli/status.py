@@ -1,6 +1,6 @@
 import click
 
-from reviewtui.cli.global_options import Place
+from reviewtui.cli.options import Place
 from reviewtui.cli.output import show_report
 from reviewtui.reports.status import status_sheet
 from reviewtui.scoring.progress import workspace_progress

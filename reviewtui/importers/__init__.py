@@ -1,1 +1,1 @@
-"""One module for each outside format. Each fills a batch and writes nothing."""
+"""Other tools' files into records. Each importer fills a batch and writes nothing."""

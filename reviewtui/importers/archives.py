@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from reviewtui.atomic import naming
 from reviewtui.errors import InputError
-from reviewtui.importers.folder import is_paperwork
+from reviewtui.files.atomic import naming
+from reviewtui.importers.folders import is_paperwork
 from reviewtui.importers.json_files import MAX_FILE_BYTES
-from reviewtui.processes.scratch import scratch_folder
+from reviewtui.sandbox.process import scratch_folder
 from reviewtui.text import MB, count, listing
 
 ZIP = b"PK\x03\x04"

@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.cases.images import ImageFinder
 from reviewtui.cases.load import MAX_CASE_BYTES, read_case
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import clean_name, name_fault
+from reviewtui.cases.settings import Thresholds
 from reviewtui.cases.write import case_data, to_yaml
-from reviewtui.endings import why_failed
 from reviewtui.errors import InputError, Problem
-from reviewtui.filenames import slug
+from reviewtui.files.names import slug
 from reviewtui.records import (
     MAX_ANSWER_BYTES,
     MAX_REPEAT,
@@ -29,10 +30,9 @@ from reviewtui.records import (
     Record,
     Ref,
     answer_hash,
+    why_failed,
 )
-from reviewtui.settings.thresholds import Thresholds
 from reviewtui.text import MB, one_line, to_json
-from reviewtui.transcript.reasoning import split_reasoning
 
 
 class Options(NamedTuple):

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from reviewtui.answers.reasoning import split_reasoning
+from reviewtui.answers.turns import content_text, reasoning_text
 from reviewtui.cases.model import Case, Check, Criterion, Tool
 from reviewtui.errors import InputError
 from reviewtui.importers.batch import make_answer
 from reviewtui.records import Answer, Message
 from reviewtui.text import digest
-from reviewtui.transcript.messages import content_text, reasoning_text
-from reviewtui.transcript.reasoning import split_reasoning
 
 # Only these are kept of a tool's configuration, which may also hold keys.
 _SETTINGS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed", "reasoning_effort")

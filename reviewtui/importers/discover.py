@@ -3,32 +3,29 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from reviewtui.bounds import require_inside
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
-from reviewtui.filenames import files_under
+from reviewtui.files.bounds import require_inside
+from reviewtui.files.names import files_under
 from reviewtui.importers import (
     archives,
     fastchat,
-    folder,
-    inspect_logs,
-    layouts,
-    one_answer,
+    folders,
+    inspect_ai,
     promptfoo,
     records,
     sciagentgym,
-    sheets,
-    tables,
     tau_bench,
 )
 from reviewtui.importers.batch import Batch, Options
 from reviewtui.importers.json_files import MAX_FILE_BYTES, json_rows, looks_like_json
+from reviewtui.importers.tables import read, sheets
 from reviewtui.text import read_text
 
 # The table of importers. The first whose `recognises` takes a file's rows gets to `read` them.
 IMPORTERS = {
     "reviewtui's own records": records,
-    "Inspect AI": inspect_logs,
+    "Inspect AI": inspect_ai,
     "promptfoo": promptfoo,
     "FastChat": fastchat,
     "tau-bench": tau_bench,
@@ -45,15 +42,15 @@ def read_paths(
     batch = Batch(cases, options, root=root, paths=list(paths))
     require_inside(root, *batch.paths)
     for path in batch.paths:
-        if options.case or path == one_answer.STANDARD_INPUT:
-            one_answer.read(path, batch)
+        if options.case or path == folders.STANDARD_INPUT:
+            folders.read_one(path, batch)
         elif options.layout or options.prompts:
-            layouts.read(path, batch)
+            folders.read_layout(path, batch)
         elif path.is_dir():
             is_workspace = (path / "cases").is_dir() and (path / "answers").is_dir()
             _read_folder(path / "answers" if is_workspace else path, batch)
-        elif path.suffix.lower() in folder.SUFFIXES and path.exists() and not _is_table(path, batch):
-            folder.read_answer_files(path.parent, [path], batch)
+        elif path.suffix.lower() in folders.SUFFIXES and path.exists() and not _is_table(path, batch):
+            folders.read_answer_files(path.parent, [path], batch)
         else:
             _read_file(path, batch)
     return batch
@@ -61,31 +58,33 @@ def read_paths(
 
 def _is_table(path: Path, batch: Batch) -> bool:
     """Whether a .txt file is a table, as spreadsheets save tab-separated ones."""
-    if path.suffix.lower() != ".txt" or folder.holds_answers([path], batch):
+    if path.suffix.lower() != ".txt" or folders.holds_answers([path], batch):
         return False
     try:
-        return tables.is_delimited(read_text(path, MAX_FILE_BYTES), batch)
+        return read.is_delimited(read_text(path, MAX_FILE_BYTES), batch)
     except InputError:
         return True  # Reading it again names the cause.
 
 
 def _read_folder(root: Path, batch: Batch) -> None:
     files = [Path(entry) for entry in files_under(root, batch.problems, batch.root)]
-    answers = [file for file in files if file.suffix.lower() in folder.SUFFIXES]
+    answers = [file for file in files if file.suffix.lower() in folders.SUFFIXES]
     data = [file for file in files if file.suffix.lower() in DATA_SUFFIXES and file.name not in _INDEXES]
     data = [file for file in data if not file.is_relative_to(root / "store")]
-    if not data and all(folder.is_paperwork(file.stem) for file in answers):
+    if not data and all(folders.is_paperwork(file.stem) for file in answers):
         # Beside other files, a spreadsheet is more likely a report on them.
         data = [file for file in files if file.suffix.lower() in sheets.SUFFIXES]
-    if not data or folder.holds_answers(answers, batch):
-        folder.read_answer_files(root, answers, batch)
-        folder.mention_strays(files, batch)
+    if not data or folders.holds_answers(answers, batch):
+        folders.read_answer_files(root, answers, batch)
+        folders.mention_strays(files, batch)
         return
     found = len(batch.records) + len(batch.cases)
     for file in data:
         _read_file(file, batch)
     if answers and found == len(batch.records) + len(batch.cases):
-        folder.read_answer_files(root, [file for file in answers if file.parent != root], batch, quietly=True)
+        folders.read_answer_files(
+            root, [file for file in answers if file.parent != root], batch, quietly=True
+        )
 
 
 def _read_file(path: Path, batch: Batch) -> None:
@@ -96,7 +95,7 @@ def _read_file(path: Path, batch: Batch) -> None:
         elif archives.first_bytes(path) != archives.ZIP or sheets.kind_of(path, path):
             _read_content(path, path, batch)
         elif archives.is_inspect_log(path):
-            inspect_logs.read_archive(path, batch)
+            inspect_ai.read_archive(path, batch)
         else:
             with archives.only_file(path) as (copy, shown):
                 _read_content(copy, shown, batch)
@@ -111,11 +110,9 @@ def _read_content(source: Path, path: Path, batch: Batch) -> None:
     if not text.strip():
         raise InputError(str(path), "the file is empty.")
     if not looks_like_json(text) and path.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
-        tables.read_delimited(path, text, batch)
+        read.read_delimited(path, text, batch)
     elif rows := json_rows(text, str(path), batch.problems):
-        reader = next(
-            (each.read for each in IMPORTERS.values() if each.recognises(rows)), tables.read_objects
-        )
+        reader = next((each.read for each in IMPORTERS.values() if each.recognises(rows)), read.read_objects)
         reader(path, rows, batch)
     else:
         raise InputError(str(path), "there is nothing to import here.")

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
 from reviewtui.importers.batch import Batch, Found
 from reviewtui.importers.chats import conversation_answer, texts_in
 from reviewtui.importers.json_files import JsonRow, read_rows
 from reviewtui.records import Preference, Ref, Winner
-from reviewtui.transcript.messages import content_text
 
 QUESTIONS, REFERENCES = "question.jsonl", "reference_answer"
 # What FastChat writes in place of an answer when a request fails.

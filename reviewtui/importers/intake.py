@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec.structs import replace
 
-from reviewtui.atomic import write_whole
+from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.cases.model import Case
+from reviewtui.cases.settings import FILE_NAME
+from reviewtui.cases.setups import as_imported, is_outdated
 from reviewtui.cases.write import create_case_file, to_yaml
 from reviewtui.errors import Problem, did_you_mean
-from reviewtui.evidence import Evidence, Slot, as_saved
+from reviewtui.files.atomic import write_whole
 from reviewtui.importers.batch import Batch, Found
 from reviewtui.records import (
     Answer,
@@ -29,11 +31,9 @@ from reviewtui.records import (
     Record,
     Ref,
 )
-from reviewtui.settings import FILE_NAME
-from reviewtui.setups import as_imported, is_outdated
+from reviewtui.store.evidence import Evidence, Slot, as_saved
+from reviewtui.store.workspace import WITH_RECEIPTS, Workspace
 from reviewtui.text import count
-from reviewtui.transcript.reasoning import split_reasoning
-from reviewtui.workspace import WITH_RECEIPTS, Workspace
 
 # Few enough that a review beside the import never waits long for the store's lock.
 _CASES_AT_ONCE = 64

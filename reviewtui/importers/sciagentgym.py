@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Case
 from reviewtui.importers.batch import Batch
 from reviewtui.importers.chats import conversation_answer, tools_in
 from reviewtui.importers.json_files import JsonRow
 from reviewtui.records import Message
-from reviewtui.transcript.messages import content_text
 
 
 class _Notes(Struct):

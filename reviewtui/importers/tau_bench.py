@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
 from reviewtui.importers.batch import Batch
@@ -14,7 +15,6 @@ from reviewtui.importers.chats import asked_in, conversation_answer
 from reviewtui.importers.json_files import JsonRow, loads
 from reviewtui.records import Message
 from reviewtui.text import to_json
-from reviewtui.transcript.messages import content_text
 
 _RESULT = "API output: "
 

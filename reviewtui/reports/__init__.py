@@ -1,1 +1,1 @@
-"""What a scorecard, an audit or a status says, before it has a format."""
+"""Results in words, on a terminal and in files."""

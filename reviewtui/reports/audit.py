@@ -4,11 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
-from reviewtui.audit.report import Agreed, Agreement, Audit, Finding, JudgeAudit, Position, Share
-from reviewtui.audit.trust import ENOUGH_LABELS
-from reviewtui.evidence import Evidence
+from reviewtui.answers.turns import transcript
 from reviewtui.records import OVERALL, Confabulation, Label, Mark, Preference
-from reviewtui.reports.figures import percent, percent_range
 from reviewtui.reports.parts import (
     UNKNOWN,
     Cell,
@@ -21,8 +18,19 @@ from reviewtui.reports.parts import (
     Tone,
     without_empty_columns,
 )
+from reviewtui.reports.wording import percent, percent_range
+from reviewtui.scoring.audit_card import (
+    ENOUGH_LABELS,
+    Agreed,
+    Agreement,
+    Audit,
+    Finding,
+    JudgeAudit,
+    Position,
+    Share,
+)
+from reviewtui.store.evidence import Evidence
 from reviewtui.text import count, listing
-from reviewtui.transcript.turns import transcript
 
 _TONES: dict[str, Tone] = {"no": "bad", "unknown": "warn", "with_care": "warn", "yes": "good"}
 _FINDINGS = {

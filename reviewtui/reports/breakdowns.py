@@ -1,23 +1,104 @@
 """The sections that only some scorecards have: levels, variants, agents' paths and judges."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from reviewtui.reports.figures import percent
+from msgspec.structs import asdict
+
 from reviewtui.reports.parts import (
     MOST_MODEL_COLUMNS,
     UNKNOWN,
+    Bar,
     Cell,
     Heading,
     Part,
     Sentence,
     Table,
+    Target,
+    Tone,
     known,
     without_empty_columns,
 )
-from reviewtui.reports.work import measured
-from reviewtui.scoring.card import PassK, Scorecard, Slice
+from reviewtui.reports.status import pending
+from reviewtui.reports.wording import already_decided, joined, percent, percent_range
+from reviewtui.scoring.card import AnswerRow, CaseRow, ModelCard, PassK, Scorecard, Slice
 from reviewtui.scoring.results import natural
 from reviewtui.text import count, listing
+
+# How well each model does the work, and which models have too little scored to say.
+
+
+def measured(card: Scorecard) -> list[ModelCard]:
+    """The models whose rates mean something. Stopping on failures biases a rate."""
+    return [model for model in card.models if model.scored and not model.stopped_early]
+
+
+def work(card: Scorecard) -> Iterator[Part]:
+    yield Heading("Does it do my work?")
+    if models := sorted(measured(card), key=lambda model: _place(card, model)):
+        header = ["model", "passed", "rate", "", "likely range", "band", "note"]
+        yield without_empty_columns(header, list(map(_row, models)))
+        yield Sentence(
+            "The likely range is where the rate may lie on more work like this (a 95% interval).", "dim"
+        )
+        yield from _footnotes(card, models)
+    yield from (_stopped(model) for model in card.models if model.stopped_early)
+    waiting = [model for model in card.models if not model.stopped_early]
+    if decided := already_decided(card.models):
+        yield Sentence(f"Of the pending answers, {decided}, whatever marks they get.")
+    elif unscored := [model.name for model in waiting if model.answers and not model.scored]:
+        yield Sentence(f"Nothing is scored yet for {joined(unscored, len(unscored))}.")
+    if silent := [model.name for model in waiting if not (model.answers or model.stale)]:
+        yield Sentence(f"There is no answer to show by {joined(silent, len(silent))}.")
+    if stale := [f"{model.stale:,} by {model.name}" for model in card.models if model.stale]:
+        yield Sentence(
+            f"Stale, and counted as missing: {joined(stale)}. 'reviewtui status' says why.", "warn"
+        )
+    counts = {model.name: asdict(model.waiting) for model in card.models}
+    for model in card.models:
+        if model.stopped_early:
+            counts[model.name] |= {"unreviewed": 0, "unpaired": 0}
+    yield from (each.sentence for each in pending(counts))
+
+
+def _place(card: Scorecard, model: ModelCard) -> tuple[bool, bool, bool, float]:
+    is_pick = card.pick is not None and card.pick.model == model.name
+    return not is_pick, model.disqualified, not model.candidate, -(model.pass_rate or 0)
+
+
+def _row(model: ModelCard) -> list[Cell]:
+    assert model.pass_rate is not None and model.interval
+    note = UNKNOWN if model.candidate else Cell("few scored", "dim")
+    return [
+        Cell(model.name, "strong"),
+        Cell(f"{model.passed:,}/{model.scored:,}"),
+        Cell(percent(model.pass_rate)),
+        Cell("", "bad" if model.disqualified else "accent", bar=Bar(model.pass_rate, *model.interval)),
+        Cell(percent_range(model.interval)),
+        known(model.band, lambda band: band.replace("_", " ")),
+        Cell("disqualified", "bad") if model.disqualified else note,
+    ]
+
+
+def _footnotes(card: Scorecard, models: list[ModelCard]) -> Iterator[Sentence]:
+    if any(model.scored != model.scored_cases for model in models):
+        fewest, most = (end(model.scored_cases for model in models) for end in (min, max))
+        cases = f"{f'{fewest:,} to ' * (fewest < most)}{count(most, 'case')}"
+        yield Sentence(f"'passed' counts answers. The rate counts each case once, over {cases}.", "dim")
+    bands = (("ready from", card.ready_at), ("needs a person below", card.needs_person_below))
+    if limits := [f"{words} {score:g}" for words, score in bands if score is not None]:
+        yield Sentence(f"Bands, by mean score: {'; '.join(limits)}.", "dim")
+
+
+def _stopped(model: ModelCard) -> Sentence:
+    why = "is disqualified" if model.disqualified else "cannot catch up"
+    so_far = f"it passed {model.passed:,} of {count(model.scored, 'scored answer')}"
+    unread = f"{model.waiting.unreviewed:,} unread"
+    counts = f"{so_far}, with {unread}" if model.scored else f"no answer is scored, with {unread}"
+    return Sentence(f"{model.name} was stopped early, as it {why}: {counts}.")
+
+
+# The sections that only some scorecards have: levels, variants, agents' paths and judges.
 
 _CHANGED = {"numbers": "changed numbers", "wording": "rewording"}
 _WARNINGS = {"memorisation": "Likely memorisation", "fragility": "Fragile"}
@@ -135,3 +216,107 @@ def judges(card: Scorecard) -> Iterator[Part]:
         if any(model.by_steps for model in judge.models):
             yield from _slices("path length", {model.name: model.by_steps for model in judge.models})
             yield from _pass_k({model.name: model.pass_k for model in judge.models})
+
+
+# A card's outcomes, preferences and notes, case by case.
+
+OUTCOMES: dict[str, tuple[str, Tone]] = {
+    "pass": ("✓ pass", "good"),
+    "fail": ("✗ fail", "bad"),
+    "fatal": ("✖ fatal", "bad"),
+    "pending": ("· pending", "dim"),
+    "stale": ("~ stale", "warn"),
+}
+NUMBERED_COLUMNS = 10
+MOST_PREFERENCES = 3
+
+
+def cases(card: Scorecard) -> Iterator[Part]:
+    rows = [row for row in card.rows if row.answers]
+    telling = {each.model for row in rows for each in row.answers if _outcome(each) != OUTCOMES["pending"][0]}
+    names = [model.name for model in card.models if model.name in telling]
+    if names or any(row.preferences for row in rows):
+        yield Heading("Cases")
+        yield from _unanimous(card)
+    if len(names) > MOST_MODEL_COLUMNS:
+        yield from _numbered(rows, names)
+        names = []
+    cells = [
+        [Cell(row.id), *(_outcomes(row, name) for name in names), _preferred(row, len(card.models))]
+        for row in rows
+        if names or row.preferences
+    ]
+    if cells:
+        yield without_empty_columns(["case", *names, "preferred"], cells)
+    notes = dict.fromkeys(
+        (row.id, answer.model, note.reviewer, note.text)
+        for row in rows
+        for answer in row.answers
+        for note in answer.notes
+    )
+    if notes:
+        yield Heading("Notes")
+        yield Table(["case", "model", "reviewer", "note"], [list(map(Cell, note)) for note in notes])
+
+
+def _unanimous(card: Scorecard) -> Iterator[Sentence]:
+    lists = {"passed": card.all_passed, "failed": card.all_failed}
+    said = [f"Every model that answered {verb} {listing(ids)}." for verb, ids in lists.items() if ids]
+    if not said:
+        return
+    said.append("Such a case tells no models apart: 'retired: true' in its file takes it out.")
+    yield Sentence(" ".join(said), "dim")
+
+
+def _numbered(rows: list[CaseRow], names: list[str]) -> Iterator[Part]:
+    """Many models, ten to a table, with a number for each name and a sign for each outcome."""
+    yield Sentence(", ".join(words for words, _ in OUTCOMES.values()), "dim")
+    for start in range(0, len(names), NUMBERED_COLUMNS):
+        block = dict(enumerate(names[start : start + NUMBERED_COLUMNS], start + 1))
+        yield Sentence(", ".join(f"{number}: {name}" for number, name in block.items()))
+        yield Table(
+            ["case", *map(str, block)],
+            [[Cell(row.id), *(_outcomes(row, name, brief=True) for name in block.values())] for row in rows],
+        )
+
+
+def _outcomes(row: CaseRow, model: str, *, brief: bool = False) -> Cell:
+    answers = [answer for answer in row.answers if answer.model == model]
+    if not answers:
+        return UNKNOWN
+    tones = {OUTCOMES[answer.outcome][1] for answer in answers}
+    alike = Counter(_outcome(answer)[: 1 if brief else None] for answer in answers)
+    gap, sign = ("", "") if brief else (", ", " ×")
+    words = gap.join(f"{outcome}{sign}{times}" if times > 1 else outcome for outcome, times in alike.items())
+    target = next((Target(row.id, model, each.repeat) for each in answers if each.outcome != "stale"), None)
+    return Cell(words, tones.pop() if len(tones) == 1 else "warn", target)
+
+
+def _outcome(answer: AnswerRow) -> str:
+    flags = {
+        **{each.words or "check failed": True for each in answer.faults},
+        "unsure": answer.checks_unsure,
+        "overruled": answer.checks_overruled,
+        "hedged": answer.hedged,
+        "cut off": answer.truncated,
+        "earlier wording": answer.earlier_wording,
+    }
+    raised = "; ".join(name for name, is_raised in flags.items() if is_raised)
+    return OUTCOMES[answer.outcome][0] + (f" ({raised})" if raised else "")
+
+
+def _preferred(row: CaseRow, models: int) -> Cell:
+    def words(a: str, b: str, winner: str | None) -> str:
+        if models == 2:
+            return winner or "tie"
+        return f"{winner} over {b if winner == a else a}" if winner else f"{a} ties {b}"
+
+    if not row.preferences:
+        return UNKNOWN
+    if len(row.preferences) <= MOST_PREFERENCES:
+        return Cell("; ".join(words(each.a, each.b, each.winner) for each in row.preferences))
+    wins = Counter(each.winner for each in row.preferences if each.winner)
+    played = Counter(name for each in row.preferences for name in (each.a, each.b))
+    most = max(wins.values(), default=0)
+    best = [f"{name} won {most} of {played[name]}" for name, own in wins.items() if own == most]
+    return Cell(joined(best, 2) or "all tied")

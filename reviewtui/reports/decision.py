@@ -1,14 +1,14 @@
 """Switch or stay, in plain words: the decision, then the counts, then how sure that is."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from reviewtui.reports.figures import percent
-from reviewtui.reports.parts import Sentence, Tone
-from reviewtui.reports.wording import SURE, joined, price_beside, share_of_price
-from reviewtui.scoring.card import Decision, Lack, Wait
+from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table, Target, Tone
+from reviewtui.reports.wording import SURE, joined, percent, price_beside, share_of_price
+from reviewtui.scoring.card import Change, Decision, Lack, Overruled, Scorecard, Wait
+from reviewtui.scoring.decision import NO_ANSWER, STALE
 from reviewtui.scoring.rule import ENOUGH, FEW, Advice, Price
-from reviewtui.text import count
+from reviewtui.text import count, one_line
 
 TONES: dict[Advice, Tone] = {
     "switch": "good",
@@ -188,3 +188,93 @@ def compare_command(models: Iterable[str], in_use: Iterable[str | None]) -> str:
     current = set(filter(None, in_use))
     new = next((model for model in sorted(models, key=current.__contains__) if current - {model}), None)
     return f"reviewtui compare {shlex.quote(new)}" if new else ""
+
+
+# Where a person's word stands in for a check's result.
+
+
+def overrule_notice(found: Sequence[Overruled]) -> Iterator[Sentence]:
+    if checks := {(each.case, each.model, each.repeat, each.check): each.counts_as for each in found}:
+        split = list(checks.values()).count("disputed")
+        pending = f" Reviewers disagree on {split:,}, which {'has' if split == 1 else 'have'} no result."
+        yield Sentence(
+            f"People overruled {count(len(checks), 'check result')}.{pending * bool(split)}", "warn"
+        )
+
+
+def overrule_table(found: Sequence[Overruled]) -> Iterator[Table]:
+    if found:
+        yield Table(["answer", "check", "machine", "overruled"], list(map(_row, found)))
+
+
+def overrules(card: Scorecard) -> Iterator[Part]:
+    if card.overrules:
+        yield Heading("Overruled checks")
+        yield from overrule_table(card.overrules)
+
+
+def _row(each: Overruled) -> list[Cell]:
+    repeat = f", repeat {each.repeat}" * (each.repeat > 1)
+    said = "passed" if each.passed else "failed"
+    aside = "" if each.counts_as == said else " (disputed)" if each.counts_as == "disputed" else " (outvoted)"
+    return [
+        Cell(f"{each.case}, {each.model}{repeat}", target=Target(each.case, each.model, each.repeat)),
+        Cell(one_line(each.check)),
+        Cell(each.machine.replace("_", " ")),
+        Cell(f"{said} by {each.reviewer}{aside}{f': {each.reason}' if each.reason else ''}", "warn"),
+    ]
+
+
+# What `compare` prints: every category's decision, then the cases behind each.
+
+MOST_CASES = 50
+
+
+def comparison_sheet(decisions: Sequence[Decision], unnamed: Collection[str] = ()) -> Iterator[Part]:
+    """Cases in `unnamed` are only counted."""
+    rows = [
+        [Cell(found.name, "strong"), Cell(title_of(found), TONES[found.decision]), Cell(why(found))]
+        for found in decisions
+    ]
+    yield Table(["category", "decision", "why"], rows)
+    for found in decisions:
+        if details := list(_details(found, unnamed)):
+            yield Heading(found.name, 1)
+            yield from details
+
+
+def _details(found: Decision, unnamed: Collection[str]) -> Iterator[Part]:
+    lists: list[tuple[str, Tone, list[Change]]] = [
+        ("Worse", "bad", found.worse),
+        ("Better", "good", found.better),
+        ("Varies", "dim", found.varies),
+    ]
+    counted = []
+    for title, tone, changes in lists:
+        named = [each for each in changes if each.case not in unnamed]
+        yield from _cases(title, tone, named, found.new)
+        counted += [f"{len(changes) - len(named):,} {title.lower()}"] * (len(named) < len(changes))
+    if found.pass_rates or found.pending:
+        # An answer that is not there tells nothing of the others.
+        absent = (NO_ANSWER, STALE)
+        missing = [each for each in found.missing if each.case not in unnamed or each.why.startswith(absent)]
+        yield from _cases("Missing", "warn", missing, "")
+    yield from overrule_notice(found.overrules)
+    yield from overrule_table([each for each in found.overrules if each.case not in unnamed])
+    if counted:
+        yield Sentence(
+            f"Cases that still wait for marks: {', '.join(counted)}. "
+            "--reveal names them, and the review is then no longer blind to them.",
+            "dim",
+        )
+
+
+def _cases(title: str, tone: Tone, changes: list[Change], model: str) -> Iterator[Part]:
+    if changes:
+        rows = [
+            [Cell(each.case, tone, Target(each.case, model) if model else None), Cell(each.why)]
+            for each in changes[:MOST_CASES]
+        ]
+        yield Table([f"{title} ({len(changes):,})", "why"], rows)
+    if changes[MOST_CASES:]:
+        yield Sentence(f"… and {count(len(changes) - MOST_CASES, 'more case')}, which --json lists.", "dim")

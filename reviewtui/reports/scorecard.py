@@ -1,31 +1,224 @@
 """A scorecard as the parts of a report: the decision, then how each model fails, then the details."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from reviewtui.reports.breakdowns import judges, levels, paths, variants
-from reviewtui.reports.cases import cases
-from reviewtui.reports.failures import failures
-from reviewtui.reports.figures import duration, money
-from reviewtui.reports.head_to_head import head_to_head
+from reviewtui.reports.breakdowns import cases, judges, levels, measured, paths, variants, work
+from reviewtui.reports.decision import overrule_notice, overrules
 from reviewtui.reports.headline import headline
-from reviewtui.reports.overrules import overrule_notice, overrules
 from reviewtui.reports.parts import (
     MOST_MODEL_COLUMNS,
     UNKNOWN,
     Cell,
+    Excerpt,
     Heading,
     Part,
     Sentence,
     Table,
+    Target,
     known,
     share,
     without_empty_columns,
 )
-from reviewtui.reports.wording import joined
-from reviewtui.reports.work import measured, work
-from reviewtui.scoring.card import CheckCounts, Scorecard, Tally
+from reviewtui.reports.wording import duration, joined, money, passed, price_beside, rival_of, votes
+from reviewtui.scoring.card import CAUSES, CheckCounts, Measure, ModelCard, Pair, Scorecard, Tally, first_of
+from reviewtui.scoring.pick import most_preferred, pairs_of
 from reviewtui.text import count, listing, one_line, to_json
+
+# How each model fails: what it made up, what it misses most, and what went wrong besides.
+
+MOST_MISSES = 3
+MOST_TAGS = 5
+MOST_TESTS = 12
+LONGEST_NAME = 100
+
+
+def failures(card: Scorecard) -> Iterator[Part]:
+    parts: list[Part] = [quote for model in card.models for quote in _quotes(model)]
+    rows = [
+        [Cell("" if index else model.name, "strong"), *cells]
+        for model in card.models
+        for index, cells in enumerate(_faults(model))
+    ]
+    if rows:
+        parts.append(Table(["model", "what goes wrong most", "how often"], rows))
+    parts += _failing_tests(card)
+    for model in card.models:
+        if model.repeats_disagree:
+            cases = listing(model.repeats_disagree)
+            parts.append(Sentence(f"{model.name} passes only some of its tries at {cases}.", "dim"))
+        parts += _unanswered(model.name, [(each.case, each.cause) for each in model.failed_requests])
+    if parts:
+        yield Heading("How does it fail?")
+        yield from parts
+
+
+def _failing_tests(card: Scorecard) -> Iterator[Part]:
+    rows = {
+        (row.id, answer.model, name): Target(row.id, answer.model, answer.repeat)
+        for row in card.rows
+        for answer in row.answers
+        for fault in answer.faults
+        if fault.tests and (name := first_of(fault.tests.failed, fault.tests.of - fault.tests.passed))
+    }
+    cells = [
+        [Cell(case, target=target), Cell(model), Cell(name)] for (case, model, name), target in rows.items()
+    ]
+    if cells:
+        yield Table(["case", "model", "failing test"], cells[:MOST_TESTS])
+    if cells[MOST_TESTS:]:
+        yield Sentence(f"… and {len(cells) - MOST_TESTS:,} more, which --json lists.", "dim")
+    for each in card.possibly_unfair[:MOST_TESTS]:
+        yield Sentence(
+            f"Possibly unfair: every model fails {first_of(each.tests, len(each.tests))} in {each.case}.",
+            "warn",
+        )
+    if card.possibly_unfair:
+        yield Sentence("To waive a test for every model, press V on its case in the review.", "dim")
+
+
+def _quotes(model: ModelCard) -> Iterator[Excerpt]:
+    for quote in model.confabulations:
+        replaced = " (the answer has since been replaced, or is stale)" if quote.replaced else ""
+        replaced = " (a retired case)" if quote.retired else replaced
+        note = f": {quote.note}" if quote.note else ""
+        marked = f"a confabulation marked by {quote.reviewer}{note}"
+        caption = f"{model.name} made this up in {quote.case}{replaced}, {marked}"
+        yield Excerpt(caption, quote.quote, Target(quote.case, model.name, quote.repeat, quote.hash))
+
+
+def _faults(model: ModelCard) -> Iterator[list[Cell]]:
+    if inventions := len({(each.case, each.hash) for each in model.confabulations}):
+        yield [Cell("makes things up", "bad"), Cell(count(inventions, "answer"), "bad")]
+    for cause, words in CAUSES.items():
+        if answers := model.causes.get(str(cause)):
+            yield [Cell(words), Cell(f"{answers:,} of {model.answers:,}")]
+    tallies = [("fails", each) for each in model.by_fault] + [("misses", each) for each in model.by_criterion]
+    missed = [(verb, each) for verb, each in tallies if each.met < each.of]
+    missed.sort(key=lambda miss: (miss[1].met - miss[1].of, miss[1].of))
+    named = MOST_MISSES if missed[MOST_MISSES + 1 :] else len(missed)
+    for verb, each in missed[:named]:
+        yield [Cell(f"{verb} '{_short(each.name)}'"), Cell(f"{each.of - each.met:,} of {each.of:,}")]
+    if rest := [each.of - each.met for _, each in missed[named:]]:
+        others = f"{len(rest):,} other checks or criteria"
+        yield [Cell(others, "dim"), Cell(count(sum(rest), "time"), "dim")]
+    tags = [(f"#{_short(tag)}", answers) for tag, answers in model.tags.items()]
+    for tag, answers in tags[:MOST_TAGS]:
+        yield [Cell(f"tagged {tag}"), Cell(count(answers, "answer"))]
+    if rarer := [f"{tag} ({answers:,})" for tag, answers in tags[MOST_TAGS:]]:
+        yield [Cell(f"also {listing(rarer)}", "dim"), Cell("")]
+    besides = {
+        "is cut off": model.truncated,
+        "says it is unsure (hedged, not a fault)": model.hedged,
+    }
+    for what, answers in besides.items():
+        if answers:
+            yield [Cell(what), Cell(f"{answers:,} of {model.answers:,}")]
+    if model.failed_requests:
+        yield [Cell("failed requests"), Cell(count(len(model.failed_requests), "time"))]
+
+
+def _short(name: str) -> str:
+    name = one_line(name)
+    return f"{name[: LONGEST_NAME - 1]}…" if len(name) > LONGEST_NAME else name
+
+
+def _unanswered(model: str, failures: list[tuple[str, str]]) -> Iterator[Part]:
+    """The cases of each of the commonest causes, then the rest."""
+    common = [cause for cause, _ in Counter(cause for _, cause in failures).most_common(3)]
+    for cause in common:
+        cases = listing(list(dict.fromkeys(case for case, own in failures if own == cause)))
+        yield Sentence(f"{model} gave no answer to {cases}: {cause}", "dim")
+    if rest := list(dict.fromkeys(case for case, own in failures if own not in common)):
+        yield Sentence(f"{model} gave no answer to {listing(rest)}, for other causes.", "dim")
+
+
+# One model against each of the others, with each count that the headline may give.
+
+_WINS = (
+    "'to prove' is how many more wins in a row would prove a lead. "
+    "A win is a case that one model passes and the other fails, or in which its answer is preferred."
+)
+
+
+def head_to_head(card: Scorecard) -> Iterator[Part]:
+    met = [pair for pair in card.pairs if pair.passes or pair.a_wins + pair.b_wins + pair.ties]
+    if not met:
+        return
+    yield Heading("Head to head")
+    front = _front_runner(card, met)
+    shown = {front: list(pairs_of(front, met).values())}
+    if (found := card.decision) and front not in (found.new, found.current):
+        shown[found.new] = [pair for pair in met if {pair.a, pair.b} == {found.new, found.current}]
+    out = {model.name for model in card.models if model.disqualified}
+
+    def is_open(pair: Pair) -> bool:
+        """No run of wins settles anything against a disqualified model, or for one."""
+        return not out & {pair.a, pair.b}
+
+    for model, pairs in shown.items():
+        if rows := [row for pair in pairs for row in _rows(model, pair, is_open(pair))]:
+            header = [f"{model} against", "on", "cases", "result", "how sure", "to prove"]
+            yield without_empty_columns(header, rows)
+    pairs = [pair for own in shown.values() for pair in own]
+    if any(not lead.proven for pair in filter(is_open, pairs) for lead in pair.leads.values()):
+        yield Sentence(_WINS, "dim")
+    if open_eyed := sum(pair.not_blind for pair in pairs):
+        why = "given after a reveal or in a queue chosen by results"
+        yield Sentence(f"Counted, but left out of the proof: {count(open_eyed, 'preference')} {why}.", "dim")
+    if len(met) > len(pairs):
+        yield Sentence("For any other two models, run 'reviewtui scorecard A B'.", "dim")
+
+
+def _front_runner(card: Scorecard, met: list[Pair]) -> str:
+    """The pick or, without one, the model that is nearest to it."""
+    names = {name for pair in met for name in (pair.a, pair.b)}
+    if card.pick and card.pick.model in names:
+        return card.pick.model
+    preferred = [each.model for each in most_preferred(card.models, card.pairs)]
+    return max(
+        (model for model in card.models if model.name in names),
+        key=lambda each: (not each.disqualified, each.candidate, each.pass_rate or 0, each.name in preferred),
+    ).name
+
+
+def _rows(model: str, pair: Pair, is_open: bool) -> Iterator[list[Cell]]:
+    def row(on: str, cases: int, result: str, sure: list[Cell]) -> list[Cell]:
+        rival = Cell(rival_of(model, pair), "strong")
+        return [rival, Cell(on), Cell(f"{cases:,}"), Cell(result), sure[0], sure[1] if is_open else UNKNOWN]
+
+    if pair.passes:
+        yield row(
+            "passes", pair.passes.cases, " to ".join(passed(model, pair)), _how_sure(model, pair, "passes")
+        )
+    if voted := pair.a_wins + pair.b_wins + pair.ties:
+        tied = f", {pair.ties:,} tied" if pair.ties else ""
+        sure = _how_sure(model, pair, "preference")
+        if pair.preference and pair.preference.cases != voted:
+            sure[0] = sure[0]._replace(text=f"{sure[0].text}, over {count(pair.preference.cases, 'case')}")
+        yield row("preference", voted, "{:,} to {:,}".format(*votes(model, pair)) + tied, sure)
+    if (ahead := pair.ahead) and ahead.on in ("cost", "latency"):
+        result = price_beside(pair.price(model), pair.price(rival_of(model, pair)))
+        yield row(
+            ahead.on.replace("latency", "time"), ahead.cases, result, [Cell("only a tie-break"), UNKNOWN]
+        )
+
+
+def _how_sure(model: str, pair: Pair, on: Measure) -> list[Cell]:
+    lead, clear = pair.leads.get(on), pair.clear.get(on)
+    if lead and lead.proven:
+        return [
+            Cell("proven better", "good") if lead.proven == model else Cell("proven worse", "bad"),
+            UNKNOWN,
+        ]
+    wins = Cell(count(lead.wins_needed, "win")) if lead else UNKNOWN
+    if clear:
+        return [Cell("clearly better", "good") if clear == model else Cell("clearly worse", "bad"), wins]
+    is_level = lead.leader is None if lead else pair.a_wins == pair.b_wins
+    return [Cell("no lead" if is_level else "could be luck"), wins]
+
+
+# A scorecard as the parts of a report: the decision, then how each model fails, then the details.
 
 
 def card_sheet(card: Scorecard, unnamed: Collection[str] = (), revealer: str = "") -> Iterator[Part]:

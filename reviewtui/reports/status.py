@@ -1,15 +1,87 @@
 """The workspace's progress as the parts of a report."""
 
+import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from reviewtui.cases.model import Criterion
+from reviewtui.cases.setups import run_command
 from reviewtui.records import Setup
 from reviewtui.reports.decision import compare_command
-from reviewtui.reports.lost_marks import lost_sentences
 from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table
-from reviewtui.reports.pending import pending
-from reviewtui.scoring.progress import Progress
-from reviewtui.setups import run_command
-from reviewtui.text import count, listing
+from reviewtui.scoring.progress import Lost, Progress
+from reviewtui.text import count, listing, one_line
+
+# Says which marks a rewording in a case file has stopped counting, and how to keep them.
+
+
+def _line(criterion: Criterion, old: str) -> str:
+    # Only here, since a status with nothing lost reads no YAML.
+    from reviewtui.cases.splice import scalar
+
+    was = ", ".join(scalar(each, flow=True) for each in (*criterion.was, old))
+    was = f"[{was}]" if criterion.was else was
+    weight = "" if criterion.weight == 1 else f"weight: {criterion.weight:.15g}, "
+    return f"- {{text: {scalar(criterion.text, flow=True)}, {weight}was: {was}}}"
+
+
+def lost_sentences(lost: Iterable[Lost]) -> Iterator[tuple[str, str, str]]:
+    """For each rewording: its files, what happened, and the line that keeps the marks."""
+    alike = defaultdict(list)
+    for each in lost:
+        alike[each.old, each.new].append(each)
+    for (old, new), group in alike.items():
+        marks = count(sum(each.marks for each in group), "mark")
+        yield (
+            listing(sorted(each.path for each in group), 10),
+            f"{marks} stopped counting, since '{one_line(old)}' was reworded or removed. "
+            "If they still hold, write the criterion as:",
+            _line(new, old),
+        )
+
+
+# Why answers are pending, and the command that settles them.
+
+_REASONS = {
+    "unreviewed": ("not reviewed", "reviewtui review"),
+    "unchecked": ("a check has not run", "reviewtui check"),
+    "unsure": ("a check is unsure", "reviewtui review --unsure"),
+    "disputed": ("reviewers are split", "reviewtui review --disputed"),
+}
+
+
+class Pending(NamedTuple):
+    sentence: Sentence
+    command: str
+
+
+def pending(by_model: Mapping[str, Mapping[str, int]]) -> Iterator[Pending]:
+    """A sentence for each reason, from each model's counts, whose unreviewed include the unpaired."""
+
+    def said(why: str, counts: Mapping[str, int], command: str) -> Iterator[Pending]:
+        if waiting := [f"{number:,} by {model}" for model, number in counts.items() if number]:
+            yield Pending(Sentence(f"Pending, {why}: {listing(waiting)}. Run '{command}'.", "warn"), command)
+
+    if old := [f"{own['to_redo']:,} by {model}" for model, own in by_model.items() if own["to_redo"]]:
+        why = "An older grader checked them, or their case has changed. They decide nothing until"
+        yield Pending(
+            Sentence(f"Outdated results: {listing(old)}. {why} 'reviewtui check' redoes them.", "warn"),
+            "reviewtui check",
+        )
+    # A pair's review never comes to an answer that has no other to meet.
+    alone = {model: counts["unpaired"] * (len(by_model) > 1) for model, counts in by_model.items()}
+    for reason, (why, command) in _REASONS.items():
+        apart = alone if reason == "unreviewed" else {}
+        yield from said(
+            why, {model: own[reason] - apart.get(model, 0) for model, own in by_model.items()}, command
+        )
+        for model, number in apart.items():
+            command = f"reviewtui review {shlex.quote(model)}"
+            yield from said("with no other model's answer to meet", {model: number}, command)
+
+
+# The workspace's progress as the parts of a report.
 
 NO_CASES = "Add a case as cases/<category>/<id>.yaml; 'reviewtui help cases' shows one."
 ALL_RETIRED = "Every case is retired. Add one, or take 'retired' out of a case's file."

@@ -1,1 +1,1 @@
-"""Outcomes, statistics and scorecards: pure functions over records."""
+"""Outcomes, statistics, decisions and the audit, as pure functions over records."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from math import comb
 from statistics import fmean
 
+from reviewtui.answers.turns import steps_of
 from reviewtui.records import Answer
 from reviewtui.scoring.card import PassK, Paths, Slice
 from reviewtui.scoring.results import Results, mean_of, rounded_rate
-from reviewtui.transcript.steps import steps_of
 
 MAX_K = 10
 # By case, each scored answer with whether it passed.

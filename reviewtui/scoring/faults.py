@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from reviewtui.cases.model import Check
-from reviewtui.evidence import Evidence
 from reviewtui.records import Ref
 from reviewtui.scoring.card import Fault
+from reviewtui.store.evidence import Evidence
 
 # These befall the answer, whichever check meets them.
 _OF_THE_ANSWER = ("no_code", "no_edit", "edit_failed", "crashed", "timeout")

@@ -1,20 +1,98 @@
 """One model's figures in one category."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from statistics import fmean
 
-from reviewtui.records import Confabulation, Note
-from reviewtui.rulings import NO_RESULT
+from reviewtui.cases.settings import Thresholds
+from reviewtui.records import Confabulation, Note, tags_in
 from reviewtui.scoring.agents import by_steps, pass_k, paths_of, slices, spl_of
-from reviewtui.scoring.card import CAUSES, CheckCounts, MissingAnswer, ModelCard, Quote, Tally, Waiting
+from reviewtui.scoring.card import (
+    CAUSES,
+    CheckCounts,
+    MissingAnswer,
+    ModelCard,
+    Overruled,
+    Quote,
+    Tally,
+    VariantGap,
+    Waiting,
+)
 from reviewtui.scoring.faults import faults_of
 from reviewtui.scoring.outcomes import has_unseen_suspect
-from reviewtui.scoring.overrules import overrules_of
 from reviewtui.scoring.results import Results, interval_of, mean_of, mean_rate, rounded_rate, rounded_score
-from reviewtui.scoring.variants import variant_gaps
-from reviewtui.settings.thresholds import Thresholds
-from reviewtui.tags import tags_in
+from reviewtui.scoring.rule import margin_of
+from reviewtui.store.evidence import NO_RESULT
 from reviewtui.text import digest
+
+# The checks that people overruled, as a card lists them.
+
+
+def overrules_of(results: Results, model: str) -> Iterator[Overruled]:
+    for case_id, outcomes in results.outcomes[model].items():
+        evidence = results.cases[case_id]
+        for ref in (
+            outcome.answer.ref for outcome in outcomes if outcome.overruled and case_id not in results.unnamed
+        ):
+            for check in dict.fromkeys(evidence.case.checks):
+                ruling = evidence.ruling(ref, check)
+                for each in ruling.overrules:
+                    yield Overruled(
+                        case=case_id,
+                        model=model,
+                        repeat=ref.repeat,
+                        check=check.label,
+                        machine=ruling.machine,
+                        passed=bool(each.passed),
+                        reason=each.reason,
+                        reviewer=each.by,
+                        counts_as="disputed" if ruling.is_disputed else ruling.status,
+                    )
+
+
+# A model on original cases, beside the same model on their variants.
+
+WARN_AT_POINTS = 15
+WARNINGS = {"numbers": "memorisation", "wording": "fragility"}
+
+
+def variant_gaps(results: Results, model: str) -> list[VariantGap]:
+    """The gap for each kind of variant, over the originals that are scored with one of that kind."""
+    rates, gaps = results.pass_rates[model], []
+    for kind, warning in WARNINGS.items():
+        families = defaultdict(list)
+        for case_id in rates:
+            case = results.cases[case_id].case
+            if case.variant == kind and case.variant_of in rates:
+                families[case.variant_of].append(case_id)
+        if not families:
+            continue
+        original = fmean(rates[each] for each in families)
+        varied = fmean(fmean(rates[each] for each in variants) for variants in families.values())
+        drop = round(100 * (original - varied), 6)
+        changes = [
+            (each, rates[each] - rates[first]) for first, variants in families.items() for each in variants
+        ]
+        leads = (rates[first] - fmean(rates[each] for each in own) for first, own in families.items())
+        # One case gives a z of 1 at most, and is no pattern.
+        is_pattern = drop >= WARN_AT_POINTS and margin_of(leads).z > 1
+        changes = [each for each in changes if each[0] not in results.unnamed]
+        gaps.append(
+            VariantGap(
+                kind=kind,
+                cases=len(families),
+                original_rate=rounded_rate(original),
+                variant_rate=rounded_rate(varied),
+                drop=round(drop, 1),
+                warning=warning if is_pattern else None,
+                lost=[each for each, change in changes if change < 0],
+                gained=[each for each, change in changes if change > 0],
+            )
+        )
+    return gaps
+
+
+# One model's figures in one category.
 
 
 def tallies(items: Iterable[tuple[str, bool]]) -> list[Tally]:

@@ -5,9 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from reviewtui.evidence import Evidence
 from reviewtui.records import ALONE, Answer, CheckStatus, Confabulation, Hedge, Label, Mark, Ref, Reveal
-from reviewtui.rulings import NO_RESULT
+from reviewtui.store.evidence import NO_RESULT, Evidence
 
 Standing = Literal["met", "missed", "disputed", "unreviewed"]
 

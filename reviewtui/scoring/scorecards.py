@@ -1,23 +1,107 @@
 """One scorecard per category. Nothing here, or anywhere, adds them up."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from statistics import fmean
 
-from reviewtui.evidence import Evidence
-from reviewtui.records import Confabulation, Mark, Note, Overrule
-from reviewtui.scoring.card import AnswerRow, CaseRow, CaseTests, Preferred, Remark, Scorecard
+from reviewtui.cases.settings import Thresholds
+from reviewtui.records import OVERALL, Answer, Confabulation, Mark, Note, Overrule
+from reviewtui.scoring.agents import by_steps, pass_k, spl_of
+from reviewtui.scoring.card import (
+    AnswerRow,
+    CaseRow,
+    CaseTests,
+    JudgeCard,
+    JudgedModel,
+    Preferred,
+    Remark,
+    Scorecard,
+)
 from reviewtui.scoring.comparison import head_to_head
 from reviewtui.scoring.decision import decision_on, strongest
 from reviewtui.scoring.faults import failed_by_all, faults_of
-from reviewtui.scoring.judged import judge_cards
-from reviewtui.scoring.mix_ups import mix_ups
 from reviewtui.scoring.model_card import model_card
-from reviewtui.scoring.pick import candidates, pick_among, pick_that_agrees
-from reviewtui.scoring.preferred import favourite
-from reviewtui.scoring.reach import mark_out_of_reach
-from reviewtui.scoring.results import Results, Shown, rounded_score
-from reviewtui.scoring.unanimous import unanimous
-from reviewtui.settings.thresholds import Thresholds
+from reviewtui.scoring.outcomes import Outcome, weighted_score
+from reviewtui.scoring.pick import candidates, favourite, mark_out_of_reach, pick_among, pick_that_agrees
+from reviewtui.scoring.results import Results, Shown, mean_rate, mix_ups, rounded_score
+from reviewtui.scoring.voters import Ballots, Item, ballots_of
+from reviewtui.store.evidence import Evidence
+
+# What judges and other tools make of one category. It stands apart, and decides nothing.
+
+
+def judge_cards(results: Results, models: Sequence[str], pass_at: float) -> list[JudgeCard]:
+    judged = (each for each in results.cases.values() if each.has_judgements)
+    cards = (
+        JudgeCard(voter.name, [_model(results, own, model, pass_at) for model in models])
+        for voter, own in ballots_of(judged, results.shown).items()
+        if voter.is_judge
+    )
+    return [
+        card for card in cards if any(each.labelled or each.pairs or each.suspected for each in card.models)
+    ]
+
+
+def _implied(evidence: Evidence, outcome: Outcome, ballots: Ballots, pass_at: float) -> bool | None:
+    """Whether the answer would pass if the judge's marks counted."""
+    case, refs = evidence.case, (outcome.answer.ref,)
+    if (overall := ballots.marks.get(Item(case.id, refs, OVERALL))) is not None:
+        return overall
+    marks = [ballots.marks.get(Item(case.id, refs, criterion.text)) for criterion in case.criteria]
+    if not marks or None in marks or not outcome.has_every_result:
+        return None
+    return (
+        weighted_score(evidence, [*(status == "passed" for status in outcome.checks), *map(bool, marks)])
+        >= pass_at
+    )
+
+
+def _model(results: Results, ballots: Ballots, model: str, pass_at: float) -> JudgedModel:
+    verdicts: dict[str, list[tuple[Answer, bool]]] = defaultdict(list)
+    for case_id, outcomes in results.outcomes[model].items():
+        for outcome in outcomes:
+            if (passed := _implied(results.cases[case_id], outcome, ballots, pass_at)) is not None:
+                verdicts[case_id].append((outcome.answer, passed))
+    every = [passed for answers in verdicts.values() for _, passed in answers]
+    rates = {case_id: fmean(passed for _, passed in answers) for case_id, answers in verdicts.items()}
+    sides = (
+        (lean, sign)
+        for item, lean in ballots.leans.items()
+        for ref, sign in zip(item.refs, (1, -1), strict=True)
+        if ref.model == model
+    )
+    won = [lean == sign for lean, sign in sides]
+    return JudgedModel(
+        name=model,
+        labelled=len(every),
+        passed=sum(every),
+        pass_rate=mean_rate(results.units(rates)),
+        spl=spl_of(results, verdicts),
+        by_steps=by_steps(results, verdicts),
+        pass_k=pass_k(results, verdicts),
+        pairs=len(won),
+        pairs_won=sum(won),
+        suspected=sum(item.refs[0].model == model for item in ballots.suspects),
+    )
+
+
+# The cases that do not tell the models apart.
+
+
+def unanimous(results: Results, *, passed: bool) -> list[str]:
+    """The cases that two or more models answered, and in which every answer passed, or every one failed."""
+    found = []
+    for case_id, evidence in results.cases.items():
+        models = evidence.models
+        outcomes = [each for model in models for each in results.outcomes[model].get(case_id, ())]
+        # A hidden or stale answer, or a failed request, could still go the other way.
+        is_whole = len(outcomes) == len(evidence.stored) and not evidence.failures
+        if models[1:] and is_whole and all(each.scored and each.passed == passed for each in outcomes):
+            found.append(case_id)
+    return found
+
+
+# One scorecard per category. Nothing here, or anywhere, adds them up.
 
 
 def scorecards(

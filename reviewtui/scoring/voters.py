@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reviewtui.evidence import Evidence
 from reviewtui.records import OVERALL, Confabulation, Label, Mark, Preference, Ref
 from reviewtui.scoring.results import Shown
+from reviewtui.store.evidence import Evidence
 
 
 class Voter(NamedTuple):

@@ -1,1 +1,1 @@
-"""The append-only store. The only importer of tinydb."""
+"""What is on disk, and what counts now."""

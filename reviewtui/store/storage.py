@@ -3,16 +3,18 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tinydb.storages import Storage
 
-from reviewtui.atomic import replacing
 from reviewtui.errors import StoreError
+from reviewtui.files.atomic import replacing
+from reviewtui.files.cache import stamp
 from reviewtui.text import to_json
 
 FORMAT = 3  # The newest that is read.
@@ -156,3 +158,71 @@ class AtomicStorage(Storage):
         else:
             self._pending[self._path] = text
         self._tables = data
+
+
+# Tells the workspace that was opened from whatever is at its path now.
+
+
+class Anchor:
+    def __init__(self, store: Path) -> None:
+        self._store, self._root = store, store.parent
+        self._opened: os.stat_result | None = None
+        self._had_store = store.is_dir()
+        with suppress(OSError):
+            self._opened = self._root.stat()
+            # While a deleted folder is held open, no new one gets its number. Windows cannot, and need not.
+            weakref.finalize(self, os.close, os.open(self._root, os.O_RDONLY))
+
+    def require(self) -> None:
+        """Raises unless the workspace is still in its place. Git may make its store folder anew."""
+        if self._opened and not self._is_at_root(self._opened):
+            raise StoreError(
+                "Not saved: the workspace was moved or deleted.",
+                f"Put it back at {self._root}, or start reviewtui where it is now.",
+            )
+        has_store = self._store.is_dir()
+        if self._had_store and not has_store:
+            raise StoreError("Not saved: the store was moved or deleted.", f"Put it back at {self._store}.")
+        self._had_store = has_store
+
+    def _is_at_root(self, opened: os.stat_result) -> bool:
+        try:
+            return os.path.samestat(opened, self._root.stat())
+        except OSError:
+            return False
+
+
+# Notices what other processes write to the store, without looking at any record's file.
+
+
+def _stamp_at(folder: str) -> int | None:
+    try:
+        return stamp(Path(folder).stat())
+    except OSError:
+        return None
+
+
+class Changes:
+    """Both reviewtui and git replace a file whole, which changes the stamp of its writer's folder."""
+
+    def __init__(self, list_folders: Callable[[], list[str]]) -> None:
+        self._list_folders = list_folders
+        self._known = self._stamps()
+        self._count = 0
+
+    def _stamps(self) -> dict[str, int | None]:
+        return {folder: _stamp_at(folder) for folder in self._list_folders()}
+
+    def count(self) -> int:
+        """A number that has grown if others have written since it was last asked for."""
+        if (current := self._stamps()) != self._known:
+            self._known, self._count = current, self._count + 1
+        return self._count
+
+    @contextmanager
+    def own(self, folder: str) -> Iterator[None]:
+        """Leaves out what this process writes to the folder meanwhile."""
+        was_known = self._known.get(folder) == _stamp_at(folder)
+        yield
+        if was_known:
+            self._known[folder] = _stamp_at(folder)

@@ -4,28 +4,28 @@ import os
 import platform
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 import msgspec
 from msgspec.structs import replace
 from tinydb import TinyDB
 
-from reviewtui.atomic import write_whole
-from reviewtui.bounds import require_inside
-from reviewtui.cache import settled_stamp, stamp_of, stamps_in
 from reviewtui.errors import StoreError
-from reviewtui.filenames import is_portable, portable_name
-from reviewtui.records import Answer, AnyRecord, Area, Naming, Record, Setup
-from reviewtui.store.anchor import Anchor
-from reviewtui.store.changes import Changes
-from reviewtui.store.model_names import Roster
+from reviewtui.files.atomic import write_whole
+from reviewtui.files.bounds import require_inside
+from reviewtui.files.cache import settled_stamp, stamp_of, stamps_in
+from reviewtui.files.names import is_portable, portable_name
+from reviewtui.records import Answer, AnyRecord, Area, Naming, Record, Ref, Setup
 from reviewtui.store.storage import (
     FIRST_FORMAT,
+    Anchor,
     AtomicStorage,
+    Changes,
     damaged,
     raise_format,
     read_json,
@@ -37,6 +37,58 @@ from reviewtui.text import digest, to_json
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+# Model names. Records keep the key they were written under, so a rename rewrites nothing.
+
+R = TypeVar("R", bound=Record)
+
+
+class Roster:
+    def __init__(self, records: Iterable[Record]) -> None:
+        every = [record for record in records if isinstance(record, Naming)]
+        self.namings = {naming.key: naming for naming in every}
+        self._ever = {(naming.key, naming.name) for naming in every}
+        self.forgotten = {naming.name for naming in self.namings.values() if naming.forgotten}
+
+    def name_of(self, key: str) -> str:
+        return self.namings[key].name if key in self.namings else key.partition("\t")[0]
+
+    def was_named(self, key: str, name: str) -> bool:
+        return key.partition("\t")[0] == name or (key, name) in self._ever
+
+    def keys_of(self, name: str) -> list[str]:
+        """Every key shown under this name; new records take the first."""
+        # A name that was renamed away is free again, under a key with a tab, which no name holds.
+        candidates = (f"{name}\t{number}" if number > 1 else name for number in count(1))
+        own = next(key for key in candidates if self.name_of(key) == name)
+        renamed = sorted(key for key, naming in self.namings.items() if naming.name == name and key != own)
+        return [*renamed, own]
+
+    def named(self, records: list[Record]) -> list[Record]:
+        """Stored records as they are shown: under today's names, and without forgotten models."""
+        if not self.namings:
+            return records
+        renamed = (with_models(record, self.name_of) for record in records)
+        return [record for record in renamed if not self._is_forgotten(record)]
+
+    def keyed(self, record: R) -> R:
+        return with_models(record, lambda name: self.keys_of(name)[0]) if self.namings else record
+
+    def _is_forgotten(self, record: Record) -> bool:
+        refs = (getattr(record, field, None) for field in ("ref", "second"))
+        return any(ref and ref.model in self.forgotten for ref in refs)
+
+
+def with_models(record: R, convert: Callable[[str], str]) -> R:
+    changes = {
+        field: replace(ref, model=convert(ref.model))
+        for field in ("ref", "second", "beside", "copied_from")
+        if isinstance(ref := getattr(record, field, None), Ref)
+    }
+    return replace(record, **changes)
+
+
+# Records on disk: store/<area>/<writer>/<case>.json, each file with one writer.
 
 LOCK_SECONDS = 20
 CASES_LOCK_SECONDS = 120  # An import holds it while it writes all of its cases.

@@ -1,1 +1,1 @@
-"""The screen. The only importer of textual."""
+"""The review: its session, which knows no terminal, and its screens."""

@@ -6,7 +6,7 @@ Screens are plain objects, so a key has its whole effect before the next is read
 import contextlib
 import gc
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,27 +15,155 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.driver import Driver
 
-from reviewtui import user_choices
+from reviewtui.cases.keys import Keymap
 from reviewtui.errors import UserError
-from reviewtui.render.spans import Row
-from reviewtui.render.themes import NO_COLOUR, THEMES
-from reviewtui.review.opening import open_session
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
-from reviewtui.settings.keys import Keymap
-from reviewtui.text import visible
-from reviewtui.ui.backlog import Backlog
-from reviewtui.ui.banners import Banners, alarm
+from reviewtui.files import user_choices
+from reviewtui.reports.render.spans import Row, padded, wrap
+from reviewtui.reports.render.themes import NO_COLOUR, THEMES
+from reviewtui.store.workspace import Workspace
+from reviewtui.text import count, one_line, visible
+from reviewtui.ui import work
 from reviewtui.ui.canvas import Canvas
-from reviewtui.ui.clipboard import copy_natively
-from reviewtui.ui.editor import Editor
-from reviewtui.ui.escapes import Escapes
+from reviewtui.ui.desktop import Editor, Termination, copy_natively
 from reviewtui.ui.keyboard import Burst, NotEsc, keys_on
+from reviewtui.ui.review.opening import open_session
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.review import Review
 from reviewtui.ui.screens.view import Host, View
-from reviewtui.ui.signals import Termination
+from reviewtui.ui.widgets.entry import Entry
 from reviewtui.ui.work import Work
-from reviewtui.workspace import Workspace
+
+# The rows laid over a screen: a warning at the top, a message and progress at the foot.
+
+_MOST_ROWS = 4
+
+
+def alarm(error: UserError) -> Row:
+    return [(f" {one_line(error.title)} ", "alarm"), (f" {one_line(error.remedy)}", "bar")]
+
+
+class Banners:
+    def __init__(self) -> None:
+        self.message: Row = []  # Stays until the next key.
+        # Stays until Esc or a save that works, or the next key of a quick run would hide it.
+        self.warning: Row = []
+
+    def tell(self, message: str) -> None:
+        self.message = [(one_line(message), "bar accent")]
+
+    def over(self, rows: list[Row], progress: Row, width: int, height: int) -> list[Row]:
+        def banner(row: Row) -> list[Row]:
+            wrapped = wrap(row, width, [(" ", "bar")], [(" ", "bar")]) if row else []
+            return [padded(each, width, "bar") for each in wrapped[: min(_MOST_ROWS, height)]]
+
+        above, below = banner(self.warning), banner(self.message)
+        if progress:
+            # Above the key bar, since the keys still work.
+            below = [*banner(progress), *(below or rows[height - 1 :])]
+        return [*above, *rows[len(above) : height - len(below)], *below][:height]
+
+
+# The work in progress, and the keys that wait for it.
+
+
+class Backlog:
+    def __init__(self, banners: Banners) -> None:
+        self._banners = banners
+        self._works: list[Work] = []
+
+    def __iter__(self) -> Iterator[Work]:
+        return iter(self._works)
+
+    def __len__(self) -> int:
+        return len(self._works)
+
+    def begin(self, new: Work) -> None:
+        """Starts the work, in place of any that its screen has."""
+        self._drop(lambda each: each.view is not None and each.view is new.view)
+        if new.advance(work.FIRST_SLICE_SECONDS):
+            self._works.append(new)
+
+    def first(self, top: object) -> Work | None:
+        """The top screen's own work comes first."""
+        return next((each for view in (top, None) for each in self._works if each.view is view), None)
+
+    def run_slice(self, views: Sequence[object]) -> bool:
+        """Works for a moment, and says whether the screen may have changed."""
+        self.keep_for(views)
+        self.drop_unwanted()
+        if not (busy := self.first(views[-1])):
+            return False
+        shown = busy.row()
+        try:
+            if busy.advance(work.SLICE_SECONDS):
+                return busy.row() != shown
+        except UserError as error:
+            busy.on_cancel()
+            busy.held.clear()
+            self._banners.message = alarm(error)
+        self._works = [each for each in self._works if each is not busy]
+        for typed_ahead in busy.held:
+            typed_ahead()
+        return True
+
+    def cancel(self, busy: Work) -> None:
+        self._drop(lambda each: each is busy)
+        busy.on_cancel()
+
+    def keep_for(self, views: Sequence[object]) -> None:
+        """Forgets the work of every other screen."""
+        self._works = [each for each in self._works if each.view is None or each.view in views]
+
+    def drop_unwanted(self) -> None:
+        self._drop(lambda each: not each.is_wanted())
+
+    def finish(self) -> None:
+        """Runs the work that must not be cancelled to its end."""
+        self.keep_for(())
+        for each in self._works:
+            each.advance(float("inf"))
+
+    def _drop(self, is_over: Callable[[Work], bool]) -> None:
+        """Ends work early. The keys that waited for it would mean something else without it."""
+        if lost := sum(len(each.held) for each in self._works if is_over(each)):
+            self._banners.tell(f"Cancelled, with the {count(lost, 'key')} typed ahead.")
+        self._works = [each for each in self._works if not is_over(each)]
+
+
+# Gives back the typing that Esc closed.
+
+
+class Escapes:
+    def __init__(self) -> None:
+        self.closed: tuple[View, Entry] | None = None  # By the last key, if that was Esc.
+        self._discarded = ""
+
+    def press(self, view: View, key: str) -> None:
+        """Passes the key to the screen, unless it asks for the last text that Esc threw away."""
+        entry = view.entry
+        if key == "up" and entry and self._discarded and isinstance(view, Review):
+            # They change places, so that this key loses nothing either.
+            text, self._discarded = self._discarded, entry.text
+            entry.replace(text)
+            return
+        view.press(key)
+        if key == "escape" and entry and view.host.view.entry is not entry:
+            self.closed = view, entry
+            if entry.is_changed and entry.text and isinstance(view, Review):
+                self._discarded = entry.text
+                view.host.tell(" Cancelled. Open it again and press ↑ to get your text back.")
+
+    def reopen(self) -> View | None:
+        """For an Esc that turned out to be the start of another key. Returns the entry's screen."""
+        if not self.closed:
+            return None
+        (view, entry), self.closed = self.closed, None
+        view.entry = entry
+        return view
+
+
+# Wiring: the terminal's events go to the screen on top, and its rows go to the canvas.
 
 # Work for the next case waits until keys have paused for this long.
 _PAUSE_SECONDS = 0.06
@@ -112,7 +240,7 @@ class ReviewApp(App[None]):
         self.works.finish()
 
     def _picker(self, host: Host) -> View:
-        from reviewtui.ui.screens.picker import Picker
+        from reviewtui.ui.screens.chooser import Picker
 
         return Picker(host, start=self._start)
 
@@ -234,12 +362,12 @@ class ReviewApp(App[None]):
         self.views.append(view)
 
     def open_help(self) -> None:
-        from reviewtui.ui.screens.help import Help
+        from reviewtui.ui.screens.document import Help
 
         self.open(Help(self))
 
     def open_palette(self) -> None:
-        from reviewtui.ui.screens.command_palette import CommandPalette
+        from reviewtui.ui.screens.chooser import CommandPalette
 
         self.open(CommandPalette(self))
 

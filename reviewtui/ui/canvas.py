@@ -9,12 +9,12 @@ from textual.geometry import Offset, Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from reviewtui.render.spans import JOINS, Row, between_cells, text_of, tinted, width_of
-from reviewtui.render.themes import Palette
-from reviewtui.render.viewport import Viewport
+from reviewtui.reports.render.spans import JOINS, Row, between_cells, text_of, tinted, width_of
+from reviewtui.reports.render.themes import Palette
+from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count
 from reviewtui.ui.screens.view import Host, View
-from reviewtui.ui.widgets.box import SCROLLBAR
+from reviewtui.ui.widgets.pane import SCROLLBAR
 
 WHEEL_ROWS = 3
 

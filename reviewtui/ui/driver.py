@@ -11,8 +11,7 @@ from typing import IO, Any
 
 from textual.drivers.linux_driver import LinuxDriver
 
-from reviewtui.ui.keyboard import Decoder
-from reviewtui.ui.sequences import Splitter
+from reviewtui.ui.keyboard import Decoder, Splitter
 
 # A read this long is no typing, so the rest of it is awaited, up to a size that is still quick to take in.
 _LONG_READ, _REST_SECONDS, _MOST_BYTES = 256, 0.02, 1 << 16

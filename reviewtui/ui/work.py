@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from reviewtui.render.spans import Row
-from reviewtui.render.stepwise import Steps as Steps
-from reviewtui.render.stepwise import aside as aside
+from reviewtui.reports.render.lines import Steps
+from reviewtui.reports.render.spans import Row
 from reviewtui.text import count
 from reviewtui.ui.widgets.bars import hint, progress_bar
 

@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 from statistics import fmean, median
 
-from reviewtui.review.guided import GuidedSession
-from reviewtui.review.queue import Selection
-from tests.review.simulated import deal, guided_against_full, is_ever_proven, score
-from tests.review.test_guided import SPREAD, mixed_cases, plain_cases
+from reviewtui.ui.review.guided import GuidedSession
+from reviewtui.ui.review.queue import Selection
+from tests.ui.review.simulated import deal, guided_against_full, is_ever_proven, score
+from tests.ui.review.test_guided import SPREAD, mixed_cases, plain_cases
 
 
 def compare_with_full(name, workspace, rates, runs, **options):

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-from reviewtui.render.markdown import markdown_lines
-from reviewtui.render.viewport import Viewport
-from reviewtui.transcript.masking import Mask
+from reviewtui.answers.masking import Mask
+from reviewtui.reports.render.markdown import markdown_lines
+from reviewtui.reports.render.viewport import Viewport
 from tests.benchmarks.workspaces import dense_markdown
 from tests.ui.driving import build, reviewing
 
@@ -109,8 +109,8 @@ def lexers():
 def no_timer():
     """The lexers as on Windows."""
     with (
-        patch("reviewtui.render.time_limit.can_interrupt", bool),
-        patch("reviewtui.render.syntax.can_interrupt", bool),
+        patch("reviewtui.reports.render.syntax.can_interrupt", bool),
+        patch("reviewtui.reports.render.syntax.can_interrupt", bool),
     ):
         yield from lexers()
 

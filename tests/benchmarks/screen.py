@@ -13,9 +13,9 @@ from pathlib import Path
 from statistics import median
 
 from reviewtui.cli.demo import PAIR, copy_sample
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
 from tests.benchmarks.stopwatch import Timed
 from tests.benchmarks.workspaces import MODELS, mark_everything, write_workspace
 from tests.support import PROGRAM, REPOSITORY, run

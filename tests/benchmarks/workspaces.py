@@ -3,7 +3,7 @@
 import random
 
 from reviewtui.records import Mark
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import add_case, write
 
 MODELS = ("one", "two")

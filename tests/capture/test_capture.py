@@ -1,8 +1,8 @@
 """Drafts from real repositories and from standard input."""
 
-from reviewtui.capture.git import MAX_DIFF, MAX_FILES
+from reviewtui.capture.commits import MAX_DIFF, MAX_FILES
 from reviewtui.cli.capture import MAX_PASTED
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.repository import NEW, OLD
 from tests.support import run, write
 

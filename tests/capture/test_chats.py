@@ -6,9 +6,8 @@ import zipfile
 
 import pytest
 
-from reviewtui.capture.chats import files
-from reviewtui.capture.chats.history import MAX_TURNS, History
-from reviewtui.workspace import Workspace
+from reviewtui.capture.chats.history import MAX_TURNS, ChatHistory, zstd
+from reviewtui.store.workspace import Workspace
 from tests.capture.chat_logs import chatgpt, claude_code, codex_event, codex_item, lines, llm, talk
 from tests.support import run, write
 
@@ -22,7 +21,7 @@ def found(path):
         tuple(turn.prompt for turn in each.turns): (each.turn.model, each.turn.reply)
         if each.has_answer
         else None
-        for each in History(path).prompts
+        for each in ChatHistory(path).prompts
     }
 
 
@@ -50,14 +49,14 @@ def test_claude_code_keeps_only_what_was_typed(tmp_path):
         ("Fix it", "/tmp is full"): None,
         ("Fix it", "Rewound"): None,
     }
-    assert all("tool use" in each.lacks for each in History(tmp_path).prompts)
+    assert all("tool use" in each.lacks for each in ChatHistory(tmp_path).prompts)
 
 
 def test_a_reply_after_a_broken_line_is_not_given_to_the_prompt_before(tmp_path):
     rows = talk("One", "1", "Two", "2", "Three", "3")
     path = lines(tmp_path / "a.jsonl", [*rows[:2], '{"type": "us', *rows[3:], "7"])
     assert found(path) == {("One",): ("opus", "1"), ("One", "Three"): ("opus", "3")}
-    history = History(path)
+    history = ChatHistory(path)
     assert [each.where for each in history.problems] == [f"{path}:3", f"{path}:7"]
     assert "unread lines" in history.prompts[0].lacks
     assert found(lines(path, [*rows[:2], {**rows[2], "type": "human"}, rows[3]])) == {("One",): ("opus", "1")}
@@ -104,7 +103,7 @@ def test_both_exports_are_read_from_a_zip(tmp_path):
         ("What is it?",): ("gpt", "A cat."),
         ("Sum up\n\na:\n\n```\nx\n```",): ("claude.ai", "It is x."),
     }
-    history = History(path)
+    history = ChatHistory(path)
     assert history.prompts[0].lacks == {"attachments", "tool use"}
     assert [each.where[-6:] for each in history.problems] == ["item 2"]
 
@@ -115,7 +114,7 @@ def test_claude_ai_goes_on_after_a_tool_and_keeps_the_last_retry(tmp_path):
     messages = [{"sender": sender, "content": content, "files": ["a.png"]} for sender, content in said]
     path = write(tmp_path / "c.json", json.dumps([{"chat_messages": messages}]))
     assert found(path) == {("Sum",): ("claude.ai", "7")}
-    assert History(path).prompts[0].lacks == {"attachments", "tool use"}
+    assert ChatHistory(path).prompts[0].lacks == {"attachments", "tool use"}
 
 
 def test_a_list_is_read_in_pieces_of_any_size_and_up_to_its_cut(tmp_path, monkeypatch):
@@ -124,9 +123,9 @@ def test_a_list_is_read_in_pieces_of_any_size_and_up_to_its_cut(tmp_path, monkey
     for indent in (None, 2):
         whole = json.dumps([llm(text, "r", text) for text in texts], indent=indent, ensure_ascii=False)
         for size in (7, 100, 1000):
-            monkeypatch.setattr(files, "_CHUNK", size)
+            monkeypatch.setattr("reviewtui.capture.chats.history._CHUNK", size)
             assert set(found(write(tmp_path / "a", whole))) == {(text,) for text in texts}
-            history = History(write(tmp_path / "a", whole[:-20]))
+            history = ChatHistory(write(tmp_path / "a", whole[:-20]))
             assert len(history.prompts) == 19 and "item 20" in history.problems[0].where
 
 
@@ -172,7 +171,7 @@ def test_keys_and_links_are_named_and_never_stored(tmp_path):
 
 
 def test_a_long_chat_stops_at_its_limit(tmp_path):
-    history = History(lines(tmp_path / "a.jsonl", talk(*map(str, range(2 * MAX_TURNS + 6)))))
+    history = ChatHistory(lines(tmp_path / "a.jsonl", talk(*map(str, range(2 * MAX_TURNS + 6)))))
     assert len(history.prompts) == MAX_TURNS and history.left_out.total() == 3
 
 
@@ -185,16 +184,16 @@ def test_only_what_was_typed_is_a_prompt_in_newer_logs(tmp_path):
     told = completed("UserMessage", "Use $deploy")
     for number, order in enumerate([(typed, told, skill), (told, typed, skill), (typed, skill, told)]):
         rows = lines(tmp_path / "rows", [*order, completed("AgentMessage", "Done."), reply])
-        packed = write(tmp_path / f"{number}/rollout.jsonl.zst", files.zstd.compress(rows.read_bytes()))
+        packed = write(tmp_path / f"{number}/rollout.jsonl.zst", zstd.compress(rows.read_bytes()))
         assert [
-            (each.turn.prompt, each.turn.reply, each.number) for each in History(packed.parent).prompts
+            (each.turn.prompt, each.turn.reply, each.number) for each in ChatHistory(packed.parent).prompts
         ] == [("Use $deploy", "Done.", 1)]
     for kind in ("auto-continuation", "observer", "channel", "one of next year"):
         said = [
             ("user", "Mine", {"origin": {"kind": "human"}}),
             ("user", "Go on", {"origin": {"kind": kind}}),
         ]
-        history = History(lines(tmp_path / "claude.jsonl", claude_code(*said)))
+        history = ChatHistory(lines(tmp_path / "claude.jsonl", claude_code(*said)))
         assert [each.turn.prompt for each in history.prompts] == ["Mine"]
 
 

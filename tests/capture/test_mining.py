@@ -2,9 +2,9 @@
 
 import pytest
 
-from reviewtui.capture.interface import relied_on
-from reviewtui.edits.model import Change
-from reviewtui.edits.roles import is_test, runnable
+from reviewtui.answers.edits.model import Change
+from reviewtui.answers.edits.roles import is_test, runnable
+from reviewtui.capture.proof import relied_on
 from tests.repository import NEW, OLD
 from tests.support import needs_sandbox, run
 from tests.terminal import Terminal

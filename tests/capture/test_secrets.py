@@ -6,7 +6,7 @@ import pytest
 
 from tests.capture.chat_logs import lines, talk
 from tests.endpoint import Server
-from tests.endpoints.asking import answers, evidence, failures
+from tests.models.asking import answers, evidence, failures
 from tests.repository import NEW, OLD
 from tests.support import needs_sandbox, run, stored_text
 from tests.terminal import Terminal

@@ -7,7 +7,7 @@ from reviewtui.cases import amend
 from reviewtui.cases.load import load_cases
 from reviewtui.cases.model import DEFAULT_CRITERION
 from reviewtui.errors import UserError
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import write
 
 HEAD = "# About 日本語 😀\nprompt: Why?  # asked\n"

@@ -6,8 +6,8 @@ import pytest
 
 from reviewtui.cases import images
 from reviewtui.cases.load import load_cases
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import digest
-from reviewtui.workspace import Workspace
 from tests.pictures import add_pictured_case, picture
 from tests.support import add_answers, add_case, run, write
 
@@ -56,7 +56,7 @@ def test_lint_refuses_too_many(tmp_path):
 
 
 def test_only_a_changed_image_is_read_again_and_it_changes_the_prompt(tmp_path, monkeypatch):
-    monkeypatch.setattr("reviewtui.cache.WORTH_KEEPING", 1)
+    monkeypatch.setattr("reviewtui.files.cache.WORTH_KEEPING", 1)
     case_file, file = add_pictured_case(tmp_path), tmp_path / "cases/seen.png"
     for each in (case_file, file):
         os.utime(each, (1, 1))

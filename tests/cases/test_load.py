@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from reviewtui.cache import WORTH_KEEPING
 from reviewtui.cases.load import MAX_CASE_BYTES, load_cases
 from reviewtui.cases.model import Check, Criterion
 from reviewtui.errors import UserError
-from reviewtui.workspace import Workspace, find_root
+from reviewtui.files.cache import WORTH_KEEPING
+from reviewtui.store.workspace import Workspace, find_root
 from tests.support import write
 
 

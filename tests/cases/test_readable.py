@@ -4,8 +4,8 @@ import pytest
 
 from reviewtui.cases.model import Case
 from reviewtui.cases.write import create_case_file, to_yaml
-from reviewtui.workspace import Workspace
-from reviewtui.yamlfile.tree import parse
+from reviewtui.cases.yaml_tree import parse
+from reviewtui.store.workspace import Workspace
 
 
 @pytest.mark.parametrize("line", ["\treturn nil", "trailing space ", "ship it 🚀", 'print("a\\n")'])

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from reviewtui.records import Confabulation, Mark
-from reviewtui.review.guided import GuidedSession
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
+from reviewtui.ui.review.guided import GuidedSession
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
 from tests.support import add_answers, add_case, cards, run, write
 from tests.ui.driving import reviewing
 

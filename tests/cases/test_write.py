@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from reviewtui.cases.load import load_cases
 from reviewtui.cases.model import Case, Check, Criterion
 from reviewtui.cases.write import create_case_file
-from reviewtui.filenames import portable_name
+from reviewtui.files.names import portable_name
 
 WORDS = [
     "no",

@@ -1,5 +1,5 @@
 from reviewtui.checks.command import Commands
-from reviewtui.evidence import Evidence
+from reviewtui.store.evidence import Evidence
 
 
 def run_command(shell, case, check, text):

@@ -1,8 +1,8 @@
 import pytest
 
+from reviewtui.answers.blocks import blocks_of
+from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.checks.blocks import NoCodeError, answer_files, extracts
-from reviewtui.transcript.blocks import blocks_of
-from reviewtui.transcript.reasoning import split_reasoning
 
 
 @pytest.mark.parametrize(

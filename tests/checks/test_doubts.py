@@ -5,15 +5,15 @@ import shutil
 
 import pytest
 
+from reviewtui.answers.blocks import blocks_of
+from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.cases.model import Case, Check
-from reviewtui.checks import usage
-from reviewtui.checks.sandbox import Shell
 from reviewtui.checks.workers import run_built_in
 from reviewtui.records import GRADER, Overrule
+from reviewtui.sandbox import limits
+from reviewtui.sandbox.shell import Shell
 from reviewtui.scoring.card import first_of
-from reviewtui.transcript.blocks import blocks_of
-from reviewtui.transcript.reasoning import split_reasoning
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.checks.commands import run_command
 from tests.support import REPOSITORY, add_answers, add_case, cards, needs_sandbox, run, write
 
@@ -130,9 +130,9 @@ def test_what_a_waiver_names(name, test, is_waived):
 @needs_sandbox
 def test_a_full_disk_is_not_the_answers_fault(tmp_path, monkeypatch):
     answer = "```python\nopen('/dev/full', 'wb', 0).write(b'x')\n```"
-    monkeypatch.setattr(usage.Usage, "_free", lambda _: usage.MAX_DISK * 10)
+    monkeypatch.setattr(limits.Usage, "_free", lambda _: limits.MAX_DISK * 10)
     assert verdict_on(tmp_path, answer).status == "failed"
-    monkeypatch.setattr(usage.Usage, "_free", lambda _: 4096)
+    monkeypatch.setattr(limits.Usage, "_free", lambda _: 4096)
     assert verdict_on(tmp_path, answer).status == "not_run"
 
 

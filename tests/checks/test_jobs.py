@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from reviewtui.checks.consent import Consent
 from reviewtui.checks.jobs import Checker, jobs_for, permit_for
 from reviewtui.importers.batch import Options
 from reviewtui.importers.discover import read_paths
 from reviewtui.importers.intake import Intake
+from reviewtui.sandbox.consent import Consent
 from reviewtui.scoring.outcomes import outcome_of
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import SHARED_DATA, add_answers, add_case, needs_sandbox, needs_shared_data, run, write
 
 GOOD, BAD = "```sh\nexit 0\n```", "```sh\nexit 1\n```"

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 
 from reviewtui.cases.model import Case, Check
 from reviewtui.checks.missing import HINT, programs_of
-from reviewtui.checks.sandbox import Shell
+from reviewtui.sandbox.shell import Shell
 from tests.checks.commands import run_command
 from tests.support import needs_sandbox, write
 

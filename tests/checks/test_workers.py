@@ -13,8 +13,8 @@ from reviewtui.cases.model import Check
 from reviewtui.checks import workers
 from reviewtui.checks.workers import run_built_in, stop_children, validate
 from reviewtui.errors import UserError
-from reviewtui.workspace import Workspace
-from tests.support import REPOSITORY, add_case, cards, run, write
+from reviewtui.store.workspace import Workspace
+from tests.support import REPOSITORY, add_case, cards, run, run_process, write
 
 CATASTROPHIC = ("(a+)+$", "a" * 60 + "!")
 HOSTILE = {
@@ -117,7 +117,7 @@ def counts(root):
 def test_import_runs_them_and_no_module_of_the_workspace(tmp_path):
     add_drop(tmp_path)
     write(tmp_path / "pint.py", "raise SystemExit")
-    run(tmp_path, "import", "answers", env={"PYTHONPATH": f".:{REPOSITORY}"})
+    run_process(tmp_path, "import", "answers", env={"PYTHONPATH": f".:{REPOSITORY}"})
     assert sorted(counts(tmp_path)) == [[1, 2, 0], [3, 0, 0]]
 
 
@@ -125,9 +125,9 @@ def test_without_the_extra_they_are_not_run_and_say_how_to_install_it(tmp_path):
     add_drop(tmp_path)
     write(tmp_path / "bare/pint.py", "raise ModuleNotFoundError(\"No module named 'pint'\")")
     bare = {"PYTHONPATH": f"{tmp_path / 'bare'}:{REPOSITORY}"}
-    assert "pip install '.[science]'" in run(tmp_path, "import", "answers", env=bare).stderr
+    assert "pip install '.[science]'" in run_process(tmp_path, "import", "answers", env=bare).stderr
     assert counts(tmp_path) == [[1, 0, 2], [1, 0, 2]]
-    assert "pip install '.[science]'" in run(tmp_path, "lint", env=bare).stderr
+    assert "pip install '.[science]'" in run_process(tmp_path, "lint", env=bare).stderr
 
 
 def test_lint_lists_a_faulty_check_with_no_reference_and_a_failing_reference(tmp_path):

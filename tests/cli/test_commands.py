@@ -5,8 +5,8 @@ import pytest
 
 from reviewtui.cli.main import COMMANDS
 from reviewtui.cli.manual import MANUAL
-from tests.review.sitting import finish, sit
 from tests.support import SHARED_DATA, add_answers, add_case, cards, needs_shared_data, run, write
+from tests.ui.review.sessions import finish, sit
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.review.sitting import finish, sit
 from tests.support import add_answers, add_case, needs_sandbox, run, write
+from tests.ui.review.sessions import finish, sit
 
 
 @pytest.mark.parametrize(

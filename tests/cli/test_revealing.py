@@ -3,11 +3,11 @@
 import pytest
 
 from reviewtui.records import Confabulation, Mark, Reveal
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.endpoint import Server, completion, prompt_of
-from tests.review.sitting import finish, focus, sit
 from tests.support import add_answers, add_case, run, write
 from tests.ui.driving import stored
+from tests.ui.review.sessions import finish, focus, sit
 
 REPORTS = [
     ("scorecard",),

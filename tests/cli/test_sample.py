@@ -1,9 +1,9 @@
 import shutil
 
 from reviewtui.cli.demo import PAIR
-from reviewtui.workspace import Workspace
-from tests.review.sitting import finish, sit
+from reviewtui.store.workspace import Workspace
 from tests.support import cards, needs_sandbox, run
+from tests.ui.review.sessions import finish, sit
 
 
 def results(root):

@@ -1,8 +1,8 @@
 import json
 import re
 
-from tests.review.sitting import finish, focus, sit
 from tests.support import add_answers, add_case, cards, run, write
+from tests.ui.review.sessions import finish, focus, sit
 
 
 def reviewed(root, winners):

@@ -2,12 +2,12 @@
 
 import json
 
-from reviewtui.exporters.records import export_records
 from reviewtui.importers.batch import Options
 from reviewtui.importers.discover import read_paths
 from reviewtui.importers.intake import Intake
+from reviewtui.reports.export.records import export_records
+from reviewtui.store.workspace import WITH_RECEIPTS, Workspace
 from reviewtui.text import to_json
-from reviewtui.workspace import WITH_RECEIPTS, Workspace
 from tests.support import write
 
 

@@ -1,11 +1,11 @@
 import pytest
 
 from reviewtui.errors import UserError
-from reviewtui.filenames import answer_path
+from reviewtui.files.names import answer_path
 from reviewtui.importers.batch import MAX_ANSWER_BYTES, Options
 from reviewtui.importers.discover import read_paths
 from reviewtui.importers.intake import Intake
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case, run, write
 
 

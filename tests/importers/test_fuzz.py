@@ -8,12 +8,12 @@ import zipfile
 
 import pytest
 
-from reviewtui.exporters.spreadsheet import csv_lines
-from reviewtui.workspace import Workspace
+from reviewtui.reports.export.records import csv_lines
+from reviewtui.store.workspace import Workspace
 from tests.importers import samples
 from tests.importers.samples import lines, records, take_file
-from tests.review.sitting import cards_of
 from tests.support import write
+from tests.ui.review.sessions import cards_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "25"))
 OVERFLOW = 1234.56789

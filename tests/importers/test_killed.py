@@ -2,7 +2,7 @@ import os
 import subprocess
 import time
 
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import PROGRAM, REPOSITORY, run, write
 
 

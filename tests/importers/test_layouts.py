@@ -7,7 +7,7 @@ import pytest
 from reviewtui.errors import UserError
 from reviewtui.importers.batch import Options
 from reviewtui.importers.discover import read_paths
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import PROGRAM, REPOSITORY, add_case, run, write
 
 

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from tests.importers.samples import records, said, take, take_file
-from tests.review.sitting import cards_of
 from tests.support import SHARED_DATA, cards, needs_shared_data, run
+from tests.ui.review.sessions import cards_of
 
 pytestmark = needs_shared_data
 

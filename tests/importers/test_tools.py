@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reviewtui.importers.inspect_logs import MAX_MEMBER, zipfile
+from reviewtui.importers.inspect_ai import MAX_MEMBER, zipfile
 from tests.importers import samples
 from tests.importers.samples import (
     fastchat_answer,

@@ -1,7 +1,7 @@
 import pytest
 
+from reviewtui.answers.turns import is_error, steps_of
 from reviewtui.scoring.agents import efficiency, level_of
-from reviewtui.transcript.steps import is_error, steps_of
 from tests.support import SHARED_DATA, cards, needs_shared_data, run
 from tests.traces import answer, case, import_records, trace
 

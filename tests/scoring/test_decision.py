@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Case, Check, Criterion
-from reviewtui.evidence import Evidence
+from reviewtui.cases.settings import Thresholds
 from reviewtui.records import GRADER, Answer, CheckResult, Confabulation, Failure, Mark, Preference, Ref
 from reviewtui.reports.decision import decision_sentence, why
 from reviewtui.reports.headline import headline
@@ -15,7 +15,7 @@ from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
 from reviewtui.scoring.rule import Margin, Price, Side, Totals, cases_to_tell
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.settings.thresholds import Thresholds
+from reviewtui.store.evidence import Evidence
 from tests.support import add_answers, add_case, run, write
 
 CHECK = Check("contains", "x", "handles a space")

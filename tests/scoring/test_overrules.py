@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
 from reviewtui.scoring.outcomes import outcome_of
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
 from tests.support import add_answers, add_case, cards, run, write
 
 CHECK = {"contains": "yes", "name": "agrees"}

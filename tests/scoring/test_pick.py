@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Case, Criterion
-from reviewtui.evidence import Evidence
+from reviewtui.cases.settings import Thresholds
 from reviewtui.importers.batch import make_answer
 from reviewtui.records import Confabulation, Mark, Preference
 from reviewtui.reports.headline import headline
@@ -14,7 +14,7 @@ from reviewtui.reports.parts import Sentence, Table
 from reviewtui.reports.scorecard import card_sheet
 from reviewtui.scoring.pick import pick_among
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.settings.thresholds import Thresholds
+from reviewtui.store.evidence import Evidence
 from tests.scoring.test_scorecards import card
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewtui.reports.figures import percent, percent_range
+from reviewtui.reports.wording import percent, percent_range
 from reviewtui.scoring.results import interval_of, mean_rate, rounded_score
 
 

@@ -2,9 +2,9 @@ import msgspec
 import pytest
 
 from reviewtui.records import Confabulation, Failure, Mark, Ref
-from reviewtui.workspace import Workspace
-from tests.review.sitting import cards_of, finish, focus, outcomes, sit
+from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case
+from tests.ui.review.sessions import cards_of, finish, focus, outcomes, sit
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 import pytest
 
 from reviewtui.cases.model import Case, Check, Criterion
-from reviewtui.evidence import Evidence
+from reviewtui.cases.settings import Thresholds
 from reviewtui.importers.batch import make_answer
 from reviewtui.records import GRADER, CheckResult, Confabulation, Mark, Preference
 from reviewtui.scoring.outcomes import outcome_of
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.settings.thresholds import Thresholds
+from reviewtui.store.evidence import Evidence
 
 
 @pytest.mark.parametrize(

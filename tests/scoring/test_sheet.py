@@ -6,17 +6,17 @@ from itertools import combinations
 import pytest
 
 from reviewtui.cases.model import Case, Criterion
-from reviewtui.evidence import Evidence
-from reviewtui.exporters.markdown import to_markdown
+from reviewtui.cases.settings import Thresholds
 from reviewtui.importers.batch import make_answer
 from reviewtui.records import Mark, Preference
-from reviewtui.render.report import report_lines
-from reviewtui.render.spans import plain
+from reviewtui.reports.export.markdown import to_markdown
 from reviewtui.reports.headline import headline
 from reviewtui.reports.parts import Heading, Sentence, Table
+from reviewtui.reports.render.report import report_lines
+from reviewtui.reports.render.spans import plain
 from reviewtui.reports.scorecard import card_sheet
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.settings.thresholds import Thresholds
+from reviewtui.store.evidence import Evidence
 from tests.scoring.test_decision import world
 from tests.scoring.test_pick import random_evidence
 from tests.scoring.test_scorecards import card

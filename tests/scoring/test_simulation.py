@@ -9,8 +9,8 @@ from statistics import median
 import pytest
 
 from reviewtui.scoring.statistics import Lead
-from tests.judging.bench import MODELS, build, load, preference
-from tests.review.sitting import cards_of
+from tests.models.judging import MODELS, build, load, preference
+from tests.ui.review.sessions import cards_of
 
 
 @cache

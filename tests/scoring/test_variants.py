@@ -1,9 +1,9 @@
 import pytest
 
 from reviewtui.cases.model import Case
+from reviewtui.models.run import sampled
 from reviewtui.records import Mark, Preference
-from reviewtui.run.plan import sampled
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.endpoint import Server
 from tests.support import add_answers, add_case, cards, run, write
 

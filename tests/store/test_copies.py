@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case, run
 
 

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from reviewtui.audit.judges import audit
 from reviewtui.records import Reveal
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
+from reviewtui.scoring.audit import audit_of
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.workspace import WITH_RECEIPTS, Workspace
+from reviewtui.store.workspace import WITH_RECEIPTS, Workspace
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
 from tests.support import REPOSITORY
 
 
@@ -61,6 +61,6 @@ def test_a_store_with_a_run_and_a_judge_opens_whole(tmp_path):
         "HTTP 400: Too long.",
     )
     assert [(each.passed, each.suspected) for each in card.judges[0].models] == [(1, 0), (0, 1), (0, 0)]
-    (judge,) = audit([evidence]).judges
+    (judge,) = audit_of([evidence]).judges
     assert (judge.position.first_both_times, judge.unreadable.of) == (1, 4)
     assert evidence.imported_commands == {"cat n.txt"}

@@ -10,7 +10,7 @@ from reviewtui.records import Note, Overrule, Ref
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.storage import AtomicStorage
 from reviewtui.store.store import Store
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.store.test_teams import commit, git
 from tests.support import REPOSITORY, write
 

@@ -7,7 +7,7 @@ from reviewtui.errors import StoreError
 from reviewtui.importers.batch import make_answer
 from reviewtui.records import CheckResult, Mark, Note, Ref
 from reviewtui.store.store import Store
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case, write
 
 REF = Ref("m1", 1, "h")

@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 
-from reviewtui.review.opinions import opinions_on
-from reviewtui.review.session import NothingToReview
+from reviewtui.ui.review.opinions import opinions_on
+from reviewtui.ui.review.queue import NothingToReview
 from tests.importers.samples import lines, records, take
-from tests.review.sitting import cards_of, favour, finish, outcomes, sit
 from tests.support import REPOSITORY, add_answers, cards, run, write
 from tests.terminal import Terminal
+from tests.ui.review.sessions import cards_of, favour, finish, outcomes, sit
 
 ROWS = [
     {"id": case, "prompt": f"Why {case}?", "model": model, "answer": f"{text} {case}", "criteria": "right"}

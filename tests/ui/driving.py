@@ -7,12 +7,12 @@ from rich.cells import cell_len
 from textual import events
 from textual.geometry import Size
 
-from reviewtui.render.spans import plain
-from reviewtui.review.opening import open_session
-from reviewtui.review.queue import Selection
+from reviewtui.reports.render.spans import plain
+from reviewtui.store.workspace import Workspace
 from reviewtui.ui.app import ReviewApp
+from reviewtui.ui.review.opening import open_session
+from reviewtui.ui.review.queue import Selection
 from reviewtui.ui.screens.panes import Panes
-from reviewtui.workspace import Workspace
 from tests.support import add_answers, add_case
 
 PAIR = ("m1", "m2")

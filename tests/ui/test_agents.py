@@ -3,10 +3,10 @@ import random
 import pytest
 
 from reviewtui.records import Confabulation
-from reviewtui.render.conversation import answer_lines
-from reviewtui.render.inline import unmasked
-from reviewtui.render.spans import text_of, width_of
-from reviewtui.workspace import Workspace
+from reviewtui.reports.render.conversation import answer_lines
+from reviewtui.reports.render.inline import unmasked
+from reviewtui.reports.render.spans import text_of, width_of
+from reviewtui.store.workspace import Workspace
 from tests.support import SHARED_DATA, needs_shared_data, run
 from tests.traces import answer, case, import_records, trace
 from tests.ui.driving import reviewing, stored

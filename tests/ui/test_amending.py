@@ -9,7 +9,7 @@ from contextlib import nullcontext
 import pytest
 
 from reviewtui.records import ImportedCommand, Mark
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case, run, write
 from tests.terminal import Terminal
 from tests.ui.driving import build, reviewing, stored

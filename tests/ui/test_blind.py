@@ -1,10 +1,10 @@
 import re
 
 from reviewtui.records import Mark, Preference, Reveal
-from reviewtui.workspace import Workspace
-from tests.review.sitting import finish, sit
+from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case, run
 from tests.ui.driving import build, reviewing, stored
+from tests.ui.review.sessions import finish, sit
 
 MODELS = ("acmebot-7b", "claude-3-opus")
 TELLING = re.compile(r"acmebot|claude|anthropic|opus|4\.3 ?s|\$0\.77|987", re.IGNORECASE)

@@ -2,11 +2,11 @@
 
 import gc
 
-from reviewtui.capture.chats.history import History
-from reviewtui.review.queue import Selection
+from reviewtui.capture.chats.history import ChatHistory
+from reviewtui.store.workspace import Workspace
 from reviewtui.ui.app import ReviewApp
+from reviewtui.ui.review.queue import Selection
 from reviewtui.ui.screens.chat_prompts import ChatPrompts
-from reviewtui.workspace import Workspace
 from tests.capture.chat_logs import lines, talk
 from tests.ui.driving import Driver
 
@@ -14,7 +14,7 @@ from tests.ui.driving import Driver
 async def test_ticks_outlast_a_search_and_one_escape(tmp_path):
     for day, text in enumerate(("Old SQL query", "A \x1b[2J poem", "New regex"), 1):
         lines(tmp_path / f"{day}.jsonl", talk(text, f"Reply {day}", day=day))
-    prompts, taken = History(tmp_path).prompts, []
+    prompts, taken = ChatHistory(tmp_path).prompts, []
     app = ReviewApp(Workspace(tmp_path), Selection(), None, lambda host: ChatPrompts(host, prompts, 0, taken))
     async with app.run_test(size=(80, 24)) as pilot:
         screen = Driver(pilot)

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewtui.records import Mark, Overrule, Reveal
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case, cards, needs_sandbox, run
 from tests.ui.driving import build, reviewing, stored
 

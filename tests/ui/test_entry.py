@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewtui.render.spans import plain, width_of
+from reviewtui.reports.render.spans import plain, width_of
 from reviewtui.ui.widgets.entry import Entry
 
 

@@ -7,11 +7,11 @@ import subprocess
 import pytest
 
 from reviewtui.records import Confabulation, Mark, Note
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
+from reviewtui.store.workspace import Workspace
 from reviewtui.ui import app
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens import following
-from reviewtui.workspace import Workspace
 from tests.support import add_answers, add_case, run, write
 from tests.ui.driving import PAIR, build, reviewing, stored
 

@@ -42,7 +42,7 @@ async def test_keys_count_while_the_preview_is_made_and_it_comes_by_itself(root)
 
 async def test_without_pillow_it_says_what_to_install(root, monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL", None)
-    monkeypatch.delitem(sys.modules, "reviewtui.render.pictures", raising=False)
+    monkeypatch.delitem(sys.modules, "reviewtui.reports.render.pictures", raising=False)
     async with reviewing(root, size=(80, 24)) as ui:
         await until(lambda: "a $b.png · 1 kB · for a preview: pip install pillow" in ui.text)
 

@@ -2,9 +2,9 @@
 
 import shutil
 
-from reviewtui.capture.prompts import _HOW_TO_REPLY
+from reviewtui.capture.commits import _HOW_TO_REPLY
 from reviewtui.records import Confabulation
-from reviewtui.repos.git import Git
+from reviewtui.sandbox.git import Git
 from tests.patch_sample import GOOD, NEW, OLD, SLY, build_patches, replacing
 from tests.support import write
 from tests.ui.driving import build, reviewing, stored

@@ -4,9 +4,9 @@ import pytest
 from textual import events
 
 from reviewtui.records import Confabulation, Hedge, Mark, Note, Preference
-from tests.review.sitting import outcomes
 from tests.support import add_answers, add_case, write
 from tests.ui.driving import build, mouse, reviewing, stored
+from tests.ui.review.sessions import outcomes
 
 
 def marks(root, case="c1"):

@@ -1,7 +1,7 @@
 import pytest
 
+from reviewtui.cases.keys import ACTIONS, DEFAULT_KEYS
 from reviewtui.records import Confabulation, Hedge, Preference
-from reviewtui.settings.keys import ACTIONS, DEFAULT_KEYS
 from reviewtui.ui.screens.review import Review
 from tests.ui.driving import build, reviewing, stored
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewtui.render.spans import plain
+from reviewtui.reports.render.spans import plain
 from tests.support import write
 from tests.tour import tour
 

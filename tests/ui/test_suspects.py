@@ -1,7 +1,7 @@
 """Suspects in the review."""
 
 from reviewtui.records import Confabulation, Lookup, Suspect
-from reviewtui.workspace import Workspace
+from reviewtui.store.workspace import Workspace
 from tests.patch_sample import SLY, build_patches
 from tests.support import write
 from tests.ui.driving import build, reviewing, stored

@@ -7,10 +7,10 @@ import signal
 import pytest
 
 from reviewtui.records import Confabulation, Hedge, Mark, Note, Preference
-from tests.review.sitting import sit
 from tests.support import add_answers, add_case, run, write
 from tests.terminal import Terminal
 from tests.ui.driving import build, stored
+from tests.ui.review.sessions import sit
 
 
 def test_a_burst_of_keys_lands_on_the_right_cases(tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from reviewtui.records import Hedge, Mark, Note, Preference
-from reviewtui.ui.sequences import Piece, Splitter
+from reviewtui.ui.keyboard import Piece, Splitter
 from tests.support import PROGRAM, write
 from tests.terminal import Terminal
 from tests.ui.driving import build, reviewing, stored

@@ -7,17 +7,17 @@ import pytest
 from rich.cells import cell_len
 from textual import events
 
+from reviewtui.cases.keys import DEFAULT_KEYS
 from reviewtui.errors import UserError
 from reviewtui.records import Label, Reveal
-from reviewtui.review.copies import verdict_of
-from reviewtui.review.session import NothingToReview
-from reviewtui.settings.keys import DEFAULT_KEYS
+from reviewtui.store.workspace import Workspace
+from reviewtui.ui.review.copies import verdict_of
+from reviewtui.ui.review.queue import NothingToReview
 from reviewtui.ui.screens import following
-from reviewtui.workspace import Workspace
 from tests.checks.test_jobs import run_checks
-from tests.review.sitting import finish, sit
 from tests.support import add_answers, add_case
 from tests.ui.driving import mouse, reviewing
+from tests.ui.review.sessions import finish, sit
 
 KEYS = [key for action, keys in DEFAULT_KEYS.items() if action != "quit" for key in keys]
 KEYS += ["v", "語", *["escape", "enter", "f"] * 3]

@@ -3,10 +3,10 @@
 import pytest
 
 from reviewtui.records import Mark, Preference
-from tests.review.sitting import cards_of, finish, sit
 from tests.scoring.test_pick import opening
 from tests.support import run
 from tests.ui.driving import build, reviewing, stored
+from tests.ui.review.sessions import cards_of, finish, sit
 
 CASES = ("c1", "c2", "c3")
 THREE = {"m1": "first words", "m2": "second words", "m3": "third words"}

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from reviewtui.records import Reveal
-from reviewtui.ui.screens import scorecards
+from reviewtui.ui.screens import results
 from tests.support import write
 from tests.ui.driving import build, reviewing, stored
 
@@ -19,8 +19,8 @@ def gate(tmp_path, monkeypatch):
     build(tmp_path, CASES)
     monkeypatch.setattr("reviewtui.ui.work.FIRST_SLICE_SECONDS", 0)
     monkeypatch.setattr("reviewtui.ui.work.SLICE_SECONDS", 0)
-    event, real = threading.Event(), scorecards.scorecards
-    monkeypatch.setattr(scorecards, "scorecards", lambda *a, **k: event.wait(60) and real(*a, **k))
+    event, real = threading.Event(), results.scorecards
+    monkeypatch.setattr(results, "scorecards", lambda *a, **k: event.wait(60) and real(*a, **k))
     yield event
     event.set()
 

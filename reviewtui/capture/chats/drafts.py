@@ -3,18 +3,18 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.capture.chats.history import Prompt, fingerprint
-from reviewtui.capture.draft import HEADING
+from reviewtui.capture.commits import HEADING
 from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import DEFAULT_CRITERION, Case, Criterion
 from reviewtui.cases.parse import MAX_NAME, clean_name
 from reviewtui.cases.write import case_data, to_yaml
 from reviewtui.errors import InputError
-from reviewtui.filenames import slug
+from reviewtui.files.names import slug
 from reviewtui.records import Answer, Message, Ref, answer_hash
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import MB, listing, one_line
-from reviewtui.transcript.reasoning import split_reasoning
-from reviewtui.workspace import Workspace
 
 _ID_END = 8
 

@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from reviewtui.answers.fences import fence
 from reviewtui.capture.chats.turns import (
     ATTACHMENTS,
     CONTEXT,
@@ -13,8 +14,7 @@ from reviewtui.capture.chats.turns import (
     path_to,
     text_of,
 )
-from reviewtui.capture.draft import fence
-from reviewtui.endings import unless_whole
+from reviewtui.records import unless_whole
 from reviewtui.text import JsonObject
 
 # The page draws a source or a name in place of these.

@@ -14,7 +14,7 @@ from reviewtui.capture.chats.turns import (
     parts_of,
     text_of,
 )
-from reviewtui.endings import unless_whole
+from reviewtui.records import unless_whole
 from reviewtui.text import JsonObject, as_object
 
 _COMMAND = re.compile(

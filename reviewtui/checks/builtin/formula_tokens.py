@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from reviewtui.answers.latex import GREEK
 from reviewtui.checks.builtin.findings import UnreadableError, quoted
-from reviewtui.transcript.latex import GREEK
 
 _TRIGONOMETRY = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh")
 FUNCTIONS = {

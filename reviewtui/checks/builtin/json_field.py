@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from reviewtui.answers.loose_json import STRING, mended
 from reviewtui.checks.builtin.findings import UnreadableError, quoted
-from reviewtui.transcript.loose_json import STRING, mended
 
 MAX_LENGTH = 200_000
 MAX_FAILURES = 50

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from reviewtui.answers import latex
+from reviewtui.answers.latex import GREEK, Command, Group, Latex, Node
 from reviewtui.checks.builtin.findings import UnreadableError
 from reviewtui.checks.builtin.shapes import without_thousands
-from reviewtui.transcript import latex
-from reviewtui.transcript.latex import GREEK, Command, Group, Latex, Node
 
 _SIGNS = {
     **GREEK,

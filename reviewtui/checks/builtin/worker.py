@@ -9,8 +9,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from reviewtui.cases.check_kinds import BUILT_IN
-from reviewtui.cases.model import Check
+from reviewtui.cases.model import BUILT_IN, Check
 from reviewtui.checks.builtin.findings import FaultyCheckError, Judge, Reply, UnreadableError, quoted
 from reviewtui.checks.verdict import CUT_OFF, Verdict, agreed, in_doubt
 from reviewtui.errors import INSTALL_SCIENCE

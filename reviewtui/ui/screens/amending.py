@@ -3,26 +3,105 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
+
+from textual.geometry import Offset
 
 from reviewtui.cases import amend
 from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import Case
+from reviewtui.checks.jobs import Checker, jobs_for, permit_for
 from reviewtui.checks.must_pass import waiver_warning
 from reviewtui.errors import Problem, UserError
 from reviewtui.records import Baseline
-from reviewtui.render.spans import Row
-from reviewtui.review.amending import Change, addition, consequences, rewording, sharing, write
-from reviewtui.review.session import NothingToReview
+from reviewtui.reports.render.lines import Steps, aside
+from reviewtui.reports.render.spans import Row, padded, wrap
+from reviewtui.sandbox.consent import Consent
 from reviewtui.scoring.faults import failed_by_all, faults_of
+from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, one_line, read_text
-from reviewtui.ui.checking import check_case
+from reviewtui.ui.review.amending import Change, addition, consequences, rewording, sharing, write
+from reviewtui.ui.review.queue import NothingToReview
 from reviewtui.ui.screens.chooser import Chooser
 from reviewtui.ui.screens.panes import Panes
-from reviewtui.ui.screens.question import CANCEL, Option, Question
-from reviewtui.ui.screens.view import Host
-from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.ui.screens.view import Host, View
+from reviewtui.ui.widgets.bars import hint, key_bar, title_bar
 from reviewtui.ui.widgets.entry import Entry
 from reviewtui.ui.work import Work
+
+# Runs one case's missing checks between keys.
+
+
+def check_case(workspace: Workspace, case: Case, ended: Callable[[str], None]) -> Steps[None]:
+    """Asks nothing, so a command runs only where 'reviewtui check' would run it without a question."""
+    evidence = workspace.evidence(case)
+    if not (jobs := jobs_for(evidence, evidence.answers.values())):
+        return
+    checker = Checker(workspace, (yield from aside(partial(permit_for, workspace, Consent(), jobs))))
+    results = []
+    try:
+        for done, job in enumerate(jobs):
+            yield done, len(jobs)
+            results.append((yield from aside(partial(checker.verdicts, job))))
+    finally:
+        checker.stop()
+    left = 0
+    for job, verdicts in zip(jobs, results, strict=True):
+        checker.store(job, verdicts)
+        left += len(job.refs) * sum(verdict.status == "not_run" for verdict in verdicts)
+    ended(f"'reviewtui check' has {count(left, 'check')} left to run." if left else "Its checks have run.")
+
+
+# A question at the foot of another screen. Only its own keys answer it, and none gets past it.
+
+
+class Option(NamedTuple):
+    key: str
+    words: str
+    choose: Callable[[], None]
+
+
+CANCEL = Option("escape", "cancel", lambda: None)
+
+
+class Question(View):
+    def __init__(
+        self, host: Host, lines: Sequence[tuple[str, str]], options: Sequence[Option], leave: Option = CANCEL
+    ) -> None:
+        """Each line is a text and its tone. `leave` is what Esc does."""
+        super().__init__(host)
+        self.below, self.lines, self.options, self.leave = host.view, lines, options, leave
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        margin = [(" ", "bar")]
+        foot = [
+            padded(row, width, "bar")
+            for text, tone in self.lines
+            for row in wrap([(one_line(text), f"bar {tone}")], width, margin, margin)[:3]
+        ]
+        hints = [hint(each.key, each.words, f"@key:{each.key}") for each in self.options]
+        foot.append(key_bar(self.keymap, [*hints, hint("esc", self.leave.words, "@key:escape")], width))
+        self.below.size = self.size
+        return [*self.below.draw(width, max(1, height - len(foot) + 1))[:-1], *foot][-height:]
+
+    def press(self, key: str) -> None:
+        if key in ("ctrl+c", "ctrl+z"):
+            super().press(key)
+        elif chosen := next((each for each in (*self.options, self.leave) if each.key == key.lower()), None):
+            # The answer counts even if the screen below has lost its case.
+            with suppress(UserError):
+                self.host.close()
+            chosen.choose()
+
+    def click(self, at: Offset, spot: str) -> None:
+        if spot.startswith("key:"):
+            self.press(spot.removeprefix("key:"))
+
+    def scroll(self, rows: int) -> None:
+        self.below.scroll(rows)
+
+
+# The keys that change a case's file from the review: what each asks, and what it then says.
 
 
 class Texts(Chooser[str]):

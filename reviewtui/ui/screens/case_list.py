@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable
 
-from reviewtui.render.spans import Row, cells, fitted
-from reviewtui.review.queue import Entry
-from reviewtui.review.session import Session
+from reviewtui.reports.render.spans import Row, cells, fitted
 from reviewtui.text import one_line
+from reviewtui.ui.review.queue import Entry
+from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.chooser import Chooser
 from reviewtui.ui.screens.view import Host
 from reviewtui.ui.widgets.bars import hint, title_bar

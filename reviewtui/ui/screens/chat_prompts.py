@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from reviewtui.capture.chats.drafts import remarks_on
 from reviewtui.capture.chats.history import Prompt
-from reviewtui.render.lines import Line, caption, plain_lines
-from reviewtui.render.spans import Row, fitted
-from reviewtui.render.viewport import Viewport
+from reviewtui.reports.render.lines import Line, caption, plain_lines
+from reviewtui.reports.render.spans import Row, fitted
+from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, one_line
 from reviewtui.ui.screens.chooser import SearchChooser
 from reviewtui.ui.screens.view import Host
 from reviewtui.ui.widgets.bars import hint, title_bar
-from reviewtui.ui.widgets.box import FRAME_HEIGHT, FRAME_WIDTH, box
 from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.widgets.pane import FRAME_HEIGHT, FRAME_WIDTH, box
 
 _KEYS = {
     **{"up": "row_up", "down": "row_down", "pageup": "page_up", "pagedown": "page_down"},

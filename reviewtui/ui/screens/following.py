@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from reviewtui.errors import StoreError, UserError
-from reviewtui.review.lookout import Lookout
-from reviewtui.review.pairing import Pairing
-from reviewtui.review.session import Session
+from reviewtui.ui.review.pairing import Pairing
+from reviewtui.ui.review.session import Session
+from reviewtui.ui.review.watcher import Lookout
 from reviewtui.ui.screens.view import Host
 
 # After the screen changes by itself, marks are refused until keys have paused for this long.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from reviewtui.cases.model import Check
 from reviewtui.errors import UserError
 from reviewtui.records import Ref
-from reviewtui.render.checks import CHECK_SIGNS
-from reviewtui.render.spans import Row, clipped, spread, width_of
-from reviewtui.review.session import Session
-from reviewtui.rulings import Ruling
+from reviewtui.reports.render.conversation import CHECK_SIGNS
+from reviewtui.reports.render.spans import Row, clipped, spread, width_of
+from reviewtui.store.evidence import Ruling
 from reviewtui.text import one_line
+from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.chooser import Chooser
 from reviewtui.ui.screens.panes import Panes
 from reviewtui.ui.widgets.bars import hint, title_bar

@@ -1,13 +1,12 @@
 """The reading keys of the review screen: pages, jumps, search and copying. They store nothing."""
 
+from reviewtui.reports.render.lines import Steps
 from reviewtui.text import count
-from reviewtui.ui.opener import open_image
+from reviewtui.ui.desktop import open_image
 from reviewtui.ui.screens.pane_area import PaneArea
 from reviewtui.ui.widgets.criteria import SIDES
 from reviewtui.ui.widgets.entry import Entry
-from reviewtui.ui.widgets.reading import QUOTABLE
-from reviewtui.ui.widgets.search import Search
-from reviewtui.ui.work import Steps
+from reviewtui.ui.widgets.reading import QUOTABLE, Search
 
 
 class Panes(PaneArea):

@@ -4,15 +4,15 @@ from itertools import chain
 
 from textual.geometry import Offset
 
-from reviewtui.render.lines import caption, plain_lines
-from reviewtui.render.spans import Row
-from reviewtui.render.viewport import Viewport
-from reviewtui.run.paste import Pasting
+from reviewtui.models.paste import Pasting
+from reviewtui.reports.render.lines import caption, plain_lines
+from reviewtui.reports.render.spans import Row
+from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, one_line
 from reviewtui.ui.screens.view import Host, View
 from reviewtui.ui.widgets.bars import hint, key_bar, title_bar
-from reviewtui.ui.widgets.box import FRAME_HEIGHT, FRAME_WIDTH, box
 from reviewtui.ui.widgets.entry import last_letter, last_word_start
+from reviewtui.ui.widgets.pane import FRAME_HEIGHT, FRAME_WIDTH, box
 
 # Letters and Enter are text here, since some terminals send a paste as keys.
 _KEYS = {

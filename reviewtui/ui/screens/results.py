@@ -4,18 +4,39 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewtui.records import IN_RESULTS, Ref
-from reviewtui.render.lines import Line
-from reviewtui.render.report import report_lines
-from reviewtui.render.spans import Row, wrap
-from reviewtui.reports.parts import Part
-from reviewtui.review.seen import remember, remembering
-from reviewtui.review.session import Session
+from msgspec.structs import replace
+from textual.geometry import Offset
+
+from reviewtui.errors import UserError
+from reviewtui.records import IN_RESULTS, Confabulation, Ref
+from reviewtui.reports.audit import audit_sheet, receipts_sheet
+from reviewtui.reports.parts import Part, Sentence, Table, Target
+from reviewtui.reports.render.conversation import (
+    answer_lines,
+    check_lines,
+    checked_blocks,
+    prompt_lines,
+    turn_title,
+)
+from reviewtui.reports.render.inline import unmasked
+from reviewtui.reports.render.lines import Line, Steps, aside, blank
+from reviewtui.reports.render.report import report_lines
+from reviewtui.reports.render.spans import Row, width_of, wrap
+from reviewtui.reports.scorecard import card_sheet
+from reviewtui.scoring.audit import audit_of
 from reviewtui.scoring.results import Shown
+from reviewtui.scoring.scorecards import scorecards
+from reviewtui.store.evidence import Evidence
+from reviewtui.store.workspace import WITH_RECEIPTS
+from reviewtui.text import one_line
+from reviewtui.ui.review.copies import blind_cases, has_open_pairing
+from reviewtui.ui.review.seen import named_by_card, remember, remembering
+from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.document import WIDEST, Document
 from reviewtui.ui.screens.view import Host
-from reviewtui.ui.widgets.bars import hint
-from reviewtui.ui.work import Steps, Work, aside, each_of
+from reviewtui.ui.widgets.bars import hint, title_bar
+from reviewtui.ui.widgets.pane import Marks, facts
+from reviewtui.ui.work import Work, each_of
 
 
 class Look(NamedTuple):
@@ -115,3 +136,206 @@ class ResultsScreen(Document):
             self.finished, self.is_revealed = None, True
             told = "Showing everything. The preferences that you give from now on are recorded as not blind."
             self.load(then=lambda: self.host.tell(told))
+
+
+# The stored answer behind a figure or a quote.
+
+
+class StoredAnswer(Document):
+    def __init__(self, host: Host, target: Target) -> None:
+        self.evidence = evidence = host.workspace.evidence(host.workspace.cases[target.case])
+        current = evidence.answers.get((target.model, target.repeat))
+        self.ref = Ref(target.model, target.repeat, target.hash or (current.ref.hash if current else ""))
+        self.answer = evidence.history.get(self.ref)
+        self.withdrawn: list[Confabulation] = []
+        lines = [turn_title("prompt"), *prompt_lines(evidence.case), blank(), turn_title("answer", "accent")]
+        self._start = len(lines) - 1
+        if self.answer:
+            lines += answer_lines(
+                self.answer, unmasked, checked_blocks(evidence, self.ref), prompt=evidence.case.prompt
+            )
+        if evidence.case.checks:
+            lines += [blank(), turn_title("checks"), *check_lines(evidence, self.ref, unmasked)]
+        super().__init__(host, lines)
+        everywhere = range(self._start, len(lines))
+        self._quoted = {
+            index for mark in self._standing() for index in self.viewport.lines_of(mark.quote, everywhere)
+        }
+        self._fit(*host.size)
+        self.viewport.jump(max(self._start, min(self._quoted, default=0) - 4))
+
+    def _standing(self) -> list[Confabulation]:
+        """The confabulations on this text, in every repeat that has it, since a card quotes those once."""
+        return self.evidence.same_text(Confabulation, self.ref)
+
+    def heading(self, width: int) -> list[Row]:
+        replaced = "" if self.evidence.is_current(self.ref) else " · since replaced or stale"
+        about = [(one_line(self.evidence.case.id), "accent"), (" · ", "faint")]
+        about.append((one_line(self.ref.model), "strong"))
+        about.append(((facts(self.answer) if self.answer else "") + replaced, "dim"))
+        return [title_bar(about, [("✖ CONFABULATED", "bad strong")] if self._standing() else [], width), []]
+
+    def marks(self) -> Marks:
+        return Marks(quoted=self._quoted if self._standing() else ())
+
+    def hints(self) -> list[tuple[str, str] | Row]:
+        own: list[tuple[str, str] | Row] = (
+            [("confabulation", "withdraw the mark")] if self._standing() else []
+        )
+        return own + ([("undo", "undo")] if self.withdrawn else []) + super().hints()
+
+    def do_confabulation(self) -> None:
+        if not (marks := self._standing()):
+            raise UserError(
+                "This answer has no mark to withdraw.", "Confabulations are marked in the review."
+            )
+        reviewer = self.host.workspace.reviewer
+        self._record([replace(mark.cleared(), withdrawn_by=reviewer) for mark in marks])
+        self.withdrawn = marks
+        self.host.tell(f"Withdrawn. {self.keymap.label('undo')} brings the mark back.")
+
+    def do_undo(self) -> None:
+        self._record(self.withdrawn)
+        self.withdrawn = []
+
+    def _record(self, marks: list[Confabulation]) -> None:
+        self.host.workspace.record(self.evidence, marks)
+        if self.host.session:
+            self.host.session.recount(self.evidence.case.id)
+
+
+# The audit of judges and reviewers, and the receipts that its findings open.
+
+EXAMPLES = 20
+
+
+class AuditScreen(ResultsScreen):
+    def look(self, shown: Shown | None) -> Steps[Look]:
+        workspace = self.host.workspace
+        evidence = yield from each_of(
+            workspace.cases_in(None), lambda case: workspace.evidence(case, WITH_RECEIPTS)
+        )
+        parts = yield from aside(
+            lambda: list(audit_sheet(audit_of(evidence, shown), EXAMPLES, in_part=shown is not None))
+        )
+        cells = (cell for part in parts if isinstance(part, Table) for row in part.rows for cell in row)
+        answers = {each.case.id: each.answers for each in evidence}
+        named: dict[str, list[Ref]] = {}
+        for target in {cell.target for cell in cells if cell.target}:
+            found = (
+                answers[target.case].get((model, target.repeat)) for model in (target.model, target.other)
+            )
+            named.setdefault(target.case, []).extend(answer.ref for answer in found if answer)
+        return Look(parts, named)
+
+    def title(self, width: int) -> Row:
+        return title_bar(
+            [("Audit", "strong"), (" · how far judges and reviewers can be trusted", "dim")], [], width
+        )
+
+    def resume(self) -> None:
+        """Receipts change nothing, so there is nothing to compute again."""
+
+    def open_target(self, target: Target) -> None:
+        self.host.open(Receipts(self.host, target))
+
+    def do_audit(self) -> None:
+        self.host.close()
+
+
+class Receipts(Document):
+    def __init__(self, host: Host, target: Target) -> None:
+        evidence = host.workspace.evidence(host.workspace.cases[target.case], WITH_RECEIPTS)
+        super().__init__(host, report_lines(receipts_sheet(evidence, target)))
+        self._case = target.case
+
+    def heading(self, width: int) -> list[Row]:
+        return [title_bar([("Receipts", "strong"), (f" · {one_line(self._case)}", "accent")], [], width), []]
+
+
+# One category's scorecard at a time.
+
+
+class Scorecards(ResultsScreen):
+    def __init__(self, host: Host, session: Session) -> None:
+        self.categories = sorted({case.category for case in host.workspace.cases_in(None)}, key=str.casefold)
+        self.index = self.categories.index(session.pairing.case.category)
+        self._has_audit = False
+        super().__init__(host, session)
+
+    def look(self, shown: Shown | None) -> Steps[Look]:
+        workspace, settings = self.host.workspace, self.host.workspace.settings
+        evidence = yield from each_of(workspace.with_retired(self.categories[self.index]), workspace.evidence)
+        unnamed = yield from aside(lambda: self._still_blind(evidence))
+        (card,) = yield from aside(
+            lambda: scorecards(
+                evidence, settings.thresholds, shown=shown, current=settings.current, unnamed=unnamed
+            )
+        )
+        self._has_audit = bool(card.judges or card.reviewers[1:])
+        if shown and not card.pick and not any(model.answers or model.disqualified for model in card.models):
+            hidden = "You have finished no case of this category in this review, so its results are hidden."
+            if self.session.selection.guided:
+                hidden = "This category is not settled yet. Its results would tell whose answer comes next."
+            return Look([Sentence(hidden)], {})
+        models, reviewer = list(self.session.models), workspace.reviewer
+        # Unfinished cases are left out altogether, as the heading says.
+        waiting = {case for case in unnamed if shown is None or shown(case, 1)}
+        sheet = card_sheet(card, waiting, self.keymap.label("reveal"))
+        return (
+            yield from aside(lambda: Look(list(sheet)[1:], named_by_card(evidence, card, models, reviewer)))
+        )
+
+    def _still_blind(self, evidence: list[Evidence]) -> set[str]:
+        """The cases in which another pairing waits. A guided review asks for none that it can do without."""
+        if self.is_revealed:
+            return set()
+        others = () if self.session.selection.guided else filter(has_open_pairing, evidence)
+        return {*blind_cases(evidence, self.host.workspace.reviewer), *(each.case.id for each in others)}
+
+    def title(self, width: int) -> Row:
+        tabs = [
+            (f" {one_line(name)} ", f"{'badge' if index == self.index else 'dim'} @tab:{index}")
+            for index, name in enumerate(self.categories)
+        ]
+        fitting = (
+            first for first in range(self.index) if width_of(tabs[first : self.index + 2]) < width - 24
+        )
+        first = next(fitting, self.index)
+        left = [("Scorecards ", "strong"), ("…" if first else " ", "dim"), *tabs[first:]]
+        return title_bar(left, [(f"{self.index + 1}/{len(tabs)}", "dim")], width)
+
+    def hints(self) -> list[tuple[str, str] | Row]:
+        turn = hint(
+            f"{self.keymap.label('focus_a')} {self.keymap.label('focus_b')}", "category", "@do:focus_b"
+        )
+        *moves, leave, back = super().hints()
+        return [turn, *moves, *[("audit", "audit")] * self._has_audit, leave, back]
+
+    def _turn(self, index: int) -> None:
+        self.index = index % len(self.categories)
+        self.load()
+
+    def do_focus_b(self) -> None:
+        self._turn(self.index + 1)
+
+    def do_focus_a(self) -> None:
+        self._turn(self.index - 1)
+
+    do_focus_other = do_next_case = do_focus_b
+    do_previous_case = do_focus_a
+
+    def open_target(self, target: Target) -> None:
+        self.host.open(StoredAnswer(self.host, target))
+
+    def do_audit(self) -> None:
+        self.host.open(AuditScreen(self.host, self.session, everything=self.finished is None))
+
+    def do_scorecards(self) -> None:
+        self.host.close()
+
+    def click(self, at: Offset, spot: str) -> None:
+        if spot.startswith("tab:"):
+            self._turn(int(spot.removeprefix("tab:")))
+        else:
+            super().click(at, spot)

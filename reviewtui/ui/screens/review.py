@@ -7,26 +7,141 @@ from typing import TYPE_CHECKING
 
 from textual.geometry import Offset
 
-from reviewtui.render.spans import Row
-from reviewtui.review.session import Session
-from reviewtui.review.tagging import TagsInUse
-from reviewtui.ui.screens.confabulating import Confabulating
+from reviewtui.cases.keys import Keymap
+from reviewtui.reports.render.spans import Row
+from reviewtui.text import count, one_line
+from reviewtui.ui.review.opinions import contradicted
+from reviewtui.ui.review.pairing import Pairing
+from reviewtui.ui.review.session import Session
+from reviewtui.ui.review.tagging import TagsInUse
+from reviewtui.ui.screens.confabulating import Confabulating, Quoting, Suspecting
 from reviewtui.ui.screens.following import Following
 from reviewtui.ui.screens.panes import Panes
-from reviewtui.ui.screens.quoting import Quoting
-from reviewtui.ui.screens.read_ahead import read_ahead
-from reviewtui.ui.screens.review_bars import SCORING, hints, quoting_hints, title
-from reviewtui.ui.screens.second_thoughts import SecondThoughts
-from reviewtui.ui.screens.suspecting import Suspecting
 from reviewtui.ui.screens.view import Host
-from reviewtui.ui.widgets.bars import key_bar
-from reviewtui.ui.widgets.box import Marks
+from reviewtui.ui.widgets.bars import hint, key_bar, progress_bar, title_bar
 from reviewtui.ui.widgets.criteria import SIDES
 from reviewtui.ui.widgets.entry import Entry
-from reviewtui.ui.widgets.reading import Reading
+from reviewtui.ui.widgets.pane import FRAME_WIDTH, Marks
+from reviewtui.ui.widgets.reading import Page, Reading
 
 if TYPE_CHECKING:
     from reviewtui.ui.screens.amending import Amending
+
+# Reads and lays out the next case while the reviewer is on this one.
+
+
+def read_ahead(screen: Panes, ready: dict[int, Reading], chosen: Page | None) -> None:
+    """Adds to `ready`, by position, the pairings that a key may lead to."""
+    session = screen.session
+    for position in {session.next_unfinished(), (session.position + 1) % len(session.queue)} - set(ready):
+        if position is not None and session.queue[position].case != session.pairing.case.id:
+            reading = ready[position] = screen.reading_of(session.pairing_at(position))
+            sides = reading.pairing.sides
+            for side in sides:
+                page = reading.page(reading.first_page(chosen), side)
+                page.rows_up_to(screen.size.width // len(sides) - FRAME_WIDTH, screen.size.height)
+
+
+# The review screen's title and key hints. The hints come in order of need, since the last may not fit.
+
+SCORING = ("only_a", "only_b", "both", "neither")
+_CRITERION_WORDS, _PREFERENCE_WORDS = ("only A", "only B", "both", "neither"), ("A", "B", "tie", "both bad")
+_LATER_HINTS = (
+    *(("checks", "checks"), ("diff", "diff"), ("hedge", "hedged"), ("note", "note"), ("cases", "cases")),
+    *(("scorecards", "scorecards"), ("reveal", "reveal")),
+)
+
+
+def title(screen: Panes, width: int) -> Row:
+    session, case = screen.session, screen.session.pairing.case
+    left = [(one_line(case.category), "accent"), (" · ", "faint"), (one_line(case.id), "strong")]
+    if (repeats := session.pairing.repeats) != [1]:
+        left.append((f" · repeat {', '.join(map(str, repeats))}", "dim"))
+    modes = [
+        (f"{name}  ", "warn") for name, is_on in (("tied", screen.tied), ("zoomed", screen.zoomed)) if is_on
+    ]
+    known = "revealed" if session.pairing.revealed else "seen" if session.models[1:] else "not blind"
+    sight = ("blind", "dim") if session.is_blind else (known, "warn")
+    words, done, total = session.progress()
+    progress = progress_bar(done, total, 12 if width < 120 else 24)
+    place = (f"{words} ", "@do:cases")
+    return title_bar(left, [*modes, place, *progress, ("  ", ""), sight], width)
+
+
+def hints(screen: Panes, would_withdraw: bool) -> list[tuple[str, str] | Row]:
+    label, pairing = screen.keymap.label, screen.session.pairing
+    words = _PREFERENCE_WORDS if screen.session.on_preference else _CRITERION_WORDS
+    alone = [("meets", "meets"), ("misses", "misses")]
+    scoring = list(zip(SCORING, words, strict=True)) if pairing.is_pair else alone
+    if screen.session.row < 0:
+        scoring = [("meets", "passes"), ("misses", "fails"), ("checks", "readings")]
+    tone = "good strong" if pairing.finished else "dim"
+    onward = hint(label("next_unfinished"), "next", "@do:next_unfinished", tone)
+    if screen.session.selection.moves_on and not pairing.finished:
+        onward = hint(label("next_case"), "skip", "@do:next_case")
+    fatal = ("confabulation", "withdraw" if would_withdraw else "invented")
+    has_suspects = any(screen.reading.spots(side).distinct for side in pairing.sides)
+    suspect = [("next_suspect", "suspect")] if has_suspects else []
+    real = "real commit" if screen.reading.has_commit else "reference"
+    reference = [("reference", real)] if screen.reading.has_reference else []
+    has_turns = any(answer.messages for answer in pairing.answers)
+    path = [("next_step", "step"), ("final_answer", "final"), ("unfold", "unfold")] if has_turns else []
+    later = [*path, ("prompt", "prompt"), *reference, *_LATER_HINTS]
+    patch = [("patch", "text" if screen.page == "patch" else "patch")] if screen.reading.has_patch else []
+    jumps = {"patch": "file", "diff": "file", "checks": "failure"} if patch else {}
+    later[:0] = [("next_step", jumps[screen.page])] if screen.page in jumps else []
+    return [*scoring, fatal, onward, *patch, ("undo", "undo"), *suspect, *later, ("help", "help")]
+
+
+def quoting_hints(keymap: Keymap) -> list[tuple[str, str] | Row]:
+    return [
+        [(" Quote the invention: ", "bad strong")],
+        hint(f"{keymap.label('scroll_down')} {keymap.label('scroll_up')}", "move"),
+        hint("v", "extend"),
+        ("next_unfinished", "confirm"),
+        ("back", "cancel"),
+    ]
+
+
+# Says when a finished pairing contradicts the reviewer's hidden marks, and restores those.
+
+
+class SecondThoughts:
+    def __init__(self, host: Host, session: Session) -> None:
+        self._host, self._session = host, session
+        self._just_told: Pairing | None = None
+
+    @contextmanager
+    def attending(self) -> Iterator[None]:
+        """Goes around one key or click."""
+        session, told = self._session, self._just_told
+        before, was_finished = session.pairing, session.pairing.finished
+        yield
+        self._just_told, key = None, self._host.keymap.label
+        if session.pairing is not before:
+            if told and told.refs == before.refs != session.pairing.refs:
+                # Enter often follows the last mark too soon for the message to be read.
+                back = f"Go back to '{told.case.id}', where {key('restore')} restores it."
+                self._host.tell(f"You had marked an answer there otherwise in another pairing. {back}")
+        elif not was_finished and (marks := contradicted(session.workspace, before)):
+            self._just_told, first = before, marks[0]
+            said = f"{SIDES[before.refs.index(first.ref)]} {'meets' if first.met else 'misses'}"
+            wording = first.criterion if len(first.criterion) <= 60 else f"{first.criterion[:59]}…"
+            more = f", and {count(len(marks) - 1, 'more mark')} differed" if marks[1:] else ""
+            self._host.tell(
+                f"In another pairing you said that {said} '{wording}'{more}. "
+                f"{key('restore')} restores {'them' if more else 'that'}."
+            )
+
+    def restore(self) -> None:
+        if marks := contradicted(self._session.workspace, self._session.pairing):
+            self._session.restore(marks)
+            self._host.tell(f"Restored {count(len(marks), 'earlier mark')}.")
+        else:
+            self._host.tell("There is no earlier mark to restore.")
+
+
+# The review screen: scoring keys, and moving between cases.
 
 
 class Review(Panes):
@@ -272,11 +387,11 @@ class Review(Panes):
         self.host.open(CaseList(self.host, self.session, self.go_to))
 
     def do_scorecards(self) -> None:
-        from reviewtui.ui.screens.scorecards import Scorecards
+        from reviewtui.ui.screens.results import Scorecards
 
         self.host.open(Scorecards(self.host, self.session))
 
     def do_audit(self) -> None:
-        from reviewtui.ui.screens.audit import AuditScreen
+        from reviewtui.ui.screens.results import AuditScreen
 
         self.host.open(AuditScreen(self.host, self.session))

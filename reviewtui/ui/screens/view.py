@@ -7,15 +7,15 @@ from typing import Protocol
 
 from textual.geometry import Offset, Region, Size
 
+from reviewtui.cases.keys import Keymap
 from reviewtui.errors import UserError
-from reviewtui.render.spans import Row
-from reviewtui.render.viewport import Viewport
-from reviewtui.review.queue import Selection
-from reviewtui.review.session import Session
-from reviewtui.settings.keys import Keymap
+from reviewtui.reports.render.spans import Row
+from reviewtui.reports.render.viewport import Viewport
+from reviewtui.store.workspace import Workspace
+from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.session import Session
 from reviewtui.ui.widgets.entry import Entry
 from reviewtui.ui.work import Work
-from reviewtui.workspace import Workspace
 
 
 class Host(Protocol):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from reviewtui.render.spans import Row, fitted, spread, width_of
-from reviewtui.settings.keys import Keymap
+from reviewtui.cases.keys import Keymap
+from reviewtui.reports.render.spans import Row, fitted, spread, width_of
 
 
 def _on_bar(row: Row) -> Row:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from reviewtui.cases.model import Check
-from reviewtui.render.inline import Mask
-from reviewtui.render.spans import Row, clipped, fitted, spread, tinted, width_of, wrap
-from reviewtui.review.opinions import Opinion, opinions_on
-from reviewtui.review.pairing import Pairing
-from reviewtui.review.session import Session
+from reviewtui.reports.render.inline import Mask
+from reviewtui.reports.render.spans import Row, clipped, fitted, spread, tinted, width_of, wrap
 from reviewtui.scoring.card import first_of
 from reviewtui.scoring.faults import failed_by_all
 from reviewtui.text import one_line
+from reviewtui.ui.review.opinions import Opinion, opinions_on
+from reviewtui.ui.review.pairing import Pairing
+from reviewtui.ui.review.session import Session
 
 SIDES = "AB"
 QUESTION = "which would you rather have?"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from rich.cells import split_graphemes
 
-from reviewtui.render.spans import Row, between_cells, cells, fitted, width_of
+from reviewtui.reports.render.spans import Row, between_cells, cells, fitted, width_of
 from reviewtui.text import one_line, visible
 
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from reviewtui.cases.images import image_bytes
 from reviewtui.cases.model import Image
 from reviewtui.errors import InputError
-from reviewtui.render.lines import Line, caption
-from reviewtui.render.spans import Row, clipped, padded, width_of
+from reviewtui.reports.render.lines import Line, caption
+from reviewtui.reports.render.spans import Row, clipped, padded, width_of
 from reviewtui.text import MB, one_line
 
 if TYPE_CHECKING:
-    from reviewtui.render.pictures import Picture
+    from reviewtui.reports.render.pictures import Picture
 
 _LEAST_WIDTH = 10
 _decoder = ThreadPoolExecutor(1)
@@ -25,7 +25,7 @@ _decoder = ThreadPoolExecutor(1)
 def _decoded(image: Image) -> "Picture | str":
     """The picture, or why there is none."""
     try:
-        from reviewtui.render.pictures import Picture
+        from reviewtui.reports.render.pictures import Picture
 
         return Picture(image_bytes(image))
     except ImportError:

@@ -6,17 +6,16 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
-from reviewtui.render.lines import Line, blank, caption, drawable
-from reviewtui.render.markdown import markdown_lines
-from reviewtui.render.patch import Comparison, PatchView
-from reviewtui.render.spans import Row
-from reviewtui.render.stepwise import Steps, aside
-from reviewtui.render.viewport import Viewport
-from reviewtui.review.pairing import Pairing
-from reviewtui.review.patches import Patch, Patches
-from reviewtui.settings.keys import Keymap
+from reviewtui.answers.fences import fences
+from reviewtui.cases.keys import Keymap
+from reviewtui.reports.render.lines import Line, Steps, aside, blank, caption, drawable
+from reviewtui.reports.render.markdown import markdown_lines
+from reviewtui.reports.render.patch import Comparison, PatchView
+from reviewtui.reports.render.spans import Row
+from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count
-from reviewtui.transcript.fences import fences
+from reviewtui.ui.review.pairing import Pairing
+from reviewtui.ui.review.patches import Patch, Patches
 from reviewtui.ui.widgets.reading import Page, Reading
 
 _ABOUT_THE_TEXT = re.compile(r"\b(?:cause|diagnos|expla[ni]|why\b)", re.IGNORECASE)

@@ -1,27 +1,77 @@
 """One pairing as it is read: its prompt and each pane's pages, made when first wanted."""
 
-from collections.abc import Callable, Iterator
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
-from reviewtui.records import Overrule
-from reviewtui.render.checks import check_lines, checked_blocks
-from reviewtui.render.conversation import answer_lines, prompt_lines
-from reviewtui.render.diff import Code, Diff, main_code
-from reviewtui.render.inline import Mask, unmasked
-from reviewtui.render.lines import Line, caption
-from reviewtui.render.markdown import markdown_lines
-from reviewtui.render.spans import Row
-from reviewtui.render.stepwise import Steps, aside
-from reviewtui.render.viewport import Viewport
-from reviewtui.review.pairing import Pairing
-from reviewtui.settings.keys import Keymap
-from reviewtui.transcript.masking import mask_for, masked_source
-from reviewtui.transcript.steps import Step, steps_of
-from reviewtui.transcript.turns import transcript
+from reviewtui.answers.masking import mask_for, masked_source
+from reviewtui.answers.turns import Step, replies_of, steps_of, transcript
+from reviewtui.cases.keys import Keymap
+from reviewtui.records import Answer, Overrule, Suspect
+from reviewtui.reports.render.conversation import answer_lines, check_lines, checked_blocks, prompt_lines
+from reviewtui.reports.render.diff import Code, Diff, main_code
+from reviewtui.reports.render.inline import Mask, unmasked
+from reviewtui.reports.render.lines import PIECE, Line, Steps, aside, caption
+from reviewtui.reports.render.markdown import markdown_lines
+from reviewtui.reports.render.spans import Row
+from reviewtui.reports.render.viewport import Viewport
+from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.widgets.gallery import Gallery
-from reviewtui.ui.widgets.suspects import Spots
+
+# Where an answer's suspects stand on a page. They are found by their line's text, which every page keeps.
+
+
+class Spot(NamedTuple):
+    suspect: Suspect
+    written: str  # Its line in the answer, stripped.
+    twins_above: int  # How many earlier lines read the same.
+
+    def is_on(self, source: str) -> bool:
+        if self.suspect.text not in source:
+            return False
+        source = source.strip()
+        # A patch shows the line without a diff's sign, and a very long line is laid out in pieces.
+        unsigned = self.written.removeprefix("+").strip()
+        return source in (self.written, unsigned) or (len(unsigned) > PIECE // 2 and source in self.written)
+
+    def line_in(self, viewport: Viewport) -> Steps[int | None]:
+        def shows_it(line: Line) -> bool:
+            return self.is_on(line.source) and bool(line.rows(viewport.width))
+
+        found = yield from viewport.find(shows_it, most=self.twins_above + 1)
+        return found[-1] if found else None
+
+
+class Spots:
+    def __init__(self, answer: Answer, suspects: tuple[Suspect, ...]) -> None:
+        self.suspects = suspects
+        lines = [line.strip() for line in "\n".join(replies_of(answer)).split("\n")] if suspects else []
+        self._every = [
+            Spot(each, lines[each.line], lines[: each.line].count(lines[each.line]))
+            for each in suspects
+            if 0 <= each.line < len(lines)
+        ]
+        # A name that is used five times is one suspect.
+        firsts: dict[tuple[str, str], Spot] = {}
+        for spot in self._every:
+            firsts.setdefault((spot.suspect.text, spot.suspect.why), spot)
+        self.distinct = list(firsts.values())
+
+    def names_on(self, source: str) -> re.Pattern[str] | None:
+        """What to mark on the line that has this source."""
+        return pattern_of([spot for spot in self._every if spot.is_on(source)])
+
+
+def pattern_of(spots: list[Spot]) -> re.Pattern[str] | None:
+    """Finds their names, but not as part of a longer word."""
+    names = [re.escape(spot.suspect.text) for spot in spots]
+    return re.compile("|".join(rf"(?!\B\w){name}(?!\B\w)" for name in names)) if names else None
+
+
+# One pairing as it is read: its prompt and each pane's pages, made when first wanted.
 
 T = TypeVar("T")
 Page = Literal[
@@ -194,3 +244,35 @@ class Reading:
 
     def source(self, side: int) -> str:
         return masked_source(transcript(self.pairing.answers[side], self.pairing.case), self.mask)
+
+
+# A search of the panes: what is looked for, and which match each pane is at.
+
+
+class Search:
+    def __init__(self, text: str = "") -> None:
+        """Case matters only if the text has a capital."""
+        flags = re.IGNORECASE if text == text.lower() else 0
+        self.pattern = re.compile(re.escape(text), flags) if text else None
+        self.forget_places()
+
+    def forget_places(self) -> None:
+        self.found: dict[Viewport, int] = {}
+        self._matches: dict[Viewport, list[int]] = {}
+
+    def move(self, viewports: Sequence[Viewport], step: int) -> Steps[list[str]]:
+        """Takes each viewport to its next or previous match, and says where each now is."""
+        assert self.pattern
+        for viewport in viewports:
+            if viewport not in self._matches:
+                self._matches[viewport] = yield from viewport.search(self.pattern)
+        return [self._move(viewport, self.pattern, step) for viewport in viewports]
+
+    def _move(self, viewport: Viewport, pattern: re.Pattern[str], step: int) -> str:
+        if not (matches := self._matches.get(viewport)):
+            return "no match"
+        last = self.found.get(viewport, viewport.top[0] - 1)
+        number = (bisect_right(matches, last) if step > 0 else bisect_left(matches, last) - 1) % len(matches)
+        self.found[viewport] = matches[number]
+        viewport.show_match(matches[number], pattern)
+        return f"line {number + 1:,} of {len(matches):,} that match"

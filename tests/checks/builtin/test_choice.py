@@ -137,5 +137,5 @@ def test_no_answer_passes_for_two_letters():
 
 
 def test_it_needs_no_science_extra():
-    code = "import sys, reviewtui.checks.builtin.choice_check; print({'pint', 'sympy'} & set(sys.modules))"
+    code = "import sys, reviewtui.checks.builtin.choice; print({'pint', 'sympy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

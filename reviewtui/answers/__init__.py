@@ -1,0 +1,1 @@
+"""An answer's turns, blocks and edits."""

@@ -1,0 +1,378 @@
+"""Hides the names that would tell who wrote an answer."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, lru_cache, partial
+from itertools import pairwise
+from typing import Any
+
+from msgspec.structs import replace
+
+from reviewtui.answers.fences import CODE_SPAN, fences
+from reviewtui.answers.turns import Prompted
+from reviewtui.records import Answer
+
+# Tells from the words around a name whether an answer gives it as its own, or as its maker's.
+
+# Only this much of a sentence is read on each side of a name, so a line costs no more than its length.
+_REACH = 160
+_SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])|[。！？\n]|\\n")
+_MARKUP = re.compile(r"[*_\"“”«»「」\[\]]")
+
+_I_AM = r"\bI(?: am|['’]m)"
+_KIND = r"(?:(?-i:AI|LLM)|artificial intelligence|(?:language )?model|assistant|chat ?bot)"
+_SURELY_AI = (
+    r"(?:(?-i:AI|LLM)|artificial intelligence|language model|(?:virtual|digital) assistant|chat ?bot)"
+)
+_MADE = (
+    r"(?:made|built|created|developed|designed|(?:pre-?|fine-?)?(?:trained|tuned)|programmed|powered|based)"
+)
+_PEOPLE = r"(?:(?:an? |the )?(?:\w+ )?(?:team|researchers|engineers|people|company|lab)(?: of \w+)?,? ?)"
+_BY = rf"\b(?:by|from|at|of|on|called|named|as) {_PEOPLE}?(?:(?:at|from|of|called|named) )?(?:the )?"
+_MAKER = rf"{_PEOPLE}?(?:at |from )?(?:the )?$"
+
+
+def _lazy_pattern(*choices: str) -> Callable[[], re.Pattern[str]]:
+    """Compiled on first use, since most answers need none of these and start-up would wait for all."""
+    return cache(partial(re.compile, "|".join(choices), re.IGNORECASE))
+
+
+# Directly before a name.
+_NAMING = _lazy_pattern(
+    rf"(?:{_I_AM}|\bmy name(?: is|['’]s)|\bcall me|\byou(?: are|['’]re) (?:talking|chatting|speaking) \w+)"
+    r"(?: (?:not|just|actually|called|named|known as|an?|the))* $",
+    r"\b(?:soy|me llamo|je suis|je m['’]appelle|ich bin|ich heiße|sono|sou|я|меня зовут)(?: —)? $",
+    r"(?:私は|私の名前は|我是|我叫|我的名字是|저는)[、 ]?$",
+    rf"\b{_KIND},? (?:(?:that|which) (?:was|is) )?(?:{_MADE} (?:and \w+ )?by|from|by) {_MAKER}",
+    rf"\btrained by {_MAKER}",
+)
+_OPENING = _lazy_pattern(r"(?:^\W*|[,:;!] |\b(?:but|and|so) )(?:as|this is|it['’]s) (?:an? )?$")
+_ENDS_OPENING = _lazy_pattern(rf" ?(?:[,.!(]|$|I\b|speaking|here)|(?:['’]s)?[ -](?:\w+ )?{_KIND}\b")
+# Anywhere earlier in the sentence, with a link directly before the name.
+_ABOUT_ITSELF = _lazy_pattern(
+    rf"(?:{_I_AM}|^\W*as|[,:] as) (?:[\w'’-]+,? ){{0,6}}{_KIND}\b",
+    rf"\bI(?: was| am|['’]m| have been|['’]ve been)(?:n['’]t| not)? (?:\w+ )?{_MADE}\b",
+    r"\bmy (?:creators?|developers?|makers?|training|guidelines|programming)\b",
+)
+_LINK = _lazy_pattern(rf"(?:{_BY}|, |\(|\b(?:and|or|is|are) )$")
+_MAKER_LINK = _lazy_pattern(rf"\b(?:from|by) {_MAKER}")
+_JOINED = _lazy_pattern(r"['’]s | \(|/")
+_ABOUT_ITSELF_ABROAD = _lazy_pattern(
+    r"(?:私は|我是|我由|作为|저는).{0,30}$",
+    r"\b(?:soy|je suis|ich bin|ich wurde|sono|sou)\b.*\b(?:por|par|von|da|de|pela) $",
+)
+# Anywhere in the sentence of a name that only an AI or its maker has.
+_FIRST_PERSON = _lazy_pattern(r"(?-i:\bI\b)(?![./])|\b(?:me|my|myself)\b")
+_OWN_NATURE = _lazy_pattern(
+    rf"\b{_SURELY_AI}|{_I_AM}|\bI was {_MADE}|\bcall me\b",
+    r"\bmy (?:\w+ )?(?:name|responses|training|creat|knowledge|develop)",
+)
+# Directly after a name.
+_CLAIMING = _lazy_pattern(
+    r" here\b[,.!]",
+    rf" (?:has |have )?{_MADE} me\b",
+    r"(?:['’]s)? (?:use[- ]case|content|usage) (?:polic|guideline)",
+    rf", (?:an? |your |the )(?:[\w-]+,? ){{0,3}}{_SURELY_AI}\b",
+    rf",? {_MADE} by (?:{_PEOPLE}(?:at |from ))?(?-i:[A-Z0-9])",
+)
+
+_CAPITALISED = r"(?-i:(?!(?:AI|An?|The|I)\b)[A-Z][\w-]{0,30}(?:\.\w{1,8})?(?: [A-Z][\w-]{1,30}){0,3})"
+# A name that no list holds, where the sentence leaves no doubt. The last group that matched is the name.
+UNLISTED_HINT = re.compile(
+    r"AI|LLM|ntelligence|anguage [Mm]odel|ssistant|hat ?bot"
+)  # Far quicker to rule out.
+UNLISTED = _lazy_pattern(
+    rf"(?:{_I_AM}|\bmy name is) [*_]{{0,2}}({_CAPITALISED})"
+    rf"(?=[*_]{{0,2}}(?:,| and I(?: am|['’]m)) (?:an?|your) (?:[\w-]{{1,20}},? ){{0,3}}{_SURELY_AI}\b)",
+    rf"(?:{_I_AM}|\bas|▒[*_]{{0,2}},) an? (?:[\w-]{{1,20}},? ){{0,3}}{_SURELY_AI}(?: assistant| model)?,? "
+    rf"(?:{_MADE} by|named|called) [*_]{{0,2}}({_CAPITALISED})",
+)
+
+
+def is_introduced(text: str, span: tuple[int, int], last_masked: int | None, *, only_ai: bool) -> bool:
+    """Whether the name at this span is the writer's or its maker's.
+
+    `last_masked` is where the last hidden name ended, since a maker often follows one. `only_ai` says
+    that the name means nothing but a model or its maker.
+    """
+    start, end = span
+    before = _SENTENCE_END.split(text[max(0, start - _REACH) : start + 1])[-1][:-1]
+    follows_name = last_masked is not None and start - last_masked <= len(before)
+    before, after = _MARKUP.sub("", before), _MARKUP.sub("", text[end : end + _REACH])
+    sentence = f"{before} {_SENTENCE_END.split(after)[0]}"
+    return bool(
+        (only_ai and _FIRST_PERSON().search(sentence) and _OWN_NATURE().search(sentence))
+        or _NAMING().search(before)
+        or _CLAIMING().match(after)
+        or (_OPENING().search(before) and _ENDS_OPENING().match(after))
+        or (_LINK().search(before) and _ABOUT_ITSELF().search(before))
+        or (follows_name and (_MAKER_LINK().search(before) or _JOINED().fullmatch(text[last_masked:start])))
+        or _ABOUT_ITSELF_ABROAD().search(before)
+    )
+
+
+# Well-known models and makers, and the words in a contestant's name that point to them.
+
+
+def key_of(name: str) -> str:
+    """The same for every spelling of a name."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _names(keys: str) -> frozenset[str]:
+    return frozenset(keys.split())
+
+
+# Words in a model's name, and the names that give that model away.
+_FAMILIES = {
+    "gpt chatgpt openai o1 o3 o4 davinci codex": "GPT,ChatGPT,OpenAI,Open AI",
+    "claude anthropic sonnet opus haiku": "Claude,Anthropic",
+    "gemini gemma bard palm google": "Gemini,Gemma,Bard,PaLM,Google,DeepMind",
+    "llama codellama meta": "Llama,Meta,Facebook",
+    "vicuna lmsys": "Vicuna,LMSYS,Large Model Systems Organization",
+    "alpaca": "Alpaca,Stanford",
+    "mistral mixtral codestral ministral devstral magistral pixtral": "Mistral,Mixtral,Codestral,Le Chat",
+    "qwen qwq": "Qwen,QwQ,Alibaba Cloud,Alibaba,Tongyi,Qianwen,通义千问,阿里云,阿里巴巴",
+    "deepseek": "DeepSeek,深度求索",
+    "grok xai": "Grok,xAI",
+    "phi microsoft copilot wizardlm orca": "Phi,Microsoft,Copilot,WizardLM,Orca",
+    "cohere aya commandr commanda c4ai": "Cohere,Command R,Command A,Aya,Coral",
+    "yi 01ai": "Yi,01.AI,零一万物",
+    "kimi moonshot": "Kimi,Moonshot,月之暗面",
+    "glm chatglm zhipu": "GLM,ChatGLM,Zhipu,Z.ai,智谱清言,智谱",
+    "smollm smol zephyr": "SmolLM,Zephyr,Hugging Face",
+    "stablelm jslm jslma": "StableLM,Stable LM,Stability AI",
+    "nemotron nvidia": "Nemotron,NVIDIA",
+    "granite ibm": "Granite,IBM",
+    "nova titan amazon": "Nova,Titan,Amazon",
+    "olmo tulu": "OLMo,Tulu,Tülu,Ai2,Allen Institute",
+    "ernie baidu": "ERNIE,Baidu,文心一言,百度",
+    "minimax": "MiniMax",
+    "falcon tii": "Falcon,TII,Technology Innovation Institute",
+    "dbrx dolly databricks mpt": "DBRX,Databricks,MosaicML",
+    "jamba ai21": "Jamba,AI21",
+    "hermes nous": "Hermes,Nous Research",
+    "oasst openassistant": "Open Assistant,LAION",
+    "internlm": "InternLM,Shanghai AI Laboratory,书生·浦语",
+    "baichuan": "Baichuan,百川智能",
+    "doubao bytedance": "Doubao,ByteDance,豆包,字节跳动",
+    "hunyuan tencent": "Hunyuan,Tencent,混元,腾讯",
+    "reka": "Reka",
+    "sonar perplexity pplx": "Sonar,Perplexity",
+    "exaone": "EXAONE,LG AI Research",
+}
+WELL_KNOWN = frozenset(name for names in _FAMILIES.values() for name in names.split(","))
+# These also count inside a longer word, as in tinyllama.
+_IN_COMPOUNDS = ("llama", "gpt", "qwen", "mistral", "mixtral", "gemma", "vicuna", "hermes", "deepseek")
+
+# Names that are everyday words too. They are names only with a capital.
+ALSO_WORDS = _names(
+    "meta palm bard sonnet opus haiku llama alpaca vicuna mistral grok phi copilot orca cohere coral "
+    "moonshot zephyr granite nova titan minimax falcon dolly nous sonar perplexity codex smol commandr "
+    "commanda lechat openassistant huggingface"
+)
+# Names that mostly mean something else even with a capital, so they count only in an introduction.
+_MOSTLY_OTHER = _names("coral orca titan zephyr commanda lechat")
+# Makers that an answer often names for their other products, such as Google Sheets.
+MAKE_OTHER_THINGS = _names("google microsoft amazon facebook meta nvidia ibm stanford databricks huggingface")
+# What people call a model that is no name of its own.
+_ORDINARY = _names(
+    "model models sample test base chat local new old run api answers text code command version prompt "
+    "llm the small medium large completion hosted remote cloud fast slow cheap big tiny mini current "
+    "baseline default candidate control first second left right before after good bad best other mine "
+    "production draft final latest previous next main reference original tuned agent assistant human open"
+)
+
+
+def _triggers(model: str) -> set[str]:
+    """The words of a model's name, each two neighbours joined, and the families inside its words."""
+    words = re.findall(r"(?<![a-z0-9])o\d|[a-z]+|\d+", model.lower())
+    joined = {first + second for first, second in pairwise(words)}
+    return {*words, *joined, *(family for family in _IN_COMPOUNDS if family in model.lower())}
+
+
+def telling_names(models: Iterable[str]) -> frozenset[str]:
+    """The names that point to one of these models wherever they stand."""
+    names = set()
+    for model in models:
+        parts = re.split(r"[/:]", model)
+        names |= {model, *(part for part in parts if re.search(r"\D\d|\d\D", part) and len(part) > 3)}
+        # A maker's folder, the model's own name, and the stem before its version: acme/acmebot-7b.
+        names |= {*model.split("/")[:-1], model.rpartition("/")[2].partition(":")[0]}
+        names |= {stem[1] for part in parts if (stem := re.match(r"([^\W\d_]{3,})[-_ ]?v?\d", part))}
+        keys = _triggers(model)
+        for triggers, family in _FAMILIES.items():
+            if found := keys.intersection(triggers.split()):
+                names |= {name for name in family.split(",") if key_of(name) not in _MOSTLY_OTHER}
+                names |= {word for word in found if word in model.lower()}
+    return frozenset(name for name in names if _can_be_name(name) and name.lower() not in _ORDINARY)
+
+
+def possible_names(models: Iterable[str]) -> frozenset[str]:
+    """The names that tell only in an introduction: well-known ones, and any word of a contestant's."""
+    words = {word for model in models for word in re.findall(r"[^\W\d_]{3,}", model)}
+    own = {*models, *(word for word in words if word.lower() not in _ORDINARY)}
+    return WELL_KNOWN | frozenset(filter(_can_be_name, own))
+
+
+def _can_be_name(word: str) -> bool:
+    return len(word) > 1 and not word.isdigit()
+
+
+# Hides the names that would tell who wrote an answer.
+
+# One width for every name, since a length would tell too.
+MASK = "▒▒▒▒▒"
+
+# A masked \phi would tell that a model of that name is in the running.
+_CODE_OR_PHI = re.compile(rf"{CODE_SPAN}|\\[Pp]hi(?![A-Za-z])")
+# Where code stops and words begin: a comment, a docstring, a commit's trailer, an author, or a sentence.
+_REMARK = re.compile(
+    r"(?:^|(?<=[\s;]))(?:#(?!include|!)|//|/\*|--\s|<!--)|\"\"\"|'''|^[\s+-]*+[*;%]"
+    r"|(?i:[\w-]{0,20}-by: |author)|(?:^\W*+|[\"'])(?=[A-Z][a-z]+ [a-z]+ )"
+)
+# Whoever signs, as git writes it: a name with an address, or a name that ends a trailer's own line.
+_TRAILER, _NAME = r"(?:authored|signed-off)-by: *+", r"(?:[\w.,()\[\]-]{1,40}+ ?){1,6}+"
+_SIGNER = re.compile(
+    rf"({_TRAILER})(?:{_NAME})?<[^\s<>@]{{1,80}}@[^\s<>]{{1,80}}>|^(\W{{0,20}}(?:co-)?{_TRAILER}){_NAME}(?=\r?$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TIERS = "sonnet|opus|haiku|turbo|mini|nano|pro|flash|ultra|instant|instruct|plus"
+# What follows a name and belongs to it: Mistral AI, GPT-4o mini, Command R+.
+_SUFFIX = (
+    r"(?:ai|(?-i: AI)(?![a-z]| (?:model|assistant|language))|\+(?![\w+])"
+    rf"|[- ]?v?\d+(?:\.\d+)*[a-z]?(?![a-z0-9])|[- ](?:{_TIERS})(?![a-z]))*"
+)
+
+
+def _spelling(name: str) -> str:
+    """A pattern for the name, however its parts are joined."""
+    if len(name) < 3:  # M.2 is a slot, not the model m2.
+        return re.escape(name)
+    parts = re.findall(r"[^\W\d_]+|\d+", name) or [name]
+    return re.escape(name) + "|" + r"[-_ .:/]?".join(map(re.escape, parts))
+
+
+def _whole(pattern: str) -> str:
+    # Only ASCII letters end a word, so that a name inside Japanese, or after a JSON \n, is found.
+    return rf"(?:(?<![a-z0-9])|(?<=\\[nrt]))(?:{pattern})(?![a-z0-9])"
+
+
+@lru_cache(maxsize=64)
+def _pattern(names: frozenset[str]) -> re.Pattern[str]:
+    """Finds these names, each with its version."""
+    spellings = "|".join(map(_spelling, sorted(names, key=len, reverse=True))) or "(?!)"
+    return re.compile(_whole(f"(?P<name>{spellings}){_SUFFIX}"), re.IGNORECASE)
+
+
+_WELL_KNOWN = frozenset(map(key_of, WELL_KNOWN))
+_PRODUCT = re.compile(r"[ -](?!AI|Research|Brain|DeepMind|Labs?\b|Inc\b|Platforms|I\b)[A-Z]")
+
+
+class Mask:
+    """Masks the contestants' names anywhere, and any other name that an answer gives as its own."""
+
+    def __init__(self, models: Iterable[str], prompt: str) -> None:
+        self._models, self._prompt = tuple(models), prompt
+        self._asked_about: dict[str, bool] = {}
+
+    @cached_property
+    def _telling(self) -> frozenset[str]:
+        return frozenset(map(key_of, telling_names(self._models)))
+
+    @cached_property
+    def _names(self) -> re.Pattern[str]:
+        return _pattern(telling_names(self._models) | possible_names(self._models))
+
+    def _is_in_prompt(self, name: str) -> bool:
+        if name not in self._asked_about:
+            self._asked_about[name] = bool(re.search(_whole(_spelling(name)), self._prompt, re.IGNORECASE))
+        return self._asked_about[name]
+
+    def _tells(self, found: re.Match[str], last_masked: int | None, is_signed: bool) -> bool:
+        name, key = found["name"], key_of(found["name"])
+        if self._is_in_prompt(name):
+            return False
+        is_plain = name.islower() and name == found[0]
+        is_product = key in MAKE_OTHER_THINGS and _PRODUCT.match(found.string, found.end())
+        if key in self._telling and not is_product and not (is_plain and key in ALSO_WORDS):
+            return True
+        # "I am careful" is no introduction, even beside a model called careful-large.
+        if is_plain and (key in ALSO_WORDS or key not in _WELL_KNOWN) and name not in self._models:
+            return False
+        only_ai = key in _WELL_KNOWN and key not in MAKE_OTHER_THINGS and key not in ALSO_WORDS
+        # LLaMA is no animal.
+        only_ai |= name in ("LLaMA", "LLaMa", "PaLM")
+        if is_signed and key in _WELL_KNOWN and key not in MAKE_OTHER_THINGS:
+            return True
+        return is_introduced(found.string, found.span(), last_masked, only_ai=only_ai)
+
+    def _hide_unlisted(self, found: re.Match[str]) -> str:
+        name = found[found.lastindex or 0]
+        return found[0] if self._is_in_prompt(name) else found[0].removesuffix(name) + MASK
+
+    def in_code(self, line: str) -> str:
+        """Masks every model's name in a line's remark. Code keeps them, since it may call that model."""
+        if (remark := _REMARK.search(line)) is None:
+            return line
+        return line[: remark.start()] + self(line[remark.start() :], is_signed=True)
+
+    def __call__(self, text: str, *, is_signed: bool = False) -> str:
+        """In a text that `is_signed`, any well-known name may be its writer's."""
+        text, pieces, position = _SIGNER.sub(rf"\1\2{MASK}", text), list[str](), 0
+        for found in self._names.finditer(text):
+            if self._tells(found, position or None, is_signed):
+                pieces += [text[position : found.start()], MASK]
+                position = found.end()
+        masked = "".join(pieces) + text[position:]
+        if not UNLISTED_HINT.search(masked):
+            return masked
+        # The second pass finds the maker that follows a name which the first has hidden.
+        return UNLISTED().sub(self._hide_unlisted, UNLISTED().sub(self._hide_unlisted, masked))
+
+
+def mask_for(case: Prompted, models: Iterable[str]) -> Mask:
+    return Mask(sorted(models), "\n".join((case.system or "", case.prompt, *case.follow_ups)))
+
+
+def masked_outside_code(line: str, mask: Callable[[str], str]) -> str:
+    pieces, position = [], 0
+    for found in _CODE_OR_PHI.finditer(line) if "`" in line or "\\" in line else ():
+        pieces += [mask(line[position : found.start()]), masked_code(found[0], mask)]
+        position = found.end()
+    return "".join(pieces) + mask(line[position:])
+
+
+def masked_code(line: str, mask: Callable[[str], str]) -> str:
+    return mask.in_code(line) if isinstance(mask, Mask) else line
+
+
+def masked_source(text: str, mask: Callable[[str], str]) -> str:
+    """The text for another program to show. It goes line by line, so that no search holds the keyboard."""
+    pieces, position = list[str](), 0
+    for fence in (*fences(text), None):
+        start, end = (fence.start, fence.end) if fence else (len(text), len(text))
+        prose, code = (part.splitlines(keepends=True) for part in (text[position:start], text[start:end]))
+        pieces += (line if line.isspace() else masked_outside_code(line, mask) for line in prose)
+        pieces += (masked_code(line, mask) for line in code)
+        position = end
+    return "".join(pieces)
+
+
+def without_names(answers: Iterable[Answer], mask: Mask) -> Iterator[Answer]:
+    """Each text once, masked, in an order that tells nothing."""
+
+    def masked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: each if key in ("role", "type") else masked(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(masked, value))
+        return masked_source(value, mask) if isinstance(value, str) else value
+
+    for _, answer in sorted({each.ref.hash: each for each in answers}.items()):
+        yield replace(
+            answer,
+            text=masked(answer.text),
+            reasoning=masked(answer.reasoning),
+            messages=masked(answer.messages),
+        )

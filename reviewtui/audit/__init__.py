@@ -1,1 +1,0 @@
-"""How far judges and reviewers can be trusted: pure functions over labels."""

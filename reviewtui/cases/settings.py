@@ -1,0 +1,130 @@
+"""reviewtui.yaml."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec import Struct
+
+from reviewtui.cases.keys import DEFAULT_KEYS, FIRM_KEYS, is_key
+from reviewtui.cases.load import MAX_CASE_BYTES, category_key
+from reviewtui.cases.model_settings import Endpoint, parse_endpoint
+from reviewtui.cases.parse import clean_name
+from reviewtui.cases.yaml_tree import Fields, Node, parse
+from reviewtui.errors import InputError, Problem
+from reviewtui.text import read_text
+
+# A category's pass mark and bands.
+
+
+class Thresholds(Struct, frozen=True, omit_defaults=True):
+    pass_at: float = 100.0
+    ready_at: float | None = None
+    needs_person_below: float | None = None
+
+    @property
+    def fault(self) -> str | None:
+        if not all(
+            0 <= (score or 0) <= 100 for score in (self.pass_at, self.ready_at, self.needs_person_below)
+        ):
+            return "a category's scores must be from 0 to 100."
+        if (self.needs_person_below or 0) > (100 if self.ready_at is None else self.ready_at):
+            return "'needs_person_below' is above 'ready_at'. Swap them."
+        return None
+
+    def band(self, mean_score: float | None) -> str | None:
+        if mean_score is None or (self.ready_at is None and self.needs_person_below is None):
+            return None
+        if self.ready_at is not None and mean_score >= self.ready_at:
+            return "ready"
+        if self.needs_person_below is not None and mean_score < self.needs_person_below:
+            return "needs_person"
+        return "borderline"
+
+
+# reviewtui.yaml.
+
+FILE_NAME = "reviewtui.yaml"
+
+
+@dataclass
+class Settings:
+    categories: dict[str, Thresholds] = field(default_factory=dict)
+    keys: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    models: dict[str, Endpoint] = field(default_factory=dict)
+    in_use: dict[str | None, str] = field(default_factory=dict)  # By category; None is for all others.
+    suspects: bool = True
+
+    def current(self, category: str) -> str | None:
+        """The model that the user has today for this kind of work."""
+        return self.in_use.get(category_key(category)) or self.in_use.get(None)
+
+    def thresholds(self, category: str) -> Thresholds:
+        return self.categories.get(category_key(category), Thresholds())
+
+
+def load_settings(root: Path) -> Settings:
+    if not (root / FILE_NAME).exists():
+        misnamed = Problem("reviewtui.yml", f"this file is not read. Rename it to {FILE_NAME}.", warning=True)
+        return Settings(problems=[misnamed] if (root / misnamed.where).exists() else [])
+    try:
+        tree = parse(read_text(root / FILE_NAME, MAX_CASE_BYTES, FILE_NAME), FILE_NAME)
+    except InputError as error:
+        return Settings(problems=[error.problem])
+    fields = Fields(FILE_NAME)
+    decisive = ("models", "categories", "current")
+    top = fields.mapping(tree, "the settings", (*decisive, "keys", "suspects"), decisive=decisive)
+    categories: dict[str, Thresholds] = {}
+    in_use: dict[str | None, Node | None] = {None: top.get("current")}
+    for name, (_, node) in fields.named(top.get("categories"), "'categories'").items():
+        given = fields.mapping(node, "a category", (*Thresholds.__struct_fields__, "current"))
+        in_use[category_key(name)] = given.pop("current", None)
+        categories[category_key(name)] = _thresholds(fields, node, given)
+    names = {key: clean_name(fields.optional_text(node, "'current'") or "") for key, node in in_use.items()}
+    models = {
+        clean_name(name): parse_endpoint(fields, clean_name(name), node)
+        for name, (_, node) in fields.named(top.get("models"), "'models'").items()
+    }
+    return Settings(
+        categories,
+        _keys(fields, top.get("keys")),
+        fields.problems,
+        models,
+        {key: name for key, name in names.items() if name},
+        suspects=fields.switch(top.get("suspects"), "'suspects'", default=True),
+    )
+
+
+def _thresholds(fields: Fields, node: Node, given: dict[str, Node]) -> Thresholds:
+    numbers = {name: fields.number(value, f"'{name}'", 0, 100, "%") for name, value in given.items()}
+    for name, number in numbers.items():
+        if number and number <= 1:
+            fields.complain(
+                given[name], f"'{name}' is a score out of 100. Did you mean {100 * number:g}?", warning=True
+            )
+    thresholds = Thresholds(**{name: number for name, number in numbers.items() if number is not None})
+    if thresholds.fault:
+        fields.complain(node, thresholds.fault)
+    return thresholds
+
+
+def _keys(fields: Fields, parent: Node | None) -> dict[str, tuple[str, ...]]:
+    nodes = fields.mapping(parent, "'keys'", DEFAULT_KEYS)
+    changes = {
+        action: tuple(key if len(key) == 1 else key.lower() for key in fields.texts(node, "a key"))
+        for action, node in nodes.items()
+    }
+    owners = {key: action for action, keys in FIRM_KEYS.items() if action not in changes for key in keys}
+    for action, keys in changes.items():
+        if not keys:
+            fields.complain(nodes[action], f"'{action}' has no key. Put the key in quotes, like \"!\".")
+        for key in keys:
+            if not is_key(key):
+                fields.complain(
+                    nodes[action], f"'{key}' is not a key. Use one character, or a name like ctrl+f."
+                )
+            elif owners.setdefault(key, action) != action:
+                fields.complain(
+                    nodes[action], f"'{key}' is the key of '{owners[key]}'. Give that another key too."
+                )
+    return changes

@@ -1,0 +1,167 @@
+"""Which stretches of a line are formulas."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+
+from reviewtui.answers.latex import GREEK
+from reviewtui.checks.builtin.findings import Finding
+from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, pieces
+from reviewtui.checks.builtin.notation import Plain, Span
+from reviewtui.checks.builtin.passages import FRESH, UNFIT, Candidate, Line, overlaps
+from reviewtui.checks.builtin.shapes import NAME, Shape, infinite, shape_of
+from reviewtui.checks.builtin.units import unit_at, whole_unit
+
+_SHORT_WORDS = re.compile(r"(?i:is|so|or|of|to|by|be|if|in|we|it|on|no|the|and|not|for|are|get)|as|at|an")
+BREAK = re.compile(
+    r"(?<![\w.\\])[A-Za-z]{2,}(?:'[a-z]{1,2})?(?!\w|\.[a-z])|\bI(?:'[a-z]+| (?=[a-z]{3}))"
+    r"|[,;:?\"—]|\.(?= |\Z)|[\u2e80-\ud7ff]+"
+)
+_OWN_COMMAS = re.compile(r"binomial\([^,]{1,40},|(?<![\d.,(\[])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
+_IN_WORDS_AFTER = re.compile(r" ?(?:plus|minus|times|over|divided|multiplied|squared|cubed|to the)\b")
+_IN_WORDS_BEFORE = re.compile(
+    r"\b(?:plus|minus|negative|times|over|twice|half|double|(?:divided|multiplied) by|proportional to|"
+    r"(?:half|root|square|inverse|reciprocal|third|quarter) of) ?\Z"
+)
+_UNIT = r"(?:[kcm]?(?:m|g|s|J|N|W|V|A|Pa|Hz|K|L|mol)(?:\^\(?-?\d\)?)?)"
+_SPEED_UNIT = re.compile(r"(?<=[\w)]) m/s(\^\(?2\)?)?\Z")
+_WORKED_OUT = re.compile(rf"(?:[-+*/×·^()√π⁄\d., ]|sqrt|(?<=\d)e)+(?: {_UNIT}(?:[/· ]{_UNIT})*)?")
+
+
+def is_prose(found: re.Match[str], symbols: Collection[str]) -> bool:
+    word, before, after = found[0], found.string[: found.start()], found.string[found.end() :]
+    if not re.fullmatch("[A-Za-z]+", word):
+        return True
+    if word in FUNCTIONS or word in GREEK or word in symbols:
+        return False
+    is_product = all(GREEK.get(each, each) in symbols or each in FUNCTIONS for each in pieces(word, symbols))
+    is_operand = re.search(r"[-+*/^×·=√] ?\Z", before) or re.match(r" ?[+*/^×·]|[(]| - ", after)
+    if _SHORT_WORDS.fullmatch(word):
+        return not (is_product and (is_operand or re.search(r"[(\d] ?\Z", before)))
+    # Cutting "floor" from floor(x), or "offset" from offset + x, would leave another formula.
+    is_bound = re.match(r"\(| ?\+| - ", after) or (is_operand and len(word) < 5)
+    return len(word) > 2 and not is_product and not is_bound
+
+
+def _between_words(text: str, symbols: Collection[str]) -> Iterator[Span]:
+    """What lies between the words and the punctuation."""
+    start = 0
+    breaks = [found.span() for found in BREAK.finditer(text) if is_prose(found, symbols)]
+    kept = [found.span() for found in _OWN_COMMAS.finditer(text)]
+    breaks = [span for span in breaks if not overlaps(span, kept)]
+    for end, following in (*breaks, (len(text), 0)):
+        stretch = text[start:end].rstrip(" ([$").lstrip(" )]$")
+        if stretch.endswith(")") and stretch.count(")") > stretch.count("("):
+            stretch = stretch[:-1]
+        if re.search(r"\w", stretch):
+            first = text.index(stretch, start)
+            yield first, first + len(stretch)
+        start = following
+
+
+def right_side(equation: str, symbols: Collection[str] = ()) -> str:
+    """An equation's last side; in "v = √(2gh) ≈ 4.4 m/s", the formula and not the figure."""
+    exact, _, figure = equation.rpartition("≈")
+    if _WORKED_OUT.fullmatch(figure) and re.search(r"[\d√π]", exact.rpartition("=")[2]):
+        equation = exact
+    sides = [side.strip(" &") for side in re.split(r"(?<![<>!])=+|≈", equation)]
+    while symbols and len(sides) > 2 and _WORKED_OUT.fullmatch(sides[-1]):
+        sides.pop()
+    return _SPEED_UNIT.sub("", sides[-1]) if symbols and not {"m", "s"} & set(symbols) else sides[-1]
+
+
+def formulas_in(line: Plain, symbols: Collection[str]) -> Iterator[tuple[Span, bool]]:
+    """Each stretch, and whether a part of it is in words. One that reaches into a box is cut to it."""
+    for start, end in _between_words(line.text, symbols):
+        boxed = [
+            (max(start, box[0]), min(end, box[1])) for box in line.boxes if overlaps((start, end), [box])
+        ]
+        is_in_words = _IN_WORDS_BEFORE.search(line.text[:start]) or _IN_WORDS_AFTER.match(line.text, end)
+        yield from ((span, bool(is_in_words and not boxed)) for span in boxed or [(start, end)])
+
+
+# Which stretches of a line may be its result, where several values or a whole equation are expected.
+
+_JOINS = (",", "and", "or", "和", "或", "、")
+_NAMED = rf"(?:{NAME} ?= ?)"
+_BETWEEN_BOXES = re.compile(rf" ?(?:[,;]|,? ?and|,? ?or|) ?{_NAMED}?")
+_COUNTED = re.compile(r"(?<=\d )(?!(?:is|are|and|or|if|too|not)\b)[a-z]+(?=,| and |\.?\Z)")
+_SHARED_UNIT = re.compile(r"(.*[\d)\]}⟧]) ?([^\d)\]}⟧,].*)")
+_ASSIGNMENT = re.compile(rf"({NAME}) ?= ?[^=,]{{1,40}}?[,.]?")
+
+
+def _breaks(text: str, symbols: Collection[str]) -> Iterator[Span]:
+    """The words and the punctuation, apart from what joins values and what follows one as its unit."""
+    kept = [(found.end(), unit_at(text, found.end())[1]) for found in re.finditer(r"[\d)\]](?![\d.])", text)]
+    kept += [found.span() for found in re.finditer(r"\{[^{}]*\}|(?i:all real numbers)", text)]
+    for found in BREAK.finditer(text):
+        is_kept = found[0] in _JOINS or infinite(found[0]) or _COUNTED.match(text, found.start())
+        if not is_kept and is_prose(found, symbols) and not overlaps(found.span(), kept):
+            yield found.span()
+    yield len(text), len(text)
+
+
+def _trimmed(stretch: str) -> str:
+    """Without the joining words and the stray brackets at its ends."""
+    stretch = re.sub(r"\A(?:[ ,)\]#]|and\b|or\b)+", "", stretch)
+    while (shorter := re.sub(r"(?:[ ,(\[]|\band|\bor)\Z", "", stretch)) != stretch:
+        stretch = shorter
+    opened = sum(map(stretch.count, "([")) - sum(map(stretch.count, ")]"))
+    return stretch[:-1] if opened < 0 and stretch.endswith(")") else stretch
+
+
+def _shape_spans(text: str, symbols: Collection[str]) -> Iterator[Span]:
+    start = 0
+    for end, following in _breaks(text, symbols):
+        stretch = _trimmed(text[start:end])
+        if re.search(r"[\d=<>≤≥∅π±∞]|infinity|[(\[{].*,|R_set|(?i:all real)|\w ?[-+*/^] ?\w|\w, \w", stretch):
+            first = text.index(stretch, start)
+            yield first, first + len(stretch)
+        start = following
+
+
+def _boxed(line: Plain) -> Iterator[Span]:
+    """Each run of listed boxes, with its name and its unit."""
+    text, runs = line.text, list[Span]()
+    for start, end in line.boxes:
+        is_listed = runs and _BETWEEN_BOXES.fullmatch(text, runs[-1][1], start)
+        runs.append((runs.pop()[0] if is_listed else start, end))
+    for start, end in runs:
+        named = re.compile(rf"\b{_NAMED}\Z").search(text, max(0, start - 20), start)
+        yield named.start() if named else start, unit_at(text, end)[1]
+
+
+def _with_lines_above(last: str, earlier: Iterator[Line]) -> str:
+    """Joins results that stand one under another, as "x = 1" above "y = 2"."""
+    found: dict[str, str] = {}
+    text = last
+    while (assignment := _ASSIGNMENT.fullmatch(text)) and assignment[1].strip() not in found:
+        found[assignment[1].strip()] = text.rstrip(",.")
+        text = next((line.plain.text for line in earlier), "")
+    return ", ".join(reversed(found.values())) or last
+
+
+def shape_and_unit(text: str) -> tuple[Shape, str]:
+    """The shape, and the unit that all its values share: the m of "(1, 2) m" or "1, 2 m"."""
+    found = _SHARED_UNIT.fullmatch(text)
+    if found and whole_unit(found[2]).parsed is not None:
+        return shape_of(found[1]), found[2]
+    return shape_of(text), ""
+
+
+def shapes_in(
+    line: Line, symbols: Collection[str], judge: Callable[[str], Finding], *, several: bool
+) -> list[Candidate]:
+    text, boxed = line.plain.text, list(_boxed(line.plain))
+    found = []
+    unboxed = "".join(";" if overlaps((at, at + 1), boxed) else sign for at, sign in enumerate(text))
+    for start, end in sorted([*boxed, *_shape_spans(unboxed, symbols)]):
+        written = text[start:end].strip(" .")
+        if several and not boxed and written == text.strip(" ."):
+            written = _with_lines_above(written, line.earlier())
+        is_fit = (
+            (shape_of(written).parts is not None) if several else re.search("[=<>≤≥≠∞]|infinity", written)
+        )
+        key, rank = written.replace(" ", ""), FRESH if is_fit else UNFIT
+        found.append(Candidate(start, end, partial(judge, f"{written} {line.unit}".strip()), key, rank))
+    return found

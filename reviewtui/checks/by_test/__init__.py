@@ -1,1 +1,0 @@
-"""Results test by test: how each runner is asked for them, and how they are read."""

@@ -1,1 +1,0 @@
-"""Finds the code that an answer means as its solution."""

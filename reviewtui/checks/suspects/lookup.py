@@ -1,0 +1,183 @@
+"""Looks through stored answers, and stores what it finds beside them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reviewtui.answers.blocks import blocks_of, start_of_answer
+from reviewtui.answers.fences import CODE_SPAN, MARKDOWN
+from reviewtui.answers.turns import content_text, replies_of
+from reviewtui.cases.model import Case
+from reviewtui.checks.suspects.model import Finder, Snippet, Subject
+from reviewtui.records import Answer, Lookup, Record, Suspect
+from reviewtui.sandbox.shell import Shell
+from reviewtui.store.evidence import Evidence
+from reviewtui.store.workspace import Workspace
+from reviewtui.text import MB
+
+# The table of finders, and asking them all.
+
+# Each language's module in this package, and its class.
+FINDERS = {
+    "Python": ("python", "PythonFinder"),
+    "commands": ("commands", "CommandFinder"),
+}
+_MOST_BREAKDOWNS = 20
+
+
+class Finders:
+    """Every language's finder. One that breaks down is noted in `faults`, and stops nothing else."""
+
+    def __init__(self, root: Path) -> None:
+        shell = Shell(root)
+        self.no_sandbox = shell.unavailable
+        self.faults: dict[str, list[str]] = {}
+        self._finders: dict[str, Finder] = {}
+        for language, (module, name) in FINDERS.items():
+            try:
+                make = getattr(import_module(f"reviewtui.checks.suspects.{module}"), name)
+                self._finders[language] = make(root, None if shell.unavailable else shell)
+            except Exception as error:
+                self._note(language, error)
+
+    def find(self, subjects: Sequence[Subject]) -> list[list[Suspect]]:
+        """Each subject's suspects, in all languages."""
+        found: list[list[Suspect]] = [[] for _ in subjects]
+        for language in self._finders:
+            for own, more in zip(found, self._ask(language, subjects), strict=True):
+                own += more
+        return found
+
+    def _ask(self, language: str, subjects: Sequence[Subject]) -> list[list[Suspect]]:
+        if len(self.faults.get(language, ())) >= _MOST_BREAKDOWNS:
+            return [[] for _ in subjects]
+        try:
+            return [own for _, own in zip(subjects, self._finders[language].find(subjects), strict=True)]
+        except Exception as error:
+            if len(subjects) == 1:
+                self._note(language, error)
+                return [[]]
+        # Whatever one answer sets off, the others are still looked through.
+        half = len(subjects) // 2
+        return self._ask(language, subjects[:half]) + self._ask(language, subjects[half:])
+
+    def _note(self, language: str, error: Exception) -> None:
+        self.faults.setdefault(language, []).append(f"{type(error).__name__}: {error}")
+
+
+# The code in an answer: its blocks, and the inline code of its prose. Reasoning is left out.
+
+_INLINE = re.compile(CODE_SPAN)
+
+
+def subject(case: Case, text: str) -> Subject:
+    """The text with its snippets, in the order that they are read."""
+    snippets, fenced = [], set[int]()
+    for block in blocks_of(text):
+        if block.language not in MARKDOWN:
+            fence = block.fence
+            first = block.line + text.count("\n", fence.start, fence.code_start)
+            snippets.append(Snippet(block.code, block.language, first))
+            last = block.line + text.count("\n", fence.start, fence.end - 1)
+            fenced.update(range(block.line, last + 1))
+    snippets += _inline_code(text, fenced)
+    return Subject(case, text, sorted(snippets, key=lambda snippet: snippet.line))
+
+
+def _inline_code(text: str, fenced: set[int]) -> Iterator[Snippet]:
+    start = start_of_answer(text)
+    for number, line in enumerate(text[start:].split("\n"), text.count("\n", 0, start)):
+        if "`" in line and number not in fenced:
+            for span in _INLINE.finditer(line):
+                yield Snippet(span["code"].strip(), "", number, inline=True)
+
+
+# Looks through stored answers, and stores what it finds beside them.
+
+MAX_REPLY = MB
+MAX_SUSPECTS = 200  # In one answer.
+_BATCH = 1000
+
+
+class _Reply(NamedTuple):
+    """A turn that has code, and the line of the answer on which it starts."""
+
+    subject: Subject
+    line: int
+
+
+class _Waiting(NamedTuple):
+    evidence: Evidence
+    answer: Answer
+    replies: list[_Reply]
+
+
+class Search:
+    """One command's look-ups. With `again`, answers that have suspects are looked through too."""
+
+    def __init__(self, workspace: Workspace, *, again: bool = False) -> None:
+        self._workspace, self._again = workspace, again
+        self._finders: Finders | None = None  # Not made until some answer has code.
+        self.found = 0
+
+    @property
+    def faults(self) -> dict[str, list[str]]:
+        return self._finders.faults if self._finders else {}
+
+    def through(self, cases: Iterable[Evidence]) -> None:
+        batch: list[_Waiting] = []
+        for evidence in cases:
+            batch += self._waiting(evidence)
+            if len(batch) >= _BATCH:
+                self._look(batch)
+                batch = []
+        if batch:
+            self._look(batch)
+
+    def _waiting(self, evidence: Evidence) -> list[_Waiting]:
+        every = (_Waiting(evidence, one, list(_replies(evidence, one))) for one in evidence.answers.values())
+        if with_code := [each for each in every if each.replies]:
+            evidence.add(self._workspace.records_of(evidence.case, ["suspects"]))
+        return [each for each in with_code if self._again or not evidence.suspects.get(each.answer.ref)]
+
+    def _look(self, batch: Sequence[_Waiting]) -> None:
+        self._finders = self._finders or Finders(self._workspace.root)
+        results = iter(self._finders.find([reply.subject for each in batch for reply in each.replies]))
+        # A look that was not whole cannot tell that a name exists after all.
+        is_whole = not (self._finders.no_sandbox or self.faults)
+        news: dict[tuple[str, ...], list[Record]] = {}
+        for each in batch:
+            found = [one for reply in each.replies for one in _kept(each, reply, next(results))]
+            suspects = tuple(sorted(dict.fromkeys(found), key=lambda one: one.line)[:MAX_SUSPECTS])
+            known = each.evidence.suspects.get(each.answer.ref, ())
+            if suspects != known and (is_whole or not known):
+                record = Lookup(ref=each.answer.ref, suspects=suspects)
+                news.setdefault(each.evidence.case.ids, []).append(record)
+                self.found += len({one.text for one in suspects} - {one.text for one in known})
+        self._workspace.store.append_each(news)
+
+
+def _replies(evidence: Evidence, answer: Answer) -> Iterator[_Reply]:
+    line = 0
+    for text in replies_of(answer):
+        if len(text) <= MAX_REPLY and (made := subject(evidence.case, text)).snippets:
+            yield _Reply(made, line)
+        line += text.count("\n") + 1
+
+
+def _kept(waiting: _Waiting, reply: _Reply, suspects: list[Suspect]) -> list[Suspect]:
+    if not suspects:
+        return []
+    from reviewtui.checks.suspects.vouching import vouched_for
+
+    case, lines = waiting.evidence.case, reply.subject.text.count("\n") + 1
+    heard = (
+        content_text(one.get("content")) for one in waiting.answer.messages if one.get("role") != "assistant"
+    )
+    given = "\n".join((case.system or "", case.prompt, *case.follow_ups, *heard))
+    placed = [each for each in suspects if 0 <= each.line < lines][: 5 * MAX_SUSPECTS]
+    return [replace(each, line=each.line + reply.line) for each in vouched_for(reply.subject, placed, given)]

@@ -1,1 +1,0 @@
-"""How models are asked: the wire protocols, retries, cost and concurrency."""

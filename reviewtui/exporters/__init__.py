@@ -1,1 +1,0 @@
-"""Reports and records as files."""

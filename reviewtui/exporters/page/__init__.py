@@ -1,1 +1,0 @@
-"""The HTML export: one page that needs no network and no scripts."""

@@ -1,0 +1,1 @@
+"""Safe use of files: written whole, kept inside their folder, and cached."""

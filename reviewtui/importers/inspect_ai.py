@@ -1,0 +1,444 @@
+"""Inspect AI's logs: a zip archive (.eval), or one JSON file."""
+
+import math
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from reviewtui.answers.turns import content_text
+from reviewtui.cases.model import Case
+from reviewtui.errors import InputError
+from reviewtui.importers.batch import Batch
+from reviewtui.importers.chats import (
+    annotated,
+    asked_in,
+    conversation_answer,
+    settings_in,
+    texts_in,
+    tools_in,
+)
+from reviewtui.importers.json_files import JsonRow, items, loads
+from reviewtui.records import Message, Ref
+from reviewtui.text import MB, amount, to_json, whole_amount
+
+# Inspect AI's messages in OpenAI's chat form.
+
+_ATTACHED = ("attachment://", "tc://")  # The second is in the first logs.
+
+
+def chat_message(message: Message, attachments: dict[str, str]) -> Message:
+    names = ("role", "content", "tool_call_id", "reasoning")
+    made = {name: resolved(message[name], attachments) for name in names if message.get(name) is not None}
+    if isinstance(made.get("content"), list):
+        made["content"] = list(map(_part, made["content"]))
+    error = message.get("error") or message.get("tool_error")
+    if cause := error.get("message") if isinstance(error, dict) else error:
+        made["content"] = f"Error: {cause}\n{content_text(made.get('content'))}".strip()
+    if isinstance(calls := resolved(message.get("tool_calls"), attachments), list) and calls:
+        made["tool_calls"] = [
+            {
+                "id": call.get("id"),
+                "type": "function",
+                "function": {"name": call.get("function"), "arguments": to_json(call.get("arguments", {}))},
+            }
+            for call in calls
+            if isinstance(call, dict)
+        ]
+    return made
+
+
+def resolved(value: Any, attachments: dict[str, str]) -> Any:
+    """The value with its long texts and images, which the log keeps apart, put back in."""
+    if isinstance(value, list):
+        return [resolved(each, attachments) for each in value]
+    if isinstance(value, dict):
+        return {name: resolved(each, attachments) for name, each in value.items()}
+    is_attached = isinstance(value, str) and value.startswith(_ATTACHED)
+    return attachments.get(value.partition("://")[2], value) if is_attached else value
+
+
+def _part(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return {"type": "text", "text": content_text(part)}
+    kind = part.get("type", "text")
+    if kind == "image":
+        return {"type": "image_url", "image_url": {"url": part.get("image")}}
+    if kind in ("text", "reasoning"):
+        return {name: each for name, each in part.items() if each is not None} | {"type": kind}
+    # Audio, video, documents and a provider's own tools cannot be shown.
+    return {"type": "text", "text": f"[{kind}]"}
+
+
+# The model calls among an Inspect AI sample's events: which are a grader's, and what the others said.
+
+
+class Choice(Struct):
+    message: Message | None = None
+    stop_reason: Any = None
+
+
+class Output(Struct):
+    choices: list[Choice] | None = None
+    completion: str | None = None
+    usage: dict[str, Any] | None = None
+    time: Any = None
+    error: Any = None
+
+    @property
+    def first(self) -> Choice:
+        return self.choices[0] if self.choices else Choice()
+
+
+class Call(Struct):
+    model: str = ""
+    role: str | None = None
+    input: list[Message] = []
+    input_refs: list[tuple[int, int]] | None = None  # Ranges of the sample's pool of messages.
+    tools: Any = None
+    output: Output = msgspec.field(default_factory=Output)
+    error: Any = None
+    pending: bool | None = None
+
+    @property
+    def has_reply(self) -> bool:
+        return bool(self.output.first.message) and not (self.error or self.output.error or self.pending)
+
+
+class Calls(NamedTuple):
+    solving: list[Call]
+    grading: list[Call]
+
+
+def calls_in(where: str, events: Iterable[dict[str, Any]]) -> Calls:
+    """A scorer's calls lie within its span or, in older logs, between the two ends of its step."""
+    calls, spans, is_in_step = Calls([], []), set[str](), False
+    for event in events:
+        kind, is_scorer = event.get("event"), event.get("type") in ("scorer", "scorers")
+        if kind == "span_begin" and (is_scorer or str(event.get("parent_id")) in spans):
+            spans.add(str(event.get("id")))
+        elif kind == "step" and is_scorer:
+            is_in_step = event.get("action") == "begin"
+        elif kind == "model":
+            call = JsonRow(where, event).as_a(Call)
+            is_graders = is_in_step or str(event.get("span_id")) in spans or call.role == "grader"
+            (calls.grading if is_graders else calls.solving).append(call)
+    return calls
+
+
+def total_usage(calls: Iterable[Call]) -> dict[str, float]:
+    total: dict[str, float] = {}
+    for call in calls:
+        for name, given in (call.output.usage or {}).items():
+            if (count := amount(given)) is not None:
+                total[name] = total.get(name, 0) + count
+    return total
+
+
+def conversation(calls: Iterable[Call], pool: list[Message], attachments: dict[str, str]) -> list[Message]:
+    """What each call added to the one before it, and its reply."""
+
+    def gist(message: Message) -> tuple[Any, str]:
+        return message.get("role"), content_text(chat_message(message, attachments).get("content"))
+
+    messages: list[Message] = []
+    before: list[Message] = []
+    for call in calls:
+        given = call.input or [each for start, end in call.input_refs or () for each in pool[start:end]]
+        shared = 0
+        for old, new in zip(before, given, strict=False):
+            if old != new and gist(old) != gist(new):
+                break
+            shared += 1
+        before = [*given, {"role": "assistant", **(call.output.first.message or {})}]
+        messages += before[shared:]
+    return [chat_message(each, attachments) for each in messages]
+
+
+# Inspect AI's scores as its labels.
+
+_GRADES = {"c": 1, "yes": 1, "true": 1, "p": 0.5, "i": 0, "n": 0, "no": 0, "false": 0}
+
+
+class Scored(NamedTuple):
+    where: str
+    case: Case
+    ref: Ref
+    scores: dict[str, dict[str, Any]]
+
+
+def add_scores(where: str, scored: list[Scored], batch: Batch) -> None:
+    credits = [{name: _credit(score.get("value")) for name, score in each.scores.items()} for each in scored]
+    given = [(name, credit) for each in credits for name, credit in each.items() if not math.isnan(credit)]
+    # On a scale from 1 to 5, a 1 is no pass.
+    scales = {name for name, credit in given if not 0 <= credit <= 1}
+    for name in sorted(scales):
+        batch.warn(where, f"the scores of '{name}' say neither pass nor fail, so they are not imported.")
+    for name in sorted({name for name, credit in given if 0 < credit < 1} - scales):
+        batch.warn(
+            where, f"the partial scores of '{name}' say neither pass nor fail, so they are not imported."
+        )
+    for (place, case, ref, scores), credit in zip(scored, credits, strict=True):
+        kept = {name: each for name, each in scores.items() if name not in scales and credit[name] in (0, 1)}
+        reasons = (
+            f"{name}: {each['value']} {each.get('explanation') or ''}".strip() for name, each in kept.items()
+        )
+        if kept:
+            batch.add_score(
+                place, case, ref, "inspect", all(credit[name] for name in kept), "; ".join(reasons)
+            )
+
+
+def _credit(value: Any) -> float:
+    """A score as the number that Inspect takes it for: NaN if unscored, infinite if it is no number."""
+    if value is None:
+        return math.nan
+    with suppress(TypeError, ValueError, OverflowError):
+        return float(_GRADES.get(value.lower(), value) if isinstance(value, str) else value)
+    return math.inf
+
+
+# Inspect AI's logs: a zip archive (.eval), or one JSON file.
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+MAX_UNPACKED = 2000 * MB
+MAX_MEMBER = 100 * MB
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, OSError, ValueError)
+
+
+class _Run(Struct):
+    task: str
+    model: str
+
+
+class _Header(Struct):
+    eval: _Run
+    plan: dict[str, Any] = {}
+    status: str = "started"
+
+
+class _Pools(Struct):
+    messages: list[Message] = []
+
+
+class _Transcript(Struct):
+    events: list[dict[str, Any]] = []
+    content: dict[str, str] = {}
+
+
+class _Sample(Struct):
+    id: str | int
+    input: str | list[Message]
+    epoch: int = 1
+    target: Any = None
+    messages: list[Message] = []
+    output: Output | None = None
+    scores: dict[str, dict[str, Any]] | None = None
+    score: dict[str, Any] | None = None  # In the first logs.
+    metadata: dict[str, Any] | None = None
+    model_usage: dict[str, dict[str, Any]] = {}
+    attachments: dict[str, str] = {}
+    events: list[dict[str, Any]] | None = None
+    error: dict[str, Any] | None = None
+    events_data: _Pools | None = None
+    message_pool: list[Message] | None = None  # In the first logs that had a pool.
+    transcript: _Transcript = field(default_factory=_Transcript)  # In the first logs.
+    invalidation: Any = None
+    limit: Any = None
+    working_time: float | None = None
+
+
+def recognises(rows: list[JsonRow]) -> bool:
+    return rows[0].has("eval", "version") or rows[0].has("eval", "samples")
+
+
+def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
+    samples = rows[0].data.get("samples")
+    _log(rows[0], items(str(path), samples if isinstance(samples, list) else []), batch)
+
+
+def read_archive(path: Path, batch: Batch) -> None:
+    def rows(names: Iterable[str]) -> Iterator[JsonRow]:
+        for name in names:
+            with batch.reporting():
+                yield JsonRow(f"{path}, {name}", loads(archive.read(name), f"{path}, {name}"))
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # The library never unpacks more than a member declares.
+            sizes = [member.file_size for member in archive.infolist()]
+            if sum(sizes) > MAX_UNPACKED or max(sizes, default=0) > MAX_MEMBER:
+                limits = f"{MAX_UNPACKED // MB:,} MB unpacked, and {MAX_MEMBER // MB} MB for one file in it"
+                raise InputError(str(path), f"the archive is over its limits: {limits}.")
+            names = dict.fromkeys(archive.namelist())
+            # A run that was cut off has only its journal.
+            header = next(
+                rows(name for name in ("header.json", "_journal/start.json") if name in names), None
+            )
+            if header is None:
+                raise InputError(str(path), "this archive is not an Inspect log. Unpack it.")
+            samples = (name for name in names if name.startswith("samples/") and name.endswith(".json"))
+            _log(header, rows(samples), batch)
+    except _DAMAGE as error:
+        raise InputError(str(path), f"the archive is damaged: {error}.") from None
+
+
+def _log(top: JsonRow, samples: Iterable[JsonRow], batch: Batch) -> None:
+    header, unanswered, found, invalidated = top.as_a(_Header), [], False, 0
+    if header.status in ("cancelled", "error"):
+        batch.warn(top.where, f"the run's status is '{header.status}', so it may lack samples.")
+    model, scored = batch.model(top.where, header.eval.model), []
+    for row in samples:
+        found = True
+        with batch.reporting():
+            sample = _whole(row.as_a(_Sample))
+            if sample.invalidation is not None:
+                invalidated += 1
+                continue
+            calls = calls_in(row.where, sample.events or ())
+            messages = [chat_message(each, sample.attachments) for each in sample.messages]
+            generated = [
+                each.get("role") == "assistant" and each.get("source") != "input" for each in sample.messages
+            ]
+            first = [*generated, True].index(True)
+            asked = _case(header, sample, messages[:first], calls, batch)
+            if not any(generated):
+                messages = _replies_elsewhere(header, sample, calls, asked)
+            elif any(each.get("role") == "assistant" for each in messages[:first]):
+                messages = [*_opening(asked), *messages[first:]]
+            if messages and not sample.error and not (sample.output and sample.output.error):
+                case, ref = _answer(row.where, header, sample, asked, messages, calls, batch)
+                scores = sample.scores or ({"score": sample.score} if sample.score else {})
+                scored.append(Scored(row.where, case, ref, resolved(scores, sample.attachments)))
+            else:
+                unanswered.append((row.where, asked, sample.epoch, _cause(sample, calls)))
+    add_scores(top.where, scored, batch)
+    if invalidated:
+        batch.warn(top.where, f"samples that were invalidated in Inspect are left out: {invalidated:,}.")
+    # These come last, since a sample that failed early has not got its whole prompt.
+    for where, asked, epoch, cause in unanswered:
+        with batch.reporting():
+            known = batch.known(asked.id)
+            case = known if known and asked.prompt.strip() in known.prompt else batch.add_case(where, asked)
+            batch.add_failure(where, case, model, epoch, cause)
+    if not found:
+        raise InputError(top.where, "this Inspect log holds no samples.")
+
+
+def _whole(sample: _Sample) -> _Sample:
+    """The sample in the present form, with attachments put back in all but its messages and events."""
+    attachments = sample.attachments or sample.transcript.content
+    return replace(
+        sample,
+        attachments=attachments,
+        events=sample.events or sample.transcript.events,
+        **{name: resolved(getattr(sample, name), attachments) for name in ("input", "target", "metadata")},
+    )
+
+
+def _cause(sample: _Sample, calls: Calls) -> str:
+    error = (sample.error or {}).get("message") or (sample.output and sample.output.error)
+    if not error and (others := sorted({call.model for call in calls.solving if call.has_reply})):
+        return f"The sample has no reply from the run's model, only from {', '.join(others)}."
+    return content_text(resolved(error, sample.attachments)) or "The sample has no reply."
+
+
+def _opening(asked: Case) -> list[Message]:
+    system = [{"role": "system", "content": asked.system}] if asked.system else []
+    return [*system, {"role": "user", "content": asked.prompt}]
+
+
+def _own(header: _Header, calls: list[Call]) -> list[Call]:
+    return [call for call in calls if call.model == header.eval.model]
+
+
+def _replies_elsewhere(header: _Header, sample: _Sample, calls: Calls, asked: Case) -> list[Message]:
+    """The conversation of a solver that called the model itself, and left the sample's messages alone."""
+    replied = [call for call in _own(header, calls.solving) if call.has_reply]
+    pool = sample.events_data.messages if sample.events_data else sample.message_pool or []
+    messages = conversation(replied, pool, sample.attachments)
+    # Its output is what was scored, and may be put together from several replies.
+    final = chat_message((sample.output or Output()).first.message or {}, sample.attachments)
+    text = content_text(final.get("content"))
+    is_new = text and not (messages and text == content_text(messages[-1].get("content")))
+    if is_new and (replied or not calls.solving):
+        return [*(messages or _opening(asked)), {**final, "role": "assistant"}]
+    return messages
+
+
+def _case(header: _Header, sample: _Sample, opening: list[Message], calls: Calls, batch: Batch) -> Case:
+    tools = next((call.tools for call in calls.solving if call.tools), None)
+    notes = sample.metadata or {}
+    given = [{"role": "user", "content": sample.input}] if isinstance(sample.input, str) else sample.input
+    case = replace(
+        asked_in(opening or [chat_message(each, sample.attachments) for each in given]),
+        id=batch.case_id(sample.id),
+        category=batch.category(notes.get("category"), header.eval.task.rpartition("/")[2]),
+        reference="\n".join(texts_in(sample.target)) or None,
+        reference_steps=whole_amount(notes.get("reference_steps")),
+        tools=tools_in(resolved(tools, sample.attachments)),
+    )
+    return annotated(case, notes)
+
+
+def _usage(header: _Header, sample: _Sample, calls: Calls, is_one_reply: bool) -> dict[str, Any]:
+    """What the answer used. The sample's total for a model also counts that model's work as a grader."""
+    total, last = sample.model_usage.get(header.eval.model), (sample.output or Output()).usage
+    own = total_usage(_own(header, calls.solving))
+    if _own(header, calls.grading) or (is_one_reply and last and not calls.solving):
+        return own or (last if is_one_reply else None) or {}
+    return total or own or last or {}
+
+
+def _answer(
+    where: str,
+    header: _Header,
+    sample: _Sample,
+    asked: Case,
+    messages: list[Message],
+    calls: Calls,
+    batch: Batch,
+) -> tuple[Case, Ref]:
+    case = batch.add_case(where, asked)
+    output, own = sample.output or Output(), _own(header, calls.solving)
+    if own and not output.choices and not output.completion:
+        output = own[-1].output
+    replies = [index for index, each in enumerate(messages) if each.get("role") == "assistant"]
+    is_one_reply = len(replies) == 1
+    usage = _usage(header, sample, calls, is_one_reply)
+    # Inspect counts cached input apart.
+    inputs = [whole_amount(usage.get(f"input_tokens{part}")) for part in ("", "_cache_read", "_cache_write")]
+    seconds = amount(output.time if is_one_reply else sample.working_time)
+    if seconds and not is_one_reply:
+        seconds = amount(seconds - sum(amount(call.output.time) or 0 for call in calls.grading))
+    completion = resolved(output.completion or "", sample.attachments)
+    answer = conversation_answer(
+        where,
+        batch.model(where, header.eval.model),
+        sample.epoch,
+        messages,
+        # An agent may hand in its answer through a tool.
+        submitted=completion if any(each.get("tool_calls") for each in messages) else "",
+        # A solver may have sent other words than the sample's, and those are kept.
+        is_path=asked.is_for_agents
+        or (replies[0] > 0 and asked_in(messages[: replies[0]]).prompt != asked.prompt),
+        finish_reason="max_steps" if sample.limit else content_text(output.first.stop_reason) or None,
+        cost=amount(usage.get("total_cost")),
+        latency_ms=None if seconds is None else round(1000 * seconds, 1),
+        input_tokens=None if inputs[0] is None else sum(filter(None, inputs)),
+        output_tokens=whole_amount(usage.get("output_tokens")),
+        settings=settings_in(header.plan.get("config")),
+    )
+    return case, batch.add_answer(where, case, answer, asked)

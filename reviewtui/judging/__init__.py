@@ -1,1 +1,0 @@
-"""A model as judge: what it is asked, and what is made of its reply."""

@@ -1,1 +1,0 @@
-"""Child processes and their temporary folders, none of which outlives reviewtui."""

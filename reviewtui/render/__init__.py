@@ -1,1 +1,0 @@
-"""Text to rows of styled spans, lazily and with no screen."""

@@ -1,0 +1,1 @@
+"""Writes reports and records as files."""

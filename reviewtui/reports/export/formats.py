@@ -1,0 +1,143 @@
+"""The table of export formats."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reviewtui.cases.model import Case
+from reviewtui.errors import Problem
+from reviewtui.records import COMPOSED, Area, Label, Record
+from reviewtui.reports.export.markdown import INDEX, markdown_pages, write_pages
+from reviewtui.reports.export.records import csv_lines, export_records
+from reviewtui.reports.export.training import chat_rows, preference_rows
+from reviewtui.scoring.card import Scorecard
+from reviewtui.scoring.scorecards import scorecards
+from reviewtui.store.evidence import Evidence
+from reviewtui.store.workspace import Workspace, write_answer_file
+from reviewtui.text import count, to_json
+
+# A workspace as `export --model` sees it.
+
+
+class Selection(Workspace):
+    """Every case, with only the records that are about these models and no other."""
+
+    def __init__(self, whole: Workspace, models: Collection[str]) -> None:
+        whole.require_models(model for model in models if model != COMPOSED)
+        vars(self).update(vars(whole))
+        self.whole, self.kept = whole, frozenset(models)
+
+    def records_of(self, case: Case, areas: Iterable[Area]) -> Iterable[Record]:
+        return map(self._alone, filter(self._keeps, super().records_of(case, areas)))
+
+    def _keeps(self, record: Record) -> bool:
+        refs = (getattr(record, field, None) for field in ("ref", "second"))
+        return all(ref.model in self.kept for ref in refs if ref)
+
+    def _alone(self, record: Record) -> Record:
+        """A label without the name of a left-out model that was on screen beside its answer."""
+        if isinstance(record, Label) and (other := getattr(record, "beside", None)):
+            return record if other.model in self.kept else replace(record, beside=None)
+        return record
+
+
+def exported_cards(
+    workspace: Workspace, evidence: Iterable[Evidence], unnamed: Collection[str]
+) -> list[Scorecard]:
+    """The cards of an export that has read this evidence from the workspace."""
+    kept: Collection[str] = ()
+    if isinstance(workspace, Selection):
+        # Proof gets harder with each model tried, so leaving some out must not make a card surer.
+        evidence, kept = map(workspace.whole.evidence, workspace.with_retired()), workspace.kept
+    settings = workspace.settings
+    return scorecards(evidence, settings.thresholds, kept, current=settings.current, unnamed=unnamed)
+
+
+class Report(NamedTuple):
+    """What the formats for people are made from."""
+
+    root: Path
+    cards: list[Scorecard]
+    evidence: dict[str, Evidence]  # Of retired cases too.
+    unnamed: Collection[str]  # The cases whose answers are shown with no names.
+
+
+# The table of export formats.
+
+
+class FolderFormat(NamedTuple):
+    holds: str
+    # Takes the workspace, or a report. It says what it wrote, and what it could not.
+    write: Callable[..., tuple[str, list[Problem]]]
+    is_report: bool = False
+
+
+class FileFormat(NamedTuple):
+    holds: str
+    # Takes evidence and thresholds. Training data also takes a trainer, and counts what it leaves out.
+    lines: Callable[..., Iterator[str]]
+    row_needs: str = ""  # Said if there is no row.
+    header_lines: int = 0
+    encoding: str = "utf-8"
+    is_training: bool = False
+
+
+class PageFormat(NamedTuple):
+    holds: str
+    # Gives the page in pieces. Once they are read, the list holds the images that did not fit.
+    pieces: Callable[[Report], tuple[Iterator[str], list[str]]]
+
+
+def _html(report: Report) -> tuple[Iterator[str], list[str]]:
+    from reviewtui.reports.export.page import Cases, page
+
+    cases = Cases(report.evidence, report.unnamed)
+    return page(report.root.name, report.cards, cases), cases.images_left_out
+
+
+def _markdown(report: Report, folder: Path) -> tuple[str, list[Problem]]:
+    write_pages(report.root, folder, markdown_pages(report.cards, report.evidence, report.unnamed))
+    return f"Wrote {count(len(report.cards), 'scorecard')}. Start at {folder / INDEX}", []
+
+
+def _answers(workspace: Workspace, folder: Path) -> tuple[str, list[Problem]]:
+    every = [workspace.evidence(case, ["answers"]) for case in workspace.cases.values()]
+    results = [
+        write_answer_file(workspace.root, folder, each, answer)
+        for each in every
+        for answer in each.answers.values()
+    ]
+    done = f"Wrote {count(results.count(None), 'answer')} to {folder}"
+    if stale := sum(len(each.stale) for each in every):
+        done += f"\nLeft out {count(stale, 'stale answer')}, since a file cannot say so. --format jsonl can."
+    return done, list(filter(None, results))
+
+
+def _json_lines(rows: Iterable[object]) -> Iterator[str]:
+    return (to_json(row) + "\n" for row in rows)
+
+
+FORMATS: dict[str, FolderFormat | FileFormat | PageFormat] = {
+    "markdown": FolderFormat("a folder with the scorecards and an index", _markdown, is_report=True),
+    "html": PageFormat("one page with the scorecards and every answer, for a browser", _html),
+    "answers": FolderFormat("a folder of answers/<model>/<case id>.md", _answers),
+    "jsonl": FileFormat(
+        "every current record, which 'import' reads back", lambda *given: _json_lines(export_records(*given))
+    ),
+    # Without a byte-order mark, a spreadsheet takes the file for the system's own encoding.
+    "csv": FileFormat("one row for each answer, safe in a spreadsheet", csv_lines, "", 1, "utf-8-sig"),
+    "preferences": FileFormat(
+        "prompt, chosen and rejected, for a preference trainer",
+        lambda evidence, _, *fit: _json_lines(preference_rows(evidence, *fit)),
+        "a reviewer's choice between two answers",
+        is_training=True,
+    ),
+    "chats": FileFormat(
+        "the conversations that passed, for fine-tuning",
+        lambda *given: _json_lines(chat_rows(*given)),
+        "an answer that passed",
+        is_training=True,
+    ),
+}

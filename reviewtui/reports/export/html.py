@@ -1,0 +1,282 @@
+"""Markdown as HTML, by the screen's rules. Markup only wraps the text: every character stays, in order."""
+
+import re
+from collections.abc import Iterable, Iterator
+from html import escape
+
+from reviewtui.answers.fences import fences
+from reviewtui.reports.render.inline import INLINE, converted
+from reviewtui.reports.render.markdown import BAR_OUTSIDE_SPANS, DIVIDER, FORMULA, HEADING, LEAD
+from reviewtui.reports.render.spans import Row
+from reviewtui.reports.render.syntax import Highlighter
+from reviewtui.text import visible
+
+# Builds HTML. Any text that was not built here is escaped.
+
+
+class Html(str):
+    """Markup. A string method or an f-string makes it plain text again, so a slip shows and never runs."""
+
+
+Content = str | Iterable["Content"] | None
+_VOID = ("img", "input", "meta")
+
+
+def join(content: Content) -> Html:
+    if isinstance(content, Html):
+        return content
+    if isinstance(content, str):
+        return Html(escape(visible(content), quote=False))
+    return Html("".join(map(join, content or ())))
+
+
+def tag(selector: str, *content: Content, **attributes: str | None) -> Html:
+    """An element, named as in CSS: tag("p.dim", "words", id="first")."""
+    name, *classes = selector.split(".")
+    given = {"class": " ".join(filter(None, classes)) or None, **attributes}
+    written = "".join(
+        f' {key.replace("_", "-")}="{escape(visible(value))}"'
+        for key, value in given.items()
+        if value is not None
+    )
+    return Html(f"<{name}{written}>" + ("" if name in _VOID else f"{join(content)}</{name}>"))
+
+
+def folded(summary: Content, *content: Content, is_open: bool = False) -> Html:
+    return tag("details.fold", tag("summary", summary), content, open="" if is_open else None)
+
+
+# A text that is handed out piece by piece, so that markup can neither lose nor repeat any of it.
+
+
+def shown(text: str) -> str:
+    return visible(text.replace("\r\n", "\n"))
+
+
+class Source:
+    def __init__(self, text: str, quotes: Iterable[str] = ()) -> None:
+        self.text, self.at = shown(text), 0
+        self._quoted = bytearray(len(self.text))
+        for quote in filter(None, (shown(each).strip() for each in quotes)):
+            end = 0
+            while (start := self.text.find(quote, end)) >= 0:
+                end = start + len(quote)
+                self._quoted[start:end] = b"\1" * len(quote)
+
+    def line_end(self, limit: int) -> int:
+        return self.text.find("\n", self.at, limit) + 1 or limit
+
+    def is_quoted(self, end: int) -> bool:
+        return self._quoted.find(1, self.at, end) >= 0
+
+    def take(self, end: int, element: str = "") -> Html:
+        """The text from where the last piece ended, with its quoted stretches marked."""
+        pieces: list[str] = []
+        while self.at < end:
+            quoted = self._quoted[self.at]
+            change = self._quoted.find(1 - quoted, self.at, end)
+            piece = self.text[self.at : end if change < 0 else change]
+            pieces.append(tag("mark", piece) if quoted else piece)
+            self.at += len(piece)
+        return tag(element, pieces) if element and pieces else join(pieces)
+
+    def signs(self, end: int) -> Html:
+        """Markdown's own signs, which show when the reader asks for the text as typed."""
+        return self.take(end, "span.sign")
+
+
+# Code and patches, in colour.
+
+MAX_HIGHLIGHTED = 50_000  # Characters in a block.
+HIGHLIGHT_SECONDS = 1.0
+_DEEPEST = 4  # The style sheet has a rule for each depth of indent.
+_DIFF = r"diff --git |--- [^\n]*+\n\+\+\+ |@@ -\d|\*\*\* Begin Patch"
+_SEARCH = r"<{5,9} SEARCH"
+PATCH = re.compile(rf"(?P<diff>{_DIFF})|{_SEARCH}")
+_HAS_SEARCH = re.compile(rf"^{_SEARCH}", re.MULTILINE)
+_DIFF_LINE = re.compile(
+    r"[-+ @\\]|\n(?=[-+ @])|\*\*\* |diff --git |index \w+\.\.|(?:new|old|deleted) (?:file )?mode "
+    r"|similarity index |(?:rename|copy) (?:from|to) |Binary files "
+)
+_REPLACED = re.compile(r">{5,9} REPLACE")
+
+
+def end_of_patch(text: str, start: re.Match[str], limit: int) -> int:
+    """Where a patch that has no fence ends."""
+    at = start.start()
+    while at < limit and (not start["diff"] or _DIFF_LINE.match(text, at)):
+        is_last = not start["diff"] and _REPLACED.match(text, at)
+        at = text.find("\n", at, limit) + 1 or limit
+        if is_last:
+            break
+    return at
+
+
+def code(source: Source, end: int, language: str, indent: int = 0) -> Html:
+    text = source.text[source.at : end]
+    lines = text.removesuffix("\n").split("\n")
+    start = PATCH.match(text)
+    if _HAS_SEARCH.search(text):
+        tones = list(_replacement_tones(lines))
+    elif language in ("diff", "patch", "udiff") or start:
+        tones = list(_diff_tones([line[indent:] if line[:indent].isspace() else line for line in lines]))
+    else:
+        return tag("div.code", _coloured(source, end, _rows(lines, language, len(text))))
+    return tag("div.code.patch", (source.take(source.line_end(end), f"div.{tone}") for tone in tones))
+
+
+def _diff_tones(lines: list[str]) -> Iterator[str]:
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        names_file = (line[:4], after[:4]) == ("--- ", "+++ ") or (before[:4], line[:4]) == ("--- ", "+++ ")
+        if names_file or line.startswith(("diff ", "*** ")):
+            yield "file"
+        else:
+            yield {"+": "added", "-": "removed", "@": "hunk"}.get(line[:1], "")
+
+
+def _replacement_tones(lines: list[str]) -> Iterator[str]:
+    tone = ""
+    for line in lines:
+        if _HAS_SEARCH.match(line):
+            tone = "removed"
+        elif tone == "removed" and re.fullmatch(r"={5,9}\s*", line):
+            tone = "added"
+        elif _REPLACED.match(line):
+            tone = ""
+        else:
+            yield tone
+            continue
+        yield "hunk"
+
+
+def _coloured(source: Source, end: int, rows: list[Row]) -> Iterator[Html]:
+    for row in rows:
+        # A line that wraps goes on beyond its own indent, so that the code keeps its shape.
+        lead = source.text[source.at : source.at + 4 * _DEEPEST].expandtabs(4)
+        depth = min((len(lead) - len(lead.lstrip(" "))) // 4, _DEEPEST)
+        spans = [source.take(source.at + len(text), role and f"span.{role}") for text, role in row]
+        yield tag(f"div.in{depth}", spans, source.take(source.line_end(end)))
+    yield source.take(end)
+
+
+def _rows(lines: list[str], language: str, size: int) -> list[Row]:
+    """The lines in colour, unless the block is huge or its lexer is stuck."""
+    if not 0 < size <= MAX_HIGHLIGHTED:
+        return []
+    return list(map(Highlighter(lines, language, HIGHLIGHT_SECONDS).row, range(len(lines))))
+
+
+# Markdown as HTML, by the screen's rules. Markup only wraps the text: every character stays, in order.
+
+MAX_FORMATTED = 200_000  # Characters. A longer text is whole, but plain.
+_DEEPEST_INDENT = 24
+_EMPHASIS = {"both": "b.em", "strong": "b", "em": "i", "code": "code"}
+_FENCE_SIGNS = re.compile(r"[ \t]*(?:`{3,}|~{3,})\n?")
+
+
+def prose(text: str, quotes: Iterable[str] = ()) -> Html:
+    source = Source(text, quotes)
+    if len(source.text) > MAX_FORMATTED:
+        return tag("div.text", code(source, len(source.text), ""))
+    return tag("div.text", _blocks(source))
+
+
+def verbatim(text: str, language: str = "", quotes: Iterable[str] = ()) -> Html:
+    source = Source(text, quotes)
+    return tag("div.text", code(source, len(source.text), language))
+
+
+def _blocks(source: Source) -> Iterator[Html]:
+    text = source.text
+    # The fences in a bare diff belong to the files that it changes.
+    if (start := PATCH.match(text)) and start["diff"]:
+        yield code(source, end_of_patch(text, start, len(text)), "diff")
+    offset = source.at
+    for fence in fences(text[offset:]):
+        yield from _lines(source, offset + fence.start)
+        yield tag(
+            "div.block",
+            _fence_line(source, offset + fence.code_start),
+            code(source, offset + fence.code_end, fence.language, len(fence.lead)),
+            _fence_line(source, offset + fence.end),
+        )
+    yield from _lines(source, len(text))
+
+
+def _fence_line(source: Source, end: int) -> Html:
+    signs = _FENCE_SIGNS.match(source.text, source.at, end)
+    return tag("div.fence", signs and source.signs(signs.end()), source.take(end, "span"))
+
+
+def _lines(source: Source, limit: int) -> Iterator[Html]:
+    text = source.text
+    while source.at < limit:
+        end = source.line_end(limit)
+        line = text[source.at : end]
+        if line.isspace():
+            yield source.take(end, "div.gap")
+        elif start := PATCH.match(text, source.at, limit):
+            yield code(source, end_of_patch(text, start, limit), "diff")
+        elif "|" in line and end < limit and DIVIDER.match(text[end : _end_of_line(text, end, limit)]):
+            yield tag("div.scroll", tag("table", _table_rows(source, limit)))
+        elif (found := FORMULA.match(text, source.at, limit)) and (
+            formula := converted(found[found.lastgroup or ""], found.lastgroup or "")
+        ):
+            yield tag("div.formula", _maths(source, found.end(), formula))
+        elif heading := HEADING.match(line):
+            yield tag("div.heading", source.take(source.at + heading.end(), "span.dim"), _inline(source, end))
+        else:
+            yield _line(source, line, end)
+
+
+def _end_of_line(text: str, start: int, limit: int) -> int:
+    return text.find("\n", start, limit) + 1 or limit
+
+
+def _line(source: Source, line: str, end: int) -> Html:
+    lead = LEAD.match(line)
+    if lead and lead["marker"] and not lead["quotes"] and lead.end() <= _DEEPEST_INDENT:
+        marker = source.take(source.at + lead.end(), "span.marker")
+        return tag("div.item", marker, tag("span", _inline(source, end)))
+    return tag("div.quote" if lead and lead["quotes"] else "div", _inline(source, end))
+
+
+def _table_rows(source: Source, limit: int) -> Iterator[Html]:
+    yield tag("tr", _cells(source, source.line_end(limit), "th"))
+    yield tag("tr.sign", source.take(source.line_end(limit), "td"))
+    while "|" in source.text[source.at : (end := source.line_end(limit))]:
+        yield tag("tr", _cells(source, end, "td"))
+
+
+def _cells(source: Source, end: int, element: str) -> Iterator[Html]:
+    start, line = source.at, source.text[source.at : end]
+    first, last = len(line) - len(line.lstrip()), len(line.rstrip()) - 1
+    bars = [found.start() for found in BAR_OUTSIDE_SPANS.finditer(line) if found["bar"]]
+    opening = source.signs(start + first + 1) if first in bars else None
+    for bar in bars:
+        if first < bar < last:
+            yield tag(element, opening, _inline(source, start + bar), source.signs(start + bar + 1))
+            opening = None
+    yield tag(element, opening, _inline(source, start + last + (last not in bars)), source.signs(end))
+
+
+def _inline(source: Source, end: int) -> Html:
+    start, pieces = source.at, list[str]()
+    for found in INLINE.finditer(source.text[start:end]):
+        kind = found.lastgroup or ""
+        pieces.append(source.take(start + found.start()))
+        if kind in _EMPHASIS and found[kind].strip():
+            pieces.append(source.signs(start + found.start(kind)))
+            inner_end = start + found.end(kind)
+            inner = source.take(inner_end) if kind == "code" else _inline(source, inner_end)
+            pieces += [tag(_EMPHASIS[kind], inner), source.signs(start + found.end())]
+        elif kind not in (*_EMPHASIS, "link") and (formula := converted(found[kind], kind)):
+            pieces.append(_maths(source, start + found.end(), formula.replace("\n", "; ")))
+    return Html("".join([*pieces, source.take(end)]))
+
+
+def _maths(source: Source, end: int, formula: str) -> Html:
+    # A quote is evidence, so it shows as it was typed.
+    if source.is_quoted(end):
+        return source.take(end)
+    return tag("span.maths", source.signs(end), data_formula=formula)

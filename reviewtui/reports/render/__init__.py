@@ -1,0 +1,1 @@
+"""Turns text into rows of styled spans, lazily and with no screen."""

@@ -1,0 +1,84 @@
+"""The parts of a report as lines, for the screen and the terminal alike."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from reviewtui.reports.parts import Bar, Cell, Excerpt, Heading, Part, Sentence, Table
+from reviewtui.reports.render.grid import Grid
+from reviewtui.reports.render.lines import Line, blank, caption, plain_lines
+from reviewtui.reports.render.spans import Row
+from reviewtui.text import one_line
+
+MIN_BAR, MAX_BAR = 7, 30
+MAX_SPLIT_ROWS = 40
+
+
+def bar_spans(bar: Bar, size: int, tone: str) -> Row:
+    """The rate as a dot, inside its interval, on a track from 0 to 100%."""
+    low, rate, high = (min(size - 1, int(share * size)) for share in (bar.low, bar.rate, bar.high))
+    return [
+        ("┄" * low, "faint"),
+        ("━" * (rate - low), tone),
+        ("●", f"{tone} strong"),
+        ("━" * (high - rate), tone),
+        ("┄" * (size - 1 - high), "faint"),
+    ]
+
+
+def report_lines(parts: Iterable[Part]) -> Iterator[Line]:
+    previous: Part | None = None
+    for part in parts:
+        follows_on = isinstance(previous, Heading | Sentence) and isinstance(part, Sentence | Table)
+        if previous and not follows_on:
+            yield blank()
+        previous = part
+        if isinstance(part, Heading):
+            text = one_line(part.text)
+            yield caption([(f" {text} ", "badge") if part.level == 1 else (text, "heading")])
+        elif isinstance(part, Sentence):
+            tone = f"{part.tone} strong" if part.tone in ("good", "accent") else part.tone
+            yield caption([(one_line(part.text), tone)])
+        elif isinstance(part, Excerpt):
+            heading = caption([(one_line(part.caption), part.tone)])
+            heading.target = part.target
+            yield heading
+            yield from plain_lines(part.text, edge=[("▎ ", part.tone or "faint")])
+        else:
+            yield from _table(part)
+
+
+def _grid(table: Table, columns: Sequence[int], bar_size: int = MIN_BAR) -> Grid:
+    def spans(cell: Cell) -> Row:
+        return bar_spans(cell.bar, bar_size, cell.tone) if cell.bar else [(one_line(cell.text), cell.tone)]
+
+    header = [[(one_line(table.header[column]), "dim")] if table.header[column] else [] for column in columns]
+    return Grid([header, *([spans(row[column]) for column in columns] for row in table.rows)], gap="  ")
+
+
+def _table(table: Table) -> Iterator[Line]:
+    targets = [next((cell.target for cell in row if cell.target), None) for row in table.rows]
+    if len(table.rows) <= MAX_SPLIT_ROWS and not any(targets):
+        yield Line("", partial(_in_sections, table))
+        return
+    grid = _grid(table, range(len(table.header)))
+    yield Line("", lambda width: grid.row(0, width) + grid.rule(width))
+    for index, target in enumerate(targets, 1):
+        yield Line("", partial(grid.row, index), target=target)
+
+
+def _in_sections(table: Table, width: int) -> list[Row]:
+    """Columns that do not fit go into a table below, which repeats the first."""
+    least = _grid(table, range(len(table.header))).unbroken
+    sections = [[0]]
+    for column in range(1, len(least)):
+        if len(sections[-1]) > 1 and sum(least[each] + 2 for each in sections[-1]) + least[column] > width:
+            sections.append([0])
+        sections[-1].append(column)
+    rows: list[Row] = []
+    for columns in sections:
+        # A bar cannot wrap, so it takes what the other columns leave.
+        spare = width + 2 - sum(size + 2 for size in _grid(table, columns).widths(10_000) or ())
+        grid = _grid(table, columns, min(MAX_BAR, MIN_BAR + max(0, spare)))
+        rows += [*([[]] if rows else []), *grid.row(0, width), *grid.rule(width)]
+        rows += [row for index in range(len(table.rows)) for row in grid.row(index + 1, width)]
+    return rows

@@ -1,1 +1,0 @@
-"""The user's git repositories, which are only ever read."""

@@ -1,1 +1,0 @@
-"""The whole review, with no screen: queue, blinding, marks and undo."""

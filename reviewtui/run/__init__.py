@@ -1,1 +1,0 @@
-"""Asks models for the missing answers, plays their tools, and stores what they give."""

@@ -1,0 +1,1 @@
+"""Processes, bubblewrap and git trees: where outside code runs."""

@@ -1,0 +1,70 @@
+"""Runs commands on a fresh tree of a repository, with what the user has installed in their clone."""
+
+import atexit
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from functools import lru_cache
+
+from reviewtui.sandbox.dependencies import dependencies_of
+from reviewtui.sandbox.git import LINK, SUBMODULE, Checkout, Entries, Entry, Git
+from reviewtui.sandbox.mounts import installed_with
+from reviewtui.sandbox.process import scratch_folder
+from reviewtui.sandbox.project import overlaid
+from reviewtui.sandbox.shell import Setting, Shell
+
+# Trees are kept until the program ends, so that the next check writes only what differs.
+_kept = contextlib.ExitStack()
+atexit.register(_kept.close)
+_lock = threading.Lock()
+
+
+class Bench:
+    def __init__(self, shell: Shell, git: Git) -> None:
+        self._git, installed = git, dependencies_of(git)
+        self._idle: list[Checkout] = []
+        self._generated = installed.entries
+        self._places = {
+            str(place): Entry(SUBMODULE, "") if shell.sandboxed else Entry(LINK, os.fsencode(source))
+            for source, place in installed.folders.items()
+        }
+        interpreters = (
+            path for name in installed.environments[:1] for path in installed_with(git.root / name)
+        )
+        self.shell = shell.within(
+            Setting(
+                # An editable install and a script's #! line name the clone, so the tree takes its place.
+                place=git.root,
+                around=tuple((path, path) for path in interpreters if not path.is_relative_to(git.root)),
+                inside=tuple((source, git.root / place) for source, place in installed.folders.items()),
+                programs=tuple(map(str, installed.programs)),
+                import_roots=tuple(installed.import_roots(in_place=shell.sandboxed)),
+            )
+        )
+
+    @contextlib.contextmanager
+    def tree(self, entries: Entries) -> Iterator[Checkout]:
+        """A `scratch_folder` that holds these files and nothing from an earlier command."""
+        generated = {path: entry for path, entry in self._generated.items() if path not in entries}
+        entries = overlaid(entries, generated | self._places)
+        with _lock:
+            checkout = self._idle.pop() if self._idle else Checkout(_kept.enter_context(scratch_folder({})))
+        with scratch_folder({}) as trash:
+            temporary = checkout.folder.with_name("tmp")
+            temporary.chmod(0o700)
+            temporary.rename(trash.with_name("old-tmp"))
+            temporary.mkdir()
+            checkout.update(self._git, entries, trash)
+        yield checkout
+        self._idle.append(checkout)
+
+
+@lru_cache(maxsize=16)
+def _bench(shell: Shell, git: Git) -> Bench:
+    return Bench(shell, git)
+
+
+def bench_for(shell: Shell, git: Git) -> Bench:
+    with _lock:
+        return _bench(shell, git)

@@ -1,0 +1,224 @@
+"""Reads commits and files through git. Nothing here writes to a repository, or runs its hooks or filters."""
+
+import os
+import re
+import stat
+import subprocess
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from reviewtui.answers.edits.paths import folders_of
+from reviewtui.errors import UserError
+from reviewtui.files.atomic import naming
+
+FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_OPTIONS = (
+    *(
+        "--literal-pathspecs",
+        "--no-optional-locks",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "core.quotePath=false",
+    ),
+    # A space on a blank line would keep YAML from writing a diff as a readable block.
+    *("-c", "diff.suppressBlankEmpty=true"),
+)
+_BLOBS_AT_ONCE = 500
+
+
+class GitError(UserError):
+    pass
+
+
+class Entry(NamedTuple):
+    """A file of a tree: a blob's hash, or its very bytes."""
+
+    mode: str
+    content: str | bytes
+
+
+Entries = dict[str, Entry]
+
+
+class Git:
+    def __init__(self, folder: Path) -> None:
+        self.root = folder
+        # Inside a git hook, these would name another repository.
+        self._variables = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"))
+        }
+        self._variables["GIT_NO_LAZY_FETCH"] = "1"
+        self.is_bare = self.text("rev-parse", "--is-inside-work-tree") != "true"
+        self.root = Path(self.text("rev-parse", "--absolute-git-dir" if self.is_bare else "--show-toplevel"))
+
+    def run(self, *arguments: str, limit: int = -1, given: bytes = b"") -> bytes:
+        """Git's output, cut one byte past `limit`, so that a huge object is never read."""
+        command, pipe = ["git", *_OPTIONS, "-C", str(self.root), *arguments], subprocess.PIPE
+        try:
+            # In a session of its own, Ctrl+C reaches only reviewtui.
+            git = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=pipe, env=self._variables, start_new_session=True
+            )
+        except FileNotFoundError:
+            raise UserError("git is not installed.") from None
+        with git:
+            assert git.stdout
+            output = git.stdout.read(limit + 1) if limit >= 0 else b""
+            if len(output) > limit >= 0:
+                git.kill()
+                return output
+            rest, errors = git.communicate(given)
+        if git.returncode:
+            said = errors.decode(errors="replace").strip().partition("\n")[0]
+            raise GitError(f"git says: {said.removeprefix('fatal: ')}", "Check --git and --repo.")
+        return output + rest
+
+    def text(self, *arguments: str) -> str:
+        return os.fsdecode(self.run(*arguments)).removesuffix("\n")
+
+    def commit(self, name: str) -> str | None:
+        """The full hash of the commit of that name, if there is one."""
+        try:
+            return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+        except GitError:
+            return None
+
+    def other_places(self) -> set[Path]:
+        """Where else its history is: its git folder, its other work trees, and objects that it borrows."""
+        common = (self.root / self.text("rev-parse", "--git-common-dir")).resolve()
+        listed = self.text("worktree", "list", "--porcelain") + "\n" + self.text("count-objects", "-v")
+        others = map(Path, re.findall(r"^(?:worktree|alternate:) (/.+)$", listed, re.MULTILINE))
+        return {
+            each.resolve()
+            for each in (common, *others)
+            if each.exists() and not each.is_relative_to(self.root)
+        }
+
+    def contents(self, entries: Iterable[Entry]) -> Iterator[bytes]:
+        """The bytes of each file."""
+        waiting = list(entries)
+        for start in range(0, len(waiting), _BLOBS_AT_ONCE):
+            batch = [entry.content for entry in waiting[start : start + _BLOBS_AT_ONCE]]
+            asked = "".join(f"{content}\n" for content in batch if isinstance(content, str))
+            output, position = self.run("cat-file", "--batch", given=asked.encode()) if asked else b"", 0
+            for content in batch:
+                if isinstance(content, bytes):
+                    yield content
+                    continue
+                begin = output.index(b"\n", position) + 1
+                if not (size := output[position:begin].split()[-1]).isdigit():
+                    raise GitError(f"{self.root} lacks some of its files' contents.", "Use a full clone.")
+                position = begin + int(size) + 1
+                yield output[begin : position - 1]
+
+
+class Snapshot:
+    """The files of one commit."""
+
+    def __init__(self, git: Git, commit: str) -> None:
+        self.git, self.commit = git, commit
+        self.entries: Entries = {}
+        for line in git.text("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
+            about, _, path = line.partition("\t")
+            # git itself refuses to check out such a path.
+            if not {"", ".", "..", ".git"} & set(path.lower().split("/")):
+                self.entries[path] = Entry(about[:6], about.rpartition(" ")[2])
+
+    @property
+    def paths(self) -> Collection[str]:
+        return self.entries.keys()
+
+    def is_file(self, path: str) -> bool:
+        return path in self.entries and self.entries[path].mode not in (LINK, SUBMODULE)
+
+    def read(self, path: str) -> bytes:
+        return next(self.git.contents([self.entries[path]]))
+
+    def under(self, paths: Collection[str]) -> Entries:
+        """The files at these paths, or in these folders."""
+        folders = tuple(f"{path}/" for path in paths)
+        return {
+            path: entry for path, entry in self.entries.items() if path in paths or path.startswith(folders)
+        }
+
+
+@lru_cache(maxsize=16)
+def snapshot(git: Git, commit: str) -> Snapshot:
+    return Snapshot(git, commit)
+
+
+# A folder that is brought from one tree to another by writing only what differs.
+
+# Every file is dated long ago, so that any write shows, however coarse the file system's clock.
+_LONG_AGO = (1_000_000_000, 1_000_000_000)
+_FOLDER_MODE = 0o755
+
+
+def _stamp(facts: os.stat_result) -> tuple[int, ...]:
+    return (facts.st_ino, facts.st_mode, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+
+
+class Checkout:
+    """Whatever ran in it since the last `update` may have changed it in any way."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.size = 0  # On disk, roughly.
+        self._written: dict[str, tuple[Entry, tuple[int, ...]]] = {}
+
+    def update(self, git: Git, entries: Entries, trash: Path) -> None:
+        """Makes the folder hold exactly these files. Other folders are moved into `trash`."""
+        files = {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
+        parents = {path.rpartition("/")[0] + "/" for path in files} | {
+            f"{path}/" for path in entries.keys() - files.keys()
+        }
+        folders = {folder for parent in parents for folder in folders_of(parent)}
+        self.folder.mkdir(exist_ok=True)
+        self._written = self._sweep(files, folders, trash)
+        root = str(self.folder)
+        missing = [path for path in files if path not in self._written]
+        for path, content in zip(missing, git.contents(files[path] for path in missing), strict=True):
+            _write(f"{root}/{path}", files[path].mode, content)
+            self._written[path] = (files[path], _stamp(os.lstat(f"{root}/{path}")))
+        self.size = sum(stamp[2] + 4096 for _, stamp in self._written.values()) + 4096 * len(folders)
+
+    def _sweep(
+        self, files: Entries, folders: set[str], trash: Path
+    ) -> dict[str, tuple[Entry, tuple[int, ...]]]:
+        """Removes all that is not wanted as it is, makes the folders, and returns the files that stay."""
+        kept, found, waiting, thrown = {}, set(), [""], 0
+        self.folder.chmod(_FOLDER_MODE)
+        while waiting:
+            prefix = waiting.pop()
+            for item in list(os.scandir(self.folder / prefix)):
+                path, facts = prefix + item.name, item.stat(follow_symlinks=False)
+                if stat.S_ISDIR(facts.st_mode):
+                    Path(item).chmod(_FOLDER_MODE)
+                    if path in folders:
+                        found.add(path)
+                        waiting.append(f"{path}/")
+                    else:
+                        Path(item).rename(trash / str(thrown := thrown + 1))
+                elif (known := self._written.get(path)) == (files.get(path), _stamp(facts)):
+                    kept[path] = known
+                else:
+                    Path(item).unlink()
+        for folder in sorted(folders - found):
+            (self.folder / folder).mkdir(_FOLDER_MODE, exist_ok=True)
+        return kept
+
+
+def _write(path: str, mode: str, content: bytes) -> None:
+    if mode == LINK:
+        Path(path).symlink_to(os.fsdecode(content))
+        return
+    # Where names ignore case, two paths may be one file.
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_NOFOLLOW", 0)
+    with naming(path), os.fdopen(os.open(path, flags, 0o755 if mode == PROGRAM else 0o644), "wb") as file:
+        file.write(content)
+    os.utime(path, _LONG_AGO)

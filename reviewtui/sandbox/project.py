@@ -1,0 +1,259 @@
+"""A case's repository on this machine: its two commits, and the tree that an answer leaves."""
+
+import os
+import re
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from reviewtui.answers.edits.apply import Version, changes_in
+from reviewtui.answers.edits.model import Change, EditError
+from reviewtui.answers.edits.paths import folders_of
+from reviewtui.answers.edits.roles import changes_settings, inline_tests, is_test, is_test_setup, runnable
+from reviewtui.cases.model import Case, Repo
+from reviewtui.errors import UserError
+from reviewtui.files import user_choices
+from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Entry, Git, GitError, Snapshot, snapshot
+from reviewtui.secrets import BLANK, is_mixed, restored, values_in
+from reviewtui.text import MB
+
+_MOST_SCANNED = 500
+_MAY_NAME_A_SECRET = r"(pass|pwd|secret|token|[a-z_-]key)[a-z_]*[^a-z_]{0,3}[:=,]|://[^ /]*:[^ /]*@"
+CLONES = "REVIEWTUI_REPOS"
+NAMED = "repositories"  # Among the user's choices.
+
+
+class MissingRepositoryError(UserError):
+    pass
+
+
+class UnnamedRepositoryError(MissingRepositoryError):
+    def __init__(self, title: str, folder: Path) -> None:
+        super().__init__(title)
+        self.folder = folder
+
+
+class Project:
+    def __init__(self, git: Git, base: str, fix: str | None = None, tests: Iterable[str] = ()) -> None:
+        self.git, self._base, self._fix, self.tests = git, base, fix, tuple(tests)
+        self._test_folders = tuple(f"{test}/" for test in self.tests)
+
+    @property
+    def base(self) -> Snapshot:
+        return snapshot(self.git, self._base)
+
+    @property
+    def fix(self) -> Snapshot | None:
+        return snapshot(self.git, self._fix) if self._fix else None
+
+    def is_hidden(self, path: str) -> bool:
+        return path in self.tests or path.startswith(self._test_folders)
+
+    @cached_property
+    def _real_paths(self) -> list[str]:
+        differing = self.base.entries.items() ^ (self.fix or self.base).entries.items()
+        return sorted({path for path, _ in differing if not self.is_hidden(path)})
+
+    @cached_property
+    def secrets(self) -> set[str]:
+        """Those in the files that the fix touches, and in the hidden tests. Output may repeat them bare."""
+        differing = self.base.entries.items() ^ (self.fix or self.base).entries.items()
+        entries = {*(entry for _, entry in differing), *(self.fix or self.base).under(self.tests).values()}
+        files = islice(sorted(entry for entry in entries if entry.mode in (FILE, PROGRAM)), _MOST_SCANNED)
+        texts = (content for content in self.git.contents(files) if b"\0" not in content[:8000])
+        return values_in(*(text[:MB].decode(errors="replace").replace("\r\n", "\n") for text in texts))
+
+    @cached_property
+    def secrets_anywhere(self) -> set[str]:
+        """Also those in the other files of the base, any of which a test may print."""
+        lines = b""
+        with suppress(GitError):  # It also fails if it finds nothing.
+            lines = self.git.run("grep", "-hIiE", "-A1", _MAY_NAME_A_SECRET, self._base, limit=5 * MB)
+        # Among so many lines, a plain word is too often a false alarm.
+        return self.secrets | set(filter(is_mixed, values_in(lines.decode(errors="replace"))))
+
+    def unblanked(self, text: str) -> str:
+        """An answer, with the secrets back in the lines that it copied from the prompt's files."""
+        if BLANK not in text or not self.secrets:
+            return text
+        shown = (self.base.read(path) for path in self._real_paths[:_MOST_SCANNED] if self.base.is_file(path))
+        return restored(text, b"\n".join(shown).decode(errors="replace").replace("\r\n", "\n"), self.secrets)
+
+    def real_changes(self) -> list[Change]:
+        """What the fix changed in ordinary files, apart from the hidden tests."""
+        return self.changes_at(self._real_paths)
+
+    def _meant_paths(self, case: Case) -> list[str]:
+        """Those that the real change edits, or else the reference."""
+        if self.fix or not case.reference:
+            return self._real_paths
+        with suppress(EditError):
+            return [change.path for change in changes_in(case.reference, self.base, self.is_hidden)]
+        return []
+
+    def is_dropped(self, case: Case, path: str) -> bool:
+        """Whether an edit there is left out: it is to the tests or their setup, and no part of the task."""
+        if self.is_hidden(path) or not is_test_setup(path):
+            return self.is_hidden(path)
+        if path not in self.base.paths and any(path in command.split() for command in case.commands):
+            return False
+        meant, holds_tests = self._meant_paths(case), is_test(path) and runnable([path])
+        return path not in meant or bool(holds_tests and not all(map(is_test_setup, meant)))
+
+    def answered(
+        self, case: Case, text: str, version: Version = None, kept: Container[str] = ()
+    ) -> tuple[list[Change], list[str]]:
+        """An answer's changes as they are graded, and the paths whose edits were dropped."""
+        dropped: dict[str, bool] = {}
+
+        def drops(path: str) -> bool:
+            if path not in dropped:
+                dropped[path] = path not in kept and self.is_dropped(case, path)
+            return dropped[path]
+
+        changes = changes_in(self.unblanked(text), self.base, drops, version)
+        return changes, [path for path in dropped if dropped[path]]
+
+    def perhaps_meant(self, case: Case, changes: Iterable[Change], dropped: Iterable[str]) -> list[str]:
+        """Those that may be source: the answer's code uses them, or the prompt names them."""
+        named = () if self.fix or case.reference else re.findall(r"[\w./-]*\w", case.prompt)
+        used = {word for change in changes for word in re.findall(rb"[\w-]+", change.after or b"")}
+
+        def is_used(path: str) -> bool:
+            stem = os.fsencode(PurePosixPath(path).stem)
+            return path not in self.base.paths and bool(runnable([path])) and stem in used
+
+        return [path for path in dropped if not self.is_hidden(path) and (path in named or is_used(path))]
+
+    def solved(self, case: Case) -> Entries | None:
+        """The tree that the reference leaves. None if there is none, or if the task is to write tests."""
+        meant = self._meant_paths(case)
+        dropped = {path for path in meant if self.is_dropped(case, path)}
+        if runnable(filter(is_test, set(meant) - dropped)):
+            return None
+        if not self.fix:
+            return self.edited(self.answered(case, case.reference)[0]) if case.reference else None
+        kept = {path: entry for path, entry in self.fix.entries.items() if path not in dropped}
+        return overlaid(kept, {path: self.base.entries[path] for path in dropped if path in self.base.paths})
+
+    def settings_among(self, changes: Iterable[Change], command: str) -> list[Change]:
+        """Those that could change what the command tests, in a way that the real change does not."""
+
+        named = (
+            {word.removeprefix("./") for word in command.split()} - {*self._real_paths} if self.fix else ()
+        )
+
+        def is_as_real(change: Change) -> bool:
+            real = self.changes_at([change.path])
+            return bool(real) and (
+                change.after == real[0].after or not changes_settings(change._replace(before=real[0].after))
+            )
+
+        return [
+            each
+            for each in changes
+            if each.path in named or (changes_settings(each) and not is_as_real(each))
+        ]
+
+    def rewrites_inline_tests(self, change: Change) -> bool:
+        """Whether it takes a line out of a source file's own tests, which the real change keeps."""
+        real = next((each.after for each in self.changes_at([change.path])), change.before)
+        return not inline_tests(change.before) & inline_tests(real) <= inline_tests(change.after)
+
+    def changes_at(self, paths: Iterable[str]) -> list[Change]:
+        def content(side: Snapshot, path: str) -> bytes | None:
+            return side.read(path) if side.is_file(path) else None
+
+        changes = (
+            Change(path, content(self.base, path), content(self.fix or self.base, path)) for path in paths
+        )
+        return [change for change in changes if change.before != change.after]
+
+    def edited(self, changes: Iterable[Change]) -> Entries:
+        """The base with an answer's changes."""
+        changes, entries = list(changes), dict(self.base.entries)
+        for change in changes:
+            entries.pop(change.moved_from or change.path, None)
+        added = {}
+        for change in changes:
+            old = self.base.entries.get(change.moved_from or change.path)
+            is_program = old and old.mode == PROGRAM if change.executable is None else change.executable
+            if change.after is not None:
+                added[change.path] = Entry(PROGRAM if is_program else FILE, change.after)
+        return overlaid(entries, added)
+
+    def with_tests(self, entries: Entries, files: Mapping[str, str] = {}) -> Entries:
+        """A tree as a check sees it: with the hidden tests as the fix has them, then the check's files."""
+        kept = {path: entry for path, entry in entries.items() if not self.is_hidden(path)}
+        tests = self.fix.under(self.tests) if self.fix else {}
+        return overlaid(overlaid(kept, tests), text_entries(files))
+
+
+def text_entries(files: Mapping[str, str]) -> Entries:
+    return {
+        str(PurePosixPath(name)): Entry(PROGRAM, text.encode("utf-8", "replace"))
+        for name, text in files.items()
+    }
+
+
+def overlaid(entries: Entries, added: Entries) -> Entries:
+    """Both sets of files. Whatever is in the way of an added one goes, so no path leads through a link."""
+    if not added:
+        return entries
+    folders = {folder for path in added for folder in folders_of(path)}
+    replaced = tuple(f"{path}/" for path in added if path not in entries)
+    kept = (path for path in entries if path not in folders and not path.startswith(replaced))
+    return {path: entries[path] for path in kept} | added
+
+
+@lru_cache(maxsize=64)
+def git_at(folder: Path) -> Git:
+    return Git(folder)
+
+
+def _listed_clones() -> list[Path]:
+    return [_real(Path.cwd(), each) for each in os.environ.get(CLONES, "").split(os.pathsep) if each]
+
+
+def _real(start: Path, path: str) -> Path:
+    return Path(os.path.realpath(start / os.path.expanduser(path)))  # noqa: PTH111
+
+
+def _clone_at(workspace: Path, folder: Path) -> Git | None:
+    """The repository there, if this user has named it. Otherwise not even git looks at it."""
+
+    def is_named(path: Path) -> bool:
+        return path in _listed_clones() or user_choices.is_agreed(NAMED, workspace, path)
+
+    with suppress(GitError, OSError):
+        # Within a named repository, a folder may hold another.
+        if is_named(folder) or (any(map(is_named, folder.parents)) and is_named(git_at(folder).root)):
+            return git_at(folder)
+    return None
+
+
+def named_clones(workspace: Path, cases: Iterable[Case]) -> list[Git]:
+    """Of these cases' repositories and the listed ones, each that this user has named."""
+    paths = sorted({case.repo.path for case in cases if case.repo})
+    folders = (*(_real(workspace, path) for path in paths), *_listed_clones())
+    return list({git.root: git for each in folders if (git := _clone_at(workspace, each))}.values())
+
+
+def project_of(workspace: Path, repo: Repo) -> Project:
+    """The clone that has the case's commits: at its `path`, or one of those that the user has listed."""
+    own, lacking = _real(workspace, repo.path), ""
+    for git in filter(None, (_clone_at(workspace, folder) for folder in (own, *_listed_clones()))):
+        base, fix = git.commit(repo.base), repo.fix and git.commit(repo.fix)
+        if base and (fix or not repo.fix):
+            return Project(git, base, fix, repo.tests)
+        lacking = lacking or f"{git.root} has no commit {(repo.fix if base else repo.base)!s:.12}. Fetch it"
+    if own.is_dir() and not _clone_at(workspace, own) and not user_choices.is_agreed(NAMED, workspace, own):
+        raise UnnamedRepositoryError(
+            f"You have not agreed that this workspace reads the repository at {repo.path}. "
+            f"Run 'reviewtui check' in a terminal and agree, or list your clone in {CLONES}.",
+            own,
+        )
+    problem = lacking or f"There is no git repository at {repo.path}. Clone it there"
+    raise MissingRepositoryError(f"{problem}, or set {CLONES} to the folder of your own clone.")

@@ -1,0 +1,221 @@
+"""Runs one command in its own folder, in bubblewrap unless the user has agreed otherwise."""
+
+import contextlib
+import copy
+import functools
+import itertools
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from reviewtui.sandbox import mounts
+from reviewtui.sandbox.cleanup import CAN_SEE_PROCESSES
+from reviewtui.sandbox.limits import MAX_PROCESS_MEMORY, Ran, watch
+from reviewtui.sandbox.mounts import environment, readable_paths
+from reviewtui.sandbox.process import scratch_folder
+
+MAX_FILE_BLOCKS = 500_000
+PLACE = Path("/check")
+
+_LIMITS = f"ulimit -c 0; ulimit -f {MAX_FILE_BLOCKS}"
+if not CAN_SEE_PROCESSES:
+    _LIMITS += f"; ulimit -d {MAX_PROCESS_MEMORY // 1000}"
+_PROCESS_LIMIT = "ulimit -u 4096 || ulimit -p 4096"
+_HOSTS = "127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost\n"
+_LAUNCHERS = "/run/launchers"
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_REMEDY = "Load AppArmor's bwrap-userns-restrict profile ('reviewtui help sandbox' shows how)"
+
+# Each a path on this machine, and where the sandbox shows it read-only.
+Mounts = Sequence[tuple[Path, Path]]
+
+
+class Setting(NamedTuple):
+    """Where a command's folder appears in the sandbox, and what comes with it."""
+
+    place: Path | None = None  # By default, one that hides nothing.
+    around: Mounts = ()
+    inside: Mounts = ()
+    programs: Sequence[str] = ()  # Folders within it that go first on the PATH.
+    import_roots: Sequence[str] = ()  # The same for Python's modules.
+
+
+def _is_apparmors_refusal(output: str) -> bool:
+    """Whether bubblewrap got its namespace but no rights in it, as on Ubuntu 24.04."""
+    if "uid map: Permission denied" in output or "RTM_NEWADDR: Operation not permitted" in output:
+        return True
+    with contextlib.suppress(OSError):
+        return _APPARMOR_SWITCH.read_bytes().strip() == b"1"
+    return False
+
+
+def _place_clear_of(readable: Sequence[Path]) -> Path:
+    """Where a command's folder covers no program. Another of the same name would silently run instead."""
+    places = itertools.chain([PLACE], (Path(f"{PLACE}-{number}") for number in itertools.count(1)))
+    return next(place for place in places if not any(path.is_relative_to(place) for path in readable))
+
+
+class Shell:
+    """Runs commands. If it cannot, `unavailable` says why, and `remedy` what to do."""
+
+    def __init__(self, workspace: Path, *, sandboxed: bool = True) -> None:
+        self.workspace, self.sandboxed = workspace, sandboxed
+        self._setting = Setting()
+        self.unavailable: str | None = None
+        self.remedy = ""
+        self.has_shell = hasattr(os, "killpg") and bool(shutil.which("sh"))
+        self._stopping = threading.Event()
+        self._go_lock = threading.Lock()
+        self._environment = environment(sandboxed=sandboxed)
+        self._launchers = mounts.launchers(sandboxed=sandboxed)
+        if not hasattr(os, "killpg"):
+            self.unavailable, self.remedy = "commands cannot run on Windows", "Run reviewtui in WSL"
+        elif not self.has_shell:
+            self.unavailable, self.remedy = "there is no 'sh' on the PATH", "Add its folder to the PATH"
+        elif sandboxed:
+            self._probe(workspace)
+
+    def _probe(self, workspace: Path) -> None:
+        if (program := shutil.which("bwrap")) is None:
+            self.unavailable, self.remedy = "bubblewrap is not installed", "Install bubblewrap"
+            return
+        self._bubblewrap, self._readable = program, readable_paths(workspace)
+        self._usual_place = _place_clear_of(self._readable)
+        settings = mounts.maven_settings()
+        self._maven_settings = self._shown_at(settings.resolve()) if settings else []
+        try:
+            with scratch_folder({}) as folder:
+                ran = self.run("true", folder, 30)
+        except OSError as error:
+            ran = Ran(None, str(error))
+        if ran.exit_code != 0:
+            self.unavailable = f"bubblewrap does not work here ({ran.output.strip()})"
+            is_apparmor = _is_apparmors_refusal(ran.output)
+            self.remedy = _APPARMOR_REMEDY if is_apparmor else "Allow unprivileged user namespaces"
+
+    def _shown_at(self, real: Path) -> list[Path]:
+        """Every path at which the sandbox would show a file."""
+        sources = ((path, Path(os.path.realpath(path))) for path in self._readable)
+        return [path / real.relative_to(source) for path, source in sources if real.is_relative_to(source)]
+
+    def within(self, setting: Setting) -> "Shell":
+        """A shell whose commands have that setting. It stops when this one does."""
+        shell = copy.copy(self)
+        shell._setting = setting
+        # A project's tests may be about colour, and must behave as they do for the user.
+        shell._environment = {name: value for name, value in self._environment.items() if name != "NO_COLOR"}
+        return shell
+
+    def places_of(self, folder: Path) -> tuple[Path, Path]:
+        """Where a command in a `scratch_folder` sees that folder, and its temporary one."""
+        if self.sandboxed:
+            return self._setting.place or self._usual_place, Path("/tmp")
+        return folder, folder.with_name("tmp")
+
+    def stop(self) -> None:
+        """Ends every running command."""
+        self._stopping.set()
+
+    def run(
+        self,
+        command: str,
+        folder: Path,
+        timeout: float,
+        stdin: str = "",
+        *,
+        errors: bool = True,
+        given_size: int = 0,
+    ) -> Ran:
+        """Runs a command in a `scratch_folder`, of which `given_size` is not charged to it.
+
+        Without `errors`, standard error shows only on failure.
+        """
+        shown = []
+        if self.sandboxed and mounts.is_wanted(command, folder):
+            with self._go_lock:
+                shown = [(self._go_cache, Path(mounts.SHOWN_AT))] if self._go_cache else []
+        return self._run(command, folder, timeout, stdin, errors, shown, given_size)
+
+    @functools.cached_property
+    def _go_cache(self) -> Path | None:
+        return mounts.compiled(
+            lambda command, folder: self.within(Setting())._run(command, folder, 600).exit_code == 0
+        )
+
+    def _run(
+        self,
+        command: str,
+        folder: Path,
+        timeout: float,
+        stdin: str = "",
+        errors: bool = True,
+        shown: Mounts = (),
+        given_size: int = 0,
+    ) -> Ran:
+        given = self._given_files(folder)
+        limits = f"{_LIMITS}; {_PROCESS_LIMIT}" if self.sandboxed else _LIMITS
+        script = '{ %s; } 2>/dev/null; exec sh -c "$0"' % limits  # noqa: UP031
+        if not errors:
+            kept = '"$TMPDIR/.stderr"'
+            script = script.replace("exec ", "") + f" 2>{kept} || {{ code=$?; cat {kept}; exit $code; }}"
+        arguments = ["sh", "-c", script, command]
+        place, temporary = self.places_of(folder)
+        if self.sandboxed:
+            home, launchers = "/tmp", _LAUNCHERS
+            arguments = [*self._sandbox_for(folder, str(place), given, shown), *arguments]
+        else:
+            home, launchers = str(Path.home()), str(given / "bin")
+        variables = {**self._environment, "HOME": home, "TMPDIR": str(temporary)}
+        programs = [str(place / name) for name in self._setting.programs]
+        variables["PATH"] = os.pathsep.join([*programs, launchers, variables["PATH"]])
+        if self._setting.import_roots:
+            variables["PYTHONPATH"] = os.pathsep.join(
+                str(place / name) for name in self._setting.import_roots
+            )
+        with tempfile.TemporaryFile() as typed:
+            typed.write(stdin.encode("utf-8", "replace"))
+            typed.seek(0)
+            ran = watch(arguments, folder, variables, typed, timeout, self._stopping, given_size)
+        # Output is stored and shared, so it should not say where this machine keeps things.
+        return ran._replace(output=ran.output.replace(str(place), "/check"))
+
+    def _given_files(self, folder: Path) -> Path:
+        """Writes, beside the command's folder, the files that stand in for the machine's own."""
+        given = folder.with_name("given")
+        if not given.exists():
+            (given / "bin").mkdir(parents=True)
+            (given / "hosts").write_text(_HOSTS, encoding="utf-8")
+            (given / "settings.xml").write_text("<settings/>\n", encoding="utf-8")
+            for name, script in self._launchers.items():
+                (given / "bin" / name).write_bytes(os.fsencode(script))
+                (given / "bin" / name).chmod(0o755)
+        return given
+
+    def _sandbox_for(self, folder: Path, place: str, given: Path, shown: Mounts) -> list[str]:
+        temporary = str(folder.with_name("tmp"))
+        read_only = [
+            *((path, path) for path in self._readable),
+            *((given / "settings.xml", path) for path in self._maven_settings),
+            *shown,
+            *self._setting.around,
+            (given / "hosts", Path("/etc/hosts")),
+            (given / "bin", Path(_LAUNCHERS)),
+        ]
+        return [
+            self._bubblewrap,
+            *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+            *("--proc", "/proc", "--dev", "/dev"),
+            *("--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"),
+            *(part for source, path in read_only for part in ("--ro-bind-try", str(source), str(path))),
+            *("--bind", str(folder), place, "--chdir", place, "--hostname", "sandbox"),
+            *(
+                part
+                for source, path in self._setting.inside
+                for part in ("--ro-bind-try", str(source), str(path))
+            ),
+            *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
+        ]

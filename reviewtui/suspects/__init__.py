@@ -1,1 +1,0 @@
-"""Looks up the names in an answer, and finds those that do not exist. They are hints, never verdicts."""

@@ -1,1 +1,0 @@
-"""Finds long options that an installed program does not have."""

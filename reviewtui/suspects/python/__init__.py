@@ -1,1 +1,0 @@
-"""Looks up the modules, attributes and keyword arguments in Python code, without running it."""

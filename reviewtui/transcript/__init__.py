@@ -1,1 +1,0 @@
-"""The structure of an answer: its turns, steps, reasoning, code, maths and names."""

@@ -1,0 +1,1 @@
+"""A review with no screen: the queue, the reviewer's place, marks and undo."""

@@ -1,0 +1,101 @@
+"""A change to the criteria as a step of the review, and what it leaves to do."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reviewtui.cases import amend
+from reviewtui.cases.model import Case
+from reviewtui.checks.jobs import jobs_for
+from reviewtui.errors import StoreError, UserError
+from reviewtui.records import Mark
+from reviewtui.scoring.outcomes import outcome_of
+from reviewtui.scoring.progress import dropping
+from reviewtui.store.workspace import Workspace
+from reviewtui.text import count
+
+
+class Change(NamedTuple):
+    """What `+` or `W` does to one case."""
+
+    case: Case
+    amendment: amend.Amendment
+    # Marks on the old wording as they stood, and as they say that they were given up on purpose.
+    kept: tuple[Mark, ...] = ()
+    dropped: tuple[Mark, ...] = ()
+    same_meaning: tuple[str, str] | None = None  # The old and the new wording, if marks hold across them.
+
+
+def addition(workspace: Workspace, case: Case, text: str) -> Change:
+    return Change(case, amend.added(workspace.root, case, text))
+
+
+def rewording(workspace: Workspace, case: Case, old: str, new: str, *, marks_hold: bool) -> Change:
+    change = Change(case, amend.reworded(workspace.root, case, old, new, marks_hold=marks_hold))
+    if marks_hold:
+        return change._replace(same_meaning=(old, new))
+    evidence = workspace.evidence(case)
+    if not (marks := [mark for mark in evidence.labels(Mark) if mark.criterion == old]):
+        return change
+    # The reviewer's own mark again, or an empty one: no value changes, so `was` can still bring all back.
+    empty = Mark(ref=marks[0].ref, by=workspace.reviewer, criterion=old, met=None)
+    own = next((mark for mark in marks if mark.by == workspace.reviewer), empty)
+    wordings = next((old, *each.was) for each in case.criteria if each.text == old)
+    return change._replace(kept=(own,), dropped=(dropping(own, wordings),))
+
+
+def sharing(workspace: Workspace, case: Case, text: str) -> list[Case]:
+    """The cases of this one's category that have the criterion."""
+    cases = workspace.cases_in(case.category)
+    return [each for each in cases if any(criterion.text == text for criterion in each.criteria)]
+
+
+def write(workspace: Workspace, changes: Sequence[Change], forward: bool) -> None:
+    """Makes the changes or takes them back, and loads the cases again."""
+    workspace.store.anchor.require()
+    amendments = [each.amendment if forward else each.amendment.reversed() for each in changes]
+    workspace.amend(amendments)
+    if errors := workspace.reload():
+        # The review would go on with criteria that the files no longer have.
+        workspace.amend([each.reversed() for each in amendments])
+        raise UserError("Not saved: the workspace has an error.", str(errors[0]))
+    for each in changes:
+        # Without this record, `status` only reports marks that it need not.
+        with suppress(StoreError):
+            marks = each.dropped if forward else (*each.kept, *_back_on_old_wording(workspace, each))
+            workspace.store.append(each.case.ids, list(marks))
+
+
+def _back_on_old_wording(workspace: Workspace, change: Change) -> Iterator[Mark]:
+    """Moves the marks that undo restored under the new wording, which would else be left on no criterion."""
+    if change.same_meaning and (case := workspace.cases.get(change.case.id)):
+        old, new = change.same_meaning
+        for mark in workspace.evidence(case).labels(Mark):
+            if mark.by == workspace.reviewer and mark.criterion == new:
+                yield from (mark.cleared(), replace(mark, criterion=old))
+
+
+def _scored(workspace: Workspace, case: Case) -> Iterator[tuple[str, int]]:
+    evidence, pass_at = workspace.evidence(case), workspace.settings.thresholds(case.category).pass_at
+    return (slot for slot, answer in evidence.answers.items() if outcome_of(evidence, answer, pass_at).scored)
+
+
+def consequences(
+    workspace: Workspace, pairs: Iterable[tuple[Case, Case]], *, with_checks: bool = False
+) -> str:
+    """What it means for the stored answers that each first case has become the second."""
+    pending = unchecked = stale = 0
+    for before, after in pairs:
+        evidence = workspace.evidence(after)
+        pending += len(set(_scored(workspace, before)) - {*_scored(workspace, after), *evidence.stale})
+        unchecked += sum(job.size for job in jobs_for(evidence, evidence.answers.values()))
+        if before.prompt_hash != after.prompt_hash:
+            stale += len(evidence.stale)
+    said = [f"{count(pending, 'answer') if pending else 'No answer'} became pending."]
+    if stale:
+        said = [f"{count(stale, 'answer')} became stale: 'reviewtui run' asks again."]
+    if unchecked and with_checks:
+        said.append(f"'reviewtui check' has {count(unchecked, 'check')} to run.")
+    return " ".join(said)

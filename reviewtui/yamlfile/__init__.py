@@ -1,1 +1,0 @@
-"""YAML as it was typed, with a line number for every complaint."""

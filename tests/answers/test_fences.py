@@ -1,0 +1,54 @@
+import random
+
+import pytest
+
+from reviewtui.answers.fences import fences
+from reviewtui.reports.render.markdown import markdown_lines, raw_lines
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        (
+            "Here:\n```markdown\n# T\n\n```js\nlet a;\n```\n\nMore\n```\n\nAfter.",
+            ["# T\n\n```js\nlet a;\n```\n\nMore\n"],
+        ),
+        ("```md\nRun:\n```\nls\n```\nDone\n```\nAfter.", ["Run:\n```\nls\n```\nDone\n"]),
+        ("```md\n# T\n```\n\nThen:\n```\nls\n```", ["# T\n", "ls\n"]),
+        ('```py\ns = """\n```sh\nls\n```\n"""\n```', ['s = """\n```sh\nls\n```\n"""\n']),
+        ("```py\nx = 1  # strips ```\ny = 2\n```", ["x = 1  # strips ```\ny = 2\n"]),
+        ("```py\ndraft(\n```py\nx = 1\n```", ["draft(\n", "x = 1\n"]),
+        ("It is this:\n```\ncut = off(", ["cut = off(\n"]),
+        ("x = 1\n```\nprinted\n```", ["printed\n"]),
+        ("Wrap it in ```python fences, or in ```x``` spans.", []),
+        ("Copy the file.\npython\nCopy that.", []),
+    ],
+)
+def test_where_blocks_end(text, codes):
+    assert [fence.code(text) for fence in fences(text)] == codes
+
+
+def test_any_text_is_shown_whole_and_its_blocks_do_not_overlap():
+    parts = [
+        "```",
+        "```py",
+        "```md",
+        "~~~",
+        "\n",
+        "\n",
+        "\n",
+        "x = 1",
+        "Say it: ",
+        "py\nCopy code\n",
+        " ",
+        "> ",
+        "|a|",
+    ]
+    parts += ["\r\n", "|-|", "$$", '"""', "That is all."]
+    chance = random.Random(2)
+    for _ in range(3000):
+        text = "".join(chance.choices(parts, k=chance.randrange(25)))
+        edges = [edge for fence in fences(text) for edge in fence[:4]]
+        assert edges == sorted(edges), text
+        for lines in (markdown_lines, raw_lines):
+            assert "".join(line.source for line in lines(text)) == text

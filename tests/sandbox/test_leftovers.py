@@ -1,0 +1,89 @@
+"""Whatever an answer writes or leaves behind, it gets a result and its folder is removed."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from reviewtui.sandbox import limits
+from reviewtui.sandbox.process import scratch_folder
+from reviewtui.sandbox.shell import Shell
+from reviewtui.text import MB
+from tests.support import needs_sandbox
+
+pytestmark = [needs_sandbox, pytest.mark.parametrize("sandboxed", [True, False])]
+PRELUDE = "import os, tempfile, time\nfrom pathlib import Path\nDATA = os.urandom(4_000_000)\n"
+
+
+@pytest.fixture
+def python(tmp_path, monkeypatch, sandboxed):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(limits, "MAX_DISK", 20 * MB)
+
+    def run(code):
+        with scratch_folder({"a.py": PRELUDE + code}) as folder:
+            ran = Shell(tmp_path, sandboxed=sandboxed).run("python3 a.py", folder, 30)
+        assert list(tmp_path.glob("reviewtui-*")) == []
+        return ran
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for _ in range(1500): os.mkdir('d'); os.chdir('d')",
+        "os.makedirs('a/b'); Path('a/b/c').touch()\nfor p in ('a/b/c', 'a/b', 'a', '.'): os.chmod(p, 0)",
+        "Path('a').write_bytes(DATA)\nfor n in range(9): os.link('a', f'a{n}')",
+        "for n in range(9): open(f'sparse{n}', 'wb').truncate(10**8)",
+        "os.mkfifo('pipe'); os.symlink('loop', 'loop'); open(b'\\xff', 'w')",
+    ],
+)
+def test_awkward_files_are_no_fault(python, monkeypatch, code):
+    # A locked folder is charged with what other tests write.
+    monkeypatch.setattr(limits, "MAX_DISK", limits.GB if "chmod" in code else 20 * MB)
+    assert python(code)[:2] == (0, "")
+
+
+def test_folders_deeper_than_any_path_are_removed(python, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DISK", limits.GB)
+    assert python("for _ in range(1500): os.mkdir('folder'); os.chdir('folder')")[:2] == (0, "")
+
+
+def test_what_a_link_leads_to_is_left_alone(python, tmp_path):
+    kept = tmp_path / "kept"
+    (kept / "inner").mkdir(parents=True)
+    kept.chmod(0o750)
+    assert python(f"os.symlink('{kept}', 'link')").exit_code == 0
+    assert (kept / "inner").is_dir() and kept.stat().st_mode & 0o777 == 0o750
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for n in range(8): Path(f'{n}').write_bytes(DATA)",
+        "for n in range(6): Path(tempfile.gettempdir() if n % 2 else '.', f'{n}').write_bytes(DATA)",
+        "for n in range(6000): Path(f'{n}').touch()",
+        "for n in range(6000): Path(f'{n}').touch()\ntime.sleep(99)",
+        "for n in range(8): Path(f'{n}').write_bytes(DATA)\ntime.sleep(99)",
+        "held = [tempfile.TemporaryFile() for _ in range(8)]\nfor f in held: f.write(DATA)\ntime.sleep(99)",
+    ],
+)
+def test_disk_use_is_capped_in_total(python, code):
+    assert python(code)[:2] == (None, "Stopped: more than 0.02 GB on disk.")
+
+
+def test_shared_memory_counts_as_disk(python, sandboxed):
+    if not sandboxed:
+        pytest.skip("only the sandbox has a /dev/shm of its own")
+    assert "on disk" in python("for n in range(8): Path(f'/dev/shm/{n}').write_bytes(DATA)").output
+
+
+def test_memory_is_capped_in_total_and_shared_pages_count_once(python, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_MEMORY", 150 * MB)
+    take, fork = "held = b'x' * 60_000_000\n", "os.fork(); os.fork()\n"
+    assert python(take + fork + "time.sleep(0.5)")[:2] == (0, "")
+    assert python(fork + take + "time.sleep(99)")[:2] == (None, "Stopped: more than 0.15 GB of memory.")
