@@ -1,8 +1,8 @@
 import pytest
-from tests.judging.bench import MODELS, always_first, build, invention, judge, load, mark, preference, truth
 from tests.review.sitting import cards_of, finish, sit
 
 from reviewtui.ui.review.session import NothingToReview
+from tests.models.judging import MODELS, always_first, build, invention, judge, load, mark, preference, truth
 from tests.support import add_answers, run
 from tests.ui.driving import reviewing
 
