@@ -1,10 +1,10 @@
 import pytest
-from tests.review.sitting import cards_of, finish, sit
 
 from reviewtui.ui.review.session import NothingToReview
 from tests.models.judging import MODELS, always_first, build, invention, judge, load, mark, preference, truth
 from tests.support import add_answers, run
 from tests.ui.driving import reviewing
+from tests.ui.review.sessions import cards_of, finish, sit
 
 
 async def test_a_judges_opinion_waits_until_the_case_is_finished_and_names_nobody(tmp_path):
