@@ -5,7 +5,7 @@ import pytest
 
 from reviewtui.records import tags_in
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from reviewtui.ui.review.tagging import TagsInUse
 from tests.support import cards, run
@@ -64,7 +64,7 @@ async def test_a_hidden_note_gives_no_tag_away(tmp_path):
 
 def test_a_large_workspace_is_read_aside(tmp_path, monkeypatch):
     build(tmp_path, ("c1", "c2"))
-    Session(Workspace(tmp_path, "r2"), ["m1", "m2"], Selection(case="c2")).write_note("#format")
+    Session(Workspace(tmp_path, "r2"), ["m1", "m2"], Selection(case="c2")).marking.write_note("#format")
     monkeypatch.setattr("reviewtui.ui.review.tagging.MOST_READ_AT_ONCE", 1)
     session, before = Session(Workspace(tmp_path), ["m1", "m2"], Selection(case="c1")), threading.enumerate()
     complete = TagsInUse(session).completer()

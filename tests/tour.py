@@ -14,7 +14,7 @@ from reviewtui.cli.demo import PAIR, copy_sample
 from reviewtui.records import Mark
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.app import ReviewApp
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.patch_sample import build_patches
 

@@ -33,7 +33,7 @@ from reviewtui.sandbox.project import NAMED
 from reviewtui.secrets import blanked, lines_with, values_in
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import MB, count, listing
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 
 # `capture --test`: the commits that their own tests prove.
 

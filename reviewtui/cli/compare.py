@@ -16,7 +16,7 @@ from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, to_json
-from reviewtui.ui.review.copies import blind_cases
+from reviewtui.ui.review.unnamed import blind_cases
 
 WORSE, INCOMPLETE = 3, 1
 

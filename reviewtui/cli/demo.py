@@ -9,7 +9,7 @@ from reviewtui.cli.options import Place
 from reviewtui.cli.output import say
 from reviewtui.cli.review import has_terminal, open_review
 from reviewtui.errors import UserError
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 
 PACKAGE = Path(__file__).parent.parent
 PAIR = ("sample-brisk", "sample-careful")

@@ -11,8 +11,8 @@ from reviewtui.records import IN_RESULTS, Ref, Reveal
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count
-from reviewtui.ui.review.copies import blind_cases
 from reviewtui.ui.review.seen import knows_author, quoted_on
+from reviewtui.ui.review.unnamed import blind_cases
 
 if TYPE_CHECKING:
     from reviewtui.scoring.card import Scorecard

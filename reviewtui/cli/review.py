@@ -6,11 +6,10 @@ from typing import Any
 import click
 
 from reviewtui.cli.options import Name, Place
-from reviewtui.cli.output import say
+from reviewtui.cli.output import can_ask, say
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.opening import open_session
-from reviewtui.ui.review.queue import NothingToReview, Selection
+from reviewtui.ui.review.selection import NothingToReview, Selection
 from reviewtui.ui.review.session import Session
 
 
@@ -51,7 +50,7 @@ def review(place: Place, /, models: tuple[str, ...], **options: Any) -> None:
     except NothingToReview as news:
         say(str(news))
         return
-    if session and session.is_complete:
+    if session and session.queue.is_complete():
         say("Next: 'reviewtui export cards' writes the scorecards.")
     elif session and session.selection != selection:
         say("'reviewtui review --guided' goes on from here.")
@@ -80,8 +79,7 @@ def _require_cases(workspace: Workspace, selection: Selection) -> None:
         raise UserError(f"There is no case '{selection.case}'{where}.{did_you_mean(selection.case, known)}")
 
 
-def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
+has_terminal = can_ask
 
 
 def open_review(
@@ -89,10 +87,10 @@ def open_review(
 ) -> Session | None:
     present = workspace.models_in(selection.category) or workspace.models
     models = models or (list(present) if len(present) <= 2 or selection.guided or selection.unsure else ())
-    session = open_session(workspace, models, selection, first_case) if models else None
+    session = Session(workspace, models, selection, first_case) if models else None
     if not has_terminal():
-        if session and session.news and session.finished_count == len(session.queue):
-            raise NothingToReview(session.news)
+        if session and session.queue.news and session.queue.finished_count == len(session.queue):
+            raise NothingToReview(session.queue.news)
         raise UserError(
             "The review needs a terminal.", "'reviewtui status' and 'reviewtui scorecard' do not."
         )
@@ -105,7 +103,7 @@ def open_review(
     if app.return_code:
         sys.exit(app.return_code)
     if (session := app.session) and session.selection.guided:
-        say(f"Guided review: {session.progress()[0]}.")
+        say(f"Guided review: {session.queue.progress(session.cursor.position)[0]}.")
     elif session:
-        say(f"{session.finished_count:,} of {len(session.queue):,} finished and saved.")
+        say(f"{session.queue.finished_count:,} of {len(session.queue):,} finished and saved.")
     return session

@@ -35,7 +35,7 @@ from reviewtui.sandbox.consent import Consent, Permit
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, to_json
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 
 MAX_CAUSES = 20
 _USUAL_STEPS = 5

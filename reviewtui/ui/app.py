@@ -6,7 +6,7 @@ Screens are plain objects, so a key has its whole effect before the next is read
 import contextlib
 import gc
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -18,125 +18,27 @@ from textual.driver import Driver
 from reviewtui.cases.keys import Keymap
 from reviewtui.errors import UserError
 from reviewtui.files import user_choices
-from reviewtui.reports.render.spans import Row, padded, wrap
+from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.themes import NO_COLOUR, THEMES
 from reviewtui.store.workspace import Workspace
-from reviewtui.text import count, one_line, visible
-from reviewtui.ui import work
+from reviewtui.text import visible
 from reviewtui.ui.canvas import Canvas
 from reviewtui.ui.desktop import Editor, Termination, copy_natively
 from reviewtui.ui.keyboard import Burst, NotEsc, keys_on
-from reviewtui.ui.review.opening import open_session
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.review import Review
 from reviewtui.ui.screens.view import Host, View
-from reviewtui.ui.widgets.entry import Entry
-from reviewtui.ui.work import Work
-
-# The rows laid over a screen: a warning at the top, a message and progress at the foot.
-
-_MOST_ROWS = 4
+from reviewtui.ui.widgets.bars import Banners, alarm
+from reviewtui.ui.widgets.line_input import LineInput
+from reviewtui.ui.work import Backlog, Work
 
 
-def alarm(error: UserError) -> Row:
-    return [(f" {one_line(error.title)} ", "alarm"), (f" {one_line(error.remedy)}", "bar")]
+class DiscardedText:
+    """Gives back the typing that Esc closed."""
 
-
-class Banners:
     def __init__(self) -> None:
-        self.message: Row = []  # Stays until the next key.
-        # Stays until Esc or a save that works, or the next key of a quick run would hide it.
-        self.warning: Row = []
-
-    def tell(self, message: str) -> None:
-        self.message = [(one_line(message), "bar accent")]
-
-    def over(self, rows: list[Row], progress: Row, width: int, height: int) -> list[Row]:
-        def banner(row: Row) -> list[Row]:
-            wrapped = wrap(row, width, [(" ", "bar")], [(" ", "bar")]) if row else []
-            return [padded(each, width, "bar") for each in wrapped[: min(_MOST_ROWS, height)]]
-
-        above, below = banner(self.warning), banner(self.message)
-        if progress:
-            # Above the key bar, since the keys still work.
-            below = [*banner(progress), *(below or rows[height - 1 :])]
-        return [*above, *rows[len(above) : height - len(below)], *below][:height]
-
-
-# The work in progress, and the keys that wait for it.
-
-
-class Backlog:
-    def __init__(self, banners: Banners) -> None:
-        self._banners = banners
-        self._works: list[Work] = []
-
-    def __iter__(self) -> Iterator[Work]:
-        return iter(self._works)
-
-    def __len__(self) -> int:
-        return len(self._works)
-
-    def begin(self, new: Work) -> None:
-        """Starts the work, in place of any that its screen has."""
-        self._drop(lambda each: each.view is not None and each.view is new.view)
-        if new.advance(work.FIRST_SLICE_SECONDS):
-            self._works.append(new)
-
-    def first(self, top: object) -> Work | None:
-        """The top screen's own work comes first."""
-        return next((each for view in (top, None) for each in self._works if each.view is view), None)
-
-    def run_slice(self, views: Sequence[object]) -> bool:
-        """Works for a moment, and says whether the screen may have changed."""
-        self.keep_for(views)
-        self.drop_unwanted()
-        if not (busy := self.first(views[-1])):
-            return False
-        shown = busy.row()
-        try:
-            if busy.advance(work.SLICE_SECONDS):
-                return busy.row() != shown
-        except UserError as error:
-            busy.on_cancel()
-            busy.held.clear()
-            self._banners.message = alarm(error)
-        self._works = [each for each in self._works if each is not busy]
-        for typed_ahead in busy.held:
-            typed_ahead()
-        return True
-
-    def cancel(self, busy: Work) -> None:
-        self._drop(lambda each: each is busy)
-        busy.on_cancel()
-
-    def keep_for(self, views: Sequence[object]) -> None:
-        """Forgets the work of every other screen."""
-        self._works = [each for each in self._works if each.view is None or each.view in views]
-
-    def drop_unwanted(self) -> None:
-        self._drop(lambda each: not each.is_wanted())
-
-    def finish(self) -> None:
-        """Runs the work that must not be cancelled to its end."""
-        self.keep_for(())
-        for each in self._works:
-            each.advance(float("inf"))
-
-    def _drop(self, is_over: Callable[[Work], bool]) -> None:
-        """Ends work early. The keys that waited for it would mean something else without it."""
-        if lost := sum(len(each.held) for each in self._works if is_over(each)):
-            self._banners.tell(f"Cancelled, with the {count(lost, 'key')} typed ahead.")
-        self._works = [each for each in self._works if not is_over(each)]
-
-
-# Gives back the typing that Esc closed.
-
-
-class Escapes:
-    def __init__(self) -> None:
-        self.closed: tuple[View, Entry] | None = None  # By the last key, if that was Esc.
+        self.closed: tuple[View, LineInput] | None = None  # By the last key, if that was Esc.
         self._discarded = ""
 
     def press(self, view: View, key: str) -> None:
@@ -162,8 +64,6 @@ class Escapes:
         view.entry = entry
         return view
 
-
-# Wiring: the terminal's events go to the screen on top, and its rows go to the canvas.
 
 # Work for the next case waits until keys have paused for this long.
 _PAUSE_SECONDS = 0.06
@@ -201,14 +101,14 @@ class ReviewApp(App[None]):
         self.keymap = Keymap(workspace.settings.keys)
         theme = THEMES.get(str(user_choices.choices().get("theme")), THEMES["dark"])
         self.canvas = Canvas(self, NO_COLOUR if without_colour else theme)
-        self._banners, self._escapes, self._termination = Banners(), Escapes(), Termination()
+        self._banners, self._discarded_text, self._termination = Banners(), DiscardedText(), Termination()
         self._editor = Editor(self, self._termination)
         self.works = Backlog(self._banners)
         self._pause = 0
         self._slice_is_due = self._is_leaving = self._is_ready = False
         self.views: list[View] = [Review(self, session) if session else (opening or self._picker)(self)]
-        if session and session.news:
-            self.tell(session.news)
+        if session and session.queue.news:
+            self.tell(session.queue.news)
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -245,10 +145,10 @@ class ReviewApp(App[None]):
         return Picker(host, start=self._start)
 
     def _start(self, models: list[str], selection: Selection) -> None:
-        self.session = open_session(self.workspace, models, selection)
+        self.session = Session(self.workspace, models, selection)
         self.views = [Review(self, self.session)]
-        if self.session.news:
-            self.tell(self.session.news)
+        if self.session.queue.news:
+            self.tell(self.session.queue.news)
 
     @property
     def view(self) -> View:
@@ -278,16 +178,16 @@ class ReviewApp(App[None]):
             await super().on_event(event)
 
     def _press(self, view: View, key: str) -> None:
-        self._escapes.closed, busy = None, self.works.first(view)
+        self._discarded_text.closed, busy = None, self.works.first(view)
         if busy and busy.view and key == "escape":
             self.works.cancel(busy)
         elif busy and key != "ctrl+c" and (busy.held or busy.holds(key)):
             busy.held.append(partial(self.handle, partial(self._press, key=key)))
         else:
-            self._escapes.press(view, key)
+            self._discarded_text.press(view, key)
 
     def _reopen(self) -> None:
-        if (view := self._escapes.reopen()) and view not in self.views:
+        if (view := self._discarded_text.reopen()) and view not in self.views:
             self.open(view)
 
     def _paste(self, view: View, text: str) -> None:
@@ -304,7 +204,7 @@ class ReviewApp(App[None]):
         self.view.size = self.size
         appends, fault = self.workspace.store.appends, []
         try:
-            with self.view.attending():
+            with self.view.around_input():
                 action(self.view)
         except UserError as error:
             fault = alarm(error)

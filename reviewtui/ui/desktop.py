@@ -1,4 +1,4 @@
-"""Hands the terminal to the user's editor, and takes it back."""
+"""What the app asks of the system around it: signals, the editor, the clipboard and the image viewer."""
 
 import asyncio
 import contextlib
@@ -18,10 +18,10 @@ from textual.app import App, SuspendNotSupported
 from reviewtui.errors import UserError
 from reviewtui.sandbox.process import scratch_folder
 
-# Turns a request to end the process into an orderly exit, which gives the terminal back.
-
 
 class Termination:
+    """Turns a request to end the process into an orderly exit, which gives the terminal back."""
+
     def __init__(self) -> None:
         self.is_asked = False
 
@@ -42,10 +42,9 @@ class Termination:
             signal.signal(signal.SIGHUP, terminate)
 
 
-# Hands the terminal to the user's editor, and takes it back.
-
-
 class Editor:
+    """Hands the terminal to the user's editor, and takes it back."""
+
     def __init__(self, app: App[None], termination: Termination) -> None:
         self._app, self._termination = app, termination
         self._folders = contextlib.ExitStack()
@@ -93,10 +92,8 @@ class Editor:
         return editor.wait()
 
 
-# The desktop's clipboard, for terminals that ignore a request to copy, as macOS's and GNOME's do.
-
 # Each program, with the variable that says that its desktop is there.
-_PROGRAMS = (
+_CLIPBOARD_PROGRAMS = (
     (["pbcopy"], "HOME"),
     (["wl-copy"], "WAYLAND_DISPLAY"),
     (["xclip", "-selection", "c"], "DISPLAY"),
@@ -104,25 +101,27 @@ _PROGRAMS = (
 
 
 def copy_natively(text: str) -> None:
+    """Fills the desktop's clipboard, for terminals that ignore a request to copy, as macOS's does."""
+
     def copy(command: list[str]) -> None:
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             quiet = subprocess.DEVNULL
             subprocess.run(command, input=text.encode(), stdout=quiet, stderr=quiet, timeout=5)
 
-    present = (command for command, sign in _PROGRAMS if os.environ.get(sign) and shutil.which(command[0]))
+    present = (
+        command for command, sign in _CLIPBOARD_PROGRAMS if os.environ.get(sign) and shutil.which(command[0])
+    )
     if command := next(present, None):
         threading.Thread(target=copy, args=[command], daemon=True).start()
 
 
-# Hands an image to the system's own viewer.
-
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 def open_image(file: str) -> bool:
     """Starts the viewer without waiting for it, and says whether there was one to start."""
     # A system picks the program by the name, and would run a picture that is called x.bat.
-    if Path(file).suffix.lower() not in _SUFFIXES:
+    if Path(file).suffix.lower() not in _IMAGE_SUFFIXES:
         return False
     try:
         if sys.platform == "win32":

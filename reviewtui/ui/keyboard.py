@@ -5,7 +5,7 @@ Both are an `EscThen`, and the screen that gets it decides which it was.
 """
 
 import re
-from collections.abc import Container, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from textual import events
@@ -15,10 +15,6 @@ from textual._xterm_parser import XTermParser
 from textual.message import Message
 
 from reviewtui.ui.screens.view import View
-
-# Cuts what a terminal sends into keys, sequences and pastes, wherever the reads happen to end.
-#
-# A sequence is found by its grammar (ECMA-48), so no part of an unknown one is taken for a key.
 
 ESC = "\x1b"
 # Seconds. A finger cannot follow Esc with a key sooner, so what does is Alt with that key.
@@ -52,6 +48,11 @@ class Piece(NamedTuple):
 
 
 class Splitter:
+    """Cuts what a terminal sends into keys, sequences and pastes, wherever the reads happen to end.
+
+    A sequence is found by its grammar (ECMA-48), so no part of an unknown one is taken for a key.
+    """
+
     def __init__(self) -> None:
         self._held, self._heard = "", 0.0
         # What is held begins with an Esc that has been given out as a key, or that stood alone for a while.
@@ -146,8 +147,6 @@ class Splitter:
         return length
 
 
-# What a terminal sends as Textual's events, and key events as the keymap's names.
-
 # The mouse, the focus, a mode that Textual asked about, and the window's size.
 _REPORT = re.compile(
     r"\x1b\[(?:<\d{1,3}(?:;\d{1,5}){2}[Mm]|[IO]|\?\d{1,5};[0-4]\$y|48(?:;[1-9]\d{0,4}){2}(?:;\d{1,5}){2}t)"
@@ -231,34 +230,17 @@ class Decoder:
         return [key for key in keys if key.key not in MODIFIER_FUNCTIONAL_KEYS and key.key != "<ignore>"]
 
 
-class _Named(NamedTuple):
-    value: str
-
-
-def keep_every_escape() -> None:
-    """Makes Textual's own driver report each Esc. Released, so kept; the review has a `Decoder`."""
-    # Esc [ and Esc O begin other keys' sequences.
-    for character in set(map(chr, range(128))) - set("\x1b[O"):
-        known = ANSI_SEQUENCES_KEYS.get(character)
-        name = known[0].value if isinstance(known, tuple) else character
-        ANSI_SEQUENCES_KEYS["\x1b" + character] = (_Named(f"alt+{name}"),)  # type: ignore[index]
-
-
-def keys_of(event: events.Key, with_alt: Container[str]) -> list[str]:
-    """The keys in an event. Alt with a key that is not in `with_alt` is Esc and then that key."""
-    if event.key in with_alt and event.key.startswith("alt+"):
-        return [event.key]
-    key = event.key.removeprefix("alt+")
-    escape = ["escape"] if key != event.key else []
-    if event.is_printable and event.character and event.character != " ":
-        return [*escape, event.character]
-    letter = key.removeprefix("shift+")
-    return [*escape, letter.upper() if len(letter) == 1 and letter != key else key]
+def _name_of(event: events.Key) -> str:
+    """The key as the keymap spells it."""
+    if event.is_printable and event.character not in (None, " ") and not event.key.startswith("alt+"):
+        return str(event.character)
+    letter = event.key.removeprefix("shift+")
+    return letter.upper() if len(letter) == 1 and letter != event.key else event.key
 
 
 def keys_on(view: View, event: events.Key) -> list[str]:
     """The keys that an event stands for on this screen."""
-    [key] = keys_of(event, with_alt=[event.key])
+    key = _name_of(event)
     if not isinstance(event, EscThen):
         return [key]
     with_alt = f"alt+shift+{key.lower()}" if len(key) == 1 and key.isupper() else f"alt+{event.key}"

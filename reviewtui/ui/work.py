@@ -1,14 +1,15 @@
 """Long work that a screen does in slices, so that keys are read in between."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from reviewtui.errors import UserError
 from reviewtui.reports.render.lines import Steps
 from reviewtui.reports.render.spans import Row
 from reviewtui.text import count
-from reviewtui.ui.widgets.bars import hint, progress_bar
+from reviewtui.ui.widgets.bars import Banners, alarm, hint, on_bar, progress_bar
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -57,4 +58,70 @@ class Work:
             row += [*progress_bar(done, total, 16), (f" {100 * done // total}% ", "dim")]
         row += [(f"{count(len(self.held), 'key')} waiting ", "warn")] if self.held else []
         row += hint("esc", "cancel") if self.view else []
-        return [(text, f"bar {role}") for text, role in row]
+        return on_bar(row)
+
+
+class Backlog:
+    """The work in progress, and the keys that wait for it."""
+
+    def __init__(self, banners: Banners) -> None:
+        self._banners = banners
+        self._works: list[Work] = []
+
+    def __iter__(self) -> Iterator[Work]:
+        return iter(self._works)
+
+    def __len__(self) -> int:
+        return len(self._works)
+
+    def begin(self, new: Work) -> None:
+        """Starts the work, in place of any that its screen has."""
+        self._drop(lambda each: each.view is not None and each.view is new.view)
+        if new.advance(FIRST_SLICE_SECONDS):
+            self._works.append(new)
+
+    def first(self, top: object) -> Work | None:
+        """The top screen's own work comes first."""
+        return next((each for view in (top, None) for each in self._works if each.view is view), None)
+
+    def run_slice(self, views: Sequence[object]) -> bool:
+        """Works for a moment, and says whether the screen may have changed."""
+        self.keep_for(views)
+        self.drop_unwanted()
+        if not (busy := self.first(views[-1])):
+            return False
+        shown = busy.row()
+        try:
+            if busy.advance(SLICE_SECONDS):
+                return busy.row() != shown
+        except UserError as error:
+            busy.on_cancel()
+            busy.held.clear()
+            self._banners.message = alarm(error)
+        self._works = [each for each in self._works if each is not busy]
+        for typed_ahead in busy.held:
+            typed_ahead()
+        return True
+
+    def cancel(self, busy: Work) -> None:
+        self._drop(lambda each: each is busy)
+        busy.on_cancel()
+
+    def keep_for(self, views: Sequence[object]) -> None:
+        """Forgets the work of every other screen."""
+        self._works = [each for each in self._works if each.view is None or each.view in views]
+
+    def drop_unwanted(self) -> None:
+        self._drop(lambda each: not each.is_wanted())
+
+    def finish(self) -> None:
+        """Runs the work that must not be cancelled to its end."""
+        self.keep_for(())
+        for each in self._works:
+            each.advance(float("inf"))
+
+    def _drop(self, is_over: Callable[[Work], bool]) -> None:
+        """Ends work early. The keys that waited for it would mean something else without it."""
+        if lost := sum(len(each.held) for each in self._works if is_over(each)):
+            self._banners.tell(f"Cancelled, with the {count(lost, 'key')} typed ahead.")
+        self._works = [each for each in self._works if not is_over(each)]

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from statistics import fmean, median
 
-from reviewtui.ui.review.guided import GuidedSession
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
+from reviewtui.ui.review.session import Session
 from tests.ui.review.simulated import deal, guided_against_full, is_ever_proven, score
 from tests.ui.review.test_guided import SPREAD, mixed_cases, plain_cases
 
@@ -22,12 +22,12 @@ def compare_with_full(name, workspace, rates, runs, **options):
 
 def time_a_screen(workspace):
     deal(workspace, SPREAD, 0)
-    session, times = GuidedSession(workspace, list(SPREAD), Selection(guided=True)), []
+    session, times = Session(workspace, list(SPREAD), Selection(guided=True)), []
     for _ in range(50):
         start = time.process_time()
         score(session)
         session.go_to(session.onward())
-        session.progress()
+        session.queue.progress(session.cursor.position)
         times.append(time.process_time() - start)
     print(
         f"{len(workspace.cases):,} cases: {1000 * median(times):.1f} ms to score a screen and choose the next"

@@ -14,7 +14,7 @@ from statistics import median
 
 from reviewtui.cli.demo import PAIR, copy_sample
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.benchmarks.stopwatch import Timed
 from tests.benchmarks.workspaces import MODELS, mark_everything, write_workspace

@@ -5,8 +5,7 @@ import pytest
 from reviewtui.records import Confabulation, Mark
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.guided import GuidedSession
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.support import add_answers, add_case, cards, run, write
 from tests.ui.driving import reviewing
@@ -55,7 +54,7 @@ async def test_a_retired_case_leaves_the_work_without_a_warning(tmp_path):
 def test_a_case_that_retires_during_a_review_leaves_the_queue(tmp_path, guided):
     scored(tmp_path, {"c1": "??", "c2": "??"})
     workspace = Workspace(tmp_path)
-    session = (GuidedSession if guided else Session)(workspace, ["m1", "m2"], Selection(guided=guided))
+    session = Session(workspace, ["m1", "m2"], Selection(guided=guided))
     add_case(tmp_path, retiring := session.pairing.case.id, retired=True)
     workspace.reload()
     session.refresh()

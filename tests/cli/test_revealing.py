@@ -70,7 +70,7 @@ def test_a_command_that_asks_for_names_is_recorded(tmp_path, command):
 
 
 def test_a_quote_is_always_shown_and_is_recorded_while_its_case_waits(tmp_path):
-    focus(sit(built(tmp_path, ("m2", "m1")), case="c1"), "m2").confabulate("and bad")
+    focus(sit(built(tmp_path, ("m2", "m1")), case="c1"), "m2").marking.confabulate("and bad")
     assert "and bad" in run(tmp_path, "scorecard").stdout
     assert [each.ref.model for each in stored(tmp_path, Reveal)] == ["m2"]
 

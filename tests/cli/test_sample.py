@@ -26,7 +26,7 @@ def test_demo_copies_an_unreviewed_sample_and_keeps_marks_made_in_it(tmp_path):
     assert all([model["answers"] for model in card["models"]] == [card["cases"]] * 2 for card in every)
     finish(sit(root, PAIR), *PAIR)
     run(tmp_path, "demo", "my demo")
-    assert sit(root, PAIR).finished_count == 1
+    assert sit(root, PAIR).queue.finished_count == 1
 
 
 @needs_sandbox

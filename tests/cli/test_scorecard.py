@@ -18,7 +18,7 @@ def reviewed(root, winners):
 
 def test_json_has_the_documented_keys(tmp_path):
     reviewed(tmp_path, {"alpha": ("m1", None)})
-    focus(sit(tmp_path), "m2").confabulate("poor")
+    focus(sit(tmp_path), "m2").marking.confabulate("poor")
     card = cards(tmp_path)["alpha"]
 
     def holds(found, **expected):

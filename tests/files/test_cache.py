@@ -13,7 +13,7 @@ from reviewtui.cli.main import cli
 from reviewtui.records import Confabulation, Failure, Mark, Ref
 from reviewtui.store.store import Store
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.queue import all_entries
+from reviewtui.ui.review.selection import all_items
 from tests.pictures import picture
 from tests.support import add_answers, write
 
@@ -105,7 +105,7 @@ def figures(root):
     assert results[0].exception is None
     workspace = Workspace(root)
     printed = [(each.output, each.return_value, repr(each.exception)) for each in results]
-    return printed, workspace.cases, workspace.models, all_entries(workspace, ["new", "third"])
+    return printed, workspace.cases, workspace.models, all_items(workspace, ["new", "third"])
 
 
 @pytest.fixture

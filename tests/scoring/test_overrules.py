@@ -7,7 +7,7 @@ import pytest
 
 from reviewtui.scoring.outcomes import outcome_of
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.support import add_answers, add_case, cards, run, write
 

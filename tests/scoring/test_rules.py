@@ -24,15 +24,15 @@ def reviewed(root):
 
 def test_a_category_does_not_depend_on_any_other(reviewed):
     before = cards_of(reviewed)["shell"]
-    focus(finish(sit(reviewed, case="c1"), "m2"), "m1").confabulate("one")
+    focus(finish(sit(reviewed, case="c1"), "m2"), "m1").marking.confabulate("one")
     add_answers(reviewed, {"c2": {"m3": "three"}}, cost=9.0)
     assert cards_of(reviewed)["shell"] == before
 
 
 def test_confabulation_is_fatal_in_its_category_until_withdrawn(reviewed):
     session = focus(sit(reviewed, reviewer="r2", case="c1"), "m1")
-    session.confabulate("one")
-    session.write_note("invented")
+    session.marking.confabulate("one")
+    session.marking.write_note("invented")
     cards = cards_of(reviewed)
     model = cards["sql"].models[0]
     assert (model.disqualified, model.pass_rate, model.score, cards["sql"].pick) == (True, 0.5, 50, None)
@@ -40,12 +40,12 @@ def test_confabulation_is_fatal_in_its_category_until_withdrawn(reviewed):
         ("c1", "one", "invented", "r2")
     ]
     assert not cards["shell"].models[0].disqualified and cards["shell"].pick.model == "m1"
-    session.withdraw_confabulation()
+    session.marking.withdraw_confabulation()
     assert cards_of(reviewed)["sql"].pick.model == "m1"
 
 
 def test_a_confabulation_outlives_its_answer(reviewed):
-    focus(sit(reviewed, case="c1"), "m1").confabulate("one")
+    focus(sit(reviewed, case="c1"), "m1").marking.confabulate("one")
     add_answers(reviewed, {"c1": {"m1": "better"}})
     finish(sit(reviewed, case="c1"), "m1")
     model = cards_of(reviewed)["sql"].models[0]
@@ -54,7 +54,7 @@ def test_a_confabulation_outlives_its_answer(reviewed):
 
 def test_a_hedge_is_counted_and_never_punished(reviewed):
     before = cards_of(reviewed)["sql"].models[0]
-    focus(sit(reviewed, case="c1"), "m1").toggle_hedge()
+    focus(sit(reviewed, case="c1"), "m1").marking.toggle_hedge()
     assert cards_of(reviewed)["sql"].models[0] == msgspec.structs.replace(before, hedged=1)
 
 

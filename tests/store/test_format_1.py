@@ -8,7 +8,7 @@ from reviewtui.records import Reveal
 from reviewtui.scoring.audit import audit_of
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.workspace import WITH_RECEIPTS, Workspace
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.support import REPOSITORY
 
@@ -42,9 +42,9 @@ def test_it_opens_whole(workspace):
 
 def test_its_review_resumes_and_takes_new_marks(workspace):
     session = Session(workspace, ["m1", "acme/m2"], Selection())
-    assert session.finished_count == 2
-    session.write_note("later")
-    assert session.pairing_at(session.position).note(0) == "later"
+    assert session.queue.finished_count == 2
+    session.marking.write_note("later")
+    assert session.queue.pairing_at(session.cursor.position).note(0) == "later"
 
 
 def test_a_store_with_a_run_and_a_judge_opens_whole(tmp_path):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from reviewtui.ui.review.opinions import opinions_on
-from reviewtui.ui.review.queue import NothingToReview
+from reviewtui.ui.review.selection import NothingToReview
 from tests.importers.samples import lines, records, take
 from tests.support import REPOSITORY, add_answers, cards, run, write
 from tests.terminal import Terminal

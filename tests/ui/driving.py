@@ -10,8 +10,8 @@ from textual.geometry import Size
 from reviewtui.reports.render.spans import plain
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.app import ReviewApp
-from reviewtui.ui.review.opening import open_session
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
+from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.panes import Panes
 from tests.support import add_answers, add_case
 
@@ -100,7 +100,7 @@ def mouse(kind, at):
 async def reviewing(root, models=PAIR, size=(100, 30), reviewer="r1", **selection):
     workspace, chosen = Workspace(root, reviewer), Selection(**selection)
     workspace.require_valid()
-    app = ReviewApp(workspace, chosen, open_session(workspace, models, chosen) if models else None)
+    app = ReviewApp(workspace, chosen, Session(workspace, models, chosen) if models else None)
     try:
         async with app.run_test(size=size) as pilot:
             driver = Driver(pilot)

@@ -100,7 +100,7 @@ async def test_the_scorecards_are_remembered_for_what_they_showed(tmp_path):
     assert len(stored(tmp_path, Reveal, "c1")) == 2
     session = sit(tmp_path, case="c2")
     assert not session.pairing.revealed
-    session.reveal()
+    session.marking.reveal()
     assert session.pairing.revealed
 
 

@@ -5,7 +5,7 @@ import gc
 from reviewtui.capture.chats.history import ChatHistory
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.app import ReviewApp
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.screens.chat_prompts import ChatPrompts
 from tests.capture.chat_logs import lines, talk
 from tests.ui.driving import Driver

@@ -70,7 +70,7 @@ async def test_every_models_doubts_take_one_key_each_and_stay_blind(tmp_path):
         assert (screen.case, screen.sides) == first and not stored(tmp_path, Overrule, screen.case)
         # The two equal texts are settled together.
         await screen.press("y", "y", "y")
-        assert screen.app.session.is_complete and "Scorecards" in screen.text
+        assert screen.app.session.queue.is_complete() and "Scorecards" in screen.text
     assert [len(stored(tmp_path, Overrule, case)) for case in ("c1", "c2")] == [1, 3]
     assert not stored(tmp_path, Reveal, "c1") + stored(tmp_path, Reveal, "c2")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewtui.reports.render.spans import plain, width_of
-from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.widgets.line_input import LineInput
 
 
 def after(entry, keys):
@@ -24,18 +24,18 @@ def after(entry, keys):
     ],
 )
 def test_keys_edit_by_word(keys, text):
-    assert after(Entry("note", "one two three"), keys) == text
+    assert after(LineInput("note", "one two three"), keys) == text
 
 
 @pytest.mark.parametrize("letter", ["語", "e\u0301", "👍🏽", "👩\u200d👩\u200d👧", "🇯🇵", "❤\ufe0f"])
 def test_what_looks_like_one_letter_is_edited_as_one(letter):
-    assert after(Entry("note", letter * 2), "backspace") == letter
-    assert after(Entry("note", letter * 3), "home delete right x") == f"{letter}x{letter}"
-    assert all(width_of(Entry("note", letter * 30).draw(width)) == width for width in range(20, 40))
+    assert after(LineInput("note", letter * 2), "backspace") == letter
+    assert after(LineInput("note", letter * 3), "home delete right x") == f"{letter}x{letter}"
+    assert all(width_of(LineInput("note", letter * 30).draw(width)) == width for width in range(20, 40))
 
 
 def test_candidates_are_shown_and_tab_takes_the_first():
-    entry = Entry(
+    entry = LineInput(
         "note", "too #l", complete=lambda word: [t for t in ("#long", "#lazy") if t.startswith(word)]
     )
     assert plain(entry.draw(60, "enter done")).endswith("tab #long #lazy ")

@@ -9,9 +9,9 @@ import pytest
 from reviewtui.records import Confabulation, Mark, Note
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui import app
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
-from reviewtui.ui.screens import following
+from reviewtui.ui.screens import live_updates
 from tests.support import add_answers, add_case, run, write
 from tests.ui.driving import PAIR, build, reviewing, stored
 
@@ -23,7 +23,7 @@ def quick_ticks(monkeypatch):
 
 @pytest.fixture
 def no_hold(monkeypatch):
-    monkeypatch.setattr(following, "HOLD_SECONDS", 0)
+    monkeypatch.setattr(live_updates, "HOLD_SECONDS", 0)
 
 
 async def until(holds):
@@ -55,7 +55,7 @@ def other_window(root, models=PAIR):
 
 @pytest.mark.parametrize("way", [{}, {"prefer": True}, {"guided": True}], ids=str)
 async def test_a_key_in_flight_does_not_score_an_imported_text(tmp_path, monkeypatch, way):
-    monkeypatch.setattr(following, "HOLD_SECONDS", 600)
+    monkeypatch.setattr(live_updates, "HOLD_SECONDS", 600)
     build(tmp_path)
     async with reviewing(tmp_path, **way) as screen:
         write(tmp_path / "incoming" / "m1" / "c1.md", "newer words")
@@ -90,10 +90,10 @@ async def test_a_stash_takes_marks_off_the_screen_and_pops_cleanly(tmp_path):
     async with reviewing(tmp_path) as screen:
         await screen.press("3", "3", "3")
         git(tmp_path, "stash", "-u")
-        await until(lambda: screen.app.session.finished_count == 0)
+        await until(lambda: screen.app.session.queue.finished_count == 0)
         assert not git(tmp_path, "status", "--porcelain")
         git(tmp_path, "stash", "pop")
-        await until(lambda: screen.app.session.finished_count == 1)
+        await until(lambda: screen.app.session.queue.finished_count == 1)
         await screen.press("u", "u")
         assert len(marks(tmp_path)) == 2
 
@@ -125,7 +125,7 @@ async def test_keys_are_not_saved_until_the_answers_are_back(tmp_path, no_hold, 
         else:
             shutil.rmtree(root, ignore_errors=True)
             away.rename(root)
-        await until(lambda: screen.app.view._following._halt is None)
+        await until(lambda: screen.app.view._updates._halt is None)
         await screen.press("3")
         assert len(marks(root)) == 2
 
@@ -158,7 +158,7 @@ async def test_undo_brings_back_the_other_windows_mark_and_never_takes_it(tmp_pa
     async with reviewing(tmp_path) as screen:
         other = other_window(tmp_path)
         await screen.press("3")
-        other.score_row(False, False)
+        other.marking.score_row(False, False)
         assert "changed elsewhere" in await screen.press("u")
         assert set(marks(tmp_path).values()) == {False}
         other.undo()
@@ -169,7 +169,7 @@ async def test_a_contradiction_is_told_when_finished_and_one_key_restores_it(tmp
     build(tmp_path, texts={"m1": "one", "m2": "two", "m3": "three"})
     earlier = other_window(tmp_path, ("m1", "m3"))
     for _ in range(3):
-        earlier.score_row(True, True)
+        earlier.marking.score_row(True, True)
     async with reviewing(tmp_path) as screen:
         assert "another pairing" not in await screen.press("4", "3")
         assert "no earlier mark" in await screen.press("M")
@@ -205,7 +205,7 @@ async def test_a_pull_shows_and_a_conflict_mended_in_place_ends_the_halt(tmp_pat
 
 
 async def test_an_import_during_a_new_criterion_is_not_slipped_in(tmp_path, monkeypatch):
-    monkeypatch.setattr(following, "HOLD_SECONDS", 600)
+    monkeypatch.setattr(live_updates, "HOLD_SECONDS", 600)
     build(tmp_path)
     async with reviewing(tmp_path) as screen:
         await screen.press("+", "o", "k")

@@ -74,7 +74,7 @@ async def test_a_long_patch_shows_its_text_until_it_is_read(tmp_path, monkeypatc
     build_patches(tmp_path)
     async with reviewing(tmp_path) as ui:
         at_once = ui.text
-    monkeypatch.setattr("reviewtui.ui.widgets.patch_reading.LONG_ANSWERS", 0)
+    monkeypatch.setattr("reviewtui.ui.widgets.patch_pages.LONG_ANSWERS", 0)
     monkeypatch.setattr("reviewtui.ui.work.FIRST_SLICE_SECONDS", 0)
     monkeypatch.setattr("reviewtui.ui.app.ReviewApp._plan_slice", lambda app: None)
     async with reviewing(tmp_path) as ui:

@@ -43,7 +43,7 @@ async def test_they_are_counted_marked_and_visited_in_both_panes(tmp_path):
             ("os.walk_up", "m1"),
         ):
             assert f"nothing has {name}" in await ui.press("S")
-            assert ui.sides[ui.app.session.side] == model
+            assert ui.sides[ui.app.session.cursor.side] == model
             assert any(name in row for row in marked(ui))
             assert "m1" not in ui.text and "m2" not in ui.text
         await ui.press("r", "S")

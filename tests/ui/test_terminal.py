@@ -49,7 +49,7 @@ def test_outside_text_is_shown_as_typed_and_never_drives_the_terminal(tmp_path):
     checks = {"mechanical": r"printf 'output [/x] [bold] <b> \033]0;title\007'"}
     add_case(tmp_path, "[red]id", prompt=awkward("prompt"), by_eye=[awkward("criterion")], checks=checks)
     add_answers(tmp_path, {"[red]id": {"m1": awkward("answer")}})
-    sit(tmp_path, ["m1"]).write_note(awkward("note"))
+    sit(tmp_path, ["m1"]).marking.write_note(awkward("note"))
     run(tmp_path, "check", "--no-sandbox")
     with Terminal(tmp_path, size=(140, 40)) as terminal:
         for keys, places in (("", "prompt criterion answer note"), ("x", "output"), ("yo", "")):

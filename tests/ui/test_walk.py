@@ -12,8 +12,8 @@ from reviewtui.errors import UserError
 from reviewtui.records import Label, Reveal
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.review.copies import verdict_of
-from reviewtui.ui.review.queue import NothingToReview
-from reviewtui.ui.screens import following
+from reviewtui.ui.review.selection import NothingToReview
+from reviewtui.ui.screens import live_updates
 from tests.checks.test_jobs import run_checks
 from tests.support import add_answers, add_case
 from tests.ui.driving import mouse, reviewing
@@ -164,10 +164,10 @@ def assert_true_to_the_store(app, root):
     session, review = app.session, app.views[0]
     pairing = session.pairing
     assert review.reading.pairing is pairing or app.views[1:]
-    assert session.first_row <= session.row < max(1, pairing.rows)
-    assert session.side in pairing.sides
-    assert session.finished_count == sum(entry.finished for entry in session.queue)
-    entry = session.queue[session.position]
+    assert session.cursor.first_row <= session.cursor.row < max(1, pairing.rows)
+    assert session.cursor.side in pairing.sides
+    assert session.queue.finished_count == sum(entry.finished for entry in session.queue)
+    entry = session.queue[session.cursor.position]
     assert (entry.case, entry.finished) == (pairing.case.id, pairing.finished)
     if not (review.is_composing or app.views[1:]):
         assert verdicts(pairing.evidence) == verdicts(Workspace(root).evidence(pairing.case))
@@ -176,7 +176,7 @@ def assert_true_to_the_store(app, root):
 @pytest.mark.parametrize("seed", range(len(REVIEWS)))
 async def test_a_walk_through_every_kind_of_review_stays_true_to_the_store(tmp_path, monkeypatch, seed):
     chance = random.Random(seed)
-    monkeypatch.setattr(following, "HOLD_SECONDS", 0)
+    monkeypatch.setattr(live_updates, "HOLD_SECONDS", 0)
     monkeypatch.setattr("reviewtui.ui.app.ReviewApp.suspend", lambda self: nullcontext())
     monkeypatch.setenv("VISUAL", "sed -i.bak -e s/brief/short/ -e s/kind1/kind2/")
     small_workspace(tmp_path, chance)
@@ -209,7 +209,7 @@ async def test_undo_takes_a_whole_walk_back(tmp_path, seed):
         session = screen.app.session
         for _ in range(50):
             await screen.press(*gesture(chance), "escape", "escape")
-            afresh = session.look(Workspace(tmp_path, "r1")).kept.values()
+            afresh = session.queue.prepare_update(Workspace(tmp_path, "r1")).kept.values()
             assert [each.finished for each in session.queue] == [each.finished for each in afresh]
         while "Nothing to undo" not in await screen.press("u"):
             pass

@@ -67,7 +67,7 @@ def test_a_limit_takes_the_next_unfinished_cases(tmp_path):
     build(tmp_path, CASES)
     order = [entry.case for entry in sit(tmp_path).queue]
     session = finish(sit(tmp_path, limit=1), "m1")
-    assert (session.onward(), session.is_complete) == (None, False)
+    assert (session.onward(), session.queue.is_complete()) == (None, False)
     assert [entry.case for entry in sit(tmp_path, limit=5).queue] == order[1:]
 
 

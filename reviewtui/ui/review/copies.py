@@ -1,18 +1,17 @@
 """Carries a reviewer's labels from a text to every answer that equals it, so that none is read twice."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import combinations, product
+from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from reviewtui.records import Answer, Confabulation, Flag, Hedge, Label, Mark, Note, Overrule, Preference, Ref
-from reviewtui.scoring.outcomes import outcome_of
+from reviewtui.records import Confabulation, Flag, Hedge, Label, Mark, Note, Overrule, Preference, Ref
 from reviewtui.store.evidence import Evidence
 from reviewtui.ui.review.seen import knows_author
 
 L = TypeVar("L", bound=Label)
-Place = tuple[Ref, ...]  # What a label is on: one answer, or the two of a preference.
+Labelled = tuple[Ref, ...]  # What a label is on: one answer, or the two of a preference.
 # A reveal is about an author, so it is never copied.
 _ABOUT_A_TEXT: tuple[type[Label], ...] = (Mark, Confabulation, Hedge, Note, Overrule, Preference)
 
@@ -59,7 +58,7 @@ def in_step(evidence: Evidence, labels: Sequence[Label], shown: Collection[Ref])
     return sorted(made.values(), key=lambda label: evidence.held(label) is not None)
 
 
-def owed(evidence: Evidence, reviewer: str, place: Place) -> Iterator[Label]:
+def owed(evidence: Evidence, reviewer: str, place: Labelled) -> Iterator[Label]:
     """The copies that an answer, or a pair of them, lacks or that have fallen behind their source."""
     offers: dict[object, list[tuple[Label, Label]]] = {}
     for other in _equal_places(evidence, place):
@@ -129,11 +128,11 @@ def _gives_way(evidence: Evidence, held: Label | None, source: Label, copy: Labe
     return not held.stands and source.stands and not isinstance(held, Flag)
 
 
-def _place(label: Label) -> Place:
+def _place(label: Label) -> Labelled:
     return (label.ref, label.second) if isinstance(label, Preference) else (label.ref,)
 
 
-def _equal_places(evidence: Evidence, place: Place) -> list[Place]:
+def _equal_places(evidence: Evidence, place: Labelled) -> list[Labelled]:
     """The other answers with this text, or the other pairs within a repeat that have these two."""
     return [
         other
@@ -153,7 +152,7 @@ def verdict_of(label: Label) -> object:
     return label.text if isinstance(label, Note) else label.stands
 
 
-def _moved(evidence: Evidence, label: L, place: Place) -> L:
+def _moved(evidence: Evidence, label: L, place: Labelled) -> L:
     if isinstance(label, Preference):
         first, second = place if place[0] in evidence.equals(label.ref) else place[::-1]
         return replace(label, ref=first, second=second)
@@ -161,46 +160,7 @@ def _moved(evidence: Evidence, label: L, place: Place) -> L:
     return replace(label, ref=place[0], beside=beside if beside in evidence.history else label.beside)
 
 
-def _copy(evidence: Evidence, label: L, place: Place) -> L:
+def _copy(evidence: Evidence, label: L, place: Labelled) -> L:
     # Of a preference's two answers, the source is the one that gave way to its equal.
     source = next((ref for ref in _place(label) if ref not in place), label.ref)
     return replace(_moved(evidence, label, place), copied_from=source)
-
-
-# The cases in which a report must not say who wrote what, since an answer there still waits for marks.
-
-
-def blind_cases(
-    evidence: Iterable[Evidence], reviewer: str, models: Collection[str] = ()
-) -> dict[str, list[Ref]]:
-    """Each with the answers that a report on these models, or on all, would name there.
-
-    A whole case waits, since to name the other answers of a pair is to name the unread one.
-    """
-    found = {}
-    for each in evidence:
-        # Also with one model: its rival may be run tomorrow.
-        if not each.case.retired:
-            named = [answer for answer in each.answers.values() if not models or answer.ref.model in models]
-            # One model's results tell on whichever answer will stand beside it.
-            met = named if len(models) > 1 else each.answers.values()
-            if any(_is_blind(each, answer, reviewer) for answer in met):
-                found[each.case.id] = [answer.ref for answer in named]
-    return found
-
-
-def _is_blind(evidence: Evidence, answer: Answer, reviewer: str) -> bool:
-    outcome = outcome_of(evidence, answer, 100)
-    is_split = not outcome.scored and "disputed" in outcome.criteria
-    waits = (
-        outcome.is_unread or outcome.is_unsure or (is_split and not is_marked(evidence, reviewer, answer.ref))
-    )
-    return waits and not knows_author(evidence, reviewer, answer.ref)
-
-
-def has_open_pairing(evidence: Evidence) -> bool:
-    """Whether two of three or more models have yet to meet on this case."""
-    met = {frozenset((each.ref, each.second)) for each in evidence.preferences()}
-    refs = [answer.ref for answer in evidence.answers.values()]
-    pairs = (frozenset((a, b)) for a, b in combinations(refs, 2) if a.repeat == b.repeat)
-    return len({ref.model for ref in refs}) > 2 and any(pair not in met for pair in pairs)

@@ -15,10 +15,10 @@ from reviewtui.scoring.results import units_of
 from reviewtui.scoring.rule import Price, Side, Stake, contest_of, decide, not_looked_at, price_of, stake_of
 from reviewtui.store.evidence import Evidence
 from reviewtui.ui.review.pairing import Pairing
-from reviewtui.ui.review.queue import shuffled_place
+from reviewtui.ui.review.selection import shuffled_place
 
 Models = tuple[str, ...]
-Match = tuple[str, str]  # NEW and OLD, whose decision the review settles.
+NewAndOld = tuple[str, str]  # NEW and OLD, whose decision the review settles.
 
 
 class Screen(NamedTuple):
@@ -28,7 +28,7 @@ class Screen(NamedTuple):
     preference_only: bool = False  # Both answers are scored, and only the preference is asked.
 
 
-class Standing(Struct, array_like=True, gc=False):
+class CaseStanding(Struct, array_like=True, gc=False):
     """What the guide needs of one case, small enough to keep thousands in an index."""
 
     prospects: dict[str, Prospect]
@@ -44,14 +44,14 @@ class Standing(Struct, array_like=True, gc=False):
 
 
 def standing_of(
-    evidence: Evidence, models: Sequence[str], matches: Sequence[Match], reviewer: str, pass_at: float
-) -> Standing:
+    evidence: Evidence, models: Sequence[str], matches: Sequence[NewAndOld], reviewer: str, pass_at: float
+) -> CaseStanding:
     fatal = {mark.ref.model for mark in evidence.labels(Confabulation)}
     preferred = {
         (min(each.ref.model, each.second.model), max(each.ref.model, each.second.model), each.ref.repeat)
         for each in evidence.preferences()
     }
-    found = Standing({}, {}, {}, fatal, preferred, [])
+    found = CaseStanding({}, {}, {}, fatal, preferred, [])
     by_model = {
         model: [
             outcome_of(evidence, answer, pass_at, to_decide=True) for answer in evidence.answers_of(model)
@@ -97,9 +97,9 @@ class Guide:
     def __init__(
         self,
         cases: Sequence[Case],
-        standings: Mapping[str, Standing],
+        standings: Mapping[str, CaseStanding],
         models: Sequence[str],
-        matches: Sequence[Match],
+        matches: Sequence[NewAndOld],
         reviewer: str,
     ) -> None:
         """`cases` include the retired ones, whose confabulations stand."""
@@ -126,7 +126,7 @@ class Guide:
         for model in models:
             self._open_places((model,))
 
-    def update(self, case_id: str, standing: Standing) -> None:
+    def update(self, case_id: str, standing: CaseStanding) -> None:
         if case_id in self._places and standing == self._standings[self._places[case_id]]:
             return
         vars(self).pop("_undecided", None)
@@ -195,7 +195,7 @@ class Guide:
                 screens |= dict.fromkeys(screen for screen, _, is_a_look in wanted if is_a_look)
         return list(screens)
 
-    def _to_read(self, index: int, match: Match) -> Iterator[tuple[Screen, bool, bool]]:
+    def _to_read(self, index: int, match: NewAndOld) -> Iterator[tuple[Screen, bool, bool]]:
         """Each screen that is open, whether it has an unread answer, and whether NEW's needs a look."""
         for case, standing in zip(self._cases, self._standings, strict=True):
             unread, looks = standing.unread, standing.not_looked_at[index]

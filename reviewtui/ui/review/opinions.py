@@ -1,4 +1,4 @@
-"""What others said about the answers on screen, when the reviewer may see it."""
+"""What was said elsewhere about the answers on screen, once the reviewer may see it."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -8,9 +8,8 @@ from reviewtui.records import OVERALL, Confabulation, Mark, Preference
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import one_line
-from reviewtui.ui.review.pairing import Pairing
+from reviewtui.ui.review.pairing import SIDES, Pairing
 
-_SIDES = "AB"
 _LONGEST_QUOTE = 100
 
 
@@ -33,9 +32,9 @@ def _opinions(pairing: Pairing, *, judge: bool) -> list[Opinion]:
     for side, ref in enumerate(pairing.refs):
         for mark in pairing.evidence.labels(Mark, ref, judge=judge):
             if mark.criterion in rows:
-                said[rows[mark.criterion], mark.by].append(f"{_SIDES[side]} {'✓' if mark.met else '✗'}")
+                said[rows[mark.criterion], mark.by].append(f"{SIDES[side]} {'✓' if mark.met else '✗'}")
             elif mark.criterion == OVERALL:
-                said[last, mark.by].append(f"{_SIDES[side]} {'passes' if mark.met else 'fails'} overall")
+                said[last, mark.by].append(f"{SIDES[side]} {'passes' if mark.met else 'fails'} overall")
     choices: dict[str, list[Preference]] = defaultdict(list)
     for choice in pairing.evidence.labels(Preference, pairing.refs[0], judge=judge):
         if {choice.ref, choice.second} == set(pairing.refs):
@@ -46,7 +45,7 @@ def _opinions(pairing: Pairing, *, judge: bool) -> list[Opinion]:
     verb = "suspects" if judge else "marked an invention in"
     for side, ref in enumerate(pairing.refs):
         for flag in pairing.evidence.labels(Confabulation, ref, judge=judge):
-            found.append(Opinion(last, flag.by, f"{verb} {_SIDES[side]}: “{_quote(flag, pairing)}”"))
+            found.append(Opinion(last, flag.by, f"{verb} {SIDES[side]}: “{_quote(flag, pairing)}”"))
     if not judge:
         return [each for each in found if each.by != pairing.reviewer]
     # A judge may be one of the contestants, so its name waits for the reveal.
@@ -77,11 +76,11 @@ def _name(judge: str, judges: list[str], pairing: Pairing) -> str:
     return f"judge {judge if pairing.revealed else judges.index(judge) + 1} (model-labelled)"
 
 
-# Finds the marks that a reviewer gave in another pairing and, not seeing them, replaced in this one.
-
-
 def contradicted(workspace: Workspace, pairing: Pairing) -> list[Mark]:
-    """The earlier marks. There are none until the pairing is finished, as they would give an answer away."""
+    """The marks that the reviewer gave in another pairing and, not seeing them, replaced in this one.
+
+    There are none until the pairing is finished, as they would give an answer away.
+    """
     if not pairing.finished or not pairing.is_pair or pairing.is_equal:
         return []
     refs, elsewhere = pairing.refs, Evidence(pairing.case)

@@ -12,6 +12,7 @@ from reviewtui.text import digest
 from reviewtui.ui.review import copies
 from reviewtui.ui.review.seen import UNASKED, knows_author
 
+SIDES = "AB"
 L = TypeVar("L", bound=Label)
 
 
@@ -198,7 +199,7 @@ class Pairing:
             )
         ]
 
-    def _places(self) -> list[copies.Place]:
+    def _places(self) -> list[copies.Labelled]:
         return [tuple(replace(ref, repeat=repeat) for ref in self.refs) for repeat in self.repeats]
 
 
@@ -219,9 +220,6 @@ def _identity(ref: Ref) -> tuple[str, int, str]:
 def _in_repeat(label: L, repeat: int) -> L:
     refs = {name: getattr(label, name, None) for name in ("ref", "second", "beside")}
     return replace(label, **{name: replace(ref, repeat=repeat) for name, ref in refs.items() if ref})
-
-
-# Pairings that ask for less, or tell less, than the ordinary one.
 
 
 class PreferenceOnly(Pairing):

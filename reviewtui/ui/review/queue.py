@@ -1,191 +1,39 @@
-"""Which pairings a reviewer gets, and in what order."""
+"""The pairings of a review in their order, and how that order carries over when the store changes."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-from msgspec import Struct
 
 from reviewtui.cases.load import category_key
 from reviewtui.cases.model import Case
-from reviewtui.errors import UserError
-from reviewtui.records import Confabulation, Mark, Preference, Ref, tags_in
-from reviewtui.scoring.outcomes import votes_on
-from reviewtui.scoring.voters import is_doubted
-from reviewtui.store.evidence import Evidence
+from reviewtui.errors import StoreError, UserError
+from reviewtui.records import Label
 from reviewtui.store.workspace import Workspace
-from reviewtui.text import listing
-from reviewtui.ui.review.pairing import Pairing, PreferenceOnly, meetings
+from reviewtui.ui.review.pairing import DoubtsOnly, Pairing, PreferenceOnly, meeting_in
+from reviewtui.ui.review.selection import (
+    NothingToReview,
+    QueueItem,
+    Selection,
+    all_items,
+    item_for,
+    nothing_to_review,
+    shuffled_place,
+)
 
-
-class Entry(Struct, array_like=True, gc=False):
-    """A pairing, small enough to keep thousands of them in an index."""
-
-    order: int
-    case: str
-    repeats: list[int]
-    finished: bool
-    fatal: bool  # Known to this reviewer, as is the next.
-    differ: bool
-    scored_by_others: bool
-    disputed: bool
-    has_uncopied: bool
-    doubted: bool
-    # In a guided review these differ from screen to screen.
-    models: tuple[str, ...] = ()
-    preference_only: bool = False
-    tags: tuple[str, ...] = ()  # Of the notes that the screen shows.
-    unsure: bool = False
-
-
-class Selection(NamedTuple):
-    category: str | None = None
-    unscored: bool = False
-    disputed: bool = False
-    doubts: bool = False
-    unsure: bool = False
-    guided: bool = False
-    prefer: bool = False
-    limit: int | None = None
-    case: str | None = None
-    old_then_new: bool = False  # A guided review of two named models also settles the decision between them.
-
-    @property
-    def by_results(self) -> bool:
-        """Whether results chose the queue. It is then no fair sample, so its preferences prove nothing."""
-        return self.disputed or self.doubts or self.unsure
-
-    @property
-    def moves_on(self) -> bool:
-        """Whether a screen takes one key, which also leads to the next."""
-        return self.prefer or self.unsure
-
-    @property
-    def is_shuffled(self) -> bool:
-        """Whether chance alone chose what is shown, as a proof by preferences needs."""
-        return not (self.by_results or self.guided or self.case)
-
-    def takes(self, entry: Entry) -> bool:
-        if self.case not in (None, entry.case) or (self.unsure and not entry.unsure):
-            return False
-        if self.unscored and entry.scored_by_others and not (entry.finished or entry.unsure):
-            return False
-        return (entry.disputed or not self.disputed) and (entry.doubted or not self.doubts)
-
-
-def shuffled_place(reviewer: str, name: str, repeat: int) -> int:
-    """A number to sort by, which is random but always the same."""
-    seed = f"{reviewer}\n{name}\n{repeat}".encode(errors="replace")
-    return int.from_bytes(hashlib.sha256(seed).digest()[:6])
-
-
-def entry_for(pairing: Pairing) -> Entry:
-    finished = pairing.finished
-    return Entry(
-        order=shuffled_place(pairing.reviewer, pairing.case.id, pairing.repeats[0]),
-        case=pairing.case.id,
-        repeats=pairing.repeats,
-        finished=finished,
-        fatal=any(map(pairing.is_fatal, pairing.sides)),
-        differ=_differ(pairing),
-        scored_by_others=_scored_by_others(pairing),
-        disputed=any(_is_disputed(pairing.evidence, ref) for ref in pairing.refs),
-        has_uncopied=any(pairing.uncopied()),
-        doubted=is_doubted(pairing.evidence, pairing.refs),
-        tags=tuple(sorted({tag for side in pairing.sides for tag in tags_in(pairing.note(side))})),
-        unsure=pairing.is_unsure,
-    )
-
-
-def _is_disputed(evidence: Evidence, ref: Ref) -> bool:
-    return not evidence.labels(Confabulation, ref) and (
-        any(votes and 2 * sum(votes) == len(votes) for votes in votes_on(evidence, ref).values())
-        or any(evidence.ruling(ref, check).is_disputed for check in evidence.case.checks)
-    )
-
-
-def _differ(pairing: Pairing) -> bool:
-    """Whether the screen shows a difference in checks, marks or preference."""
-    if not pairing.is_pair:
-        return False
-
-    def standing(side: int) -> list[object]:
-        checks = (pairing.evidence.ruling(pairing.refs[side], check).status for check in pairing.case.checks)
-        marks = (pairing.met(row, side) for row in range(len(pairing.case.criteria)))
-        return [pairing.is_fatal(side), *checks, *marks]
-
-    preferred = pairing.preference is not None and pairing.preference.winner in ("first", "second")
-    return preferred or standing(0) != standing(1)
-
-
-def _scored_by_others(pairing: Pairing) -> bool:
-    """Whether colleagues have left nothing pending in it."""
-    evidence, wanted = pairing.evidence, {criterion.text for criterion in pairing.case.criteria}
-    if not wanted or isinstance(pairing, PreferenceOnly):
-        given = evidence.labels(Preference, pairing.refs[0])
-        if isinstance(pairing, PreferenceOnly):
-            given = [each for each in given if pairing.refs[1] in (each.ref, each.second)]
-        return any(each.by != pairing.reviewer for each in given)
-    return all(
-        any(mark.by != pairing.reviewer for mark in evidence.labels(Confabulation, ref))
-        or wanted <= {mark.criterion for mark in evidence.labels(Mark, ref) if mark.by != pairing.reviewer}
-        for ref in pairing.refs
-    )
-
-
-def all_entries(workspace: Workspace, models: Sequence[str], kind: type[Pairing] = Pairing) -> list[Entry]:
-    """Every pairing, shuffled the same way each time for one reviewer, with first repeats first."""
-
-    def entries_of(case: Case) -> list[Entry]:
-        evidence = workspace.evidence(case)
-        groups = meetings(evidence, models)
-        return [entry_for(kind(evidence, models, repeats, workspace.reviewer)) for repeats in groups]
-
-    by_case = workspace.survey(
-        f"queue {kind.__name__} {[workspace.reviewer, *sorted(models)]}", list[Entry], entries_of
-    )
-    entries = [entry for found in by_case.values() for entry in found]
-    return sorted(entries, key=lambda entry: (entry.repeats[0] << 48) + entry.order)
-
-
-class NothingToReview(UserError):
-    """An empty queue, which is news and not a fault."""
-
-
-def nothing_to_review(models: list[str], selection: Selection, any_entries: bool) -> NothingToReview:
-    names = " and ".join(models)
-    if not any_entries:
-        return NothingToReview(
-            f"{names} have answered no case in common.",
-            "Review each alone: 'reviewtui review MODEL'. 'reviewtui status' lists any stale answers.",
-        )
-    if selection.case:
-        return NothingToReview(f"There is nothing by {names} to review in the case '{selection.case}'.")
-    if selection.doubts:
-        return NothingToReview(f"No judge has doubts about {names}.", "'reviewtui judge MODEL' asks one.")
-    if selection.unsure:
-        return NothingToReview(f"No check is unsure for {listing(models)}.")
-    if selection.disputed:
-        return NothingToReview(f"Nothing is disputed for {names}.")
-    if selection.unscored:
-        return NothingToReview(
-            f"Colleagues have scored everything for {names}.", "Next: 'reviewtui scorecard'."
-        )
-    return NothingToReview(f"There is nothing by {names} to review in '{selection.category}'.")
-
-
-# A sitting's queue as the store now has it, and how the earlier one carries over.
+Repeats = set[tuple[str, int]]  # Case ids, each with the number of a repeat.
 
 
 @dataclass
-class Outlook:
+class QueueUpdate:
+    """A queue as the store now has it."""
+
     models: list[str]  # Under today's names.
-    kept: dict[int, Entry]  # By earlier position, in that order.
-    added: list[Entry] = field(default_factory=list)
-    unqueued: list[Entry] = field(default_factory=list)
+    earlier_size: int
+    kept: dict[int, QueueItem] = field(default_factory=dict)  # By earlier position, in that order.
+    added: list[QueueItem] = field(default_factory=list)
+    left_out: list[QueueItem] = field(default_factory=list)
     beyond_limit: int = 0
-    earlier_size: int = 0
 
 
 def current_ids(cases: Mapping[str, Case]) -> dict[str, str]:
@@ -193,51 +41,250 @@ def current_ids(cases: Mapping[str, Case]) -> dict[str, str]:
     return {each: case.id for case in cases.values() for each in case.ids}
 
 
-def outlook_of(
-    models: list[str],
-    queue: Sequence[Entry],
-    entries: Sequence[Entry],
-    cases: Mapping[str, Case],
-    selection: Selection,
-) -> Outlook:
-    """What was queued stays, though scoring it may have changed what the selection would take."""
-    found = _matches(queue, entries, cases)
-    kept = {id(entry) for entry in found.values()}
-    outlook = Outlook(models, found)
-    wanted = selection.category and category_key(selection.category)
-    for entry in entries:
-        if id(entry) not in kept:
-            in_category = not wanted or wanted == category_key(cases[entry.case].category)
-            is_taken = in_category and selection.takes(entry)
-            (outlook.added if is_taken and not selection.limit else outlook.unqueued).append(entry)
-            outlook.beyond_limit += bool(is_taken and selection.limit and not entry.finished)
-    return outlook
+class Queue(ABC):
+    """What both kinds of queue share: the items, and reading one as a pairing."""
+
+    news = ""  # What opening the queue settled, in words.
+
+    def __init__(self, workspace: Workspace, models: Sequence[str], selection: Selection) -> None:
+        self.workspace, self.models, self.selection = workspace, list(models), selection
+        self.items: list[QueueItem] = []
+        self.finished_count = 0
+        self._roster = workspace.store.roster
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[QueueItem]:
+        return iter(self.items)
+
+    def __getitem__(self, position: int) -> QueueItem:
+        return self.items[position]
+
+    def pairing_at(self, position: int) -> Pairing:
+        return self.load(self.items[position], self.models)
+
+    def load(self, item: QueueItem, models: Sequence[str]) -> Pairing:
+        return self._meeting(item.case, item.repeats[0], item.models or models, self._kind_of(item))
+
+    def _meeting(self, case_id: str, repeat: int, models: Sequence[str], kind: type[Pairing]) -> Pairing:
+        self.workspace.store.anchor.require()
+        if case_id not in self.workspace.cases:
+            raise UserError(f"The case '{case_id}' has left the workspace.")
+        evidence = self.workspace.evidence(self.workspace.cases[case_id])
+        # Another process or a pull may have changed the answers since the queue was made.
+        if (pairing := meeting_in(evidence, repeat, models, kind, self.workspace.reviewer)) is None:
+            raise UserError(f"The answers to '{case_id}' have left the store.")
+        return pairing
+
+    def _store_copies(self, pairing: Pairing) -> None:
+        """Gives its answers the marks that the reviewer gave to equal texts."""
+        # A store that cannot be written can still be read; the first mark says what is wrong.
+        with suppress(StoreError):
+            self.workspace.record(pairing.evidence, pairing.uncopied())
+
+    def _item_for(self, pairing: Pairing) -> QueueItem:
+        item = item_for(pairing)
+        if self.selection.guided or self.selection.unsure:
+            item.models = tuple(sorted(ref.model for ref in pairing.refs))
+            item.preference_only = isinstance(pairing, PreferenceOnly)
+        return item
+
+    def _count_finished(self) -> None:
+        self.finished_count = sum(item.finished for item in self.items)
+
+    def update(self, position: int, pairing: Pairing) -> None:
+        """Takes note of the pairing that is on screen, as it now stands."""
+        item = self._item_for(pairing)
+        self.finished_count += item.finished - self.items[position].finished
+        self.items[position] = item
+
+    def recount(self, case_id: str) -> None:
+        """Reads a case's pairings again, after marks were stored that reach beyond the one on screen."""
+        self._read_again(self.items, case_id)
+        self._count_finished()
+
+    def _read_again(self, items: list[QueueItem], case_id: str) -> None:
+        items[:] = [
+            self._item_for(self.load(each, self.models)) if each.case == case_id else each for each in items
+        ]
+
+    def prepare_update(self, workspace: Workspace) -> QueueUpdate:
+        """The slow half of a refresh. It changes nothing, so another thread may call it."""
+        models = [workspace.store.roster.name_of(self._roster.keys_of(model)[0]) for model in self.models]
+        if len(set(models)) < len(models):
+            raise NothingToReview("Two of the models under review are now one.")
+        return self._update_from(workspace, models)
+
+    def adopt(self, update: QueueUpdate) -> None:
+        self.models, self._roster = update.models, self.workspace.store.roster
+        self.items = [*update.kept.values(), *update.added]
+        self._count_finished()
+
+    def first_position(self) -> int:
+        return 0
+
+    def next_unfinished(self, position: int) -> int | None:
+        """The next one after this, going round, if that is known ahead."""
+        return None
+
+    @abstractmethod
+    def onward(self, position: int, pairing: Pairing) -> int | None:
+        """Where the reviewer goes on to, or None at the end."""
+
+    @abstractmethod
+    def is_complete(self) -> bool: ...
+
+    @abstractmethod
+    def progress(self, position: int) -> tuple[str, int, int]:
+        """Where the reviewer is, in words, and how much is done of how much."""
+
+    @abstractmethod
+    def finished_repeats(self) -> Repeats | None:
+        """What a scorecard may show without spoiling the review; None once that is everything."""
+
+    @abstractmethod
+    def reach_other_items(self, labels: list[Label], pairing: Pairing) -> bool:
+        """Whether these labels, given in this pairing, can change another."""
+
+    @abstractmethod
+    def _kind_of(self, item: QueueItem) -> type[Pairing]: ...
+
+    @abstractmethod
+    def _update_from(self, workspace: Workspace, models: list[str]) -> QueueUpdate: ...
 
 
-def _matches(queue: Sequence[Entry], entries: Sequence[Entry], cases: Mapping[str, Case]) -> dict[int, Entry]:
-    """By position in the queue, the entry that it has become. Two that became one keep the first place."""
-    ids = current_ids(cases)
-    places = {
-        (entry.case, repeat, entry.models): index
-        for index, entry in enumerate(entries)
-        for repeat in entry.repeats
-    }
-    positions: dict[int, int] = {}
-    for position, old in enumerate(queue):
-        if (index := places.get((ids.get(old.case, ""), old.repeats[0], old.models))) is not None:
-            positions.setdefault(index, position)
-    return {position: entries[index] for index, position in positions.items()}
+class FixedQueue(Queue):
+    """All the pairings that a selection takes, known from the start."""
 
+    def __init__(
+        self, workspace: Workspace, models: Sequence[str], selection: Selection, first_case: str = ""
+    ) -> None:
+        super().__init__(workspace, models, selection)
+        self._kind = DoubtsOnly if selection.unsure else PreferenceOnly if selection.prefer else Pairing
+        self._left_out: list[QueueItem] = []
+        self._beyond_limit = 0
+        # A queue chosen by results is full of finished cases; there, moving on is what counts.
+        self._visited: set[int] = set()
+        settled = self._fill(first_case)
+        if selection.limit:
+            self._shorten(selection.limit)
+        self._count_finished()
+        if settled:
+            left = len(self.items) - self.finished_count + self._beyond_limit
+            rest = f"{left:,} left to read." if left else "Nothing is left to read."
+            self.news = f"Copied your marks to {settled:,} with texts that you have scored. {rest}"
 
-def row_after(before: Pairing, row: int, after: Pairing) -> int:
-    """Where the cursor belongs in a newer reading of a pairing: on the criterion that it was on."""
-    if sorted(ref.hash for ref in before.refs) != sorted(ref.hash for ref in after.refs):
-        return after.first_open_row()
-    if row < 0:
-        check, doubts = before.doubts[row], after.doubts
-        return doubts.index(check) - len(doubts) if check in doubts else after.first_open_row()
-    if row >= len(before.case.criteria):
-        return max(0, after.rows - 1) if before.is_pair else 0
-    text = before.case.criteria[row].text
-    rows = (index for index, each in enumerate(after.case.criteria) if text in (each.text, *each.was))
-    return next(rows, max(0, min(row, after.rows - 1)))
+    def _fill(self, first_case: str) -> int:
+        """Returns how many pairings were finished by copies from equal texts."""
+        items, settled = self._all_items(self.workspace, self.models), 0
+        in_category = {case.id for case in self.workspace.cases_in(self.selection.category)}
+        for item in sorted(items, key=lambda item: item.case != first_case):
+            if item.has_uncopied:
+                self._store_copies(pairing := self.load(item, self.models))
+                was_finished, item = item.finished, self._item_for(pairing)
+                settled += item.finished and not was_finished and item.case in in_category
+            is_taken = item.case in in_category and self.selection.takes(item)
+            (self.items if is_taken else self._left_out).append(item)
+        if not self.items:
+            raise nothing_to_review(self.models, self.selection, bool(items))
+        return settled
+
+    def _shorten(self, limit: int) -> None:
+        ordered = sorted(self.items, key=lambda item: item.finished)
+        size = min(limit, sum(not item.finished for item in ordered) or len(ordered))
+        self.items = ordered[:size]
+        self._left_out += ordered[size:]
+        self._beyond_limit = sum(not item.finished for item in ordered[size:])
+
+    def _all_items(self, workspace: Workspace, models: Sequence[str]) -> list[QueueItem]:
+        if not self.selection.unsure:
+            return all_items(workspace, models, self._kind)
+        # An unsure answer is shown alone, whichever model gave it.
+        items = []
+        for model in models:
+            for item in all_items(workspace, [model], self._kind):
+                item.models = (model,)
+                items.append(item)
+        # A case's answers come together, in an order that tells nothing of their authors.
+        return sorted(
+            items,
+            key=lambda each: (each.order, shuffled_place(workspace.reviewer, each.models[0], each.order)),
+        )
+
+    def _kind_of(self, item: QueueItem) -> type[Pairing]:
+        return self._kind
+
+    def _is_open(self, position: int) -> bool:
+        if self.selection.unsure:
+            return self.items[position].unsure
+        return (
+            position not in self._visited if self.selection.by_results else not self.items[position].finished
+        )
+
+    def first_position(self) -> int:
+        return next(filter(self._is_open, range(len(self.items))), 0)
+
+    def next_unfinished(self, position: int) -> int | None:
+        size = len(self.items)
+        return next(filter(self._is_open, ((position + step) % size for step in range(1, size))), None)
+
+    def onward(self, position: int, pairing: Pairing) -> int | None:
+        return self.next_unfinished(position)
+
+    def is_complete(self) -> bool:
+        return self.finished_count == len(self.items) and not self._beyond_limit
+
+    def progress(self, position: int) -> tuple[str, int, int]:
+        return f"{position + 1:,}/{len(self.items):,}", self.finished_count, len(self.items)
+
+    def finished_repeats(self) -> Repeats | None:
+        items = [*self.items, *self._left_out]
+        if all(item.finished for item in items):
+            return None
+        places = [((item.case, repeat), item.finished) for item in items for repeat in item.repeats]
+        return {place for place, _ in places} - {place for place, is_finished in places if not is_finished}
+
+    def reach_other_items(self, labels: list[Label], pairing: Pairing) -> bool:
+        return self.selection.unsure or any(label.ref.repeat not in pairing.repeats for label in labels)
+
+    def update(self, position: int, pairing: Pairing) -> None:
+        super().update(position, pairing)
+        self._visited.add(position)
+
+    def recount(self, case_id: str) -> None:
+        super().recount(case_id)
+        self._read_again(self._left_out, case_id)
+
+    def _update_from(self, workspace: Workspace, models: list[str]) -> QueueUpdate:
+        """What was queued stays, though scoring it may have changed what the selection would take."""
+        selection, items = self.selection, self._all_items(workspace, models)
+        update = QueueUpdate(models, len(self.items), self._successors(items, workspace.cases))
+        kept = {id(item) for item in update.kept.values()}
+        wanted = selection.category and category_key(selection.category)
+        for item in items:
+            if id(item) not in kept:
+                in_category = not wanted or wanted == category_key(workspace.cases[item.case].category)
+                is_taken = in_category and selection.takes(item)
+                (update.added if is_taken and not selection.limit else update.left_out).append(item)
+                update.beyond_limit += bool(is_taken and selection.limit and not item.finished)
+        return update
+
+    def _successors(self, items: Sequence[QueueItem], cases: Mapping[str, Case]) -> dict[int, QueueItem]:
+        """By position, the new item that each has become. Two that became one keep the first place."""
+        ids = current_ids(cases)
+        places = {
+            (item.case, repeat, item.models): index
+            for index, item in enumerate(items)
+            for repeat in item.repeats
+        }
+        positions: dict[int, int] = {}
+        for position, old in enumerate(self.items):
+            if (index := places.get((ids.get(old.case, ""), old.repeats[0], old.models))) is not None:
+                positions.setdefault(index, position)
+        return {position: items[index] for index, position in positions.items()}
+
+    def adopt(self, update: QueueUpdate) -> None:
+        super().adopt(update)
+        self._left_out, self._beyond_limit = update.left_out, update.beyond_limit
+        self._visited = {new for new, old in enumerate(update.kept) if old in self._visited}

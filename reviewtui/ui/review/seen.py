@@ -33,7 +33,7 @@ def remembering(tell: Callable[[str], None]) -> Iterator[None]:
         tell(f"This look is remembered only until you quit. {error}")
 
 
-def remember(workspace: Workspace, evidence: Evidence, refs: Iterable[Ref], reason: str) -> None:
+def remember_seen(workspace: Workspace, evidence: Evidence, refs: Iterable[Ref], reason: str) -> None:
     """Stores that the reviewer knows who wrote these answers, once for each."""
     reviewer = workspace.reviewer
     new = _unrevealed(evidence, reviewer, refs)

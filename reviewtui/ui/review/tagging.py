@@ -26,7 +26,7 @@ def stored_tags(workspace: Workspace) -> dict[str, list[str]]:
 
 
 class TagsInUse:
-    """The tags in the queue, and those in the store when the sitting's first note was begun."""
+    """The tags in the queue, and those in the store when the session's first note was begun."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -50,7 +50,7 @@ class TagsInUse:
         # Notes on this case that the screen hides would hint at who wrote its answers.
         here = session.pairing.case.id
         uses = {(case, tag) for case, tags in self._stored.items() if case != here for tag in tags}
-        uses |= {(entry.case, tag) for entry in session.queue for tag in entry.tags}
+        uses |= {(item.case, tag) for item in session.queue for tag in item.tags}
         cases = Counter(tag for _, tag in uses)
         return sorted(cases, key=lambda tag: (-cases[tag], tag))
 

@@ -1,4 +1,4 @@
-"""Looks for changes to a workspace in a thread, and prepares what a sitting needs to take them in."""
+"""Looks for changes to a workspace in a thread, and prepares what a session needs to take them in."""
 
 import copy
 import os
@@ -15,7 +15,7 @@ from reviewtui.errors import Problem, UserError
 from reviewtui.files.cache import stamp
 from reviewtui.files.names import files_under
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.queue import Outlook
+from reviewtui.ui.review.queue import QueueUpdate
 from reviewtui.ui.review.session import Session
 
 # After a look, so many times its processor time pass before the next, which bounds the cost at any size.
@@ -28,30 +28,30 @@ _TICK_NS = 20_000_000
 
 class News(NamedTuple):
     workspace: Workspace
-    outlook: Outlook
+    update: QueueUpdate
 
 
-class Lookout:
+class Watcher:
     def __init__(self, session: Session) -> None:
         self._session, self._workspace = session, session.workspace
         self._look: Future[News | None] | None = None
         self._next_look = 0.0
         self._store_count = 0
         self._files_stamp: int | None = None
-        self._queue_looked_at = session.queue
+        self._items_looked_at = session.queue.items
 
     def poll(self) -> News | None:
         """Returns at once: with a finished look's news, or its error. It starts the next look when due."""
         if self._look and self._look.done():
             look, self._look = self._look, None
-            if self._queue_looked_at is self._session.queue:
+            if self._items_looked_at is self._session.queue.items:
                 return look.result()
-            # The sitting refreshed itself meanwhile, so the look's positions are out of date.
+            # The session refreshed itself meanwhile, so the look's positions are out of date.
             self.look_again()
         if not self._look and time.monotonic() >= self._next_look:
             store, self._look = self._workspace.store, Future()
             earlier, self._store_count = self._store_count, store.changes.count()
-            self._queue_looked_at = self._session.queue
+            self._items_looked_at = self._session.queue.items
             store.touched.clear()
             Thread(target=self._run, args=(self._look, earlier != self._store_count), daemon=True).start()
         return None
@@ -65,7 +65,7 @@ class Lookout:
             news = None
             if self._files_changed() or store_changed:
                 rest, fresh = _REST_AFTER_NEWS, self._workspace.read_afresh()
-                news = News(fresh, self._session.look(fresh))
+                news = News(fresh, self._session.queue.prepare_update(fresh))
             look.set_result(news)
         except OSError as error:
             # Git is still at work, and a file went between being listed and being read.
@@ -90,21 +90,21 @@ class Lookout:
         return earlier != self._files_stamp
 
     def take_in(self, news: News) -> list[Problem]:
-        """Refreshes the sitting, and returns the errors in the files. If it raises, nothing has changed."""
+        """Refreshes the session, and returns the errors in the files. If it raises, nothing has changed."""
         workspace, session = self._workspace, self._session
         earlier = copy.copy(workspace)
         earlier.store = copy.copy(workspace.store)
         errors = workspace.adopt(news.workspace)
         try:
-            if len(session.queue) != news.outlook.earlier_size:
+            if len(session.queue) != news.update.earlier_size:
                 # A guided review has gone on to a screen that the look did not see.
-                news = news._replace(outlook=session.look(workspace))
-            session.refresh(news.outlook)
+                news = news._replace(update=session.queue.prepare_update(workspace))
+            session.refresh(news.update)
         except UserError:
             workspace.adopt(earlier)
             raise
         # Keys that came during the look may be missing from it.
         for case_id in workspace.store.touched & workspace.cases.keys():
             with suppress(UserError):
-                session.recount(case_id)
+                session.queue.recount(case_id)
         return errors

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
-
-from textual.geometry import Offset
 
 from reviewtui.cases import amend
 from reviewtui.cases.load import MAX_CASE_BYTES
@@ -15,25 +12,24 @@ from reviewtui.checks.must_pass import waiver_warning
 from reviewtui.errors import Problem, UserError
 from reviewtui.records import Baseline
 from reviewtui.reports.render.lines import Steps, aside
-from reviewtui.reports.render.spans import Row, padded, wrap
+from reviewtui.reports.render.spans import Row
 from reviewtui.sandbox.consent import Consent
 from reviewtui.scoring.faults import failed_by_all, faults_of
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, one_line, read_text
-from reviewtui.ui.review.amending import Change, addition, consequences, rewording, sharing, write
-from reviewtui.ui.review.queue import NothingToReview
+from reviewtui.ui.review.amending import CaseChange, addition, consequences, rewording, sharing, write_changes
+from reviewtui.ui.review.selection import NothingToReview
 from reviewtui.ui.screens.chooser import Chooser
 from reviewtui.ui.screens.panes import Panes
-from reviewtui.ui.screens.view import Host, View
-from reviewtui.ui.widgets.bars import hint, key_bar, title_bar
-from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.screens.question import CANCEL, Option, QuestionBar
+from reviewtui.ui.screens.view import Host
+from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.ui.widgets.line_input import LineInput
 from reviewtui.ui.work import Work
-
-# Runs one case's missing checks between keys.
 
 
 def check_case(workspace: Workspace, case: Case, ended: Callable[[str], None]) -> Steps[None]:
-    """Asks nothing, so a command runs only where 'reviewtui check' would run it without a question."""
+    """Runs a case's missing checks between keys, but no command that would need the user's consent."""
     evidence = workspace.evidence(case)
     if not (jobs := jobs_for(evidence, evidence.answers.values())):
         return
@@ -52,59 +48,7 @@ def check_case(workspace: Workspace, case: Case, ended: Callable[[str], None]) -
     ended(f"'reviewtui check' has {count(left, 'check')} left to run." if left else "Its checks have run.")
 
 
-# A question at the foot of another screen. Only its own keys answer it, and none gets past it.
-
-
-class Option(NamedTuple):
-    key: str
-    words: str
-    choose: Callable[[], None]
-
-
-CANCEL = Option("escape", "cancel", lambda: None)
-
-
-class Question(View):
-    def __init__(
-        self, host: Host, lines: Sequence[tuple[str, str]], options: Sequence[Option], leave: Option = CANCEL
-    ) -> None:
-        """Each line is a text and its tone. `leave` is what Esc does."""
-        super().__init__(host)
-        self.below, self.lines, self.options, self.leave = host.view, lines, options, leave
-
-    def draw(self, width: int, height: int) -> list[Row]:
-        margin = [(" ", "bar")]
-        foot = [
-            padded(row, width, "bar")
-            for text, tone in self.lines
-            for row in wrap([(one_line(text), f"bar {tone}")], width, margin, margin)[:3]
-        ]
-        hints = [hint(each.key, each.words, f"@key:{each.key}") for each in self.options]
-        foot.append(key_bar(self.keymap, [*hints, hint("esc", self.leave.words, "@key:escape")], width))
-        self.below.size = self.size
-        return [*self.below.draw(width, max(1, height - len(foot) + 1))[:-1], *foot][-height:]
-
-    def press(self, key: str) -> None:
-        if key in ("ctrl+c", "ctrl+z"):
-            super().press(key)
-        elif chosen := next((each for each in (*self.options, self.leave) if each.key == key.lower()), None):
-            # The answer counts even if the screen below has lost its case.
-            with suppress(UserError):
-                self.host.close()
-            chosen.choose()
-
-    def click(self, at: Offset, spot: str) -> None:
-        if spot.startswith("key:"):
-            self.press(spot.removeprefix("key:"))
-
-    def scroll(self, rows: int) -> None:
-        self.below.scroll(rows)
-
-
-# The keys that change a case's file from the review: what each asks, and what it then says.
-
-
-class Texts(Chooser[str]):
+class TextChooser(Chooser[str]):
     def __init__(
         self, host: Host, title: str, verb: str, texts: list[str], chosen: Callable[[str], None]
     ) -> None:
@@ -125,7 +69,7 @@ class Texts(Chooser[str]):
         self._chosen(item)
 
 
-class Amending:
+class CaseEditor:
     """One use of a key. It holds the case that was on screen when the key was pressed."""
 
     def __init__(self, review: Panes) -> None:
@@ -140,19 +84,21 @@ class Amending:
                     change = addition(self.workspace, self.case, text)
                     self._apply([change], "Added a criterion", row=len(self.case.criteria))
 
-        self.review.entry = Entry("new criterion", submit=submit)
+        self.review.entry = LineInput("new criterion", submit=submit)
 
     def reword(self) -> None:
         if not self.case.criteria:
             self.host.tell(f"This case has no criterion. {self.host.keymap.label('add_criterion')} adds one.")
-        elif self.session.on_preference or self.session.row < 0:
+        elif self.session.cursor.on_preference or self.session.cursor.row < 0:
             texts = [each.text for each in self.case.criteria]
-            self.host.open(Texts(self.host, "Reword which criterion?", "reword", texts, self._ask_wording))
+            self.host.open(
+                TextChooser(self.host, "Reword which criterion?", "reword", texts, self._ask_wording)
+            )
         else:
-            self._ask_wording(self.case.criteria[self.session.row].text)
+            self._ask_wording(self.case.criteria[self.session.cursor.row].text)
 
     def _ask_wording(self, old: str, typed: str = "") -> None:
-        self.review.entry = Entry("reword", typed or old, lambda new: self._ask_where(old, new.strip()))
+        self.review.entry = LineInput("reword", typed or old, lambda new: self._ask_where(old, new.strip()))
 
     def _ask_where(self, old: str, new: str) -> None:
         if new in ("", old.strip()):
@@ -175,7 +121,7 @@ class Amending:
         self._ask(new, "Do the marks given to the old wording still hold?", [keep, drop])
 
     def _ask(self, new: str, question: str, options: Sequence[Option]) -> None:
-        self.host.open(Question(self.host, [(f"→ {new}", "em"), (question, "accent")], options))
+        self.host.open(QuestionBar(self.host, [(f"→ {new}", "em"), (question, "accent")], options))
 
     def _reword(self, old: str, new: str, cases: Sequence[Case], *, marks_hold: bool) -> None:
         try:
@@ -186,10 +132,12 @@ class Amending:
             self._ask_wording(old, typed=new)
             raise
 
-    def _apply(self, changes: Sequence[Change], done: str, row: int, *, tells_effect: bool = True) -> None:
+    def _apply(
+        self, changes: Sequence[CaseChange], done: str, row: int, *, tells_effect: bool = True
+    ) -> None:
         def rewrite(forward: bool) -> None:
             before = self.workspace.cases
-            write(self.workspace, changes, forward)
+            write_changes(self.workspace, changes, forward)
             ids = {each.case.id for each in changes} & before.keys() & self.workspace.cases.keys()
             effect = consequences(
                 self.workspace, [(before[each], self.workspace.cases[each]) for each in ids]
@@ -202,20 +150,22 @@ class Amending:
 
     def waive(self) -> None:
         """Waives the test that every model fails, or asks which of the failing ones."""
-        evidence, ref = self.session.pairing.evidence, self.session.pairing.refs[self.session.side]
+        evidence, ref = self.session.pairing.evidence, self.session.pairing.refs[self.session.cursor.side]
         unfair = failed_by_all(evidence)
         failing = [name for fault in faults_of(evidence, ref) if fault.tests for name in fault.tests.failed]
         if len(unfair) == 1:
             self._waive(unfair[0])
         elif tests := list(dict.fromkeys(unfair + failing)):
-            self.host.open(Texts(self.host, "Waive which test for every model?", "waive", tests, self._waive))
+            self.host.open(
+                TextChooser(self.host, "Waive which test for every model?", "waive", tests, self._waive)
+            )
         else:
             self.host.tell("This answer fails no test that could be waived.")
 
     def _waive(self, test: str) -> None:
-        change = Change(self.case, amend.waiving(self.workspace.root, self.case, [test]))
+        change = CaseChange(self.case, amend.waiving(self.workspace.root, self.case, [test]))
         self._apply(
-            [change], f"Waived {one_line(test)} for every model", self.session.row, tells_effect=False
+            [change], f"Waived {one_line(test)} for every model", self.session.cursor.row, tells_effect=False
         )
         lists = [
             each for each in self.workspace.records_of(self.case, ["baselines"]) if isinstance(each, Baseline)
@@ -253,7 +203,7 @@ class Amending:
         drop = Option("n", "no, its answers are stale", partial(keep, set()))
         options = [Option("y", "yes, keep its answers", partial(keep, {*after.prompt_was, *answered})), drop]
         self.host.open(
-            Question(self.host, [(asked, "accent")], options, drop._replace(key="escape", words="no"))
+            QuestionBar(self.host, [(asked, "accent")], options, drop._replace(key="escape", words="no"))
         )
 
     def _load(self) -> None:
@@ -279,12 +229,12 @@ class Amending:
             self.host.begin(Work("Checking", steps, self.review))
 
     def _offer_editor(self, lines: Sequence[tuple[str, str]]) -> None:
-        self.host.open(Question(self.host, lines, [Option("e", "edit again", self.edit)], self._leave))
+        self.host.open(QuestionBar(self.host, lines, [Option("e", "edit again", self.edit)], self._leave))
 
     def _checked(self, after: Case, outcome: str) -> None:
         if self.workspace.cases.get(after.id) != after:
             return
-        self.session.recount(after.id)
+        self.session.queue.recount(after.id)
         self.review.resume()
         self.host.tell(f"{self._news(after, with_checks=False)} {outcome}")
 

@@ -5,17 +5,17 @@ from collections.abc import Callable
 
 from reviewtui.reports.render.spans import Row, cells, fitted
 from reviewtui.text import one_line
-from reviewtui.ui.review.queue import Entry
+from reviewtui.ui.review.selection import QueueItem
 from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.chooser import Chooser
 from reviewtui.ui.screens.view import Host
 from reviewtui.ui.widgets.bars import hint, title_bar
 
-STATES: dict[str, Callable[[Entry], bool]] = {
-    "any state": lambda entry: True,
-    "unfinished": lambda entry: not entry.finished,
-    "finished": lambda entry: entry.finished,
-    "confabulated": lambda entry: entry.fatal,
+STATES: dict[str, Callable[[QueueItem], bool]] = {
+    "any state": lambda queued: True,
+    "unfinished": lambda queued: not queued.finished,
+    "finished": lambda queued: queued.finished,
+    "confabulated": lambda queued: queued.fatal,
 }
 
 
@@ -23,29 +23,33 @@ class CaseList(Chooser[int]):
     def __init__(self, host: Host, session: Session, go_to: Callable[[int], None]) -> None:
         super().__init__(host)
         self.session, self._go_to, self._cases = session, go_to, host.workspace.cases
-        categories = {self._cases[entry.case].category for entry in session.queue}
+        categories = {self._cases[queued.case].category for queued in session.queue}
         # The first of each list is the filter in force.
         self.categories: list[str | None] = [None, *sorted(categories, key=str.casefold)]
-        tags = Counter(tag for entry in session.queue for tag in entry.tags)
+        tags = Counter(tag for queued in session.queue for tag in queued.tags)
         self.tags: list[str | None] = [None, *sorted(tags, key=lambda tag: (-tags[tag], tag))]
         self.states, self.differing = list(STATES), False
         self._category_width = min(24, max(map(cells, categories)))
-        self._id_width = min(32, max(cells(self._name(entry)) for entry in session.queue))
+        self._id_width = min(32, max(cells(self._name(queued)) for queued in session.queue))
         self._filter()
 
-    def _name(self, entry: Entry) -> str:
-        return entry.case + (f" ~{entry.repeats[0]}" if entry.repeats[0] > 1 else "")
+    def _name(self, queued: QueueItem) -> str:
+        return queued.case + (f" ~{queued.repeats[0]}" if queued.repeats[0] > 1 else "")
 
     def _filter(self) -> None:
         self.items = [
             position
-            for position, entry in enumerate(self.session.queue)
-            if self.categories[0] in (None, self._cases[entry.case].category)
-            and STATES[self.states[0]](entry)
-            and (entry.differ or not self.differing)
-            and self.tags[0] in (None, *entry.tags)
+            for position, queued in enumerate(self.session.queue)
+            if self.categories[0] in (None, self._cases[queued.case].category)
+            and STATES[self.states[0]](queued)
+            and (queued.differ or not self.differing)
+            and self.tags[0] in (None, *queued.tags)
         ]
-        self.cursor = self.items.index(self.session.position) if self.session.position in self.items else 0
+        self.cursor = (
+            self.items.index(self.session.cursor.position)
+            if self.session.cursor.position in self.items
+            else 0
+        )
 
     def press(self, key: str) -> None:
         if key == "c":
@@ -82,15 +86,15 @@ class CaseList(Chooser[int]):
         return [("next_unfinished", "open"), *keys, ("back", "back")]
 
     def item_row(self, item: int, width: int) -> Row:
-        entry = self.session.queue[item]
-        case = self._cases[entry.case]
+        queued = self.session.queue[item]
+        case = self._cases[queued.case]
         return [
-            ("✖ ", "bad") if entry.fatal else ("✓ ", "good") if entry.finished else ("· ", "faint"),
-            ("≠ " if entry.differ else "  ", "warn"),
+            ("✖ ", "bad") if queued.fatal else ("✓ ", "good") if queued.finished else ("· ", "faint"),
+            ("≠ " if queued.differ else "  ", "warn"),
             *fitted([(one_line(case.category), "accent")], self._category_width),
             ("  ", ""),
-            *fitted([(one_line(self._name(entry)), "strong")], self._id_width),
-            *((f"  #{tag}", "accent") for tag in entry.tags),
+            *fitted([(one_line(self._name(queued)), "strong")], self._id_width),
+            *((f"  #{tag}", "accent") for tag in queued.tags),
             (f"  {one_line(case.prompt[: 2 * width])}", "dim"),
         ]
 

@@ -11,7 +11,7 @@ from reviewtui.text import count, one_line
 from reviewtui.ui.screens.chooser import SearchChooser
 from reviewtui.ui.screens.view import Host
 from reviewtui.ui.widgets.bars import hint, title_bar
-from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.widgets.line_input import LineInput
 from reviewtui.ui.widgets.pane import FRAME_HEIGHT, FRAME_WIDTH, box
 
 _KEYS = {
@@ -31,7 +31,7 @@ class ChatPrompts(SearchChooser[Prompt]):
         self._words = {
             each: f"{each.day} {each.turn.model} {each.turn.prompt}".casefold() for each in prompts
         }
-        self.items, self.entry = list(prompts), Entry("Search")
+        self.items, self.entry = list(prompts), LineInput("Search")
         self._query, self._is_warned = "", False
 
     def press(self, key: str) -> None:

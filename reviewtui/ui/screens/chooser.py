@@ -1,4 +1,4 @@
-"""A screen that is a list to choose from. Only the rows in view are drawn."""
+"""The screens that are a list to choose from. Only the rows in view are drawn."""
 
 from collections.abc import Callable, Mapping
 from typing import ClassVar, Generic, TypeVar
@@ -9,10 +9,10 @@ from textual.geometry import Offset
 from reviewtui.cases.keys import ACTIONS, Action
 from reviewtui.reports.render.spans import Row, fitted, spread, tinted, wrap
 from reviewtui.text import count, one_line
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.screens.view import Host, View
 from reviewtui.ui.widgets.bars import hint, key_bar, title_bar
-from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.widgets.line_input import LineInput
 
 T = TypeVar("T")
 
@@ -80,7 +80,7 @@ class SearchChooser(Chooser[T]):
     """A list that narrows as you type. Letters are the search, so only `KEYS` are actions."""
 
     KEYS: ClassVar[Mapping[str, str]]
-    entry: Entry
+    entry: LineInput
 
     def narrow(self) -> None:
         """Sets `items` from the entry's text."""
@@ -98,12 +98,12 @@ class SearchChooser(Chooser[T]):
         self.narrow()
 
 
-# Chooses the models to review.
-
 _GUIDED_KEY = "a"
 
 
 class Picker(Chooser[str]):
+    """Chooses the models to review."""
+
     def __init__(self, host: Host, start: Callable[[list[str], Selection], None]) -> None:
         super().__init__(host)
         self._cases = host.workspace.models_in(host.selection.category) or host.workspace.models
@@ -156,18 +156,18 @@ class Picker(Chooser[str]):
         self.picked = []
 
 
-# Every action by name.
-
 _ALL = [action for group in reversed(ACTIONS.values()) for action in group if action.id != "palette"]
 _KEYS = {"up": "row_up", "down": "row_down", "enter": "next_unfinished", "escape": "back", "ctrl+c": "quit"}
 
 
 class CommandPalette(SearchChooser[Action]):
+    """Every action by name."""
+
     KEYS = _KEYS
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self.entry = Entry("›")
+        self.entry = LineInput("›")
         self.items = self._possible = [action for action in _ALL if hasattr(host.view, f"do_{action.id}")]
 
     def narrow(self) -> None:

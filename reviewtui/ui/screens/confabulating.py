@@ -1,4 +1,4 @@
-"""Marks a confabulation: where the line cursor starts, and what keys do while it shows."""
+"""Finding an invention in an answer, and quoting it."""
 
 from typing import NamedTuple
 
@@ -7,18 +7,18 @@ from textual.geometry import Offset
 from reviewtui.records import Confabulation, Ref
 from reviewtui.reports.render.lines import Line, Steps
 from reviewtui.reports.render.viewport import Viewport
+from reviewtui.ui.review.pairing import SIDES
 from reviewtui.ui.screens.pane_area import JUMPS
 from reviewtui.ui.screens.panes import Panes
-from reviewtui.ui.widgets.criteria import SIDES
-from reviewtui.ui.widgets.reading import QUOTABLE, Spot, pattern_of
-
-# The line cursor that picks a confabulation's quote.
+from reviewtui.ui.widgets.pages import QUOTABLE, SuspectSpot, pattern_of
 
 
-class Quoting:
+class QuoteCursor:
+    """The line cursor that picks a confabulation's quote."""
+
     def __init__(self, viewport: Viewport) -> None:
         self.viewport = viewport
-        self.anchor: int | None = None
+        self.other_end: int | None = None
         self.cursor: int | None = None
 
     def start(self) -> Steps[None]:
@@ -36,7 +36,7 @@ class Quoting:
 
     @property
     def lines(self) -> range:
-        ends = [end for end in (self.cursor, self.anchor) if end is not None]
+        ends = [end for end in (self.cursor, self.other_end) if end is not None]
         return range(min(ends), max(ends) + 1) if ends else range(0)
 
     @property
@@ -55,10 +55,8 @@ class Quoting:
         self.cursor = found[0] if found else self.cursor
 
     def toggle_extending(self) -> None:
-        self.anchor = self.cursor if self.anchor is None else None
+        self.other_end = self.cursor if self.other_end is None else None
 
-
-# Goes from suspect to suspect, through both panes.
 
 _PAGES = ("patch", *QUOTABLE)
 
@@ -67,10 +65,12 @@ class _Stop(NamedTuple):
     case: str
     ref: Ref
     side: int
-    spot: Spot
+    spot: SuspectSpot
 
 
-class Suspecting:
+class SuspectNavigator:
+    """Goes from suspect to suspect, through both panes."""
+
     def __init__(self, screen: Panes) -> None:
         self._screen = screen
         self._last: _Stop | None = None
@@ -85,7 +85,7 @@ class Suspecting:
         ]
 
     def go_to_next(self) -> Steps[None]:
-        screen, side = self._screen, self._screen.session.side
+        screen, side = self._screen, self._screen.session.cursor.side
         if not (stops := self._stops()):
             is_on = screen.session.workspace.settings.suspects
             none = "No suspects here. Not every name can be looked up."
@@ -119,10 +119,10 @@ class Suspecting:
             if names := pattern_of([stop.spot]):
                 viewport.show_match(line, names)
 
-    def in_view(self, side: int) -> tuple[Spot, int] | None:
+    def in_view(self, side: int) -> tuple[SuspectSpot, int] | None:
         """The suspect that was last gone to, with its line, while it is on screen and not yet quoted."""
         screen, last = self._screen, self._last
-        if not last or not last.side == side == screen.session.side or screen.page not in _PAGES:
+        if not last or not last.side == side == screen.session.cursor.side or screen.page not in _PAGES:
             return None
         quotes = (mark.quote for mark in screen.reading.pairing.shown(Confabulation, side))
         if last not in self._stops() or any(last.spot.suspect.text in quote for quote in quotes):
@@ -133,32 +133,31 @@ class Suspecting:
         return (last.spot, next((at for at in shown if at == self._line), shown[0])) if shown else None
 
 
-# Marks a confabulation: where the line cursor starts, and what keys do while it shows.
+class ConfabulationMarker:
+    """Chooses where the line cursor starts, and takes the keys while it shows."""
 
-
-class Confabulating:
-    def __init__(self, screen: Panes, suspecting: Suspecting) -> None:
-        self._screen, self._suspecting = screen, suspecting
-        self.quoting: Quoting | None = None
+    def __init__(self, screen: Panes, suspects: SuspectNavigator) -> None:
+        self._screen, self._suspects = screen, suspects
+        self.quoting: QuoteCursor | None = None
 
     def would_withdraw(self) -> bool:
         """On another suspect in a marked answer, the key moves the quote there."""
         screen = self._screen
-        side = screen.session.side
-        return screen.session.pairing.is_fatal(side) and not self._suspecting.in_view(side)
+        side = screen.session.cursor.side
+        return screen.session.pairing.is_fatal(side) and not self._suspects.in_view(side)
 
     def start(self) -> Steps[None]:
         screen = self._screen
-        side = screen.session.side
+        side = screen.session.cursor.side
         if screen.page == "patch":
             yield from screen.reading.page("answer", side).read()
         screen.opened = screen.opened if screen.fit(*screen.size)[0].panes else ""
         screen.fit(*screen.size)
-        suspect = self._suspecting.in_view(side)
-        start = screen.reading.line_to_quote(screen.session.side) if screen.page == "patch" else None
+        suspect = self._suspects.in_view(side)
+        start = screen.reading.line_to_quote(screen.session.cursor.side) if screen.page == "patch" else None
         screen.page = screen.page if screen.page in QUOTABLE else "answer"
         screen.fit(*screen.size)
-        quoting = Quoting(screen.viewport(screen.session.side))
+        quoting = QuoteCursor(screen.viewport(screen.session.cursor.side))
         yield from quoting.start()
         if suspect and (line := (yield from suspect[0].line_in(quoting.viewport))) is not None:
             yield from quoting.place(line)
@@ -172,7 +171,7 @@ class Confabulating:
             self.quoting = quoting
             quoting.viewport.reveal(quoting.cursor)
 
-    def do(self, quoting: Quoting, action: str) -> None:
+    def do(self, quoting: QuoteCursor, action: str) -> None:
         screen = self._screen
         page = max(1, quoting.viewport.height // 2)
         steps = {"scroll_down": 1, "row_down": 1, "scroll_up": -1, "row_up": -1}
@@ -182,18 +181,21 @@ class Confabulating:
         elif action in JUMPS:
             screen.work("Reading", self._quote_after(quoting, action), holds_all=True)
         elif action == "next_unfinished":
-            screen.session.confabulate(quoting.quote)
+            screen.session.marking.confabulate(quoting.quote)
         if action in ("next_unfinished", "back", "confabulation"):
             self.quoting = None
 
-    def _quote_after(self, quoting: Quoting, jump: str) -> Steps[None]:
+    def _quote_after(self, quoting: QuoteCursor, jump: str) -> Steps[None]:
         screen = self._screen
         yield from screen.jump(jump)
         at_end = jump == "bottom"
         yield from quoting.place(quoting.viewport.visible()[-1 if at_end else 0][0], -1 if at_end else 1)
 
-    def click(self, quoting: Quoting, at: Offset) -> None:
+    def click(self, quoting: QuoteCursor, at: Offset) -> None:
         screen = self._screen
-        area, places = screen.fit(*screen.size)[0].panes[screen.session.side], quoting.viewport.visible()
+        area, places = (
+            screen.fit(*screen.size)[0].panes[screen.session.cursor.side],
+            quoting.viewport.visible(),
+        )
         clicked = places[max(0, min(at.y - area.y - 1, len(places) - 1))][0]
         screen.work("Reading", quoting.place(clicked), holds_all=True)

@@ -1,4 +1,4 @@
-"""A screen that is one scrolling page, in which some lines open a stored answer."""
+"""The screens that are one scrolling page. A line may open a stored answer."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -12,7 +12,7 @@ from reviewtui.reports.render.spans import Row, padded, wrap
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.ui.screens.view import Host, View
 from reviewtui.ui.widgets.bars import key_bar, title_bar
-from reviewtui.ui.widgets.pane import BARE, FRAME_WIDTH, Marks, body_rows
+from reviewtui.ui.widgets.pane import BARE, FRAME_WIDTH, Highlights, body_rows
 
 # Prose is hard to read in longer rows.
 WIDEST = 150
@@ -34,8 +34,8 @@ class Document(View):
     def hints(self) -> list[tuple[str, str] | Row]:
         return [("scroll_down", "down"), ("scroll_up", "up"), ("back", "back")]
 
-    def marks(self) -> Marks:
-        return Marks(cursor=() if self.chosen is None else (self.chosen,), cursor_role="cursor")
+    def highlights(self) -> Highlights:
+        return Highlights(cursor=() if self.chosen is None else (self.chosen,), cursor_role="cursor")
 
     def _fit(self, width: int, height: int) -> list[Row]:
         heading = self.heading(width)
@@ -44,7 +44,7 @@ class Document(View):
 
     def draw(self, width: int, height: int) -> list[Row]:
         heading = self._fit(width, height)
-        body = body_rows(self.viewport, BARE, "", self.marks())
+        body = body_rows(self.viewport, BARE, "", self.highlights())
         return [*heading, *body, key_bar(self.keymap, self.hints(), width)]
 
     def do(self, action: str) -> None:
@@ -100,8 +100,6 @@ class Document(View):
             super().click(at, spot)
 
 
-# The few keys that a review needs, and then every key.
-
 _LOOP = (
     (("only_a", "only_b", "both", "neither"), "Score the row: only A, only B, both or neither"),
     (("confabulation",), "Quote something that an answer invented"),
@@ -133,6 +131,8 @@ def _lines(keymap: Keymap) -> Iterator[Line]:
 
 
 class Help(Document):
+    """The few keys that a review needs, and then every key."""
+
     def __init__(self, host: Host) -> None:
         super().__init__(host, _lines(host.keymap))
 

@@ -9,17 +9,17 @@ from reviewtui.reports.render.conversation import CHECK_SIGNS
 from reviewtui.reports.render.spans import Row, clipped, spread, width_of
 from reviewtui.store.evidence import Ruling
 from reviewtui.text import one_line
+from reviewtui.ui.review.pairing import SIDES
 from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.chooser import Chooser
 from reviewtui.ui.screens.panes import Panes
 from reviewtui.ui.widgets.bars import hint, title_bar
-from reviewtui.ui.widgets.criteria import SIDES
-from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.widgets.line_input import LineInput
 
 _DOES = {True: "pass it", False: "fail it", None: "withdraw your overrule"}
 
 
-class Choice(NamedTuple):
+class OverruleChoice(NamedTuple):
     ref: Ref
     check: Check
     ruling: Ruling
@@ -36,26 +36,26 @@ def overrule(review: Panes) -> None:
         _take(review, choices[0])
 
 
-def _choices(session: Session) -> list[Choice]:
+def _choices(session: Session) -> list[OverruleChoice]:
     pairing, choices = session.pairing, []
-    ref = pairing.refs[session.side]
+    ref = pairing.refs[session.cursor.side]
     for check in dict.fromkeys(pairing.case.checks):
         ruling = pairing.evidence.ruling(ref, check)
         if any(each.by == pairing.reviewer for each in ruling.overrules):
-            choices.append(Choice(ref, check, ruling, None))
+            choices.append(OverruleChoice(ref, check, ruling, None))
         else:
             # A check with no result has no opposite, so it offers both.
             choices += [
-                Choice(ref, check, ruling, passed)
+                OverruleChoice(ref, check, ruling, passed)
                 for passed, status in ((True, "passed"), (False, "failed"))
                 if ruling.status != status
             ]
     return choices
 
 
-def _take(review: Panes, choice: Choice) -> None:
+def _take(review: Panes, choice: OverruleChoice) -> None:
     session, name = review.session, one_line(choice.check.label)
-    side, short = SIDES[session.side], name if len(name) <= 24 else f"{name[:23]}…"
+    side, short = SIDES[session.cursor.side], name if len(name) <= 24 else f"{name[:23]}…"
     if choice.passed is None:
         _store(session, choice)
         review.host.tell(f"Withdrew your overrule of '{short}' on {side}.")
@@ -71,22 +71,22 @@ def _take(review: Panes, choice: Choice) -> None:
             raise UserError("An overrule needs a reason.", "Type one, or press esc.")
         _store(session, choice, reason.strip())
 
-    review.entry = Entry(f"{side} {'passes' if choice.passed else 'fails'} '{short}' because", "", submit)
+    review.entry = LineInput(f"{side} {'passes' if choice.passed else 'fails'} '{short}' because", "", submit)
 
 
-def _store(session: Session, choice: Choice, reason: str = "") -> None:
+def _store(session: Session, choice: OverruleChoice, reason: str = "") -> None:
     pairing = session.pairing
     # An import or a pull may have changed either while the reviewer chose and typed.
-    if pairing.refs[session.side] != choice.ref or choice.check not in pairing.case.checks:
+    if pairing.refs[session.cursor.side] != choice.ref or choice.check not in pairing.case.checks:
         raise UserError("Not saved: this answer or its check has changed.", "Read it again first.")
-    session.overrule(choice.check, choice.passed, reason)
+    session.marking.overrule(choice.check, choice.passed, reason)
 
 
-class CheckChooser(Chooser[Choice]):
-    def __init__(self, review: Panes, choices: list[Choice]) -> None:
+class CheckChooser(Chooser[OverruleChoice]):
+    def __init__(self, review: Panes, choices: list[OverruleChoice]) -> None:
         super().__init__(review.host)
         self._review, self.items = review, choices
-        self._side = SIDES[review.session.side]
+        self._side = SIDES[review.session.cursor.side]
         # It starts on an overrule to withdraw, else on a check that did not pass.
         self.cursor = min(range(len(choices)), key=lambda at: (None, True, False).index(choices[at].passed))
 
@@ -98,7 +98,7 @@ class CheckChooser(Chooser[Choice]):
         move = hint(f"{label('row_up')} {label('row_down')}", "move")
         return [move, ("next_unfinished", "choose"), ("back", "cancel")]
 
-    def item_row(self, item: Choice, width: int) -> Row:
+    def item_row(self, item: OverruleChoice, width: int) -> Row:
         sign, tone = CHECK_SIGNS[item.ruling.status]
         does, width = [(f"  {_DOES[item.passed]}", "key")], min(width, 100)
         state = [(f"  {item.ruling.words}", "dim")]
@@ -106,7 +106,7 @@ class CheckChooser(Chooser[Choice]):
         name = clipped([(f"{sign} ", tone), (one_line(item.check.label), "")], room)
         return spread([*name, *state], does, width)
 
-    def choose(self, item: Choice) -> None:
+    def choose(self, item: OverruleChoice) -> None:
         self.host.close()
         _take(self._review, item)
 

@@ -15,11 +15,9 @@ from reviewtui.ui.review.session import Session
 from reviewtui.ui.screens.view import Host, View
 from reviewtui.ui.widgets.criteria import criteria_rows
 from reviewtui.ui.widgets.gallery import Gallery
-from reviewtui.ui.widgets.pane import FRAME_HEIGHT, FRAME_WIDTH, Marks, box, pane
-from reviewtui.ui.widgets.reading import Page, Reading, Search
+from reviewtui.ui.widgets.pages import PageName, PairingPages, PaneSearch
+from reviewtui.ui.widgets.pane import FRAME_HEIGHT, FRAME_WIDTH, Highlights, box, pane
 from reviewtui.ui.work import Work
-
-# Shares the review screen's rows between the prompt, the panes and the criteria.
 
 Opened = Literal["", "prompt", "reference"]
 MIN_PANE = 6
@@ -37,8 +35,8 @@ class Layout(NamedTuple):
     panes: dict[int, Region]  # By side.
 
 
-def lay_out(reading: Reading, opened: Opened, sides: list[int], width: int, body: int) -> Layout:
-    """`body` is the number of rows between the title and the criteria."""
+def lay_out(reading: PairingPages, opened: Opened, sides: list[int], width: int, body: int) -> Layout:
+    """Shares `body`, the rows between the title and the criteria, among the prompt and the panes."""
     pane_width = width // len(sides)
     if opened:
         top = getattr(reading, opened).rows_up_to(width - FRAME_WIDTH, body) + FRAME_HEIGHT
@@ -47,7 +45,7 @@ def lay_out(reading: Reading, opened: Opened, sides: list[int], width: int, body
             top = body // 2 if opened == "reference" and body >= 2 * least else body
     else:
         # The prompt has a share of its own, and also gets the rows that short answers leave.
-        pages_shown: list[Page] = ["answer", "patch"] if reading.has_patch else ["answer"]
+        pages_shown: list[PageName] = ["answer", "patch"] if reading.has_patch else ["answer"]
         pages = (reading.page(page, side) for page in pages_shown for side in sides)
         spare = body - FRAME_HEIGHT - max(page.rows_up_to(pane_width - FRAME_WIDTH, body) for page in pages)
         most = min(max(2, body // 6, spare), body // 2)
@@ -64,7 +62,7 @@ def lay_out(reading: Reading, opened: Opened, sides: list[int], width: int, body
     return Layout(Region(0, 1, width, top), panes if body - top > FRAME_HEIGHT else {})
 
 
-def prompt_preview(reading: Reading, area: Region, key: str) -> list[Row]:
+def prompt_preview(reading: PairingPages, area: Region, key: str) -> list[Row]:
     """The start of the prompt, with its pictures on the right."""
     if not reading.gallery:
         return _text_preview(reading, area, key)
@@ -76,7 +74,7 @@ def prompt_preview(reading: Reading, area: Region, key: str) -> list[Row]:
     return [[*fitted(row, width), *part] for row, part in zip(rows, strip, strict=True)]
 
 
-def _text_preview(reading: Reading, area: Region, key: str) -> list[Row]:
+def _text_preview(reading: PairingPages, area: Region, key: str) -> list[Row]:
     prompt, case = reading.preview, reading.pairing.case
     prompt.resize(area.width - 2, area.height)
     prompt.to_top()
@@ -92,8 +90,6 @@ def _text_preview(reading: Reading, area: Region, key: str) -> list[Row]:
     return [[(" ", ""), *row] for row in rows] + [[] for _ in range(area.height - len(rows))]
 
 
-# The panes of the review screen: which page they show, where they are, and how they scroll.
-
 JUMPS = ("top", "bottom", "next_step", "previous_step", "final_answer")
 # These mean the same whatever the panes show, so they need not wait for a search or a jump.
 _NEVER_WAIT = (
@@ -108,21 +104,21 @@ class PaneArea(View):
         super().__init__(host)
         self.session = session
         self.tied = self.zoomed = False
-        self.search = Search()
+        self.search = PaneSearch()
         # The reviewer's last choice between a patch and its answer's text.
-        self._chosen: Page | None = None
+        self._chosen: PageName | None = None
         self._gallery: Gallery | None = None
         self.read(self.reading_of(session.pairing))
 
-    def reading_of(self, pairing: Pairing) -> Reading:
+    def reading_of(self, pairing: Pairing) -> PairingPages:
         if not pairing.case.repo:
-            return Reading(pairing, self.keymap)
-        from reviewtui.ui.widgets.patch_reading import PatchReading
+            return PairingPages(pairing, self.keymap)
+        from reviewtui.ui.widgets.patch_pages import PatchPages
 
-        return PatchReading(pairing, self.keymap, self.session.workspace.root)
+        return PatchPages(pairing, self.keymap, self.session.workspace.root)
 
     @property
-    def home(self) -> Page:
+    def home(self) -> PageName:
         """The page that a case opens on, and that every other leads back to."""
         return self.reading.first_page(self._chosen)
 
@@ -130,9 +126,9 @@ class PaneArea(View):
     def pattern(self) -> re.Pattern[str] | None:
         return self.search.pattern
 
-    def read(self, reading: Reading) -> None:
+    def read(self, reading: PairingPages) -> None:
         self.reading = reading
-        self.page: Page = self.home
+        self.page: PageName = self.home
         self.opened: Opened = ""
         self.search.forget_places()
         self._images_opened = 0
@@ -166,7 +162,7 @@ class PaneArea(View):
         session = self.session
         criteria = criteria_rows(session, width, height, self.reading.mask, self.keymap.label("waive"))
         alone = self.zoomed or width < MIN_WIDTH_FOR_TWO
-        sides = [session.side] if alone else list(session.pairing.sides)
+        sides = [session.cursor.side] if alone else list(session.pairing.sides)
         body = max(1, height - 2 - len(criteria))
         self._fit_pictures(body - FRAME_HEIGHT)
         layout = lay_out(self.reading, self.opened, sides, width, body)
@@ -186,8 +182,8 @@ class PaneArea(View):
             self._gallery = gallery
         self.reading.fit_pictures(height)
 
-    def marks(self, side: int) -> Marks:
-        return Marks(self.pattern)
+    def highlights(self, side: int) -> Highlights:
+        return Highlights(self.pattern)
 
     def body(self, width: int, height: int) -> list[Row]:
         layout, criteria = self.fit(width, height)
@@ -201,7 +197,14 @@ class PaneArea(View):
             rows = prompt_preview(self.reading, layout.top, self.keymap.label("prompt"))
         label = "" if self.page == "answer" else self.page
         panes = [
-            pane(self.reading, side, self.viewport(side), label, side == self.session.side, self.marks(side))
+            pane(
+                self.reading,
+                side,
+                self.viewport(side),
+                label,
+                side == self.session.cursor.side,
+                self.highlights(side),
+            )
             for side in layout.panes
         ]
         gap = [(" " * (width % 2), "")]
@@ -219,7 +222,9 @@ class PaneArea(View):
         if side is None and self._scrolls_top():
             return [getattr(self.reading, self.opened)]
         together = self.tied or self.page == "diff"
-        sides = self.session.pairing.sides if together else [self.session.side if side is None else side]
+        sides = (
+            self.session.pairing.sides if together else [self.session.cursor.side if side is None else side]
+        )
         return [self.viewport(each) for each in sides]
 
     def scroll(self, rows: int) -> None:
@@ -267,9 +272,9 @@ class PaneArea(View):
                 viewport.to_landmark(1 if action == "next_step" else -1)
 
     def focus(self, side: int) -> None:
-        self.session.side = min(side, len(self.session.pairing.sides) - 1)
+        self.session.cursor.side = min(side, len(self.session.pairing.sides) - 1)
 
-    def turn_to(self, page: Page) -> None:
+    def turn_to(self, page: PageName) -> None:
         self.page = self.home if self.page == page else page
         if not self.fit(*self.size)[0].panes:
             self.opened = ""

@@ -3,10 +3,10 @@
 from reviewtui.reports.render.lines import Steps
 from reviewtui.text import count
 from reviewtui.ui.desktop import open_image
+from reviewtui.ui.review.pairing import SIDES
 from reviewtui.ui.screens.pane_area import PaneArea
-from reviewtui.ui.widgets.criteria import SIDES
-from reviewtui.ui.widgets.entry import Entry
-from reviewtui.ui.widgets.reading import QUOTABLE, Search
+from reviewtui.ui.widgets.line_input import LineInput
+from reviewtui.ui.widgets.pages import QUOTABLE, PaneSearch
 
 
 class Panes(PaneArea):
@@ -45,7 +45,7 @@ class Panes(PaneArea):
         self.focus(1)
 
     def do_focus_other(self) -> None:
-        self.focus(1 - self.session.side)
+        self.focus(1 - self.session.cursor.side)
 
     def do_tie_panes(self) -> None:
         self.tied = not self.tied
@@ -129,13 +129,13 @@ class Panes(PaneArea):
         if self.opened or self.page != self.home:
             self.opened, self.page = "", self.home
         else:
-            self.search, self.zoomed = Search(), False
+            self.search, self.zoomed = PaneSearch(), False
 
     def do_search(self) -> None:
-        self.entry = Entry("search", submit=self._search)
+        self.entry = LineInput("search", submit=self._search)
 
     def _search(self, text: str) -> None:
-        self.search = Search(text)
+        self.search = PaneSearch(text)
         self._to_match(1)
 
     def do_next_match(self) -> None:
@@ -156,7 +156,7 @@ class Panes(PaneArea):
         said = [f"{SIDES[side]}: {place}" for side, place in enumerate(places)]
         if self.page == "diff":
             lead = next(
-                (side for side in (self.session.side, 0, 1) if self.viewport(side) in search.found), 0
+                (side for side in (self.session.cursor.side, 0, 1) if self.viewport(side) in search.found), 0
             )
             self.viewport(1 - lead).top = self.viewport(lead).top
         label = self.keymap.label
@@ -172,7 +172,7 @@ class Panes(PaneArea):
         self.work("Reading", self.jump("final_answer"))
 
     def do_copy(self) -> None:
-        self.work("Looking for code", self._copy(self.session.side))
+        self.work("Looking for code", self._copy(self.session.cursor.side))
 
     def _copy(self, side: int) -> Steps[None]:
         viewport = self.viewport(side)

@@ -11,7 +11,7 @@ from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, one_line
 from reviewtui.ui.screens.view import Host, View
 from reviewtui.ui.widgets.bars import hint, key_bar, title_bar
-from reviewtui.ui.widgets.entry import last_letter, last_word_start
+from reviewtui.ui.widgets.line_input import last_letter, last_word_start
 from reviewtui.ui.widgets.pane import FRAME_HEIGHT, FRAME_WIDTH, box
 
 # Letters and Enter are text here, since some terminals send a paste as keys.

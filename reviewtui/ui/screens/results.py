@@ -1,4 +1,4 @@
-"""A screen of results with names. It counts only what the reviewer has finished, until asked for all."""
+"""The screens that show results with names: scorecards, the audit, and the answers behind them."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -29,17 +29,17 @@ from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import WITH_RECEIPTS
 from reviewtui.text import one_line
-from reviewtui.ui.review.copies import blind_cases, has_open_pairing
-from reviewtui.ui.review.seen import named_by_card, remember, remembering
+from reviewtui.ui.review.seen import named_by_card, remember_seen, remembering
 from reviewtui.ui.review.session import Session
+from reviewtui.ui.review.unnamed import blind_cases, has_open_pairing
 from reviewtui.ui.screens.document import WIDEST, Document
 from reviewtui.ui.screens.view import Host
 from reviewtui.ui.widgets.bars import hint, title_bar
-from reviewtui.ui.widgets.pane import Marks, facts
+from reviewtui.ui.widgets.pane import Highlights, facts
 from reviewtui.ui.work import Work, each_of
 
 
-class Look(NamedTuple):
+class ResultsPage(NamedTuple):
     parts: list[Part]
     named: dict[str, list[Ref]]  # By case, the answers whose authors these parts give away.
 
@@ -54,13 +54,15 @@ def _lines_of(parts: list[Part]) -> list[Line]:
 
 
 class ResultsScreen(Document):
+    """It counts only what the reviewer has finished, until asked for all."""
+
     def __init__(self, host: Host, session: Session, *, everything: bool = False) -> None:
         super().__init__(host)
         self.session, self.is_revealed = session, everything
-        self.finished = None if everything else session.finished_repeats()
+        self.finished = None if everything else session.queue.finished_repeats()
         self.load()
 
-    def look(self, shown: Shown | None) -> Steps[Look]:
+    def look(self, shown: Shown | None) -> Steps[ResultsPage]:
         """Works the page out, and stores nothing, since it may never be shown."""
         raise NotImplementedError
 
@@ -84,7 +86,7 @@ class ResultsScreen(Document):
                 None if finished is None else lambda case, repeat: (case, repeat) in finished
             )
             lines = yield from aside(lambda: _lines_of(look.parts))
-            self.session.saw_results(finished)
+            self.session.blindness.saw_results(self.session.queue, finished)
             show(lines)
             self._is_loaded = True
             self.host.begin(Work("Saving what you saw", self._remember(look.named)))
@@ -97,7 +99,7 @@ class ResultsScreen(Document):
         def save(case_id: str) -> None:
             # Read again, since keys may have stored more since the page was worked out.
             evidence = workspace.evidence(workspace.cases[case_id], ["reviews"])
-            remember(workspace, evidence, named[case_id], IN_RESULTS)
+            remember_seen(workspace, evidence, named[case_id], IN_RESULTS)
 
         with remembering(self.host.tell):
             yield from each_of(named, save)
@@ -138,10 +140,9 @@ class ResultsScreen(Document):
             self.load(then=lambda: self.host.tell(told))
 
 
-# The stored answer behind a figure or a quote.
-
-
 class StoredAnswer(Document):
+    """The stored answer behind a figure or a quote."""
+
     def __init__(self, host: Host, target: Target) -> None:
         self.evidence = evidence = host.workspace.evidence(host.workspace.cases[target.case])
         current = evidence.answers.get((target.model, target.repeat))
@@ -175,8 +176,8 @@ class StoredAnswer(Document):
         about.append(((facts(self.answer) if self.answer else "") + replaced, "dim"))
         return [title_bar(about, [("✖ CONFABULATED", "bad strong")] if self._standing() else [], width), []]
 
-    def marks(self) -> Marks:
-        return Marks(quoted=self._quoted if self._standing() else ())
+    def highlights(self) -> Highlights:
+        return Highlights(quoted=self._quoted if self._standing() else ())
 
     def hints(self) -> list[tuple[str, str] | Row]:
         own: list[tuple[str, str] | Row] = (
@@ -201,16 +202,16 @@ class StoredAnswer(Document):
     def _record(self, marks: list[Confabulation]) -> None:
         self.host.workspace.record(self.evidence, marks)
         if self.host.session:
-            self.host.session.recount(self.evidence.case.id)
+            self.host.session.queue.recount(self.evidence.case.id)
 
-
-# The audit of judges and reviewers, and the receipts that its findings open.
 
 EXAMPLES = 20
 
 
 class AuditScreen(ResultsScreen):
-    def look(self, shown: Shown | None) -> Steps[Look]:
+    """The audit of judges and reviewers, and the receipts that its findings open."""
+
+    def look(self, shown: Shown | None) -> Steps[ResultsPage]:
         workspace = self.host.workspace
         evidence = yield from each_of(
             workspace.cases_in(None), lambda case: workspace.evidence(case, WITH_RECEIPTS)
@@ -226,7 +227,7 @@ class AuditScreen(ResultsScreen):
                 answers[target.case].get((model, target.repeat)) for model in (target.model, target.other)
             )
             named.setdefault(target.case, []).extend(answer.ref for answer in found if answer)
-        return Look(parts, named)
+        return ResultsPage(parts, named)
 
     def title(self, width: int) -> Row:
         return title_bar(
@@ -253,17 +254,16 @@ class Receipts(Document):
         return [title_bar([("Receipts", "strong"), (f" · {one_line(self._case)}", "accent")], [], width), []]
 
 
-# One category's scorecard at a time.
-
-
 class Scorecards(ResultsScreen):
+    """One category's scorecard at a time."""
+
     def __init__(self, host: Host, session: Session) -> None:
         self.categories = sorted({case.category for case in host.workspace.cases_in(None)}, key=str.casefold)
         self.index = self.categories.index(session.pairing.case.category)
         self._has_audit = False
         super().__init__(host, session)
 
-    def look(self, shown: Shown | None) -> Steps[Look]:
+    def look(self, shown: Shown | None) -> Steps[ResultsPage]:
         workspace, settings = self.host.workspace, self.host.workspace.settings
         evidence = yield from each_of(workspace.with_retired(self.categories[self.index]), workspace.evidence)
         unnamed = yield from aside(lambda: self._still_blind(evidence))
@@ -277,13 +277,15 @@ class Scorecards(ResultsScreen):
             hidden = "You have finished no case of this category in this review, so its results are hidden."
             if self.session.selection.guided:
                 hidden = "This category is not settled yet. Its results would tell whose answer comes next."
-            return Look([Sentence(hidden)], {})
-        models, reviewer = list(self.session.models), workspace.reviewer
+            return ResultsPage([Sentence(hidden)], {})
+        models, reviewer = list(self.session.queue.models), workspace.reviewer
         # Unfinished cases are left out altogether, as the heading says.
         waiting = {case for case in unnamed if shown is None or shown(case, 1)}
         sheet = card_sheet(card, waiting, self.keymap.label("reveal"))
         return (
-            yield from aside(lambda: Look(list(sheet)[1:], named_by_card(evidence, card, models, reviewer)))
+            yield from aside(
+                lambda: ResultsPage(list(sheet)[1:], named_by_card(evidence, card, models, reviewer))
+            )
         )
 
     def _still_blind(self, evidence: list[Evidence]) -> set[str]:

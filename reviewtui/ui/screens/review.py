@@ -11,38 +11,36 @@ from reviewtui.cases.keys import Keymap
 from reviewtui.reports.render.spans import Row
 from reviewtui.text import count, one_line
 from reviewtui.ui.review.opinions import contradicted
-from reviewtui.ui.review.pairing import Pairing
+from reviewtui.ui.review.pairing import SIDES, Pairing
 from reviewtui.ui.review.session import Session
 from reviewtui.ui.review.tagging import TagsInUse
-from reviewtui.ui.screens.confabulating import Confabulating, Quoting, Suspecting
-from reviewtui.ui.screens.following import Following
+from reviewtui.ui.screens.confabulating import ConfabulationMarker, QuoteCursor, SuspectNavigator
+from reviewtui.ui.screens.live_updates import LiveUpdates
 from reviewtui.ui.screens.panes import Panes
 from reviewtui.ui.screens.view import Host
 from reviewtui.ui.widgets.bars import hint, key_bar, progress_bar, title_bar
-from reviewtui.ui.widgets.criteria import SIDES
-from reviewtui.ui.widgets.entry import Entry
-from reviewtui.ui.widgets.pane import FRAME_WIDTH, Marks
-from reviewtui.ui.widgets.reading import Page, Reading
+from reviewtui.ui.widgets.line_input import LineInput
+from reviewtui.ui.widgets.pages import PageName, PairingPages
+from reviewtui.ui.widgets.pane import FRAME_WIDTH, Highlights
 
 if TYPE_CHECKING:
-    from reviewtui.ui.screens.amending import Amending
-
-# Reads and lays out the next case while the reviewer is on this one.
+    from reviewtui.ui.screens.amending import CaseEditor
 
 
-def read_ahead(screen: Panes, ready: dict[int, Reading], chosen: Page | None) -> None:
-    """Adds to `ready`, by position, the pairings that a key may lead to."""
+def read_ahead(screen: Panes, ready: dict[int, PairingPages], chosen: PageName | None) -> None:
+    """Lays out the pairings that a key may lead to, and adds them to `ready` by position."""
     session = screen.session
-    for position in {session.next_unfinished(), (session.position + 1) % len(session.queue)} - set(ready):
+    for position in {
+        session.queue.next_unfinished(session.cursor.position),
+        (session.cursor.position + 1) % len(session.queue),
+    } - set(ready):
         if position is not None and session.queue[position].case != session.pairing.case.id:
-            reading = ready[position] = screen.reading_of(session.pairing_at(position))
+            reading = ready[position] = screen.reading_of(session.queue.pairing_at(position))
             sides = reading.pairing.sides
             for side in sides:
                 page = reading.page(reading.first_page(chosen), side)
                 page.rows_up_to(screen.size.width // len(sides) - FRAME_WIDTH, screen.size.height)
 
-
-# The review screen's title and key hints. The hints come in order of need, since the last may not fit.
 
 SCORING = ("only_a", "only_b", "both", "neither")
 _CRITERION_WORDS, _PREFERENCE_WORDS = ("only A", "only B", "both", "neither"), ("A", "B", "tie", "both bad")
@@ -60,20 +58,21 @@ def title(screen: Panes, width: int) -> Row:
     modes = [
         (f"{name}  ", "warn") for name, is_on in (("tied", screen.tied), ("zoomed", screen.zoomed)) if is_on
     ]
-    known = "revealed" if session.pairing.revealed else "seen" if session.models[1:] else "not blind"
+    known = "revealed" if session.pairing.revealed else "seen" if session.queue.models[1:] else "not blind"
     sight = ("blind", "dim") if session.is_blind else (known, "warn")
-    words, done, total = session.progress()
+    words, done, total = session.queue.progress(session.cursor.position)
     progress = progress_bar(done, total, 12 if width < 120 else 24)
     place = (f"{words} ", "@do:cases")
     return title_bar(left, [*modes, place, *progress, ("  ", ""), sight], width)
 
 
 def hints(screen: Panes, would_withdraw: bool) -> list[tuple[str, str] | Row]:
+    """The keys to show at the foot, in order of need, since the last may not fit."""
     label, pairing = screen.keymap.label, screen.session.pairing
-    words = _PREFERENCE_WORDS if screen.session.on_preference else _CRITERION_WORDS
+    words = _PREFERENCE_WORDS if screen.session.cursor.on_preference else _CRITERION_WORDS
     alone = [("meets", "meets"), ("misses", "misses")]
     scoring = list(zip(SCORING, words, strict=True)) if pairing.is_pair else alone
-    if screen.session.row < 0:
+    if screen.session.cursor.row < 0:
         scoring = [("meets", "passes"), ("misses", "fails"), ("checks", "readings")]
     tone = "good strong" if pairing.finished else "dim"
     onward = hint(label("next_unfinished"), "next", "@do:next_unfinished", tone)
@@ -103,16 +102,15 @@ def quoting_hints(keymap: Keymap) -> list[tuple[str, str] | Row]:
     ]
 
 
-# Says when a finished pairing contradicts the reviewer's hidden marks, and restores those.
+class Contradictions:
+    """Says when a finished pairing contradicts the reviewer's hidden marks, and restores those."""
 
-
-class SecondThoughts:
     def __init__(self, host: Host, session: Session) -> None:
         self._host, self._session = host, session
         self._just_told: Pairing | None = None
 
     @contextmanager
-    def attending(self) -> Iterator[None]:
+    def around_input(self) -> Iterator[None]:
         """Goes around one key or click."""
         session, told = self._session, self._just_told
         before, was_finished = session.pairing, session.pairing.finished
@@ -135,29 +133,26 @@ class SecondThoughts:
 
     def restore(self) -> None:
         if marks := contradicted(self._session.workspace, self._session.pairing):
-            self._session.restore(marks)
+            self._session.marking.apply(marks)
             self._host.tell(f"Restored {count(len(marks), 'earlier mark')}.")
         else:
             self._host.tell("There is no earlier mark to restore.")
 
 
-# The review screen: scoring keys, and moving between cases.
-
-
 class Review(Panes):
     def __init__(self, host: Host, session: Session) -> None:
         super().__init__(host, session)
-        self._ahead: dict[int, Reading] = {}
+        self._ahead: dict[int, PairingPages] = {}
         self._moved_by_itself = False
-        self._following = Following(host, session, self)
-        self._second_thoughts = SecondThoughts(host, session)
-        self._suspecting = Suspecting(self)
-        self._confabulating = Confabulating(self, self._suspecting)
+        self._updates = LiveUpdates(host, session, self)
+        self._contradictions = Contradictions(host, session)
+        self._suspects = SuspectNavigator(self)
+        self._marker = ConfabulationMarker(self, self._suspects)
         self._tags = TagsInUse(session)
 
     @property
-    def quoting(self) -> Quoting | None:
-        return self._confabulating.quoting
+    def quoting(self) -> QuoteCursor | None:
+        return self._marker.quoting
 
     def draw(self, width: int, height: int) -> list[Row]:
         if self.entry:
@@ -165,13 +160,13 @@ class Review(Panes):
         elif self.quoting:
             last = key_bar(self.keymap, quoting_hints(self.keymap), width)
         else:
-            last = key_bar(self.keymap, hints(self, self._confabulating.would_withdraw()), width)
+            last = key_bar(self.keymap, hints(self, self._marker.would_withdraw()), width)
         return [title(self, width), *self.body(width, height), last]
 
-    def marks(self, side: int) -> Marks:
-        quoted = self.quoting.lines if self.quoting and side == self.session.side else ()
-        suspect = None if self.quoting else self._suspecting.in_view(side)
-        return Marks(self.pattern, cursor=quoted, suspect_at=suspect[1] if suspect else None)
+    def highlights(self, side: int) -> Highlights:
+        quoted = self.quoting.lines if self.quoting and side == self.session.cursor.side else ()
+        suspect = None if self.quoting else self._suspects.in_view(side)
+        return Highlights(self.pattern, cursor=quoted, suspect_at=suspect[1] if suspect else None)
 
     def can_go_back(self) -> bool:
         return bool(self.quoting) or super().can_go_back()
@@ -186,7 +181,7 @@ class Review(Panes):
         if action not in SCORING:
             self.fit(*self.size)
         if self.quoting and action not in ("quit", "theme", "help"):
-            self._confabulating.do(self.quoting, action)
+            self._marker.do(self.quoting, action)
         elif self.session.pairing.is_equal and action in self._one_sided():
             self.host.tell("A and B are the same text, so they take the same marks and are a tie.")
         elif self.session.selection.moves_on:
@@ -196,7 +191,7 @@ class Review(Panes):
 
     def _one_sided(self) -> tuple[str, ...]:
         """The actions that would put one answer above the other."""
-        return ("only_a", "only_b", *(("meets", "misses") if self.session.on_preference else ()))
+        return ("only_a", "only_b", *(("meets", "misses") if self.session.cursor.on_preference else ()))
 
     def _then_move_on(self, action: str) -> None:
         """A key that finishes the screen moves on. A click does not, since it may be a double one."""
@@ -215,56 +210,60 @@ class Review(Panes):
         side, session = self.side_at(at), self.session
         if self.entry:
             return
-        if self.quoting and side == session.side:
-            self._confabulating.click(self.quoting, at)
+        if self.quoting and side == session.cursor.side:
+            self._marker.click(self.quoting, at)
         elif kind in ("row", "mark") and not self.quoting:
-            session.row = row = int(numbers[0])
+            session.cursor.row = row = int(numbers[0])
             if kind == "mark":
-                session.side = int(numbers[1])
-                session.score_focused(session.on_preference or not session.pairing.met(row, session.side))
+                session.cursor.side = int(numbers[1])
+                session.marking.score_focused(
+                    session.cursor.on_preference or not session.pairing.met(row, session.cursor.side)
+                )
         else:
             if side is not None and not self.quoting:
                 self.focus(side)
             super().click(at, spot)
 
     def do_only_a(self) -> None:
-        self.session.score_row(True, False)
+        self.session.marking.score_row(True, False)
 
     def do_only_b(self) -> None:
         if self.session.pairing.is_pair:
-            self.session.score_row(False, True)
+            self.session.marking.score_row(False, True)
 
     def do_both(self) -> None:
-        self.session.score_row(True, True)
+        self.session.marking.score_row(True, True)
 
     def do_neither(self) -> None:
-        self.session.score_row(False, False)
+        self.session.marking.score_row(False, False)
 
     def do_meets(self) -> None:
-        self.session.score_focused(True)
+        self.session.marking.score_focused(True)
 
     def do_misses(self) -> None:
-        self.session.score_focused(False)
+        self.session.marking.score_focused(False)
 
     def do_clear(self) -> None:
-        self.session.clear_row()
+        self.session.marking.clear_row()
 
     def do_hedge(self) -> None:
-        self.session.toggle_hedge()
+        self.session.marking.toggle_hedge()
 
     def do_note(self) -> None:
-        side = self.session.side
-        self.entry = Entry(f"note on {SIDES[side]}", self.session.pairing.note(side), self.session.write_note)
+        side = self.session.cursor.side
+        self.entry = LineInput(
+            f"note on {SIDES[side]}", self.session.pairing.note(side), self.session.marking.write_note
+        )
         self.entry.complete, self.entry.keeps_draft = self._tags.completer(), True
 
     def do_next_suspect(self) -> None:
-        self.work("Reading", self._suspecting.go_to_next(), holds_all=True)
+        self.work("Reading", self._suspects.go_to_next(), holds_all=True)
 
     def do_confabulation(self) -> None:
-        if self._confabulating.would_withdraw():
-            self.session.withdraw_confabulation()
+        if self._marker.would_withdraw():
+            self.session.marking.withdraw_confabulation()
         else:
-            self.work("Reading", self._confabulating.start(), holds_all=True)
+            self.work("Reading", self._marker.start(), holds_all=True)
 
     def do_overrule(self) -> None:
         from reviewtui.ui.screens.overruling import overrule
@@ -272,30 +271,30 @@ class Review(Panes):
         overrule(self)
 
     def do_row_up(self) -> None:
-        self.session.move_row(-1)
+        self.session.cursor.move_row(-1)
 
     def do_row_down(self) -> None:
-        self.session.move_row(1)
+        self.session.cursor.move_row(1)
 
-    def _amending(self) -> "Amending":
-        from reviewtui.ui.screens.amending import Amending
+    def _case_editor(self) -> "CaseEditor":
+        from reviewtui.ui.screens.amending import CaseEditor
 
-        return Amending(self)
+        return CaseEditor(self)
 
     def do_add_criterion(self) -> None:
-        self._amending().add()
+        self._case_editor().add()
 
     def do_reword(self) -> None:
-        self._amending().reword()
+        self._case_editor().reword()
 
     def do_waive(self) -> None:
-        self._amending().waive()
+        self._case_editor().waive()
 
     def do_edit_case(self) -> None:
-        self._amending().edit()
+        self._case_editor().edit()
 
     def do_restore(self) -> None:
-        self._second_thoughts.restore()
+        self._contradictions.restore()
 
     def do_undo(self) -> None:
         self._replay(self.session.undo, "Nothing to undo.")
@@ -307,7 +306,7 @@ class Review(Panes):
         try:
             if not replay():
                 self.host.tell(otherwise)
-            elif self.session.kept_later_marks:
+            elif self.session.recorder.kept_later_marks:
                 self.host.tell("That was changed elsewhere since, so it stays as it is.")
         finally:
             if self.session.pairing is not self.reading.pairing:
@@ -315,24 +314,24 @@ class Review(Panes):
                 self.read(self.reading_of(self.session.pairing))
 
     def do_reveal(self) -> None:
-        self.session.reveal()
+        self.session.marking.reveal()
         self._read_again()
 
     def resume(self) -> None:
         """Reads the case again, since another screen may have withdrawn a mark."""
         self._ahead.clear()
-        self._following.notice_texts(self.reading.pairing)
-        self._following.catch_up(always=True)
+        self._updates.notice_texts(self.reading.pairing)
+        self._updates.catch_up(always=True)
         self._read_again()
 
     @contextmanager
-    def attending(self) -> Iterator[None]:
-        self._following.catch_up()
-        with self._second_thoughts.attending():
+    def around_input(self) -> Iterator[None]:
+        self._updates.catch_up()
+        with self._contradictions.around_input():
             yield
 
     def tick(self) -> bool:
-        return self._following.tick()
+        return self._updates.tick()
 
     @property
     def is_composing(self) -> bool:
@@ -352,7 +351,7 @@ class Review(Panes):
         earlier, self.reading = self.reading, self.reading_of(self.session.pairing)
         self.reading.keep_places_of(earlier)
         if self.quoting:
-            self.quoting.viewport = self.viewport(self.session.side)
+            self.quoting.viewport = self.viewport(self.session.cursor.side)
             self.quoting.viewport.line(self.quoting.lines.stop)
         else:
             self.load()
@@ -370,16 +369,16 @@ class Review(Panes):
     def do_next_unfinished(self) -> None:
         if (position := self.session.onward()) is None:
             self.do_scorecards()
-        elif position == self.session.position:
+        elif position == self.session.cursor.position:
             self.host.tell("Score this one first: a guided review skips no case.")
         else:
             self.go_to(position)
 
     def do_next_case(self) -> None:
-        self.go_to((self.session.position + 1) % len(self.session.queue))
+        self.go_to((self.session.cursor.position + 1) % len(self.session.queue))
 
     def do_previous_case(self) -> None:
-        self.go_to((self.session.position - 1) % len(self.session.queue))
+        self.go_to((self.session.cursor.position - 1) % len(self.session.queue))
 
     def do_cases(self) -> None:
         from reviewtui.ui.screens.case_list import CaseList

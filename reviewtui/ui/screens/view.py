@@ -12,9 +12,9 @@ from reviewtui.errors import UserError
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
-from reviewtui.ui.widgets.entry import Entry
+from reviewtui.ui.widgets.line_input import LineInput
 from reviewtui.ui.work import Work
 
 
@@ -49,7 +49,7 @@ class Host(Protocol):
 
 class View:
     # What is being typed here.
-    entry: Entry | None = None
+    entry: LineInput | None = None
 
     def __init__(self, host: Host) -> None:
         self.host, self.keymap = host, host.keymap
@@ -103,7 +103,7 @@ class View:
     def prepare(self) -> None:
         """Called when keys have paused."""
 
-    def attending(self) -> AbstractContextManager[None]:
+    def around_input(self) -> AbstractContextManager[None]:
         """Goes around each thing that the user does."""
         return nullcontext()
 

@@ -9,10 +9,9 @@ from reviewtui.scoring.card import first_of
 from reviewtui.scoring.faults import failed_by_all
 from reviewtui.text import one_line
 from reviewtui.ui.review.opinions import Opinion, opinions_on
-from reviewtui.ui.review.pairing import Pairing
+from reviewtui.ui.review.pairing import SIDES, Pairing
 from reviewtui.ui.review.session import Session
 
-SIDES = "AB"
 QUESTION = "which would you rather have?"
 _SIGNS = {True: ("✓", "good strong"), False: ("✗", "bad strong"), None: ("·", "faint")}
 _STAR, _LEVEL, _NOTHING = ("★", "warn strong"), ("=", "accent strong"), ("–", "faint")
@@ -68,21 +67,23 @@ def _row(pairing: Pairing, row: int, opinions: list[Opinion], width: int, mask: 
 def criteria_rows(session: Session, width: int, screen_height: int, mask: Mask, waive_key: str) -> list[Row]:
     pairing = session.pairing
     opinions = opinions_on(pairing, colleagues=session.selection.disputed)
-    blocks = [_row(pairing, row, opinions, width - 4, mask) for row in range(session.first_row, pairing.rows)]
+    blocks = [
+        _row(pairing, row, opinions, width - 4, mask) for row in range(session.cursor.first_row, pairing.rows)
+    ]
     tallest = max(map(len, blocks), default=0)
     room = min(sum(map(len, blocks)), max(screen_height // 4, min(tallest, screen_height // 2)))
     rows: list[Row] = []
     end = 0
-    for number, block in enumerate(blocks, session.first_row):
+    for number, block in enumerate(blocks, session.cursor.first_row):
         for index, row in enumerate(block):
-            if number == session.row:
+            if number == session.cursor.row:
                 pointer = (" ▶ " if index == 0 else "   ", "accent")
                 rows.append(tinted(fitted([pointer, *row], width), "cursor"))
             else:
                 rows.append([("   ", ""), *row])
-        end = len(rows) if number == session.row else end
+        end = len(rows) if number == session.cursor.row else end
     # The row after the cursor's shows too, where there is room.
-    own = len(blocks[session.row - session.first_row]) if blocks else 0
+    own = len(blocks[session.cursor.row - session.cursor.first_row]) if blocks else 0
     start = max(0, min(end + 1 - room, end - own, len(rows) - room))
     more = "".join(arrow for arrow, hidden in (("↑", start), ("↓", len(rows) - start - room)) if hidden)
     return [*_unfair(pairing, width, waive_key), _heading(session, more, width), *rows[start : start + room]]
@@ -101,7 +102,9 @@ def _heading(session: Session, more: str, width: int) -> Row:
     pairing = session.pairing
     left: Row = [("   ", "")]
     if pairing.rows or pairing.doubts:
-        left += [(f" {SIDES[side]} ", "key" if side == session.side else "dim") for side in pairing.sides]
+        left += [
+            (f" {SIDES[side]} ", "key" if side == session.cursor.side else "dim") for side in pairing.sides
+        ]
     else:
         left += [("Nothing to score by eye here.", "dim em")]
     for side in pairing.sides:
@@ -111,5 +114,7 @@ def _heading(session: Session, more: str, width: int) -> Row:
                 (width - 24) // len(pairing.sides),
             )
     doubts = len(pairing.doubts)
-    right = [(f" {more} row {session.row + 1 + doubts}/{pairing.rows + doubts} ", "dim")] if more else []
+    right = (
+        [(f" {more} row {session.cursor.row + 1 + doubts}/{pairing.rows + doubts} ", "dim")] if more else []
+    )
     return spread(left, right + ([(" ✓ finished ", "good")] if pairing.finished else []), width)

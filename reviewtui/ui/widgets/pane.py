@@ -1,4 +1,4 @@
-"""One answer's pane: what its frame says."""
+"""A viewport in a frame with a scrollbar, and what the frame says of an answer."""
 
 import re
 from collections import Counter
@@ -23,11 +23,8 @@ from reviewtui.scoring.card import CAUSES
 from reviewtui.scoring.faults import faults_of
 from reviewtui.store.evidence import NO_RESULT
 from reviewtui.text import count, one_line
-from reviewtui.ui.review.pairing import Pairing
-from reviewtui.ui.widgets.criteria import SIDES
-from reviewtui.ui.widgets.reading import QUOTABLE, Page, Reading
-
-# A viewport in a frame, with a scrollbar on its edge.
+from reviewtui.ui.review.pairing import SIDES, Pairing
+from reviewtui.ui.widgets.pages import QUOTABLE, PageName, PairingPages
 
 # Corners, then the horizontal, the vertical and the scrollbar's thumb.
 FOCUSED, RESTING, BARE = "┏┓┗┛━┃█", "╭╮╰╯─│┃", "      ┃"
@@ -36,7 +33,7 @@ FRAME_WIDTH, FRAME_HEIGHT = 4, 2
 SCROLLBAR = "@scrollbar"
 
 
-class Marks(NamedTuple):
+class Highlights(NamedTuple):
     """What stands out in a viewport."""
 
     pattern: re.Pattern[str] | None = None
@@ -47,10 +44,10 @@ class Marks(NamedTuple):
     suspect_at: int | None = None  # The line of the one that was gone to.
 
 
-NO_MARKS = Marks()
+NO_HIGHLIGHTS = Highlights()
 
 
-def body_rows(viewport: Viewport, style: str, tone: str, marks: Marks = NO_MARKS) -> list[Row]:
+def body_rows(viewport: Viewport, style: str, tone: str, highlights: Highlights = NO_HIGHLIGHTS) -> list[Row]:
     width, height = viewport.width, viewport.height
     thumb = range(0)
     if extent := viewport.extent():
@@ -66,16 +63,19 @@ def body_rows(viewport: Viewport, style: str, tone: str, marks: Marks = NO_MARKS
             line = viewport.line(index)
             assert line
             whole = line.rows(width)
-            if names := marks.suspects and marks.suspects(line.source):
-                is_current = index == marks.suspect_at
+            if names := highlights.suspects and highlights.suspects(line.source):
+                is_current = index == highlights.suspect_at
                 whole = with_matches(whole, names, "suspect match" if is_current else "suspect")
                 if any("suspect" in role for _, role in whole[number]):
                     margin = ("?", f"{GUTTER} warn strong")
-            row = (with_matches(whole, marks.pattern) if marks.pattern else whole)[number]
+            row = (with_matches(whole, highlights.pattern) if highlights.pattern else whole)[number]
         row = fitted(row, width)
-        if y < len(places) and index in marks.cursor:
-            row, margin = tinted(row, marks.cursor_role), ("▶" if number == 0 else " ", f"{GUTTER} accent")
-        elif y < len(places) and index in marks.quoted:
+        if y < len(places) and index in highlights.cursor:
+            row, margin = (
+                tinted(row, highlights.cursor_role),
+                ("▶" if number == 0 else " ", f"{GUTTER} accent"),
+            )
+        elif y < len(places) and index in highlights.quoted:
             row, margin = tinted(row, "quoted"), ("▌", f"{GUTTER} bad")
         edge = (style[5], f"{GUTTER} {tone}")
         scrollbar = (style[6], f"{GUTTER} {tone if style == FOCUSED else 'dim'}")
@@ -98,30 +98,27 @@ def box(
     focused: bool,
     title: tuple[Row, Row],
     footer: tuple[Row, Row] = ([], []),
-    marks: Marks = NO_MARKS,
+    highlights: Highlights = NO_HIGHLIGHTS,
     tone: str = "",
 ) -> list[Row]:
     style, width = FOCUSED if focused else RESTING, viewport.width + FRAME_WIDTH
     tone = tone or ("accent" if focused else "border")
     return [
         edge_row(style[:2], style[4], tone, *title, width),
-        *body_rows(viewport, style, tone, marks),
+        *body_rows(viewport, style, tone, highlights),
         edge_row(style[2:4], style[4], tone, *footer, width),
     ]
 
 
-# One answer's pane: what its frame says.
-
-
 def pane(
-    reading: Reading, side: int, viewport: Viewport, label: str, focused: bool, marks: Marks
+    reading: PairingPages, side: int, viewport: Viewport, label: str, focused: bool, highlights: Highlights
 ) -> list[Row]:
     pairing = reading.pairing
     answer = pairing.answers[side]
     title = [(f" {SIDES[side]} ", "badge") if focused else (SIDES[side], "dim strong")]
     warning, size = reading.about(side)
     title += warning
-    page_label = reading.label(cast(Page, label or "answer"), side)
+    page_label = reading.label(cast(PageName, label or "answer"), side)
     if warning and width_of(title + page_label) + 5 > viewport.width:
         page_label = []
     if pairing.revealed:
@@ -139,15 +136,17 @@ def pane(
         needed = min(width_of(_checks(pairing, side, 0)), viewport.width if pairing.case.checks[1:] else 18)
         flags = _with_suspects(flags, len(spots.distinct), viewport.width - needed)
         if not label or label in ("patch", *QUOTABLE):
-            marks = marks._replace(suspects=spots.names_on)
+            highlights = highlights._replace(suspects=spots.names_on)
     footer = (_checks(pairing, side, viewport.width - width_of(flags) - 5), flags)
     if not label or label in QUOTABLE or (label == "patch" and viewport is reading.page("answer", side)):
         near = range(viewport.top[0], viewport.top[0] + 2 * viewport.height)
         quotes = [mark.quote for mark in pairing.shown(Confabulation, side)]
-        marks = marks._replace(quoted={index for quote in quotes for index in viewport.lines_of(quote, near)})
+        highlights = highlights._replace(
+            quoted={index for quote in quotes for index in viewport.lines_of(quote, near)}
+        )
     tone = "bad" if pairing.is_fatal(side) else ""
     heading = (title, page_label)
-    return box(viewport, focused=focused, title=heading, footer=footer, marks=marks, tone=tone)
+    return box(viewport, focused=focused, title=heading, footer=footer, highlights=highlights, tone=tone)
 
 
 def facts(answer: Answer) -> str:

@@ -21,7 +21,7 @@ def test_csv_is_inert_keeps_numbers_and_imports_again(tmp_path):
     given = {"=m1": '=1+1;"a"\nb', "m2": "- item", "m3": "'@x", "m4": "\t+1"}
     add_case(tmp_path, "-1")
     add_answers(tmp_path, {"-1": given}, cost=0.5)
-    finish(sit(tmp_path, ["m2"]), "m2").write_note("@note")
+    finish(sit(tmp_path, ["m2"]), "m2").marking.write_note("@note")
     assert "4 rows" in run(tmp_path, "export", "out/all.csv", "--format", "csv").stderr
     with (tmp_path / "out/all.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file, quoting=csv.QUOTE_NONNUMERIC))
@@ -45,7 +45,7 @@ def test_preferences_are_peoples_clear_choices(tmp_path):
     add_case(tmp_path, "reworded", prompt="How?")
     finish(sit(tmp_path, case="tied"), "m1", "m2")
     finish(sit(tmp_path, reviewer="r2", case="split"), "m1")
-    focus(sit(tmp_path, reviewer="r2", case="fatal"), "m2").confabulate("two")
+    focus(sit(tmp_path, reviewer="r2", case="fatal"), "m2").marking.confabulate("two")
     take_file(tmp_path, "judged.jsonl", [samples.RECORDS[7] | {"case": "unreviewed"}])
     [row] = exported(tmp_path, "preferences")
     assert row.items() >= {"case": "won", "prompt": "Why?", "chosen": "two", "rejected": "one"}.items()
@@ -71,7 +71,7 @@ def test_chats_are_the_passing_ones_with_their_tools_and_errors(tmp_path):
     for model in ("passed", "fatal", "same_as_fatal"):
         finish(sit(tmp_path, [model]), model)
     finish(sit(tmp_path, ["failed"]))
-    sit(tmp_path, ["fatal"], "r2").confabulate("invented")
+    sit(tmp_path, ["fatal"], "r2").marking.confabulate("invented")
     [row] = exported(tmp_path, "chats")
     assert [each["content"] for each in row["messages"]] == [
         "Add 2 and 3.",

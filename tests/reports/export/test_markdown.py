@@ -72,7 +72,7 @@ def root(tmp_path):
         add_case(root, case, category)
         add_answers(root, {case: {"m1": "one", "m2": "Pass --undo-all."}})
         finish(sit(root, case=case), "m1")
-    focus(sit(root, case="c1"), "m2").confabulate("Pass --undo-all.")
+    focus(sit(root, case="c1"), "m2").marking.confabulate("Pass --undo-all.")
     return root
 
 
@@ -96,8 +96,8 @@ def test_awkward_names_stay_inside_the_folder_and_every_link_leads_somewhere(tmp
     add_case(root, "c1", name, prompt=name, by_eye=[name], id=name)
     add_answers(root, {name: {name: "\x1b[2J\ud800```", "m1": "", "M1": "x"}})
     session = focus(finish(sit(root, [name, "m1"]), "m1"), name)
-    session.write_note(f"{name}\n\ud800")
-    session.confabulate(name)
+    session.marking.write_note(f"{name}\n\ud800")
+    session.marking.confabulate(name)
     folder = tmp_path / "out/cards"
     pages = export(root, folder)
     assert len({page.lower() for page in pages}) == 5 == len(list(tmp_path.rglob("*.md")))

@@ -22,8 +22,8 @@ def test_the_records_of_a_review(tmp_path):
     add_case(tmp_path, "c1", "sql", checks={"mechanical": "true"})
     add_answers(tmp_path, {"c1": {"m1": text, "m2": "two"}}, cost=0.5)
     session = focus(finish(sit(tmp_path), "m1"), "m2")
-    session.confabulate("two")
-    session.write_note(text)
+    session.marking.confabulate("two")
+    session.marking.write_note(text)
     rows = exported(tmp_path)
     assert rows["category"] == [{"name": "sql", "pass_at": 80}]
     assert rows["case"][0]["checks"] == {"mechanical": ["true"], "by_eye": ["right"]}
@@ -53,8 +53,8 @@ def test_only_what_still_counts_is_exported(tmp_path):
     add_case(tmp_path, "c1")
     add_answers(tmp_path, {"c1": {"m1": "one", "m2": "two"}})
     session = focus(finish(sit(tmp_path), "m1"), "m2")
-    session.confabulate("two")
-    session.toggle_hedge()
+    session.marking.confabulate("two")
+    session.marking.toggle_hedge()
     session.undo()
     add_answers(tmp_path, {"c1": {"m2": "new"}})
     counts = {kind: len(rows) for kind, rows in exported(tmp_path).items()}

@@ -37,13 +37,21 @@ def lived_in(root, dice):
 
     def review():
         session = sit(root, dice.sample(models, dice.choice((1, 2, 2))), f"r{dice.randint(1, 3)}")
-        moves = [lambda: session.score_row(dice.random() < 0.7, dice.random() < 0.7)] * 20
-        moves += [session.toggle_hedge, session.reveal, session.undo, session.clear_row]
-        moves += [lambda: session.write_note(dice.choice(TEXTS)), lambda: session.confabulate("one")]
+        moves = [lambda: session.marking.score_row(dice.random() < 0.7, dice.random() < 0.7)] * 20
+        moves += [
+            session.marking.toggle_hedge,
+            session.marking.reveal,
+            session.undo,
+            session.marking.clear_row,
+        ]
+        moves += [
+            lambda: session.marking.write_note(dice.choice(TEXTS)),
+            lambda: session.marking.confabulate("one"),
+        ]
         for position in range(len(session.queue)):
             session.go_to(position)
             for _ in range(dice.randint(1, 4)):
-                session.side = dice.choice(session.pairing.sides)
+                session.cursor.side = dice.choice(session.pairing.sides)
                 dice.choice(moves)()
 
     for case_id in cases:

@@ -2,7 +2,7 @@
 
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.queue import Selection
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 
 
@@ -14,18 +14,18 @@ def sit(root, models=("m1", "m2"), reviewer="r1", case=None, **selection):
 
 
 def focus(session, model):
-    session.side = [ref.model for ref in session.pairing.refs].index(model)
+    session.cursor.side = [ref.model for ref in session.pairing.refs].index(model)
     return session
 
 
 def favour(session, *models):
     """Scores the row for these models and against the others."""
     chosen = [ref.model in models for ref in session.pairing.refs]
-    session.score_row(chosen[0], chosen[-1])
+    session.marking.score_row(chosen[0], chosen[-1])
 
 
 def finish(session, *models):
-    session.row = 0
+    session.cursor.row = 0
     for _ in range(session.pairing.rows):
         favour(session, *models)
     return session

@@ -9,8 +9,8 @@ from reviewtui.records import GRADER, CheckResult
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.opening import open_session
-from reviewtui.ui.review.queue import NothingToReview, Selection
+from reviewtui.ui.review.selection import NothingToReview, Selection
+from reviewtui.ui.review.session import Session
 
 
 class InMemory(Workspace):
@@ -63,20 +63,20 @@ def deal(workspace, rates, seed, *, repeats=1, missing=0.0, fatal=0.0):
 def score(session):
     """Fills the screen from its texts."""
     words = [answer.text.split() for answer in session.pairing.answers]
-    session.row = session.first_row
-    for _ in range(session.first_row, len(session.pairing.case.criteria)):
-        session.score_row(words[0][0] == "pass", words[-1][0] == "pass")
-    for session.side in (side for side, each in enumerate(words) if each[0] == "fatal"):
-        session.confabulate("fatal")
+    session.cursor.row = session.cursor.first_row
+    for _ in range(session.cursor.first_row, len(session.pairing.case.criteria)):
+        session.marking.score_row(words[0][0] == "pass", words[-1][0] == "pass")
+    for session.cursor.side in (side for side, each in enumerate(words) if each[0] == "fatal"):
+        session.marking.confabulate("fatal")
     if session.pairing.is_pair:
-        session.row = session.pairing.rows - 1
-        session.score_row(words[0][1] >= words[1][1], words[1][1] >= words[0][1])
+        session.cursor.row = session.pairing.rows - 1
+        session.marking.score_row(words[0][1] >= words[1][1], words[1][1] >= words[0][1])
 
 
 def review(workspace, models, after_screen=lambda: None, **selection):
     """Reviews to the end, and returns the pairings that were shown."""
     try:
-        session = open_session(workspace, list(models), Selection(**selection))
+        session = Session(workspace, list(models), Selection(**selection))
     except NothingToReview:
         return []
     shown = []
@@ -86,7 +86,7 @@ def review(workspace, models, after_screen=lambda: None, **selection):
         after_screen()
         if (position := session.onward()) is None:
             return shown
-        assert position != session.position
+        assert position != session.cursor.position
         session.go_to(position)
 
 

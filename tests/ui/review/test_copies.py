@@ -30,12 +30,15 @@ def labels(root, kind, model):
 
 def test_opening_copies_every_label_and_names_its_source(root):
     session = focus(finish(sit(root), "m1"), "m1")
-    session.toggle_hedge()
-    session.write_note("terse")
+    session.marking.toggle_hedge()
+    session.marking.write_note("terse")
     add_twin(root)
     session = sit(root, ("m1", "m3"))
     assert session.pairing.preference.winner == "tie"
-    assert session.news == "Copied your marks to 1 with texts that you have scored. Nothing is left to read."
+    assert (
+        session.queue.news
+        == "Copied your marks to 1 with texts that you have scored. Nothing is left to read."
+    )
     assert [labels(root, kind, "m3")[0].copied_from.model for kind in (Mark, Hedge, Note)] == ["m1"] * 3
     assert outcomes(root) == ["pass", "fail", "pass"]
     assert sit(root, ("m1", "m3")).workspace.store.appends == 0
@@ -46,7 +49,7 @@ def test_opening_copies_every_label_and_names_its_source(root):
 def test_a_preference_carries_over_with_its_blindness(root, revealed):
     session = sit(root)
     if revealed:
-        session.reveal()
+        session.marking.reveal()
     finish(session, "m1")
     add_twin(root)
     session = sit(root, ("m2", "m3"))
@@ -67,12 +70,12 @@ def test_a_sitting_keeps_a_third_model_in_step(root):
 
 
 def test_a_confabulation_follows_its_text_and_so_does_its_withdrawal(root):
-    focus(sit(root), "m1").confabulate("same")
+    focus(sit(root), "m1").marking.confabulate("same")
     add_twin(root)
     add_answers(root, {"c1": {"m1": "mended"}})
     session = focus(sit(root, ("m2", "m3")), "m3")
     assert outcomes(root)[2] == "fatal"
-    session.withdraw_confabulation()
+    session.marking.withdraw_confabulation()
     sit(root, ("m2", "m3"))
     assert not labels(root, Confabulation, "m1") and not labels(root, Confabulation, "m3")
 
@@ -103,12 +106,12 @@ def test_equal_texts_take_one_set_of_marks_and_tie(root):
     add_twin(root)
     session = sit(root, ("m1", "m3"))
     favour(session, "m1")
-    assert (session.row, outcomes(root)) == (0, ["pending"] * 3)
-    session.score_focused(True)
+    assert (session.cursor.row, outcomes(root)) == (0, ["pending"] * 3)
+    session.marking.score_focused(True)
     assert session.pairing.finished and outcomes(root) == ["pass", "pending", "pass"]
     session.undo()
     assert sit(root, ("m1", "m3")).pairing.preference is None
-    session.score_row(False, False)
+    session.marking.score_row(False, False)
     assert session.pairing.finished and outcomes(root) == ["fail", "pending", "fail"]
 
 
@@ -164,10 +167,13 @@ def test_equal_texts_never_drift_apart(root, seed):
             add_answers(root, {"c1": {models[-1]: chance.choice(["same", "other"])}})
         session = sit(root, chance.sample(models, 2))
         for _ in range(6):
-            session.side, session.row = chance.randrange(2), 0
-            keys = [session.undo, session.redo, session.clear_row, session.toggle_hedge]
-            keys += [session.withdraw_confabulation, lambda session=session: session.confabulate("e")]
-            keys += [lambda session=session: session.score_focused(chance.random() < 0.5)] * 3
+            session.cursor.side, session.cursor.row = chance.randrange(2), 0
+            keys = [session.undo, session.redo, session.marking.clear_row, session.marking.toggle_hedge]
+            keys += [
+                session.marking.withdraw_confabulation,
+                lambda session=session: session.marking.confabulate("e"),
+            ]
+            keys += [lambda session=session: session.marking.score_focused(chance.random() < 0.5)] * 3
             chance.choice(keys)()
     for model in models[1:]:
         sit(root, ("m1", model))

@@ -9,9 +9,9 @@ from reviewtui.records import Preference, Reveal
 from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.guided import GuidedSession
-from reviewtui.ui.review.queue import NothingToReview, Selection
 from reviewtui.ui.review.seen import knows_author
+from reviewtui.ui.review.selection import NothingToReview, Selection
+from reviewtui.ui.review.session import Session
 from tests.support import add_answers, add_case, needs_sandbox, run, write
 from tests.ui.review.sessions import focus
 from tests.ui.review.simulated import (
@@ -57,7 +57,7 @@ def on_disk(root, **verdicts):
 
 
 def sit(root, models):
-    return GuidedSession(Workspace(root), models, Selection(guided=True))
+    return Session(Workspace(root), models, Selection(guided=True))
 
 
 def test_it_reads_about_three_answers_in_five(tmp_path):
@@ -121,9 +121,9 @@ def test_a_switch_by_checks_waits_until_a_suspect_was_on_screen(tmp_path, has_ri
         "strict_headers" not in (done := run(tmp_path, *chats)).stdout
         and "1 row with a suspect" in done.stderr
     )
-    session = GuidedSession(Workspace(tmp_path), ["old", "new"], Selection(guided=True, old_then_new=True))
+    session = Session(Workspace(tmp_path), ["old", "new"], Selection(guided=True, old_then_new=True))
     assert (session.pairing.case.id, session.pairing.is_pair) == ("c0", has_rival)
-    session.score_row(True, True)
+    session.marking.score_row(True, True)
     assert session.onward() is None
     assert "Switch to new" in run(tmp_path, *compare).stdout
     assert "strict_headers" in run(tmp_path, *chats).stdout
@@ -132,7 +132,7 @@ def test_a_switch_by_checks_waits_until_a_suspect_was_on_screen(tmp_path, has_ri
 def test_a_confabulation_in_a_retired_case_keeps_its_model_out(tmp_path):
     on_disk(tmp_path, a="ppp", b="ppf")
     session = focus(sit(tmp_path, "ab"), "a")
-    session.confabulate("pass")
+    session.marking.confabulate("pass")
     add_case(tmp_path, session.pairing.case.id, retired=True)
     shown = review(Workspace(tmp_path), "ab", guided=True)
     assert [[ref.model for ref in each.refs] for each in shown] == [["b"], ["b"]]
@@ -145,7 +145,11 @@ def test_a_stopped_model_is_marked_and_returns_if_the_leader_falls(tmp_path):
     while (position := session.onward()) is not None:
         session.go_to(position)
         score(session)
-    assert (position, session.progress()[0], session.finished_repeats()) == (None, "nothing left", None)
+    assert (
+        position,
+        session.queue.progress(session.cursor.position)[0],
+        session.queue.finished_repeats(),
+    ) == (None, "nothing left", None)
     card = card_of(workspace)
     assert [each.out_of_reach for each in card.models] == [False, True, True]
     stopped = [each for each in card.models if each.pending]
@@ -153,10 +157,10 @@ def test_a_stopped_model_is_marked_and_returns_if_the_leader_falls(tmp_path):
     assert all(each.stopped_early and not each.candidate for each in stopped)
     assert (card.pick.model, card.pick.basis) == ("a", "leading")
     session.go_to(next(at for at, entry in enumerate(session.queue) if "a" in entry.models))
-    focus(session, "a").confabulate("pass")
+    focus(session, "a").marking.confabulate("pass")
     session.go_to(session.onward())
     assert "a" not in [ref.model for ref in session.pairing.refs]
-    assert session.unread == sum(each.pending for each in stopped)
+    assert session.queue.unread == sum(each.pending for each in stopped)
 
 
 def test_a_lone_answer_stays_blind_and_preferences_prove_nothing(tmp_path):
@@ -173,27 +177,27 @@ def test_it_resumes_on_a_half_scored_screen_and_skips_none(tmp_path):
     for case in workspace.cases:
         add_case(tmp_path, case, by_eye=("right", "brief"))
     session = sit(tmp_path, "abc")
-    session.score_row(False, False)
-    assert session.onward() == session.position
+    session.marking.score_row(False, False)
+    assert session.onward() == session.cursor.position
     again = sit(tmp_path, "abc")
-    assert (again.pairing.case, again.pairing.refs, again.row) == (
+    assert (again.pairing.case, again.pairing.refs, again.cursor.row) == (
         session.pairing.case,
         session.pairing.refs,
         1,
     )
-    assert again.finished_repeats() == set()
+    assert again.queue.finished_repeats() == set()
 
 
 def test_undo_goes_back_a_screen_and_changes_what_comes_next(tmp_path):
     on_disk(tmp_path, a="ppp", b="ppp", c="ppp")
     session = sit(tmp_path, "abc")
     first = session.pairing.case
-    session.score_row(False, False)
+    session.marking.score_row(False, False)
     session.go_to(session.onward())
-    assert (session.pairing.case, session.pairing.is_pair, session.unread) == (first, False, 7)
+    assert (session.pairing.case, session.pairing.is_pair, session.queue.unread) == (first, False, 7)
     assert session.undo()
-    assert (session.position, session.unread, session.onward()) == (0, 9, 0)
-    session.score_row(True, True)
+    assert (session.cursor.position, session.queue.unread, session.onward()) == (0, 9, 0)
+    session.marking.score_row(True, True)
     session.go_to(session.onward())
     assert session.pairing.is_pair
     assert session.pairing.case != first
@@ -225,7 +229,7 @@ def test_a_large_workspace_resumes_from_its_index(tmp_path):
     assert sit(tmp_path, "ab").pairing.case == first.pairing.case
     score(first)
     again = sit(tmp_path, "ab")
-    assert (again.unread, again.pairing.case == first.pairing.case) == (2, False)
+    assert (again.queue.unread, again.pairing.case == first.pairing.case) == (2, False)
 
 
 def test_a_limit_ends_the_sitting(tmp_path):

@@ -7,8 +7,8 @@ import pytest
 from reviewtui.errors import StoreError
 from reviewtui.records import Mark, Preference
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.opening import open_session
-from reviewtui.ui.review.queue import NothingToReview, Selection
+from reviewtui.ui.review.selection import NothingToReview, Selection
+from reviewtui.ui.review.session import Session
 from tests.support import add_case, run, write
 from tests.ui.driving import PAIR, build, stored
 
@@ -16,7 +16,7 @@ WAYS = pytest.mark.parametrize("way", [{}, {"prefer": True}, {"guided": True}, {
 
 
 def sitting(root, **way):
-    return open_session(Workspace(root, "r1"), PAIR, Selection(**way))
+    return Session(Workspace(root, "r1"), PAIR, Selection(**way))
 
 
 def refresh(session):
@@ -28,13 +28,17 @@ def refresh(session):
 def test_the_place_and_the_undo_outlast_new_cases_criteria_and_names(tmp_path, way):
     build(tmp_path, ("c1", "c2", "c3"))
     session = sitting(tmp_path, **way)
-    session.score_row(True, False)
-    here, row = session.pairing.case.id, session.row
+    session.marking.score_row(True, False)
+    here, row = session.pairing.case.id, session.cursor.row
     build(tmp_path, ("c4", "c5"))
     add_case(tmp_path, here, by_eye=("new", "right", "brief"))
     run(tmp_path, "rename", "m1", "z1")
     refresh(session)
-    assert (session.pairing.case.id, session.row, session.models) == (here, row + 1, ["z1", "m2"])
+    assert (session.pairing.case.id, session.cursor.row, session.queue.models) == (
+        here,
+        row + 1,
+        ["z1", "m2"],
+    )
     assert len(session.queue) == way.get("limit", 1 if "guided" in way else 5)
     assert stored(tmp_path, Mark | Preference, here)
     assert session.undo()
@@ -45,7 +49,7 @@ def test_the_place_and_the_undo_outlast_new_cases_criteria_and_names(tmp_path, w
 def test_a_deleted_case_gives_way_to_another(tmp_path, way):
     build(tmp_path, ("c1", "c2", "c3"))
     session = sitting(tmp_path, **way)
-    session.score_row(True, False)
+    session.marking.score_row(True, False)
     gone = session.pairing.case.id
     (tmp_path / "cases" / f"{gone}.yaml").unlink()
     refresh(session)
@@ -75,7 +79,7 @@ def test_nothing_is_written_to_a_path_that_is_gone(tmp_path, fate):
     root = tmp_path / "work"
     build(root)
     session = sitting(root)
-    session.score_row(True, True)
+    session.marking.score_row(True, True)
     if "moved" in fate:
         (root / "store" if "store" in fate else root).rename(tmp_path / "elsewhere")
     else:
@@ -84,5 +88,5 @@ def test_nothing_is_written_to_a_path_that_is_gone(tmp_path, fate):
         build(root)
     before = sorted(tmp_path.rglob("*"))
     with pytest.raises(StoreError, match="Not saved"):
-        session.score_row(True, True)
+        session.marking.score_row(True, True)
     assert sorted(tmp_path.rglob("*")) == before

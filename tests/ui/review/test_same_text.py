@@ -20,7 +20,7 @@ def root(tmp_path):
 
 def test_a_revealed_text_is_not_blind_against_anyone(root):
     session = sit(root)
-    session.reveal()
+    session.marking.reveal()
     session.go_to(1)
     assert not session.pairing.revealed
     assert [each.is_blind for each in (session, sit(root, ("m1", "m3")), sit(root, ("m1", "m3"), "r2"))] == [
@@ -31,11 +31,11 @@ def test_a_revealed_text_is_not_blind_against_anyone(root):
 
 
 def test_a_withdrawal_reaches_the_copies(root):
-    focus(sit(root), "m1").confabulate("same")
+    focus(sit(root), "m1").marking.confabulate("same")
     sit(root, ("m1",))
     session = sit(root)
     session.go_to(0)
-    focus(session, "m1").withdraw_confabulation()
+    focus(session, "m1").marking.withdraw_confabulation()
     sit(root, ("m1",))
     assert not cards(root)["general"]["models"][0]["disqualified"]
 
@@ -43,10 +43,10 @@ def test_a_withdrawal_reaches_the_copies(root):
 def test_an_undone_mark_does_not_block_a_later_copy(root):
     session = sit(root)
     session.go_to(1)
-    session.score_row(True, True)
+    session.marking.score_row(True, True)
     session.undo()
     session.go_to(0)
-    session.score_row(True, True)
+    session.marking.score_row(True, True)
     sit(root, ("m1",))
     assert cards(root)["general"]["models"][0]["passed"] == 2
 

@@ -7,7 +7,7 @@ from reviewtui.errors import StoreError
 from reviewtui.files.cache import WORTH_KEEPING
 from reviewtui.records import Label, Mark
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.queue import NothingToReview, Selection
+from reviewtui.ui.review.selection import NothingToReview, Selection
 from reviewtui.ui.review.session import Session
 from tests.support import add_answers, add_case
 from tests.ui.review.sessions import cards_of, favour, finish, focus, outcomes, sit
@@ -32,27 +32,31 @@ def standing(root):
 def test_two_criteria_take_four_keys_and_each_is_on_disk_at_once(tmp_path):
     session = sit(make(tmp_path, 2))
     for row in range(3):
-        assert (session.row, session.pairing.finished) == (row, False)
+        assert (session.cursor.row, session.pairing.finished) == (row, False)
         favour(session, "m1")
-        assert session.pairing_at(0).is_filled(row)
-    assert (session.row, session.finished_count, session.next_unfinished()) == (2, 1, 1)
+        assert session.queue.pairing_at(0).is_filled(row)
+    assert (
+        session.cursor.row,
+        session.queue.finished_count,
+        session.queue.next_unfinished(session.cursor.position),
+    ) == (2, 1, 1)
     assert outcomes(tmp_path, session.pairing.case.id) == ["pass", "fail", "pending"]
 
 
 def test_one_sided_marks_move_down_once_the_row_is_full(tmp_path):
     session = sit(make(tmp_path))
-    session.score_focused(True)
-    assert session.row == 0
-    session.side = 1
-    session.score_focused(False)
-    assert (session.row, session.pairing.met(0, 0), session.pairing.met(0, 1)) == (1, True, False)
+    session.marking.score_focused(True)
+    assert session.cursor.row == 0
+    session.cursor.side = 1
+    session.marking.score_focused(False)
+    assert (session.cursor.row, session.pairing.met(0, 0), session.pairing.met(0, 1)) == (1, True, False)
 
 
 def test_mark_change_clear_and_note_is_unscored_with_its_history(tmp_path):
     session = sit(make(tmp_path), ["m1"])
     finish(finish(session, "m1"))
-    session.clear_row()
-    session.write_note("unsure\u2028\ud800")
+    session.marking.clear_row()
+    session.marking.write_note("unsure\u2028\ud800")
     assert outcomes(tmp_path)[0] == "pending"
     records = session.workspace.store.read(["c1"], ["reviews"])
     assert [each.met for each in records if isinstance(each, Mark)] == [True, True, False, False, None]
@@ -64,19 +68,23 @@ def test_a_mark_that_was_not_saved_is_not_shown(tmp_path):
     favour(session, "m1")
     obstacle = tmp_path / "store/.local/partial"
     obstacle.mkdir()
-    for attempt in (lambda: favour(session, "m1"), session.undo, session.reveal):
+    for attempt in (lambda: favour(session, "m1"), session.undo, session.marking.reveal):
         with pytest.raises(StoreError, match="Not saved"):
             attempt()
-    assert (session.row, session.pairing.first_open_row(), session.is_blind) == (1, 1, True)
+    assert (
+        session.cursor.row,
+        session.pairing.first_open_row(),
+        session.is_blind,
+    ) == (1, 1, True)
     obstacle.rmdir()
     assert session.undo() and standing(tmp_path) == {}
 
 
 def test_a_fatal_answer_needs_no_further_marks(tmp_path):
     session = sit(make(tmp_path))
-    focus(session, "m2").confabulate("two")
+    focus(session, "m2").marking.confabulate("two")
     for _ in range(3):
-        focus(session, "m1").score_focused(True)
+        focus(session, "m1").marking.score_focused(True)
     assert session.pairing.finished and outcomes(tmp_path)[:2] == ["pass", "fatal"]
 
 
@@ -84,23 +92,23 @@ def test_a_fatal_answer_needs_no_further_marks(tmp_path):
 def test_undo_and_redo_retrace_any_sitting(tmp_path, seed):
     rng, session = random.Random(seed), sit(make(tmp_path, 3))
     actions = [
-        lambda: session.score_row(rng.random() < 0.5, rng.random() < 0.5),
-        lambda: session.score_focused(rng.random() < 0.5),
-        lambda: session.confabulate(rng.choice("ab")),
-        lambda: session.write_note(rng.choice(["", "x", "y"])),
-        *(session.clear_row, session.toggle_hedge, session.withdraw_confabulation),
+        lambda: session.marking.score_row(rng.random() < 0.5, rng.random() < 0.5),
+        lambda: session.marking.score_focused(rng.random() < 0.5),
+        lambda: session.marking.confabulate(rng.choice("ab")),
+        lambda: session.marking.write_note(rng.choice(["", "x", "y"])),
+        *(session.marking.clear_row, session.marking.toggle_hedge, session.marking.withdraw_confabulation),
     ]
     states = [{}]
     for _ in range(30):
         session.go_to(rng.randrange(3))
-        session.row, session.side = rng.randrange(3), rng.randrange(2)
+        session.cursor.row, session.cursor.side = rng.randrange(3), rng.randrange(2)
         writes = session.workspace.store.appends
         rng.choice(actions)()
         if session.workspace.store.appends > writes:
             states.append(standing(tmp_path))
     for state in reversed(states[:-1]):
         assert session.undo() and standing(tmp_path) == state
-    assert not session.undo() and session.finished_count == 0
+    assert not session.undo() and session.queue.finished_count == 0
     for state in states[1:]:
         assert session.redo() and standing(tmp_path) == state
     assert not session.redo()
@@ -111,13 +119,13 @@ def test_a_review_resumes_at_the_first_open_row(tmp_path):
     session.go_to(1)
     favour(session, "m1")
     resumed = sit(tmp_path)
-    assert (resumed.position, resumed.row, resumed.finished_count) == (1, 1, 1)
-    assert sit(tmp_path, reviewer="r2").finished_count == 0
+    assert (resumed.cursor.position, resumed.cursor.row, resumed.queue.finished_count) == (1, 1, 1)
+    assert sit(tmp_path, reviewer="r2").queue.finished_count == 0
 
 
 def test_order_and_sides_are_shuffled_and_stable_for_one_reviewer(tmp_path):
     def dealt(session):
-        pairings = map(session.pairing_at, range(len(session.queue)))
+        pairings = map(session.queue.pairing_at, range(len(session.queue)))
         return [(pairing.case.id, pairing.refs[0].model) for pairing in pairings]
 
     first = dealt(sit(make(tmp_path, 30)))
@@ -139,17 +147,17 @@ def test_a_repeat_with_the_same_texts_is_not_asked_again(tmp_path, rows_before):
     session = sit(tmp_path)
     for _ in range(3 - rows_before):
         favour(session, "m1")
-    assert (len(session.queue), session.finished_count) == (1, 1)
+    assert (len(session.queue), session.queue.finished_count) == (1, 1)
     assert outcomes(tmp_path) == ["pass", "pass", "fail", "fail", "pending"]
 
 
 def test_marks_of_another_pairing_stay_hidden_until_this_one_is_finished(tmp_path):
     session = focus(finish(sit(make(tmp_path)), "m1"), "m1")
-    session.toggle_hedge()
-    session.write_note("telling")
-    session.confabulate("one")
+    session.marking.toggle_hedge()
+    session.marking.write_note("telling")
+    session.marking.confabulate("one")
     session = focus(sit(tmp_path, ["m1", "m3"]), "m1")
-    pairing, side = session.pairing, session.side
+    pairing, side = session.pairing, session.cursor.side
 
     def seen():
         return pairing.met(0, side), pairing.is_hedged(side), pairing.note(side), pairing.is_fatal(side)
@@ -160,13 +168,13 @@ def test_marks_of_another_pairing_stay_hidden_until_this_one_is_finished(tmp_pat
 
 
 def test_a_colleagues_marks_are_not_shown(tmp_path):
-    finish(sit(make(tmp_path), reviewer="r2"), "m1").confabulate("x")
+    finish(sit(make(tmp_path), reviewer="r2"), "m1").marking.confabulate("x")
     pairing = sit(tmp_path).pairing
     assert [(pairing.met(0, side), pairing.is_fatal(side)) for side in (0, 1)] == [(None, False)] * 2
 
 
 def test_a_preference_after_a_reveal_is_counted_but_proves_nothing(tmp_path):
-    sit(make(tmp_path)).reveal()
+    sit(make(tmp_path)).marking.reveal()
     session = sit(tmp_path)
     assert not session.is_blind and not sit(tmp_path, ["m1", "m3"]).pairing.revealed
     finish(session, "m1")
@@ -177,11 +185,11 @@ def test_a_preference_after_a_reveal_is_counted_but_proves_nothing(tmp_path):
 def test_the_scorecard_screen_counts_only_finished_cases_while_any_remain(tmp_path):
     session = finish(sit(make(tmp_path, 2)), "m1")
     session.go_to(1)
-    session.confabulate("x")
-    done = session.finished_repeats()
+    session.marking.confabulate("x")
+    done = session.queue.finished_repeats()
     card = cards_of(tmp_path, shown=lambda *place: place in done)["general"]
     assert [(model.answers, model.disqualified) for model in card.models] == [(1, False)] * 3
-    assert finish(session).finished_repeats() is None
+    assert finish(session).queue.finished_repeats() is None
 
 
 def test_unscored_and_disputed_queues(tmp_path):
@@ -199,7 +207,7 @@ def test_the_index_of_a_large_workspace_follows_new_marks(tmp_path):
     for path in make(tmp_path, WORTH_KEEPING).glob("cases/*"):
         os.utime(path, (1, 1))
     session = finish(sit(tmp_path), "m1")
-    assert Session(session.workspace, ["m1", "m2"], Selection()).finished_count == 1
-    assert sit(tmp_path).finished_count == 1
+    assert Session(session.workspace, ["m1", "m2"], Selection()).queue.finished_count == 1
+    assert sit(tmp_path).queue.finished_count == 1
     add_case(tmp_path, session.pairing.case.id, by_eye=["reworded"])
-    assert sit(tmp_path).finished_count == 0
+    assert sit(tmp_path).queue.finished_count == 0

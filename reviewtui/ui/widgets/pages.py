@@ -21,10 +21,10 @@ from reviewtui.reports.render.viewport import Viewport
 from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.widgets.gallery import Gallery
 
-# Where an answer's suspects stand on a page. They are found by their line's text, which every page keeps.
 
+class SuspectSpot(NamedTuple):
+    """Where a suspect stands on a page. It is found by its line's text, which every page keeps."""
 
-class Spot(NamedTuple):
     suspect: Suspect
     written: str  # Its line in the answer, stripped.
     twins_above: int  # How many earlier lines read the same.
@@ -45,17 +45,17 @@ class Spot(NamedTuple):
         return found[-1] if found else None
 
 
-class Spots:
+class SuspectSpots:
     def __init__(self, answer: Answer, suspects: tuple[Suspect, ...]) -> None:
         self.suspects = suspects
         lines = [line.strip() for line in "\n".join(replies_of(answer)).split("\n")] if suspects else []
         self._every = [
-            Spot(each, lines[each.line], lines[: each.line].count(lines[each.line]))
+            SuspectSpot(each, lines[each.line], lines[: each.line].count(lines[each.line]))
             for each in suspects
             if 0 <= each.line < len(lines)
         ]
         # A name that is used five times is one suspect.
-        firsts: dict[tuple[str, str], Spot] = {}
+        firsts: dict[tuple[str, str], SuspectSpot] = {}
         for spot in self._every:
             firsts.setdefault((spot.suspect.text, spot.suspect.why), spot)
         self.distinct = list(firsts.values())
@@ -65,16 +65,14 @@ class Spots:
         return pattern_of([spot for spot in self._every if spot.is_on(source)])
 
 
-def pattern_of(spots: list[Spot]) -> re.Pattern[str] | None:
+def pattern_of(spots: list[SuspectSpot]) -> re.Pattern[str] | None:
     """Finds their names, but not as part of a longer word."""
     names = [re.escape(spot.suspect.text) for spot in spots]
     return re.compile("|".join(rf"(?!\B\w){name}(?!\B\w)" for name in names)) if names else None
 
 
-# One pairing as it is read: its prompt and each pane's pages, made when first wanted.
-
 T = TypeVar("T")
-Page = Literal[
+PageName = Literal[
     "answer", "patch", "unfolded", "raw source", "reasoning", "checks", "diff", "diff to the prompt"
 ]
 # The pages that show the answer itself, and so can be quoted.
@@ -84,7 +82,7 @@ PATH_LINES = 2000
 LONG = 30_000
 
 
-class Reading:
+class PairingPages:
     def __init__(self, pairing: Pairing, keymap: Keymap) -> None:
         self.pairing, self._keymap, case = pairing, keymap, pairing.case
         self.mask: Mask = (
@@ -94,10 +92,10 @@ class Reading:
         # What stands for the prompt above the panes, as text and as lines.
         self.outline, self.preview = case.prompt, self.prompt
         self.has_reference, self.has_patch, self.has_commit = bool(case.reference), False, False
-        self._pages: dict[tuple[Page, int], Viewport] = {}
+        self._pages: dict[tuple[PageName, int], Viewport] = {}
         self.gallery = Gallery(case.images, keymap.label("image")) if case.images else None
         self._overrules = pairing.evidence.labels(Overrule)
-        self._spots: dict[int, Spots] = {}
+        self._spots: dict[int, SuspectSpots] = {}
         self._pictured: tuple[int, int] | None = None
         self.is_loaded = True
 
@@ -123,14 +121,14 @@ class Reading:
         text = self.pairing.case.reference or ""
         return Viewport(markdown_lines(text.rstrip()), len(text))
 
-    def first_page(self, chosen: Page | None) -> Page:
+    def first_page(self, chosen: PageName | None) -> PageName:
         """The page that the case opens on, given the reviewer's last choice of patch or text."""
         return "answer"
 
     def title_of(self, opened: str) -> Row:
         return [(opened, "strong")]
 
-    def label(self, page: Page, side: int) -> Row:
+    def label(self, page: PageName, side: int) -> Row:
         """What a pane's frame calls the page."""
         return [] if page == "answer" else [(page, "warn")]
 
@@ -146,7 +144,7 @@ class Reading:
         """The line of the answer's text that wrote the first change in view in its patch."""
         return None
 
-    def page(self, page: Page, side: int) -> Viewport:
+    def page(self, page: PageName, side: int) -> Viewport:
         self._follow_overrules(page)
         if (page, side) not in self._pages:
             answer = self.pairing.answers[side]
@@ -157,7 +155,7 @@ class Reading:
                 viewport.line(PATH_LINES)
         return self._pages[page, side]
 
-    def _follow_overrules(self, page: Page) -> None:
+    def _follow_overrules(self, page: PageName) -> None:
         """Drops the checks' pages if an overrule was made or undone since they were laid out."""
         if page == "checks" and self._overrules != (overrules := self.pairing.evidence.labels(Overrule)):
             self._overrules = overrules
@@ -168,19 +166,19 @@ class Reading:
         """Each side's steps. Finding them parses every tool result, which is too much for each frame."""
         return [steps_of(answer.messages) for answer in self.pairing.answers]
 
-    def spots(self, side: int) -> Spots:
+    def spots(self, side: int) -> SuspectSpots:
         """The side's suspects, which another process may store while the case is on screen."""
         answer = self.pairing.answers[side]
         suspects = self.pairing.evidence.suspects.get(answer.ref, ())
         if side not in self._spots or self._spots[side].suspects != suspects:
-            self._spots[side] = Spots(answer, suspects)
+            self._spots[side] = SuspectSpots(answer, suspects)
         return self._spots[side]
 
-    def keep_places_of(self, other: "Reading") -> None:
+    def keep_places_of(self, other: "PairingPages") -> None:
         for (page, side), viewport in other._pages.items():
             self.page(page, side).top = (viewport.top[0], 0)
 
-    def _lines(self, page: Page, side: int) -> Iterator[Line]:
+    def _lines(self, page: PageName, side: int) -> Iterator[Line]:
         answer, evidence = self.pairing.answers[side], self.pairing.evidence
         if page == "checks":
             return check_lines(evidence, answer.ref, self.mask)
@@ -222,7 +220,7 @@ class Reading:
         """Does the slow part of `diffs`."""
         yield from self.computed(self.diffs)
 
-    def compare(self, page: Page) -> Steps[None]:
+    def compare(self, page: PageName) -> Steps[None]:
         """Does the slow part of showing a diff page."""
         diffs = yield from self.computed(lambda: [self._diff] if page == "diff" else self._to_prompt)
         for diff in filter(None, diffs):
@@ -236,20 +234,19 @@ class Reading:
             return Diff(old, new, self.mask)
         return Diff(Code(self.source(0), ""), Code(self.source(1), ""))
 
-    def diffs(self) -> list[Page]:
+    def diffs(self) -> list[PageName]:
         """The diff pages that have something to show."""
         has_code = any(self._to_prompt)
-        possible: dict[Page, object] = {"diff": self.pairing.is_pair, "diff to the prompt": has_code}
+        possible: dict[PageName, object] = {"diff": self.pairing.is_pair, "diff to the prompt": has_code}
         return [page for page, is_possible in possible.items() if is_possible]
 
     def source(self, side: int) -> str:
         return masked_source(transcript(self.pairing.answers[side], self.pairing.case), self.mask)
 
 
-# A search of the panes: what is looked for, and which match each pane is at.
+class PaneSearch:
+    """A search of the panes: what is looked for, and which match each pane is at."""
 
-
-class Search:
     def __init__(self, text: str = "") -> None:
         """Case matters only if the text has a capital."""
         flags = re.IGNORECASE if text == text.lower() else 0

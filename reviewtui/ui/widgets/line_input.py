@@ -37,7 +37,7 @@ def last_word_start(text: str) -> int:
     return len(kept) - len(kept.rsplit(maxsplit=1)[-1]) if kept else 0
 
 
-class Entry:
+class LineInput:
     def __init__(
         self,
         label: str,

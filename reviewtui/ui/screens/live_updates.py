@@ -8,14 +8,14 @@ from typing import Protocol
 from reviewtui.errors import StoreError, UserError
 from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.review.session import Session
-from reviewtui.ui.review.watcher import Lookout
+from reviewtui.ui.review.watcher import Watcher
 from reviewtui.ui.screens.view import Host
 
 # After the screen changes by itself, marks are refused until keys have paused for this long.
 HOLD_SECONDS = 1.0
 
 
-class Followed(Protocol):
+class UpdatedScreen(Protocol):
     @property
     def is_composing(self) -> bool: ...
     def show_newer(self, *, same_texts: bool, same_pages: bool) -> None: ...
@@ -48,15 +48,15 @@ def _what_changed(before: Pairing, after: Pairing) -> str:
     return "This case was edited." if _question(before) != _question(after) else ""
 
 
-class Following:
-    def __init__(self, host: Host, session: Session, screen: Followed) -> None:
+class LiveUpdates:
+    def __init__(self, host: Host, session: Session, screen: UpdatedScreen) -> None:
         self._host, self._session, self._screen = host, session, screen
-        self._store, self._lookout = session.workspace.store, Lookout(session)
+        self._store, self._watcher = session.workspace.store, Watcher(session)
         self._store_count = self._count_while_composing = 0
         self._halt: UserError | None = None
         self._change, self._held_until = "", 0.0
         self._fault = ""
-        session.guard = self._guard
+        session.recorder.guard = self._guard
 
     def tick(self) -> bool:
         """Takes in what has changed, and says whether the screen may have. It never waits for a look."""
@@ -65,9 +65,9 @@ class Following:
         halt, changed = self._halt, self.catch_up()
         try:
             self._store.anchor.require()
-            if news := self._lookout.poll():
+            if news := self._watcher.poll():
                 with self._noticing():
-                    errors = self._lookout.take_in(news)
+                    errors = self._watcher.take_in(news)
                 self._resume()
                 self._report(str(errors[0]) if errors else "")
                 changed = True
@@ -97,18 +97,20 @@ class Following:
     @contextmanager
     def _noticing(self) -> Iterator[None]:
         session = self._session
-        before, row = session.pairing, session.row
+        before, row = session.pairing, session.cursor.row
         yield
         after = session.pairing
         self._screen.show_newer(
             same_texts=before.case.id in after.case.ids and _texts(before) == _texts(after),
             same_pages=_pages(before) == _pages(after),
         )
-        if change := _what_changed(before, after) or ("The cursor has moved." if row != session.row else ""):
+        if change := _what_changed(before, after) or (
+            "The cursor has moved." if row != session.cursor.row else ""
+        ):
             self._hold(change)
 
     def notice_texts(self, shown: Pairing) -> None:
-        """For a sitting that refreshed itself: an import may have come in with the reviewer's own edit."""
+        """For a session that refreshed itself: an import may have come in with the reviewer's own edit."""
         current = self._session.pairing
         if shown.case.id in current.case.ids and _texts(shown) != _texts(current):
             self._hold(_what_changed(shown, current))
@@ -123,7 +125,9 @@ class Following:
         if self._count_while_composing in (earlier, self._store_count):
             return False
         try:
-            if _texts(self._session.pairing_at(self._session.position)) == _texts(self._session.pairing):
+            if _texts(self._session.queue.pairing_at(self._session.cursor.position)) == _texts(
+                self._session.pairing
+            ):
                 return False
         except UserError:
             pass
@@ -145,7 +149,7 @@ class Following:
 
     def _stop(self, error: UserError) -> None:
         # A store file that is mended in place changes no folder, so the looks go on until one works.
-        self._lookout.look_again()
+        self._watcher.look_again()
         if str(error) != str(self._halt):
             self._halt = error
             self._host.warn(error)

@@ -16,7 +16,7 @@ from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count
 from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.review.patches import Patch, Patches
-from reviewtui.ui.widgets.reading import Page, Reading
+from reviewtui.ui.widgets.pages import PageName, PairingPages
 
 _ABOUT_THE_TEXT = re.compile(r"\b(?:cause|diagnos|expla[ni]|why\b)", re.IGNORECASE)
 _DIFF_START = re.compile(r"^(?:(?:```+|~~~+)(?:diff|patch)|diff --git |--- \S)", re.MULTILINE)
@@ -27,7 +27,7 @@ _REASON_LINES = 5
 LONG_ANSWERS = 16_000
 
 
-class PatchReading(Reading):
+class PatchPages(PairingPages):
     def __init__(self, pairing: Pairing, keymap: Keymap, workspace: Path) -> None:
         super().__init__(pairing, keymap)
         assert pairing.case.repo
@@ -57,35 +57,35 @@ class PatchReading(Reading):
         if not self.is_loaded:
             self._take(*(yield from aside(self._read)))
 
-    def keep_places_of(self, other: Reading) -> None:
-        def read_from(reading: Reading) -> object:
+    def keep_places_of(self, other: PairingPages) -> None:
+        def read_from(reading: PairingPages) -> object:
             return reading.pairing.case.repo, [answer.text for answer in reading.pairing.answers]
 
-        if not self.is_loaded and isinstance(other, PatchReading) and other.is_loaded:
+        if not self.is_loaded and isinstance(other, PatchPages) and other.is_loaded:
             same = read_from(other) == read_from(self)
             self._take(*((other._patches, other._views) if same else self._read()))
         super().keep_places_of(other)
 
-    def compare(self, page: Page) -> Steps[None]:
+    def compare(self, page: PageName) -> Steps[None]:
         if self.why_no_results():
             yield from super().compare(page)
         else:
             yield from self.computed(lambda: self._comparison)
 
-    def first_page(self, chosen: Page | None) -> Page:
+    def first_page(self, chosen: PageName | None) -> PageName:
         if not self.has_patch:
             return "answer"
         asks_for_words = any(_ABOUT_THE_TEXT.search(each.text) for each in self.pairing.case.by_eye)
         return chosen or ("answer" if asks_for_words else "patch")
 
-    def page(self, page: Page, side: int) -> Viewport:
+    def page(self, page: PageName, side: int) -> Viewport:
         if page == "patch" and not self._patches[side].changes:
             page = "answer"
         if page == "patch" and (page, side) not in self._pages:
             self._pages[page, side] = Viewport(self._views[side].lines(), self._views[side].length)
         return super().page(page, side)
 
-    def _lines(self, page: Page, side: int) -> Iterator[Line]:
+    def _lines(self, page: PageName, side: int) -> Iterator[Line]:
         if page == "diff" and not self.why_no_results():
             return self._comparison.side(side)
         lines = super()._lines(page, side)
@@ -111,7 +111,7 @@ class PatchReading(Reading):
     def why_no_results(self) -> str:
         return next((patch.problem for patch in self._patches if not patch.changes), "")
 
-    def diffs(self) -> list[Page]:
+    def diffs(self) -> list[PageName]:
         return ["diff"] if self.pairing.is_pair else []
 
     @cached_property
@@ -137,7 +137,7 @@ class PatchReading(Reading):
         warning = [(" ⚠ test setup", "warn strong")] if patch.sways_tests else []
         return warning, self._views[side].summary if patch.changes else [(f" {patch.problem}", "warn")]
 
-    def label(self, page: Page, side: int) -> Row:
+    def label(self, page: PageName, side: int) -> Row:
         if page not in ("patch", "answer") or not self._patches[side].changes:
             return super().label("answer" if page == "patch" else page, side)
         shown, other = ("patch", "text") if page == "patch" else ("text", "patch")
