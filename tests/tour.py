@@ -17,6 +17,7 @@ from reviewtui.ui.app import ReviewApp
 from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.patch_sample import build_patches
+from tests.ui.driving import Driver
 
 BRISK, CAREFUL = PAIR
 # For each case: what sample-brisk meets, what sample-careful meets, and which is preferred.
@@ -50,7 +51,7 @@ async def show_case(pilot, case_id):
     pilot.app.handle(
         lambda view: view.go_to(next(at for at, entry in enumerate(queue) if entry.case == case_id))
     )
-    await pilot.pause()
+    await Driver(pilot).post()
     return [ref.model for ref in pilot.app.session.pairing.refs]
 
 
@@ -60,7 +61,7 @@ async def score(pilot, case_id, *, rows=None):
     by_side = [met[PAIR.index(model)] for model in sides]
     keys = [{"10": "1", "01": "2", "11": "3", "00": "4"}[a + b] for a, b in zip(*by_side, strict=True)]
     keys.append(str(sides.index(winner) + 1) if winner else "3")
-    await pilot.press(*keys[:rows])
+    await Driver(pilot).press(*keys[:rows])
     return sides
 
 
@@ -80,16 +81,16 @@ async def _walk(root, size, save):
     workspace = Workspace(root, "you")
     picker = ReviewApp(workspace, Selection(), None)
     async with picker.run_test(size=size) as pilot:
-        await pilot.pause()
+        await Driver(pilot).post()
         save("picker", picker)
     app = ReviewApp(workspace, Selection(), Session(workspace, PAIR, Selection()))
     async with app.run_test(size=size) as pilot:
 
         async def shot(name, *keys, then=()):
-            await pilot.press(*keys)
-            await pilot.pause()
+            await Driver(pilot).press(*keys)
+            await Driver(pilot).post()
             save(name, app)
-            await pilot.press(*then)
+            await Driver(pilot).press(*then)
 
         *others, last = sorted(MARKS, key=lambda case_id: case_id == "csv-missing-id")
         for case_id in others[:7]:
@@ -103,7 +104,7 @@ async def _walk(root, size, save):
         await shot("cases", "o", then=["escape"])
         await shot("help", "?", then=["escape"])
         await shot("palette", "ctrl+p", "d", "i", then=["escape"])
-        await pilot.press("up", "up")
+        await Driver(pilot).press("up", "up")
         for case_id in [*others[7:], last]:
             await score(pilot, case_id)
         await show_case(pilot, "retry-hotfix")
@@ -137,8 +138,8 @@ async def _walk_patches(root, size, save):
             "patch-checks": "ex",
         }
         for name, keys in stops.items():
-            await pilot.press(*keys)
-            await pilot.pause()
+            await Driver(pilot).press(*keys)
+            await Driver(pilot).post()
             save(name, app)
 
 

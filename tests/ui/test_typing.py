@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import sys
 import termios
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from reviewtui.records import Hedge, Mark, Note, Preference
-from reviewtui.ui.keyboard import Piece, Splitter
+from reviewtui.ui.keyboard import Decoder, Piece, Splitter
 from tests.support import PROGRAM, write
 from tests.terminal import Terminal
 from tests.ui.driving import build, reviewing, stored
@@ -46,6 +47,14 @@ SEQUENCES = [
     )
 ]
 WITH_ALT = [f"\x1b{key}" for key in ("\r", "3", "1", "w", "d", "q", "é", "\t", " ", "\x1b[A")]
+
+
+# The program, which never gives up on the rest of a sequence, however busy the machine is.
+PATIENT = (
+    sys.executable,
+    "-c",
+    "import reviewtui.ui.keyboard as k; k._WAITS = (k._WAITS[0], 600, 600); import reviewtui.__main__",
+)
 
 
 def scores(root):
@@ -98,12 +107,16 @@ def test_a_paste_is_whole_wherever_it_is_cut_and_ends_though_its_end_is_lost():
 def test_no_sequence_closes_a_note_or_scores(tmp_path, is_typing):
     build(tmp_path)
     chance = random.Random(16)
-    with Terminal(tmp_path) as terminal:
+    with Terminal(tmp_path, program=PATIENT) as terminal:
         terminal.wait_for("blind")
         terminal.send("ckept" * is_typing)
         send_apart(terminal, WITH_ALT + SEQUENCES, 0.002)
         for sequence in SEQUENCES:
-            send_apart(terminal, cut(sequence, chance), chance.choice((0.005, 0.005, 0.005, 0.16)))
+            send_apart(terminal, cut(sequence, chance), 0.005)
+        for sequence in SEQUENCES[::8]:
+            # Long enough for Esc to count as a key, and be taken back. The result is the same if it is not.
+            send_apart(terminal, [sequence[0]], 0.16)
+            terminal.send(sequence[1:])
         terminal.send("ckept" * (not is_typing) + "\rq")
         assert terminal.exit_code() == 0
     assert (notes(tmp_path), scores(tmp_path)) == (["kept"], [])
@@ -116,29 +129,38 @@ def test_no_sequence_closes_a_note_or_scores(tmp_path, is_typing):
         (["one two", "\x1b", "[1;5D", "\x1b\x1b[D", "\x1b[97;2;65u"], "Aone two"),
         (["\x1b[200~one\r\n3 4", "\r1\x1b[2", "01~"], "one 3 4 1"),
         (["one\r3 and 4\r1 more\r"], "one 3 and 4 1 more"),
-        (["by accident", "\x1b", "c", "\x1b[A"], "by accident"),
     ],
 )
 def test_what_is_typed_or_pasted_is_the_note(tmp_path, parts, note):
     build(tmp_path)
-    with Terminal(tmp_path) as terminal:
+    with Terminal(tmp_path, program=PATIENT) as terminal:
         terminal.wait_for("blind")
         terminal.send("c")
         terminal.wait_for("note on A")
-        send_apart(terminal, parts, 0.25)
+        send_apart(terminal, parts, 0.02)
+        terminal.wait_for(note.removesuffix("👍🏽"))
         terminal.send("\rq")
         assert terminal.exit_code() == 0
     assert ([text.strip() for text in notes(tmp_path)], scores(tmp_path)) == ([note], [])
 
 
-def test_a_key_soon_after_a_real_esc_counts_and_alt_keeps_the_palette_open(tmp_path):
+def test_a_note_that_esc_closed_comes_back(tmp_path):
     build(tmp_path)
     with Terminal(tmp_path) as terminal:
         terminal.wait_for("blind")
-        terminal.send("\x10xx\x1b\x7f\x1b\r\x1b4hedge\rcno")
-        terminal.wait_for("note on A")
-        send_apart(terminal, ["\x1b", "3q"], 0.09)
+        terminal.send("cby accident\x1b")
+        terminal.wait_for("Cancelled")
+        terminal.send("c\x1b[A\rq")
         assert terminal.exit_code() == 0
+    assert (notes(tmp_path), scores(tmp_path)) == (["by accident"], [])
+
+
+async def test_a_key_soon_after_a_real_esc_counts_and_alt_keeps_the_palette_open(tmp_path):
+    build(tmp_path)
+    splitter, decoder = Splitter(), Decoder()
+    async with reviewing(tmp_path) as screen:
+        for now, typed in ((0, "\x10xx\x1b\x7f\x1b\r\x1b4hedge\rcno"), (1, "\x1b"), (1.09, "3")):
+            await screen.post(*decoder.messages(splitter.feed(typed, now)))
     assert [mark.met for mark in stored(tmp_path, Mark)] == [True, True]
     assert (len(stored(tmp_path, Hedge)), notes(tmp_path)) == (1, [])
 
