@@ -1,4 +1,7 @@
-"""Everything the store holds. Names and defaults here are the store's format."""
+"""Everything the store holds, and what its finish reasons and tags mean.
+
+The records' names and defaults are the store's format.
+"""
 
 import re
 import unicodedata
@@ -43,10 +46,12 @@ def is_at_cap(reason: str | None) -> bool:
 
 
 def is_whole(reason: str | None) -> bool:
+    """Whether the model ended the reply itself. A reason that is not known to be good counts as cut off."""
     return _kind(reason) in _WHOLE
 
 
 def unless_whole(reason: object) -> str | None:
+    """The reason, if it says that the reply is not whole."""
     return reason if isinstance(reason, str) and not is_whole(reason) else None
 
 
@@ -66,7 +71,7 @@ def why_failed(reason: str | None) -> str:
     return f"The endpoint gave up before the answer was whole ({reason})" if is_trouble(reason) else ""
 
 
-# Everything the store holds. Names and defaults here are the store's format.
+# The records.
 
 Area = Literal["answers", "checks", "reviews", "judgements", "receipts", "models", "suspects", "baselines"]
 CheckStatus = Literal["passed", "failed", "not_run", "unsure"]
@@ -432,7 +437,7 @@ def answer_hash(text: str, messages: tuple[Message, ...] = ()) -> str:
 
 
 def hash_for_wording(text_hash: str, prompt_hash: str | None) -> str:
-    """The hash of a text that the same model also gave to another wording, where it has other marks."""
+    """A separate hash for a text that its model also gave to another prompt, so that no mark is shared."""
     return digest([text_hash, prompt_hash])
 
 

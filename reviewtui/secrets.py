@@ -44,7 +44,7 @@ def _formats() -> list[re.Pattern[str]]:
     return [*rules, *map(re.compile, _OTHER_FORMATS)]
 
 
-def by_format(text: str) -> Iterator[tuple[int, str]]:
+def _by_format(text: str) -> Iterator[tuple[int, str]]:
     for word in _LONG_WORD.finditer(text):
         # A key has a long stretch with no separator, and nearly always a digit. Names and paths seldom do.
         if len(word[0]) > _LONGEST_WORD or not re.search(r"[A-Za-z0-9]{16}|\d.*[A-Z]|[A-Z].*\d|-\d", word[0]):
@@ -62,12 +62,12 @@ BLANK = "[key]"
 SHORTEST_KEY = 12  # A shorter one, such as a local server's "ollama", is a word that an answer may need.
 SHORTEST_PASSWORD = 6
 
-PASSWORDS = {"pass", "password", "passwd", "passphrase", "pwd", "pgpassword", "dbpass", "secret"}
-KEYS = {"token", "apikey", "authtoken", "secretkey", "credential", "credentials", "auth", "pat"}
+_PASSWORDS = {"pass", "password", "passwd", "passphrase", "pwd", "pgpassword", "dbpass", "secret"}
+_KEYS = {"token", "apikey", "authtoken", "secretkey", "credential", "credentials", "auth", "pat"}
 _KINDS_OF_KEY = {"api", "secret", "access", "private", "auth", "account", "signing", "encryption", "master"}
-_STAND_INS = {"your", "example", "placeholder", "redacted", "changeme", "changethis", "todo"}
+_PLACEHOLDERS = {"your", "example", "placeholder", "redacted", "changeme", "changethis", "todo"}
 
-IN_URL = re.compile(r"""://[^\s/:@'"]{0,100}:([^\s/'"]{1,200})@""")
+_IN_URL = re.compile(r"""://[^\s/:@'"]{0,100}:([^\s/'"]{1,200})@""")
 _LOGINS = tuple(
     map(
         re.compile,
@@ -81,7 +81,7 @@ _LOGINS = tuple(
     )
 )
 
-# A name may end with the stage that it is for.
+# The last word of a telling name, perhaps with a suffix such as _prod.
 _NAME_END = re.compile(
     r"(?i)(pass(?:word|wd|phrase)?|pwd|secret|token|key|credentials?|auth|pat)"
     r"(?:_(?:base|prod|production|live|staging|dev|\d))?\b"
@@ -111,7 +111,7 @@ _MADE_OF_WORDS = re.compile(
 )
 
 
-def words_of(name: str) -> list[str]:
+def _words_of(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
@@ -119,32 +119,32 @@ def is_mixed(value: str) -> bool:
     return bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
 
 
-def _stands_in(value: str) -> bool:
+def _is_placeholder(value: str) -> bool:
     """Whether it is a reference, a placeholder, or only a name such as access_token or DB_PASSWORD."""
-    words = set(words_of(value))
-    is_name = re.fullmatch(r"[A-Za-z_.:-]+\d?", value) and words & {*PASSWORDS, *KEYS, "key"}
+    words = set(_words_of(value))
+    is_name = re.fullmatch(r"[A-Za-z_.:-]+\d?", value) and words & {*_PASSWORDS, *_KEYS, "key"}
     is_short_name = is_name and len(words - {"x"}) < 3
-    return bool(is_short_name or words & _STAND_INS or _NOT_A_VALUE.match(value) or BLANK in value)
+    return bool(is_short_name or words & _PLACEHOLDERS or _NOT_A_VALUE.match(value) or BLANK in value)
 
 
 def _is_secret(name: str, value: str, *, is_literal: bool, is_variable: bool) -> bool:
-    """`is_variable` if it is given as an option or an environment's variable is."""
-    *before, last = ["", *words_of(name)]
+    """Whether a value under this name is a secret. `is_variable` also holds for a command's option."""
+    *before, last = ["", *_words_of(name)]
     # Such as POSTGRES_PASSWORD=postgres, a label in another language, or a variable's name.
     if not is_mixed(value) and (
-        set(words_of(value)) & set(before) or re.fullmatch("[A-Z]+(_[A-Z]+)+", value)
+        set(_words_of(value)) & set(before) or re.fullmatch("[A-Z]+(_[A-Z]+)+", value)
     ):
         return False
-    # A render pass and a lexer's token have names for values.
-    is_vague = last in KEYS - {"apikey", "secretkey"} or (last == "pass" and not name.isupper())
+    # 'pass' and 'token' have other meanings in code, where their values are names made of words.
+    is_vague = last in _KEYS - {"apikey", "secretkey"} or (last == "pass" and not name.isupper())
     is_vague = is_vague and before[-1] not in _KINDS_OF_KEY and not is_variable
     if (is_vague or not is_literal) and _MADE_OF_WORDS.fullmatch(value):
         return False
-    if last in PASSWORDS and (last not in ("pass", "pwd") or before[-1] or name.isupper()):
+    if last in _PASSWORDS and (last not in ("pass", "pwd") or before[-1] or name.isupper()):
         is_odd = is_mixed(value) or (is_literal and bool(re.search(r"[\d!#$%&*+@^~]", value)))
         is_long = is_literal and len(value) >= (8 if name.isupper() else SHORTEST_KEY) and value.isascii()
         return len(value) >= SHORTEST_PASSWORD and (is_odd or is_long)
-    is_key = last in KEYS or (last == "key" and before[-1] in _KINDS_OF_KEY)
+    is_key = last in _KEYS or (last == "key" and before[-1] in _KINDS_OF_KEY)
     if is_key and len(value) >= (8 if last == "key" else SHORTEST_KEY):
         return is_mixed(value) or (is_literal and (name.isupper() or name[0] == "-") and len(value) >= 16)
     # Any other key is as often a dictionary's, unless it looks drawn at random.
@@ -173,26 +173,26 @@ def _value_after(text: str, end: re.Match[str], found: re.Match[str]) -> tuple[i
             return None
     if found["bare"] and _CODE.match(value) and not (is_literal and is_mixed(value) and "(" not in value):
         return None
-    if re.search(r"\s", value) or _stands_in(value):
+    if re.search(r"\s", value) or _is_placeholder(value):
         return None
     is_secret = _is_secret(name, value, is_literal=is_literal, is_variable=is_variable)
     return (found.start(group), value) if is_secret else None
 
 
-def by_name(text: str) -> Iterator[tuple[int, str]]:
+def _by_name(text: str) -> Iterator[tuple[int, str]]:
     for end in _NAME_END.finditer(text):
         if (found := _VALUE.match(text, end.end())) and (secret := _value_after(text, end, found)):
             yield secret
-    for pattern in (IN_URL, *_LOGINS):
+    for pattern in (_IN_URL, *_LOGINS):
         for found in pattern.finditer(text):
-            is_odd = pattern is IN_URL or is_mixed(found[1])
+            is_odd = pattern is _IN_URL or is_mixed(found[1])
             # Such as postgres:postgres, in which the password only repeats the user or the scheme.
             is_own = f"{found[1]}:" not in text[max(0, found.start() - 20) : found.start(1)]
-            if is_odd and is_own and len(found[1]) >= SHORTEST_PASSWORD and not _stands_in(found[1]):
+            if is_odd and is_own and len(found[1]) >= SHORTEST_PASSWORD and not _is_placeholder(found[1]):
                 yield found.start(1), found[1]
 
 
-# The one scanner for keys, tokens and passwords, in text from any source.
+# Finding secrets of both kinds, and blanking them.
 
 
 class Secret(NamedTuple):
@@ -203,9 +203,9 @@ class Secret(NamedTuple):
 
 def secrets_in(text: str, known: Collection[str] = ()) -> list[Secret]:
     """Each secret once, in the order of the text. `known` are secrets that may stand there with no name."""
-    certain = (Secret(*each, True) for each in (*_places(text, known), *by_format(text)))
+    certain = (Secret(*each, True) for each in (*_places(text, known), *_by_format(text)))
     found: dict[str, Secret] = {}
-    for each in (*certain, *(Secret(*each, False) for each in by_name(text))):
+    for each in (*certain, *(Secret(*each, False) for each in _by_name(text))):
         found.setdefault(each.value, each)
     return sorted(found.values())
 
@@ -273,9 +273,9 @@ def keys_in_environment(key_env: str | None = None) -> set[str]:
     """What a command could repeat: the variables that are named as keys are, and passwords in URLs."""
     found = set()
     for name, value in os.environ.items():
-        found.update(IN_URL.findall(value))
-        words = {word.removesuffix("s") for word in words_of(name)}
-        if name == key_env or words & {"key", "pas", "authorization", *PASSWORDS, *KEYS}:
+        found.update(_IN_URL.findall(value))
+        words = {word.removesuffix("s") for word in _words_of(name)}
+        if name == key_env or words & {"key", "pas", "authorization", *_PASSWORDS, *_KEYS}:
             found.add(value.strip())
     long_enough = (key for key in found if len(key) >= (8 if is_mixed(key) else SHORTEST_KEY))
     return {key for key in long_enough if not os.path.lexists(key)}

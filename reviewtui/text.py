@@ -1,4 +1,4 @@
-"""Outside text: reading it, fingerprinting it, and keeping it inert."""
+"""Outside text and JSON: reading it, hashing it, and making it safe to print."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""What `run` and `judge` share: their options, their clients, their progress and their last words."""
+"""What `run` and `judge` share: their options, their clients, their progress and their summary."""
 
 import math
 import os
@@ -18,7 +18,7 @@ from reviewtui.models.budget import Budget
 from reviewtui.models.client import Client
 from reviewtui.models.dispatch import Dispatcher
 from reviewtui.models.model import Model
-from reviewtui.models.prices import listed_for, price_of
+from reviewtui.models.prices import listed_for, pricing_of
 from reviewtui.reports.wording import money
 from reviewtui.sandbox.consent import Consent, refused_keys, refused_models, shell_for
 from reviewtui.secrets import without_keys, without_secrets
@@ -61,6 +61,8 @@ def asking_options(command: F) -> F:
 
 
 class Asking(NamedTuple):
+    """The values of `asking_options`."""
+
     base_url: str | None
     key_env: str | None
     category: str | None
@@ -69,9 +71,9 @@ class Asking(NamedTuple):
     max_tokens: int | None
     stream: bool | None
     dry_run: bool
-    api: str | None = None
-    system: str | None = None
-    command: str | None = None
+    api: str | None
+    system: str | None
+    command: str | None
 
     def endpoint(self, workspace: Workspace, name: str) -> Endpoint:
         # Neither value is repeated in the message, since either may be a key.
@@ -87,17 +89,16 @@ class Asking(NamedTuple):
             name, workspace.settings.models, self.base_url, self.key_env, self.api, self.command
         )
         if endpoint.command:
-            self._hold_limits(endpoint)
+            self._check_command_limits(endpoint)
         if self.command and without_keys(self.command) != self.command:
             say("A secret in --command is blanked wherever the command is shown or stored.")
         cap = next((each for each in CAPS if each in endpoint.sent_settings), "max_tokens")
         params = endpoint.params | ({cap: self.max_tokens} if self.max_tokens else {})
-        return replace(
-            endpoint,
-            params=params,
-            stream=endpoint.stream if self.stream is None else self.stream,
-            system=endpoint.system if self.system is None else self.system.strip() or None,
-        )
+        stream = endpoint.stream if self.stream is None else self.stream
+        return replace(endpoint, params=params, stream=stream, system=self.system_for(endpoint))
+
+    def system_for(self, endpoint: Endpoint) -> str | None:
+        return endpoint.system if self.system is None else self.system.strip() or None
 
     def flags_for(self, endpoint: Endpoint) -> tuple[str, ...]:
         """The flags that chose how it is asked, fit for a shared store: a host's address may be a secret."""
@@ -114,7 +115,7 @@ class Asking(NamedTuple):
             word for flag, value in given.items() if value is not None for word in (flag, str(value))
         )
 
-    def _hold_limits(self, endpoint: Endpoint) -> None:
+    def _check_command_limits(self, endpoint: Endpoint) -> None:
         if self.max_cost is not None and not endpoint.is_free:
             raise UserError(
                 f"{endpoint.name} is a command, whose cost is unknown, so --max-cost cannot hold.",
@@ -155,7 +156,7 @@ class Asking(NamedTuple):
 
     def estimate(self, endpoint: Endpoint, read: int, replies: int, length: int) -> str:
         """What that many replies would cost, to prompts of `read` tokens in all."""
-        if endpoint.command or not (price := price_of(endpoint)):
+        if endpoint.command or not (price := pricing_of(endpoint)):
             return "unknown, since it has no 'price'" * (not endpoint.is_free) or money(0)
         cost = replies * price(read // replies, length, 0, 0)
         known = None if endpoint.price else listed_for(endpoint)
@@ -182,11 +183,11 @@ def _has_sandbox(workspace: Workspace, commands: Sequence[str], consent: Consent
 def _commands(workspace: Workspace, endpoints: Sequence[Endpoint], is_sandboxed: bool) -> dict[str, Model]:
     if not endpoints:
         return {}
-    from reviewtui.models.command import Command
+    from reviewtui.models.command import CommandModel
     from reviewtui.sandbox.confinement import Confinement
 
     confinement = Confinement(workspace, is_sandboxed=is_sandboxed)
-    return {each.name: Command(each, confinement) for each in endpoints}
+    return {each.name: CommandModel(each, confinement) for each in endpoints}
 
 
 def route(endpoint: Endpoint) -> str:
@@ -208,6 +209,7 @@ def progress(totals: Mapping[str, int]) -> Iterator[Callable[[Client], None]]:
 
 
 def say_stops(dispatcher: Dispatcher) -> None:
+    """Says why a model or the whole run stopped early, and what was spent."""
     for client in dispatcher.clients:
         if client.halted:
             needs_key = client.halted.startswith("HTTP 401") and not client.endpoint.key_env

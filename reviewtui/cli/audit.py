@@ -1,14 +1,12 @@
 import click
-import msgspec
 
 from reviewtui.cli.options import Name, Place
-from reviewtui.cli.output import say, show_report
+from reviewtui.cli.output import say, show_json, show_report
 from reviewtui.cli.revealing import reveal_option, unnamed_cases
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.reports.audit import audit_sheet, receipts_sheet
 from reviewtui.scoring.audit import audit_of
 from reviewtui.store.workspace import WITH_RECEIPTS
-from reviewtui.text import to_json
 
 EXAMPLES = 3
 
@@ -28,11 +26,10 @@ def audit(place: Place, as_json: bool, case_id: str | None, reveal: bool) -> Non
     """Report how far judges and reviewers can be trusted."""
     workspace = place.workspace()
     if case_id is not None:
-        if as_json or case_id not in workspace.cases:
-            fault = f"There is no case '{case_id}'.{did_you_mean(case_id, workspace.cases)}"
-            raise UserError(
-                "--receipts has no JSON form; 'export --format jsonl' has them all." if as_json else fault
-            )
+        if as_json:
+            raise UserError("--receipts has no JSON form; 'export --format jsonl' has them all.")
+        if case_id not in workspace.cases:
+            raise UserError(f"There is no case '{case_id}'.{did_you_mean(case_id, workspace.cases)}")
         asked_for = workspace.evidence(workspace.cases[case_id], WITH_RECEIPTS)
         unnamed_cases(workspace, [asked_for], (), reveal=True)
         show_report(receipts_sheet(asked_for))
@@ -40,7 +37,7 @@ def audit(place: Place, as_json: bool, case_id: str | None, reveal: bool) -> Non
     evidence = list(workspace.all_evidence(areas=WITH_RECEIPTS))
     found, unnamed = audit_of(evidence), unnamed_cases(workspace, evidence, (), reveal=reveal)
     if as_json:
-        print(to_json(msgspec.to_builtins(found), indent=2))
+        show_json(found)
         return
     show_report(audit_sheet(found, EXAMPLES, unnamed=unnamed))
     if any(judge.findings for judge in found.judges) or found.reviewers.findings:

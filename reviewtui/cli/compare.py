@@ -1,11 +1,11 @@
+from collections.abc import Callable
 from typing import NamedTuple
 
 import click
-import msgspec
 
 from reviewtui.cli.next_step import say_already_scored
 from reviewtui.cli.options import Name, Place
-from reviewtui.cli.output import say, show_report
+from reviewtui.cli.output import say, show_json, show_report
 from reviewtui.cli.revealing import kept_blind, reader_of, reveal_option
 from reviewtui.errors import UserError
 from reviewtui.records import Ref
@@ -15,13 +15,21 @@ from reviewtui.scoring.card import JSON_FORMAT, Decision
 from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
 from reviewtui.store.workspace import Workspace
-from reviewtui.text import count, listing, to_json
+from reviewtui.text import count, listing
 from reviewtui.ui.review.copies import blind_cases
 
-WORSE, INCOMPLETE = 3, 1
+_WORSE, _INCOMPLETE = 3, 1  # Exit codes.
+_GATE_FAULTS: tuple[tuple[str, int, Callable[[Decision], object]], ...] = (
+    ("a case got worse", _WORSE, lambda each: each.worse),
+    ("the new model is disqualified or clearly behind", _WORSE, lambda each: each.behind),
+    ("an answer or a result is missing or stale", _INCOMPLETE, lambda each: each.missing),
+    ("it is not clear which model answered", _INCOMPLETE, lambda each: each.mix_up),
+    ("nothing of the new model is graded", _INCOMPLETE, lambda each: not each.graded),
+    ("there is no 'current' model", _INCOMPLETE, lambda each: not each.current),
+)
 
 
-class Found(NamedTuple):
+class _CategoryDecision(NamedTuple):
     decision: Decision
     blind: dict[str, list[Ref]]  # The cases that still wait for marks.
 
@@ -57,8 +65,7 @@ def compare(
         workspace, {case: refs for _, own in found for case, refs in own.items()}, reveal=reveal
     )
     if as_json:
-        shown = {"format": JSON_FORMAT, "new": new, "categories": msgspec.to_builtins(decisions)}
-        print(to_json(shown, indent=2))
+        show_json({"format": JSON_FORMAT, "new": new, "categories": decisions})
     else:
         show_report(comparison_sheet(decisions, () if gate else unnamed))
         say_already_scored(workspace, {new, *filter(None, current.values())}, category)
@@ -69,55 +76,37 @@ def compare(
 
 
 def _require(workspace: Workspace, models: list[str]) -> None:
-    """A model whose every request failed is missing data, and no mistyped name."""
+    """Refuses an unknown name. A model whose every request failed is known: its data is only missing."""
     if unknown := [model for model in models if model not in workspace.models]:
         stored = workspace.stored_models()
         workspace.require_models(model for model in unknown if model not in stored)
 
 
-def _decisions(workspace: Workspace, new: str, current: dict[str, str | None]) -> list[Found]:
+def _decisions(workspace: Workspace, new: str, current: dict[str, str | None]) -> list[_CategoryDecision]:
     reader = reader_of(workspace)
     given = {
         name: (workspace.settings.thresholds(name), current[name], reader)
         for name in sorted(current, key=str.casefold)
     }
 
-    def decision(name: str) -> Found:
+    def decision(name: str) -> _CategoryDecision:
         thresholds, old, _ = given[name]
         results = Results(map(workspace.evidence, workspace.with_retired(name)), thresholds.pass_at)
         blind = blind_cases(results.cases.values(), reader, (new, old)) if old and old != new else {}
-        return Found(decision_on(name, results, thresholds, new, old), blind)
+        return _CategoryDecision(decision_on(name, results, thresholds, new, old), blind)
 
-    return list(workspace.survey_categories(f"compare {new}", Found, decision, given).values())
+    return list(workspace.survey_categories(f"compare {new}", _CategoryDecision, decision, given).values())
 
 
 def _gate(decisions: list[Decision]) -> int:
-    """The exit code. It says why, and what it could not see."""
-    faults = {
-        "a case got worse": (WORSE, [each.name for each in decisions if each.worse]),
-        "the new model is disqualified or clearly behind": (
-            WORSE,
-            [each.name for each in decisions if each.behind],
-        ),
-        "an answer or a result is missing or stale": (
-            INCOMPLETE,
-            [each.name for each in decisions if each.missing],
-        ),
-        "it is not clear which model answered": (
-            INCOMPLETE,
-            [each.name for each in decisions if each.mix_up],
-        ),
-        "nothing of the new model is graded": (
-            INCOMPLETE,
-            [each.name for each in decisions if not each.graded],
-        ),
-        "there is no 'current' model": (INCOMPLETE, [each.name for each in decisions if not each.current]),
-    }
-    for what, (_, names) in faults.items():
-        if names:
+    """Says why the gate fails and what it could not see, and returns the exit code."""
+    exit_code = 0
+    for what, code, applies in _GATE_FAULTS:
+        if names := [each.name for each in decisions if applies(each)]:
             say(f"The gate fails: {what} in {listing(names)}.")
+            exit_code = max(exit_code, code)
     if unread := sum(each.pending for each in decisions):
         say(f"The gate cannot see the marks that {count(unread, 'pending answer')} may get.")
     if any(each.repeats == 1 for each in decisions):
         say("With one answer a case, the gate cannot tell a regression from chance. Run with --repeats 3.")
-    return max((code for code, names in faults.values() if names), default=0)
+    return exit_code

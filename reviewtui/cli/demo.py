@@ -6,19 +6,19 @@ from pathlib import Path
 import click
 
 from reviewtui.cli.options import Place
-from reviewtui.cli.output import say
-from reviewtui.cli.review import has_terminal, open_review
+from reviewtui.cli.output import can_ask, say
+from reviewtui.cli.review import open_review
 from reviewtui.errors import UserError
 from reviewtui.ui.review.queue import Selection
 
-PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parent.parent
 PAIR = ("sample-brisk", "sample-careful")
-FIRST_CASE = "csv-missing-id"
+_FIRST_CASE = "csv-missing-id"
 
 
 def copy_sample(root: Path) -> None:
     # A wheel holds the sample in the package; a checkout has it beside the package.
-    source = PACKAGE / "sample" if (PACKAGE / "sample").is_dir() else PACKAGE.parent
+    source = _PACKAGE / "sample" if (_PACKAGE / "sample").is_dir() else _PACKAGE.parent
     own = shutil.ignore_patterns(".local", "reviews")
     root.mkdir(parents=True, exist_ok=True)
     # Half a sample would be taken for another workspace.
@@ -45,6 +45,6 @@ def demo(place: Place, folder: Path | None) -> None:
     workspace = Place(root, place.reviewer).workspace()
     if not set(PAIR) <= set(workspace.models):
         raise UserError(f"{root} holds another workspace; nothing was changed.", "Name a new folder.")
-    if has_terminal():
-        open_review(workspace, PAIR, Selection(), FIRST_CASE)
+    if can_ask():
+        open_review(workspace, PAIR, Selection(), _FIRST_CASE)
     say(f"The demo is in {root}. Go on with: reviewtui -C {shlex.quote(str(root))}")

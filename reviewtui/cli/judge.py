@@ -6,7 +6,7 @@ from reviewtui.cli.asking import Asking, asking_options, progress, route, say_st
 from reviewtui.cli.check import consent, no_sandbox_option, trust_option
 from reviewtui.cli.options import Name, Place
 from reviewtui.cli.output import say, show
-from reviewtui.models.judge import Hearing, Question, is_borderline, open_questions
+from reviewtui.models.judge import JudgeQuestion, JudgeRun, is_borderline, open_questions
 from reviewtui.models.prices import likely_tokens, overflow, usual_length
 from reviewtui.scoring.audit import own_models
 from reviewtui.store.workspace import WITH_RECEIPTS
@@ -36,7 +36,7 @@ def judge(
     if not evidence:
         say("There are no answers to judge. 'reviewtui import' or 'reviewtui run' stores some.")
         return int(bool(left_out))
-    questions: list[Question] = []
+    questions: list[JudgeQuestion] = []
     for each in evidence:
         pass_at = workspace.settings.thresholds(each.case.category).pass_at
         answers = [one for _, one in sorted(each.answers.items())]
@@ -65,7 +65,7 @@ def judge(
     agreed = consent(no_sandbox, trust_commands)
     asking.require_consent(workspace, [endpoint], agreed)
     dispatcher = asking.dispatcher(workspace, [endpoint], agreed, [endpoint])
-    hearing = Hearing(workspace, dispatcher)
+    hearing = JudgeRun(workspace, dispatcher)
     try:
         with progress({endpoint.name: len(questions)}) as advance:
             hearing.run(questions, advance)

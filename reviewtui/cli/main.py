@@ -47,7 +47,7 @@ COMMANDS = {
 _MODULES = {"import": "importing", "help": "manual", "rename": "models", "forget": "models"}
 
 
-class Commands(click.Group):
+class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for section in COMMANDS.values() for name in section]
 
@@ -67,7 +67,7 @@ class Commands(click.Group):
 
 
 @click.group(
-    cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.option(
     "-C", "folder", metavar="DIR", type=click.Path(path_type=Path), help="Use the workspace in DIR."

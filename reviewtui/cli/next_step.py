@@ -24,10 +24,10 @@ def say_next_step(workspace: Workspace, models: Iterable[str]) -> None:
         say("Next: 'reviewtui scorecard'. The checks decide every case, so nothing waits for your marks.")
 
 
-def say_already_scored(workspace: Workspace, models: Collection[str], category: str | None = None) -> int:
+def say_already_scored(workspace: Workspace, models: Collection[str], category: str | None = None) -> None:
     """Says how many unscored answers by these models equal one that the reviewer has scored, if any do."""
     if not (workspace.store.folder / "reviews").is_dir():
-        return 0
+        return
     from reviewtui.ui.review.copies import scored_elsewhere
 
     by_case = workspace.survey(
@@ -39,8 +39,7 @@ def say_already_scored(workspace: Workspace, models: Collection[str], category: 
     try:
         number = sum(model in models and by == workspace.reviewer for by, model in waiting)
     except UserError:  # An account with no name has scored nothing.
-        return 0
+        return
     if number:
         equal = f"{count(number, 'answer')} {'equals' if number == 1 else 'equal'}"
         say(f"{equal} one that you have scored. Opening the review copies your marks.")
-    return number

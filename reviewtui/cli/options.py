@@ -1,4 +1,4 @@
-"""What the options before the command say: which workspace, and who is reviewing."""
+"""The options that many commands share: which workspace, who is reviewing, and names."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Place(NamedTuple):
+    """What the options before the command say: -C and --reviewer."""
+
     folder: Path | None
     reviewer: str | None
 
@@ -48,10 +50,9 @@ class Place(NamedTuple):
         return workspace
 
 
-# Names of models, cases and categories on the command line.
-
-
 class Name(click.ParamType):  # type: ignore[type-arg]
+    """The name of a model, a case or a category on the command line."""
+
     name = "name"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:

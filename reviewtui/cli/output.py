@@ -6,25 +6,27 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
+import msgspec
 
 from reviewtui.errors import Problem
 from reviewtui.files.bounds import Links, agree_to, described
-from reviewtui.text import visible
+from reviewtui.text import to_json, visible
 
 if TYPE_CHECKING:
     from reviewtui.reports.parts import Part
     from reviewtui.reports.render.lines import Line
 
 T = TypeVar("T")
-MAX_PROBLEMS = 200
+_MAX_PROBLEMS = 200
 _PIPED_WIDTH = 140
 _PLAIN_PROGRESS_SECONDS = 5
 _SILENCE_SECONDS = 30
+_Advance = Callable[[str, str], None]  # Moves the meter of that name on by one, with a remark.
 
 
 def say(message: str) -> None:
@@ -35,11 +37,15 @@ def show(result: str) -> None:
     print(visible(result), flush=True)
 
 
+def show_json(value: object) -> None:
+    print(to_json(msgspec.to_builtins(value), indent=2))
+
+
 def say_problems(problems: Sequence[Problem]) -> None:
-    for problem in problems[:MAX_PROBLEMS]:
+    for problem in problems[:_MAX_PROBLEMS]:
         say(str(problem))
-    if len(problems) > MAX_PROBLEMS:
-        say(f"… and {len(problems) - MAX_PROBLEMS:,} more.")
+    if len(problems) > _MAX_PROBLEMS:
+        say(f"… and {len(problems) - _MAX_PROBLEMS:,} more.")
 
 
 def show_lines(lines: Iterable["Line"], widest: int = 1000) -> None:
@@ -60,36 +66,40 @@ def show_report(parts: Iterable["Part"]) -> None:
     show_lines(report_lines(parts))
 
 
+def meters(totals: dict[str, int]) -> AbstractContextManager[_Advance]:
+    """Shows progress while the block runs: bars on a terminal, and elsewhere a line now and then."""
+    return _bars(totals) if sys.stderr.isatty() else _progress_lines(totals)
+
+
 @contextmanager
-def meters(totals: dict[str, int]) -> Iterator[Callable[[str, str], None]]:
-    """Gives a function that advances one meter, with a remark. Off a terminal, a line now and then."""
-    if not sys.stderr.isatty():
-        done, due = (
-            dict.fromkeys(totals, 0),
-            dict.fromkeys(totals, time.monotonic() + _PLAIN_PROGRESS_SECONDS),
-        )
+def _progress_lines(totals: dict[str, int]) -> Iterator[_Advance]:
+    done = dict.fromkeys(totals, 0)
+    due = dict.fromkeys(totals, time.monotonic() + _PLAIN_PROGRESS_SECONDS)
 
-        def advance(name: str, remark: str) -> None:
-            done[name] += 1
-            if time.monotonic() > due[name]:
-                due[name] = time.monotonic() + _PLAIN_PROGRESS_SECONDS
-                say(f"{name}: {done[name]:,}/{totals[name]:,} {remark}".rstrip())
+    def advance(name: str, remark: str) -> None:
+        done[name] += 1
+        if time.monotonic() > due[name]:
+            due[name] = time.monotonic() + _PLAIN_PROGRESS_SECONDS
+            say(f"{name}: {done[name]:,}/{totals[name]:,} {remark}".rstrip())
 
-        def break_silence() -> None:
+    def break_silence() -> None:
+        before = dict(done)
+        while not ended.wait(_SILENCE_SECONDS):
+            for name, total in totals.items():
+                if before[name] == done[name] < total:
+                    say(f"{name}: {done[name]:,}/{total:,}, still waiting")
             before = dict(done)
-            while not ended.wait(_SILENCE_SECONDS):
-                for name, total in totals.items():
-                    if before[name] == done[name] < total:
-                        say(f"{name}: {done[name]:,}/{total:,}, still waiting")
-                before = dict(done)
 
-        ended = threading.Event()
-        threading.Thread(target=break_silence, daemon=True).start()
-        try:
-            yield advance
-        finally:
-            ended.set()
-        return
+    ended = threading.Event()
+    threading.Thread(target=break_silence, daemon=True).start()
+    try:
+        yield advance
+    finally:
+        ended.set()
+
+
+@contextmanager
+def _bars(totals: dict[str, int]) -> Iterator[_Advance]:
     from rich import progress
     from rich.console import Console
 
@@ -133,6 +143,8 @@ def agrees_to_links(root: Path, links: Links) -> bool:
 
 
 class _Initials(click.Choice[str]):
+    """A choice that takes the first letters of an option for the whole."""
+
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
         typed = str(choice).strip().lower()
         return next((option for option in self.choices if typed and option.startswith(typed)), typed)

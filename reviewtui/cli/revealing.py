@@ -38,13 +38,14 @@ def unnamed_cases(
 
 
 def kept_blind(workspace: Workspace, blind: Mapping[str, list[Ref]], *, reveal: bool) -> Collection[str]:
+    """As `unnamed_cases`, for blind cases that are already known."""
     if reveal:
         _record_seen(workspace, blind)
     return () if reveal else blind.keys()
 
 
 def record_quotes(workspace: Workspace, cards: Iterable["Scorecard"], unnamed: Collection[str]) -> None:
-    """A disqualification is never shown without its quote, which names one text of an open case."""
+    """Records as seen the answers that the cards quote for a disqualification: a quote shows the author."""
     _record_seen(workspace, {case: refs for case, refs in quoted_on(cards).items() if case in unnamed})
 
 

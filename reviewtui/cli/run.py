@@ -1,6 +1,6 @@
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -23,21 +23,20 @@ from reviewtui.cli.check import (
 )
 from reviewtui.cli.next_step import say_next_step
 from reviewtui.cli.options import Name, Place
-from reviewtui.cli.output import say, say_problems, show
-from reviewtui.cli.review import has_terminal
+from reviewtui.cli.output import can_ask, say, say_problems, show
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.models.paste import Pasting
 from reviewtui.models.prices import likely_tokens, overflow, usual_length
 from reviewtui.models.run import Replay, Request, missing_answers, sampled
 from reviewtui.models.toolbox import why_not_playable
 from reviewtui.records import MAX_REPEAT
-from reviewtui.sandbox.consent import Consent, Permit
+from reviewtui.sandbox.consent import Consent
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, to_json
 from reviewtui.ui.review.queue import Selection
 
-MAX_CAUSES = 20
+_MAX_CAUSES = 20
 _USUAL_STEPS = 5
 _OF_LLAMA = "exceeds the available context size"
 _TOO_LONG = re.compile(r"HTTP 4\d\d.*(?:context (?:size|length|window)|prompt is too long)", re.IGNORECASE)
@@ -63,7 +62,7 @@ _TOO_LONG = re.compile(r"HTTP 4\d\d.*(?:context (?:size|length|window)|prompt is
 @no_sandbox_option
 @trust_option
 @click.pass_obj
-def run(
+def run_models(
     place: Place,
     /,
     models: tuple[str, ...],
@@ -98,15 +97,13 @@ def run(
         workspace.ask_as(alias or model, setup)
 
     if paste:
-        pass
-
         known = workspace.settings.models.get(models[0]) or Endpoint(models[0], models[0])
-        system = known.system if asking.system is None else asking.system.strip() or None
+        system = asking.system_for(known)
         _restore(workspace, [name := alias or models[0]], asking.dry_run)
         ask_as(models[0], replace(known, system=system))
         if not asking.dry_run:
             ask_about_clones(workspace, agreed, cases)
-        return paste_answers(workspace, name, cases, repeats, system, agreed, asking.dry_run)
+        return _paste_answers(workspace, name, cases, repeats, system, agreed, asking.dry_run)
     if asking.command and len(models) > 1:
         raise click.UsageError("--command takes one model: the name to store its answers under.")
     given = {alias or name: asking.endpoint(workspace, name) for name in models}
@@ -120,7 +117,7 @@ def run(
             say(f"{name}: its last run had other flags, so answers from that run no longer count.")
         ask_as(models[0] if alias else name, endpoint)
     evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
-    requests = _playable(missing_answers(evidence, names, repeats))
+    requests = _askable(missing_answers(evidence, names, repeats), why_not_playable)
     requests = _without_tools(requests, {endpoint.name for endpoint in endpoints if endpoint.command})
     for endpoint in endpoints:
         requests = _fitting(requests, endpoint)
@@ -145,7 +142,7 @@ def run(
         unchecked += jobs_for(each, due)
     dispatcher = asking.dispatcher(workspace, endpoints, agreed, asked)
     allowed = permit_for(workspace, agreed, unchecked, {each.evidence for each in requests})
-    requests = _playable(requests, allowed)
+    requests = _askable(requests, lambda case: why_not_playable(case, allowed))
     for name in names:
         workspace.store.keep_setup(name, workspace.setups[name])
     replay = Replay(workspace, dispatcher, allowed, say)
@@ -156,9 +153,14 @@ def run(
         _summarise(replay, evidence)
         say_not_run(replay.not_run)
         say_stops(dispatcher)
+    return _finish(workspace, evidence, names, repeats, "The same command asks again.")
+
+
+def _finish(workspace: Workspace, evidence: list[Evidence], names: list[str], repeats: int, hint: str) -> int:
+    """Looks up suspects, says what is missing or what comes next, and returns the exit code."""
     find_suspects(workspace, evidence, len(evidence))
     if missing := missing_answers(evidence, names, repeats):
-        say(f"Still missing: {count(len(missing), 'answer')}. The same command asks again.")
+        say(f"Still missing: {count(len(missing), 'answer')}. {hint}")
     else:
         say_next_step(workspace, names)
     return int(bool(missing))
@@ -169,10 +171,9 @@ def _restore(workspace: Workspace, names: list[str], dry_run: bool) -> None:
         say(f"{name} was forgotten, and is back with its answers and marks.")
 
 
-def _playable(requests: list[Request], allowed: Permit | None = None) -> list[Request]:
-    faults = {
-        each: why_not_playable(each.case, allowed) for each in dict.fromkeys(one.evidence for one in requests)
-    }
+def _askable(requests: list[Request], why_not: Callable[[Case], str | None]) -> list[Request]:
+    """The requests whose case can be asked. It says why the others cannot."""
+    faults = {each: why_not(each.case) for each in dict.fromkeys(one.evidence for one in requests)}
     for fault in dict.fromkeys(filter(None, faults.values())):
         say(f"Not asked: {listing([each.case.id for each, own in faults.items() if own == fault])}: {fault}")
     return [request for request in requests if not faults[request.evidence]]
@@ -187,17 +188,17 @@ def _without_tools(requests: list[Request], commands: set[str]) -> list[Request]
 
 
 def _fitting(requests: list[Request], endpoint: Endpoint) -> list[Request]:
-    """Without those whose prompt cannot fit this model's context."""
+    """The requests, without those whose prompt cannot fit this model's context."""
     cases = {each.evidence.case.id: each.evidence.case for each in requests if each.model == endpoint.name}
     too_long = {
-        name: why for name, case in cases.items() if (why := overflow(endpoint, _typed(case, endpoint)))
+        name: why for name, case in cases.items() if (why := overflow(endpoint, _prompts(case, endpoint)))
     }
     if too_long:
         say(f"Not asked of {endpoint.name}: {listing(list(too_long))}: {next(iter(too_long.values()))}")
     return [each for each in requests if each.model != endpoint.name or each.evidence.case.id not in too_long]
 
 
-def _typed(case: Case, endpoint: Endpoint) -> list[str]:
+def _prompts(case: Case, endpoint: Endpoint) -> list[str]:
     """All that is sent before the first reply, and then each follow-up."""
     return ["\n\n".join(filter(None, (endpoint.system, case.system, case.prompt))), *case.follow_ups]
 
@@ -210,7 +211,7 @@ def _estimate(asking: Asking, endpoint: Endpoint, requests: list[Request], evide
         sent = likely_tokens([to_json([tool.definition for tool in case.tools])]) if case.tools else 0
         # Each later request sends the conversation so far again.
         steps = [""] * (case.reference_steps or _USUAL_STEPS) * bool(case.tools)
-        for text in (*_typed(case, endpoint), *steps):
+        for text in (*_prompts(case, endpoint), *steps):
             sent += likely_tokens([text])
             read, replies, sent = read + sent, replies + 1, sent + usual_length(endpoint, length)
     return asking.estimate(endpoint, read, replies, usual_length(endpoint, length))
@@ -250,11 +251,8 @@ def _announce(endpoint: Endpoint, requests: list[Request], dry_run: bool) -> Non
             why = why and f" ({why})"
             # Which answers a new limit asks again would tell whose were cut off.
             stale = each.evidence.stale.get((each.model, each.repeat))
-            name = (
-                "a case"
-                if stale and stale.truncated and each.evidence.case.criteria
-                else each.evidence.case.id
-            )
+            case = each.evidence.case
+            name = "a case" if stale and stale.truncated and case.criteria else case.id
             show(f"  {name}, repeat {each.repeat}{f', {turns} turns' * (turns > 1)}{why}")
 
 
@@ -272,10 +270,10 @@ def _summarise(replay: Replay, evidence: list[Evidence]) -> None:
     for name, tally in replay.tallies.items():
         failed = sum(map(len, tally.failed.values()))
         show(f"{name}: {count(tally.answered, 'new answer')}, {count(failed, 'failed request')}.")
-        for cause, cases in list(tally.failed.items())[:MAX_CAUSES]:
+        for cause, cases in list(tally.failed.items())[:_MAX_CAUSES]:
             show(f"  Failed on {listing(sorted(set(cases)))}: {cause}")
-        if len(tally.failed) > MAX_CAUSES:
-            show(f"  … and {count(len(tally.failed) - MAX_CAUSES, 'other cause')}.")
+        if len(tally.failed) > _MAX_CAUSES:
+            show(f"  … and {count(len(tally.failed) - _MAX_CAUSES, 'other cause')}.")
         if too_long := {
             case for cause in filter(_TOO_LONG.match, tally.failed) for case in tally.failed[cause]
         }:
@@ -301,7 +299,7 @@ def _summarise(replay: Replay, evidence: list[Evidence]) -> None:
 # `run --paste`: for a model behind a web page.
 
 
-def paste_answers(
+def _paste_answers(
     workspace: Workspace,
     name: str,
     cases: Sequence[Case],
@@ -312,32 +310,21 @@ def paste_answers(
 ) -> int:
     """Takes the missing answers one by one, checks them, and returns the exit code."""
     evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
-    missing = missing_answers(evidence, [name], repeats)
-    left_out: dict[str, dict[str, None]] = {}
-    for case in (each.evidence.case for each in missing):
-        if why := _why_not_asked(case):
-            left_out.setdefault(why, {})[case.id] = None
-    for why, case_ids in left_out.items():
-        say(f"Not asked: {listing(list(case_ids))}: {why}")
-    pasting = Pasting(workspace, [each for each in missing if not _why_not_asked(each.evidence.case)], system)
+    requests = _askable(missing_answers(evidence, [name], repeats), _why_not_pasted)
+    pasting = Pasting(workspace, requests, system)
     if dry_run:
         show(f"{name}: {count(len(pasting.requests), 'answer')} to paste.")
         return 0
     workspace.store.keep_setup(name, workspace.setups[name])
     if not pasting.is_done:
-        _open(workspace, pasting)
+        _open_paste_screen(workspace, pasting)
     show(f"{name}: {count(pasting.stored, 'new answer')}.")
     say_problems(pasting.problems)
     run_checks(workspace, [job for each in evidence for job in jobs_for(each, each.answers_of(name))], agreed)
-    find_suspects(workspace, evidence, len(evidence))
-    if missing := missing_answers(evidence, [name], repeats):
-        say(f"Still missing: {count(len(missing), 'answer')}. The same command goes on from there.")
-    else:
-        say_next_step(workspace, [name])
-    return int(bool(missing))
+    return _finish(workspace, evidence, [name], repeats, "The same command goes on from there.")
 
 
-def _why_not_asked(case: Case) -> str | None:
+def _why_not_pasted(case: Case) -> str | None:
     if case.tools:
         return "a web page cannot call a case's tools."
     if case.images:
@@ -345,8 +332,8 @@ def _why_not_asked(case: Case) -> str | None:
     return None if case.prompt_hash else "the prompt is still to be filled in."
 
 
-def _open(workspace: Workspace, pasting: Pasting) -> None:
-    if not has_terminal():
+def _open_paste_screen(workspace: Workspace, pasting: Pasting) -> None:
+    if not can_ask():
         raise UserError("--paste needs a terminal.", "'reviewtui import' takes answers from files.")
     from reviewtui.ui.app import ReviewApp
     from reviewtui.ui.screens.paste import Paste

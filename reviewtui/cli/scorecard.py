@@ -1,15 +1,13 @@
 import click
-import msgspec
 
 from reviewtui.cli.next_step import say_already_scored
 from reviewtui.cli.options import Name, Place
-from reviewtui.cli.output import say, show_report
+from reviewtui.cli.output import say, show_json, show_report
 from reviewtui.cli.revealing import record_quotes, reveal_option, unnamed_cases
 from reviewtui.reports.scorecard import card_sheet
 from reviewtui.reports.status import ALL_RETIRED
 from reviewtui.scoring.card import JSON_FORMAT
 from reviewtui.scoring.scorecards import scorecards
-from reviewtui.text import to_json
 
 
 @click.command("scorecard")
@@ -30,7 +28,7 @@ def scorecard(
     cards = scorecards(evidence, settings.thresholds, models, current=settings.current, unnamed=unnamed)
     record_quotes(workspace, cards, unnamed)
     if as_json:
-        print(to_json({"format": JSON_FORMAT, "categories": msgspec.to_builtins(cards)}, indent=2))
+        show_json({"format": JSON_FORMAT, "categories": cards})
     elif cards:
         show_report(part for card in cards for part in card_sheet(card, unnamed, "--reveal"))
         say_already_scored(workspace, models or workspace.models, category)

@@ -1,1 +1,1 @@
-"""Safe use of files: written whole, kept inside their folder, and cached."""
+"""Safe use of files: written whole, kept inside their folder, cached, and read through git."""

@@ -9,7 +9,7 @@ from reviewtui.files import user_choices
 from reviewtui.text import listing
 
 _CHOICE = "links"
-Links = dict[Path, Path]  # Where each really leads.
+Links = dict[Path, Path]  # Each link, and where it really leads.
 
 
 class LinkOutError(UserError):

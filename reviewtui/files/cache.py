@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -25,7 +25,6 @@ def stamp(stat: os.stat_result) -> int:
 
 
 def stamps_in(folder: str, names: list[str]) -> list[int]:
-    """The stamps of these files."""
     if os.stat not in os.supports_dir_fd:
         return [stamp(Path(folder, name).stat()) for name in names]
     # Through the open folder, the system need not walk each file's whole path.
@@ -42,23 +41,17 @@ def stamp_of(value: object) -> int:
 
 
 def settled_stamp(stat: os.stat_result, now: int) -> int:
-    """A stamp that never holds for a file just saved: a second save within one tick would keep its stamp."""
+    """The stamp, or `now` for a file just saved: a second save within one tick would keep its stamp."""
     return now if 0 <= now - stat.st_mtime_ns < 2e9 else stamp(stat)
 
 
 @cache
 def _program_stamp() -> int:
-    """A number that changes with the program, since other code may index other conclusions."""
-    return hash(tuple(sorted(_source_stamps(str(Path(__file__).parents[1])))))
-
-
-def _source_stamps(folder: str) -> Iterator[int]:
-    with os.scandir(folder) as listing:
-        for entry in listing:
-            if entry.name.endswith(".py"):
-                yield stamp(entry.stat())
-            elif entry.name != "__pycache__" and entry.is_dir():
-                yield from _source_stamps(entry.path)
+    """A number that changes with reviewtui's own source, so that an index made by other code is not used."""
+    stamps = []
+    for folder, _, names in os.walk(Path(__file__).parents[1]):
+        stamps += stamps_in(folder, [name for name in names if name.endswith(".py")])
+    return hash(tuple(sorted(stamps)))
 
 
 class Index(Generic[T]):

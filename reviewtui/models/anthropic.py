@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from reviewtui.answers.turns import content_text
-from reviewtui.models.chat import AS_IT_CAME, capped, chat_reply, tool_call
+from reviewtui.models.chat import AS_IT_CAME, capped, chat_reply, joined_chunks, tool_call
 from reviewtui.models.http import HttpModel
 from reviewtui.models.model import CACHE, Reply, RetryError, fault_of
 from reviewtui.records import Message
@@ -65,7 +65,7 @@ def _checked(body: Any) -> JsonObject:
     return as_object(body)
 
 
-def read_reply(body: Any) -> Reply:
+def _read_reply(body: Any) -> Reply:
     body = _checked(body)
     if not isinstance(body.get("content"), list):
         raise RetryError("The reply holds no message")
@@ -91,7 +91,7 @@ def read_reply(body: Any) -> Reply:
     )
 
 
-class Stream:
+class _Stream:
     def __init__(self) -> None:
         self.done = False
         self.size = 0
@@ -125,9 +125,7 @@ class Stream:
             block = self._blocks[index]
             if "type" not in block:
                 raise RetryError("The stream left out the start of a block")
-            whole = content_text(block.get(name)) + "".join(pieces)
-            # A pair of surrogates can be split between two chunks.
-            block[name] = whole.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            block[name] = joined_chunks([content_text(block.get(name)), *pieces])
             if name == "partial_json":
                 _read_input(block)
         return {**self._body, "content": list(self._blocks.values()), "usage": self._usage}
@@ -145,8 +143,8 @@ def _read_input(call: JsonObject) -> None:
 class Messages(HttpModel):
     ROUTE = "/messages"
     KEY_HEADER = "x-api-key"
-    new_stream = Stream
-    read = staticmethod(read_reply)
+    new_stream = _Stream
+    read = staticmethod(_read_reply)
 
     def headers(self, key: str | None) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01", **super().headers(key)}

@@ -10,7 +10,7 @@ from functools import partial
 
 from reviewtui.cases.model_settings import OWN_CAP, Endpoint, Price
 from reviewtui.models.model import HaltError, Reply, RequestError
-from reviewtui.models.prices import cost_of, most_tokens, price_of
+from reviewtui.models.prices import cost_of, most_tokens, pricing_of
 from reviewtui.records import BAD_CALL, Message
 from reviewtui.text import JsonObject
 
@@ -46,6 +46,7 @@ class Charge:
     is_free: bool = True  # It was not sent, or was turned away before any work was done.
 
     async def of(self, request: Awaitable[Reply]) -> Reply:
+        """Awaits the request, and notes what is needed to settle its cost."""
         self.is_free = False
         try:
             self.reply = await request
@@ -55,7 +56,7 @@ class Charge:
         return self.reply
 
 
-class WorstCase:
+class _WorstCase:
     """The most that a model's request can cost, by its price and by what its replies have shown."""
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -66,10 +67,10 @@ class WorstCase:
 
     @property
     def is_guess(self) -> bool:
-        return not (self.is_tried or price_of(self._endpoint))
+        return not (self.is_tried or pricing_of(self._endpoint))
 
     def of(self, input_bound: int, cap: int) -> float:
-        price, read = price_of(self._endpoint), input_bound + self._unseen_input
+        price, read = pricing_of(self._endpoint), input_bound + self._unseen_input
         if self._flat and not price:
             return self._flat
         price = price or self._ceiling.cost
@@ -79,7 +80,7 @@ class WorstCase:
 
     def learn(self, reply: Reply, input_bound: int) -> None:
         read, written, cost = reply.input_tokens or 0, reply.output_tokens or 0, reply.cost
-        price = price_of(self._endpoint)
+        price = pricing_of(self._endpoint)
         self.longest = max(self.longest, written)
         self._unseen_input = max(self._unseen_input, read - input_bound)
         self.is_tried |= bool(price)
@@ -100,7 +101,7 @@ class Account:
     """What one model's requests have cost."""
 
     def __init__(self, endpoint: Endpoint, budget: Budget | None) -> None:
-        self._endpoint, self._budget, self._worst = endpoint, budget, WorstCase(endpoint)
+        self._endpoint, self._budget, self._worst = endpoint, budget, _WorstCase(endpoint)
         self.spent: float | None = None
         self.unpriced = 0  # Requests that may have cost something, but did not say.
         self.assumed = 0.0  # What counts against the limit for those.
@@ -163,8 +164,8 @@ class Account:
         return assumed
 
     def _assumed(self, charge: Charge, reply: Reply) -> float:
-        """For a reply that did not say what it cost."""
-        if price := price_of(self._endpoint):
+        """What counts against the limit for a reply that did not say what it cost."""
+        if price := pricing_of(self._endpoint):
             if reply.input_tokens is None or reply.output_tokens is None:
                 return charge.most
             return 0 if reply.is_self_hosted else price(reply.input_tokens, reply.output_tokens, 0, 0)

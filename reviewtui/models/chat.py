@@ -12,25 +12,25 @@ from reviewtui.models.model import BadCallError, Reply, RetryError, fault_of
 from reviewtui.records import BAD_CALL, Message
 from reviewtui.text import JsonObject, amount, as_object, objects, whole_amount
 
-# Puts the deltas of a chat-completions stream together into the message that would have come whole.
-
 # Reasoning keeps the name that it came under: endpoints refuse each other's.
 _TEXTS = ("content", "refusal", "reasoning_content", "reasoning")
 
 
-def _joined(pieces: list[str]) -> str:
-    # A pair of surrogates can be split between two chunks.
+def joined_chunks(pieces: list[str]) -> str:
+    """One text from a stream's pieces. A pair of surrogates can be split between two of them."""
     return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
-def _is_whole(arguments: str) -> bool:
+def _is_json_object(arguments: str) -> bool:
     try:
         return arguments.rstrip().endswith("}") and isinstance(json.loads(arguments), dict)
     except (ValueError, RecursionError):
         return False
 
 
-class Deltas:
+class _Deltas:
+    """Puts a stream's deltas together into the message that would have come whole."""
+
     def __init__(self) -> None:
         self.size = 0
         self._texts: dict[str, list[str]] = {"content": []}
@@ -69,14 +69,14 @@ class Deltas:
             self._details.append(dict(part))
 
     def _add_call(self, part: JsonObject) -> None:
-        function = part["function"] if isinstance(part.get("function"), dict) else {}
+        function = as_object(part.get("function"))
         name, arguments = function.get("name"), content_text(function.get("arguments"))
         place, call_id = str(part.get("index")), part.get("id")
         call = self._open.get(f"{place} {call_id}") or self._open.get(place)
         if call and name and call["function"]["name"]:
             # Gemini gives every call the index 0, and at times no id.
             has_new_id = call_id and call.get("id") not in (None, call_id)
-            if has_new_id or (arguments.startswith("{") and _is_whole(call["function"]["arguments"])):
+            if has_new_id or (arguments.startswith("{") and _is_json_object(call["function"]["arguments"])):
                 call = None
         if call is None:
             call = {"type": "function", "function": {"name": "", "arguments": ""}}
@@ -88,17 +88,15 @@ class Deltas:
         self.size += len(arguments) + 1
 
     def message(self) -> Message:
-        texts = {name: _joined(pieces) for name, pieces in self._texts.items()}
+        texts = {name: joined_chunks(pieces) for name, pieces in self._texts.items()}
         message: Message = {"role": "assistant", **texts}
-        if thinking := _joined(self._thinking):
+        if thinking := joined_chunks(self._thinking):
             thought = {"type": "thinking", "thinking": [{"type": "text", "text": thinking}]}
             said = [{"type": "text", "text": texts["content"]}] if texts["content"] else []
             message["content"] = [thought, *said]
         lists = {"reasoning_details": self._details, "tool_calls": self._calls}
         return message | {name: value for name, value in lists.items() if value}
 
-
-# OpenAI's chat completions: the request, and the reply from a whole body or from a stream's chunks.
 
 _ABOUT = ("model", "usage", "system_fingerprint")
 
@@ -173,7 +171,7 @@ class Stream:
         self.size = 0
         self._body: JsonObject = {}
         self._finish_reason = None
-        self._deltas = Deltas()
+        self._deltas = _Deltas()
 
     def add(self, chunk: Any) -> None:
         choice = _first_choice(chunk)

@@ -18,23 +18,24 @@ from reviewtui.errors import InputError
 from reviewtui.models.budget import Account, Budget, BudgetError
 from reviewtui.models.model import (
     CACHE,
-    Ask,
     BadCallError,
     HaltError,
     Model,
     Reply,
     RequestError,
     RetryError,
+    SendRequest,
     UnreachableError,
+    ms_since,
 )
-from reviewtui.models.prices import CutWatch, context_of
+from reviewtui.models.prices import CutDetector, context_of
 from reviewtui.records import BAD_CALL, Message, is_at_cap, is_trouble, why_failed
 from reviewtui.secrets import BLANK, SHORTEST_KEY, blanked
 from reviewtui.text import JsonObject, digest, one_line, whole_amount
 
 # Images as parts of a message, and the replies by which an endpoint says that it takes none.
 
-TAKES_NO_IMAGES = "This model takes no images"
+_TAKES_NO_IMAGES = "This model takes no images"
 # About images as such. A refusal of one image's format, size or number must not match.
 _REFUSALS = (
     r"image inputs? (is|are) not (supported|enabled)",  # llama.cpp
@@ -64,7 +65,7 @@ def _data_url(image: Image) -> str:
         raise RequestError(f"The image {image.path} {error.problem.message}") from None
 
 
-def has_images(messages: Sequence[Message]) -> bool:
+def _has_images(messages: Sequence[Message]) -> bool:
     contents = (message["content"] for message in messages if message["role"] == "user")
     return any(part["type"] == "image_url" for each in contents if isinstance(each, list) for part in each)
 
@@ -75,24 +76,24 @@ def refusal_in(error: str) -> str:
     return found[0].strip(' .,;:("') if found else ""
 
 
-def without_image_data(error: str) -> str:
+def _without_image_data(error: str) -> str:
     """An error without the images that it may quote from the request."""
     return re.sub(r"[A-Za-z0-9+/\\]{80,}=*|(?<=;base64,)[A-Za-z0-9+/\\]+=*", "…", error)
 
-
-# The settings that go with a request, as far as the endpoint takes them.
 
 _SMALLEST_OWN_CAP = 1000
 _NAMES_THE_CAP = re.compile(r"max\w*tokens|in the completion", re.IGNORECASE)
 
 
-class RequestSettings:
+class _RequestSettings:
+    """The settings that go with a request, less those that the endpoint has refused."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint, self._refused = endpoint, set[str]()
         self.kept = endpoint.sent_settings  # What an answer keeps. The rest changes no whole answer.
 
     def to_send(self, *caps: int | None, is_long: bool) -> JsonObject:
-        """With the lowest of our caps, unless the user set one."""
+        """The settings, with the lowest of reviewtui's own `caps` on the reply unless the user set one."""
         caches = is_long and self._endpoint.api == "anthropic" and CACHE not in self._refused
         sent = ({CACHE: {"type": "ephemeral"}} if caches else {}) | self.kept
         if self._endpoint.cap or not any(caps):
@@ -104,7 +105,7 @@ class RequestSettings:
         return None if self._endpoint.cap else whole_amount(cap_in(sent))
 
     def lower_cap(self, error: RequestError, sent: JsonObject) -> int | None:
-        """Half of a cap of ours that is too high, for this model or beside this prompt."""
+        """Half of the cap that was sent, if it is reviewtui's own and the error says that it is too high."""
         half = (self.own_cap_in(sent) or 0) // 2
         is_too_high = error.status in (400, 422) and _NAMES_THE_CAP.search(str(error))
         return half if is_too_high and half >= _SMALLEST_OWN_CAP else None
@@ -122,12 +123,10 @@ class RequestSettings:
         return f"the endpoint refuses {param}, so it {instead}."
 
 
-# Asks one model with retries, and keeps count of what it costs. No key gets past this module.
-
-ATTEMPTS = 5
+_ATTEMPTS = 5
 FIRST_WAIT = 0.25
-LONG_WAIT = 10
-PATIENCE = 60  # In seconds of waiting for one request, while the endpoint says that it is busy.
+_LONG_WAIT = 10
+_PATIENCE = 60  # In seconds of waiting for one request, while the endpoint says that it is busy.
 
 Complete = Callable[[Sequence[Message], Sequence[JsonObject]], Awaitable[Reply]]
 
@@ -142,7 +141,7 @@ class Client:
     ) -> None:
         """`model` is needed for a command. Otherwise it is that of the endpoint's protocol."""
         self.endpoint = endpoint
-        self._settings = RequestSettings(endpoint)
+        self._settings = _RequestSettings(endpoint)
         self.account = Account(endpoint, budget)
         self.halted, self._has_stalled = "", False
         self._no_images = endpoint.why_no_images
@@ -153,7 +152,7 @@ class Client:
     async def close(self) -> None:
         await self._model.close()
 
-    def warn_once(self, message: str, *, is_named: bool = True) -> None:
+    def _warn_once(self, message: str, *, is_named: bool = True) -> None:
         if message not in self._warned:
             self._warned.add(message)
             self._warn(f"{self.endpoint.name}: {message}" if is_named else message)
@@ -164,7 +163,7 @@ class Client:
     ) -> AsyncIterator[Complete]:
         """`is_long` if it has tools or follow-ups, so that its start is sent again and is worth caching."""
         async with self._model.conversation(repo) as ask:
-            yield partial(self._complete, ask, CutWatch(partial(context_of, self.endpoint)), is_long)
+            yield partial(self._complete, ask, CutDetector(partial(context_of, self.endpoint)), is_long)
 
     async def complete(self, messages: Sequence[Message]) -> Reply:
         async with self.conversation() as complete:
@@ -172,8 +171,8 @@ class Client:
 
     async def _complete(
         self,
-        ask: Ask,
-        watch: CutWatch,
+        ask: SendRequest,
+        detector: CutDetector,
         is_long: bool,
         messages: Sequence[Message],
         tools: Sequence[JsonObject],
@@ -182,33 +181,33 @@ class Client:
         messages = _with_system(self.endpoint.system, messages)
         while True:
             self._require_askable(messages)
-            kept, sent = self._settings.kept, {}
+            sent: JsonObject = {}
             try:
                 async with self.account.charged(messages, tools) as charge:
                     # Much may have been learnt while this waited for the budget.
                     self._require_askable(messages)
-                    kept, sent = (
-                        self._settings.kept,
-                        self._settings.to_send(charge.cap, lowered, is_long=is_long),
-                    )
+                    kept = self._settings.kept
+                    sent = self._settings.to_send(charge.cap, lowered, is_long=is_long)
                     reply = await charge.of(self._ask(ask, messages, tools, sent))
                 reply.settings = self.endpoint.recorded(kept)
-                return self._checked(messages, reply, watch, self._settings.own_cap_in(sent), bool(lowered))
+                return self._checked(
+                    messages, reply, detector, self._settings.own_cap_in(sent), bool(lowered)
+                )
             except BudgetError:
                 raise
             except RequestError as error:
                 refused = CACHE if error.status == 400 and CACHE in str(error) else error.param
-                if has_images(messages) and (words := refusal_in(str(error))):
+                if _has_images(messages) and (words := refusal_in(str(error))):
                     self._no_images = self._no_images or f"its endpoint says '{one_line(words)}'"
                 elif refused in sent:
                     if news := self._settings.do_without(refused):
-                        self.warn_once(news)
+                        self._warn_once(news)
                 elif lower := self._settings.lower_cap(error, sent):
                     lowered = lower
                 elif isinstance(error, RetryError) and (
-                    attempt < ATTEMPTS or (error.is_busy and waited < PATIENCE)
+                    attempt < _ATTEMPTS or (error.is_busy and waited < _PATIENCE)
                 ):
-                    waited += await self._wait(error, attempt, PATIENCE - waited)
+                    waited += await self._wait(error, attempt, _PATIENCE - waited)
                     attempt += 1
                 elif isinstance(error, HaltError | UnreachableError):
                     self.halted = self.halted or self._safe(error)
@@ -220,43 +219,45 @@ class Client:
     def _require_askable(self, messages: Sequence[Message]) -> None:
         if self.halted:
             raise HaltError(self.halted)
-        if self._no_images and has_images(messages):
-            raise RequestError(f"{TAKES_NO_IMAGES}: {self._no_images}.")
+        if self._no_images and _has_images(messages):
+            raise RequestError(f"{_TAKES_NO_IMAGES}: {self._no_images}.")
         if self._blocked and (why := self._blocked.get(digest(messages))):
             raise RequestError(why)
 
     async def _wait(self, error: RetryError, attempt: int, patience: float) -> float:
-        seconds = min(FIRST_WAIT * 2**attempt, LONG_WAIT) * random.uniform(0.5, 1)
-        if error.wait or (error.wait is not None and attempt < ATTEMPTS):
+        seconds = min(FIRST_WAIT * 2**attempt, _LONG_WAIT) * random.uniform(0.5, 1)
+        if error.wait or (error.wait is not None and attempt < _ATTEMPTS):
             seconds = error.wait
-        elif attempt >= ATTEMPTS:
+        elif attempt >= _ATTEMPTS:
             seconds = min(seconds, patience)
-        if seconds >= LONG_WAIT or attempt == ATTEMPTS:
-            self.warn_once("the endpoint asks to wait. A lower --concurrency may help.")
+        if seconds >= _LONG_WAIT or attempt == _ATTEMPTS:
+            self._warn_once("the endpoint asks to wait. A lower --concurrency may help.")
         await asyncio.sleep(seconds)
         return max(seconds, FIRST_WAIT)
 
     async def _ask(
-        self, ask: Ask, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
+        self, ask: SendRequest, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
     ) -> Reply:
         started = time.perf_counter()
         try:
             return await ask(messages, tools, settings)
         except BadCallError as error:
             text = blanked(error.written, [each for each in self._model.secrets if len(each) >= SHORTEST_KEY])
-            reply = Reply(
-                {"role": "assistant", "content": text}, text, None, BAD_CALL, None, None, None, None
-            )
-            reply.latency_ms = round(1000 * (time.perf_counter() - started), 1)
-            return reply
+            message = {"role": "assistant", "content": text}
+            return Reply(message, text, finish_reason=BAD_CALL, latency_ms=ms_since(started))
 
     def _checked(
-        self, messages: Sequence[Message], reply: Reply, watch: CutWatch, cap: int | None, is_lowered: bool
+        self,
+        messages: Sequence[Message],
+        reply: Reply,
+        detector: CutDetector,
+        cap: int | None,
+        is_lowered: bool,
     ) -> Reply:
         """The reply, unless it is not the model's own answer to the whole prompt. `cap` is one of ours."""
         if why := why_failed(reply.finish_reason):
             raise (RetryError if is_trouble(reply.finish_reason) else RequestError)(why)
-        if cut := watch.cut(messages, reply):
+        if cut := detector.cut(messages, reply):
             remedy = "; for Ollama, set OLLAMA_CONTEXT_LENGTH and restart it"
             raise RequestError(f"The endpoint cut the prompt: {cut}. Give the model a longer context{remedy}")
         # In the other protocols, a full context ends a reply with the same word.
@@ -267,9 +268,9 @@ class Client:
             )
             raise RequestError(f"The reply reached a cap of {cap:,} tokens that you did not set. {remedy}")
         if reply.served_by and not are_related(self.endpoint.model, reply.served_by):
-            self.warn_once(f"asked for '{self.endpoint.model}', but '{one_line(reply.served_by)}' replied.")
+            self._warn_once(f"asked for '{self.endpoint.model}', but '{one_line(reply.served_by)}' replied.")
         # The review shows each of these beside its answer, so a name here would give the author away.
-        warn = partial(self.warn_once, is_named=False)
+        warn = partial(self._warn_once, is_named=False)
         if reply.last_error and not self._has_stalled:
             self._has_stalled = True
             warn(f"A command ran out of time with no answer. Its standard error ended{reply.last_error}.")
@@ -280,10 +281,11 @@ class Client:
         return reply
 
     def _safe(self, error: RequestError) -> str:
+        """The error as one short line, with no key and no image data."""
         cause = str(error)
         for secret in self._model.secrets:
             cause = cause.replace(secret, BLANK)
-        cause = one_line(without_image_data(cause)).rstrip(".")
+        cause = one_line(_without_image_data(cause)).rstrip(".")
         return f"{cause[:400]}…" if len(cause) > 400 else f"{cause}."
 
 

@@ -17,7 +17,7 @@ from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.cases.model import Repo
 from reviewtui.cases.model_settings import Endpoint
 from reviewtui.errors import UserError, with_path
-from reviewtui.models.model import Ask, HaltError, Reply, RequestError
+from reviewtui.models.model import HaltError, Reply, RequestError, SendRequest, ms_since
 from reviewtui.models.working_copy import WorkingCopy
 from reviewtui.records import MAX_ANSWER_BYTES, OUT_OF_TIME, Message
 from reviewtui.sandbox.confinement import Confinement, scripts_of
@@ -26,37 +26,41 @@ from reviewtui.sandbox.project import project_of
 from reviewtui.secrets import BLANK, keys_in_environment, values_in, without_secrets
 from reviewtui.text import MB, JsonObject
 
-# Where a command works through one conversation: an empty folder, or a checkout of the case's base.
-
 T = TypeVar("T")
-TOO_LARGE = f"The command's answer is over the limit of {MAX_ANSWER_BYTES // MB} MB"
+_TOO_LARGE = f"The command's answer is over the limit of {MAX_ANSWER_BYTES // MB} MB"
 _PROMPT_FILE = re.compile(r"""(['"]?)\{prompt_file\}\1""")
 # Git's other variables can name a repository, and ours name the user's clones and workspace.
 _WITHHELD = re.compile(
     r"GIT_(?!SSH|SSL|ASKPASS|EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))|REVIEWTUI_|OLDPWD$"
 )
+_CANNOT_START = (126, 127)  # The shell's exit codes.
+_SHOWN_ERROR = 280
+_SO_FAR = "This is a conversation so far. You are the assistant. Reply to the user's last message."
 
 
-class Ended(NamedTuple):
+class _Ended(NamedTuple):
     code: int | None  # None if its time ran out.
     output: str
     errors: str  # Only the end.
     latency_ms: float
 
 
-class Workdir(ExitStack):
-    """All of its work is done on one thread of its own, which has ended before its folders go."""
+class _Workdir(ExitStack):
+    """Where a command works through one conversation: an empty folder, or a checkout of the case's base.
+
+    All of its work is done on one thread of its own, which has ended before its folders go.
+    """
 
     def __init__(self, confinement: Confinement) -> None:
         super().__init__()
         self._confinement, self._leaving = confinement, threading.Event()
         self.copy: WorkingCopy | None = None
         self._folder = self._place = self.enter_context(scratch_folder({}))
-        self._record = self.enter_context(scratch_folder({}))
+        self._spare = self.enter_context(scratch_folder({}))
         self._thread = self.enter_context(ThreadPoolExecutor(1))
         self.callback(self._leaving.set)
 
-    async def aside(self, work: Callable[[], T]) -> T:
+    async def in_thread(self, work: Callable[[], T]) -> T:
         try:
             return await asyncio.wrap_future(self._thread.submit(work))
         except UserError as error:
@@ -66,41 +70,40 @@ class Workdir(ExitStack):
 
     def check_out(self, repo: Repo) -> None:
         project, confinement = project_of(self._confinement.workspace, repo), self._confinement
-        self.copy = WorkingCopy(project, self._folder, self._record, confinement.kept_out_of(project.git))
+        self.copy = WorkingCopy(project, self._folder, self._spare, confinement.kept_out_of(project.git))
         # An editable install and a script's #! line name the clone, so the checkout takes its place.
         self._place = project.git.root if confinement.is_sandboxed else self._folder
 
-    def run(self, command: str, prompt: str, timeout: float) -> Ended:
+    def run(self, command: str, prompt: str, timeout: float) -> _Ended:
         file = self._folder.with_name("prompt.md")
         file.write_bytes(prompt.encode(errors="replace"))
-        command = self._confinement.completed(
-            command, self._folder, self.copy.project.git if self.copy else None
-        )
+        project = self.copy.project if self.copy else None
+        command = self._confinement.with_full_paths(command, self._folder, project.git if project else None)
         command, by_file = _PROMPT_FILE.subn(lambda _: shlex.quote(str(file)), command)
         variables = {name: value for name, value in os.environ.items() if not _WITHHELD.match(name)}
         variables |= {"PWD": str(self._place), "GIT_CEILING_DIRECTORIES": str(self._place.parent)}
         variables |= self.copy.variables(self._place) if self.copy else {}
-        sandbox = self._confinement.sandbox(command, self._folder, self.copy.project if self.copy else None)
+        sandbox = self._confinement.sandbox(command, self._folder, project)
         arguments, started = [*sandbox, "/bin/sh", "-c", command], time.perf_counter()
         if (copy := self.copy) and sandbox:
             # To show a script of the user's there, bubblewrap leaves an empty file in the checkout.
             copy.leave_out(scripts_of(copy.project.git, command, copy.project))
-        # A file, unlike a pipe, need not be read.
+        # A file, unlike a pipe, blocks nobody if the command never reads it.
         with file.open("rb") as typed:
             stdin = subprocess.DEVNULL if by_file else typed
             with Process(arguments, self._folder, variables, stdin, MAX_ANSWER_BYTES) as process:
                 process.wait(timeout, lambda: "interrupted" * self._leaving.is_set())
-                latency_ms = round(1000 * (time.perf_counter() - started), 1)
+                latency_ms = ms_since(started)
                 # What it prints once its time is up is no part of its answer.
                 printed = bytes(process.output)
                 process.ask_to_end(is_wrapped=bool(sandbox))
         if process.is_flooding:
-            raise RequestError(TOO_LARGE)
+            raise RequestError(_TOO_LARGE)
         output, errors = (each.decode("utf-8-sig", "replace") for each in (printed, process.errors))
-        return Ended(process.code, self._without_place(output), self._without_place(errors), latency_ms)
+        return _Ended(process.code, self._without_place(output), self._without_place(errors), latency_ms)
 
     def _without_place(self, text: str) -> str:
-        """The store is shared, and should not say where this machine keeps things."""
+        """Makes paths in the working folder relative, so that a shared store shows none of this machine."""
         if len(self._place.parts) < 4:
             return text  # A path such as /app or /srv/app may well be a part of the answer.
         return re.sub(
@@ -108,14 +111,7 @@ class Workdir(ExitStack):
         )
 
 
-# A command as a model: the prompt goes to its standard input, and its standard output is the answer.
-
-_CANNOT_START = (126, 127)
-_SHOWN_ERROR = 280
-_SO_FAR = "This is a conversation so far. You are the assistant. Reply to the user's last message."
-
-
-class Command:
+class CommandModel:
     def __init__(self, endpoint: Endpoint, confinement: Confinement) -> None:
         if not hasattr(os, "killpg"):
             raise UserError("Commands cannot run on Windows.", "Run reviewtui in WSL.")
@@ -128,40 +124,37 @@ class Command:
         pass
 
     @asynccontextmanager
-    async def conversation(self, repo: Repo | None) -> AsyncIterator[Ask]:
-        with Workdir(self._confinement) as workdir:
+    async def conversation(self, repo: Repo | None) -> AsyncIterator[SendRequest]:
+        with _Workdir(self._confinement) as workdir:
             if repo:
-                await workdir.aside(partial(workdir.check_out, repo))
-            yield lambda messages, tools, _: workdir.aside(partial(self._ask, workdir, messages, tools))
+                await workdir.in_thread(partial(workdir.check_out, repo))
+            yield lambda messages, tools, _: workdir.in_thread(partial(self._ask, workdir, messages, tools))
 
-    def _ask(self, workdir: Workdir, messages: Sequence[Message], tools: Sequence[JsonObject]) -> Reply:
+    def _ask(self, workdir: _Workdir, messages: Sequence[Message], tools: Sequence[JsonObject]) -> Reply:
         if tools:
             raise RequestError("A command cannot call a case's tools")
-        prompt, copy = as_one_text(messages), workdir.copy
+        prompt, copy = _as_one_text(messages), workdir.copy
         ended = workdir.run(self.endpoint.command, prompt, self.endpoint.timeout)
         known = [*self.secrets, *(copy.project.secrets_anywhere if copy else ())]
         if ended.code:
-            raise _fault(ended.code, _last_words(ended, known))
+            raise _fault(ended.code, _error_tail(ended, known))
         printed, reasoning = split_reasoning(ended.output.rstrip("\r\n"))
         text = copy.answer(printed, prompt, known) if copy else without_secrets(printed, known, prompt)
         if len(text.encode()) > MAX_ANSWER_BYTES:
-            raise RequestError(TOO_LARGE)
+            raise RequestError(_TOO_LARGE)
         return Reply(
             message={"role": "assistant", "content": text},
             text=text,
             reasoning=reasoning and without_secrets(reasoning, known, prompt),
             finish_reason=OUT_OF_TIME if ended.code is None else None,
-            served_by=None,
-            input_tokens=None,
-            output_tokens=None,
             cost=0.0 if self.endpoint.is_free else None,
             latency_ms=ended.latency_ms,
             has_blanks=text.count(BLANK) > printed.count(BLANK),
-            last_error=_last_words(ended, known) if ended.code is None and not text else "",
+            last_error=_error_tail(ended, known) if ended.code is None and not text else "",
         )
 
 
-def _last_words(ended: Ended, known: Sequence[str]) -> str:
+def _error_tail(ended: _Ended, known: Sequence[str]) -> str:
     # Some agents print their errors as they would an answer.
     said = without_secrets(
         re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", ended.errors.strip() or ended.output.strip()), known
@@ -180,7 +173,7 @@ def _fault(code: int, said: str) -> RequestError:
     return RequestError(f"The command {how}{said}")
 
 
-def as_one_text(messages: Sequence[Message]) -> str:
+def _as_one_text(messages: Sequence[Message]) -> str:
     """The system prompt, then the prompt. A command remembers nothing, so a later turn repeats them all."""
     system = [message["content"] for message in messages if message["role"] == "system"]
     turns = [message for message in messages if message["role"] != "system"]

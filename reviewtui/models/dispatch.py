@@ -25,9 +25,11 @@ class Dispatcher:
 
     def store(self, write: Callable[[], None]) -> None:
         """Writes in order, and without holding up a request. A write that fails ends the run."""
-        self.watch(self._writer.submit(write))
+        self.stop_if_fails(self._writer.submit(write))
 
-    def watch(self, future: "Future[None]") -> None:
+    def stop_if_fails(self, future: "Future[None]") -> None:
+        """If the future raises, no further task starts, and `storing` raises its error."""
+
         def note(done: "Future[None]") -> None:
             self._fault = self._fault or (None if done.cancelled() else done.exception())
 
@@ -69,7 +71,7 @@ class Dispatcher:
 
 @contextmanager
 def _cancelled_by_signals() -> Iterator[None]:
-    """The signals that act as Ctrl+C then cancel the task, as asyncio makes Ctrl+C itself do."""
+    """A block in which every signal that acts as Ctrl+C cancels the current task, as Ctrl+C itself does."""
     task, loop = asyncio.current_task(), asyncio.get_running_loop()
     assert task
     numbers = [each for each in signal.Signals if signal.getsignal(each) == signal.default_int_handler]

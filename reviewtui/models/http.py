@@ -18,19 +18,20 @@ from reviewtui.cases.model_settings import Endpoint
 from reviewtui.errors import UserError
 from reviewtui.models.model import (
     MAX_ERROR,
-    Ask,
     HaltError,
     Reply,
     RequestError,
     RetryError,
+    SendRequest,
     UnreachableError,
     fault_of,
+    ms_since,
 )
 from reviewtui.records import MAX_ANSWER_BYTES, Message
 from reviewtui.secrets import SHORTEST_KEY, blanked
 from reviewtui.text import MB, JsonObject, to_json
 
-CONNECT_SECONDS = 15
+_CONNECT_SECONDS = 15
 _TOO_LARGE = f"The reply is over the limit of {MAX_ANSWER_BYTES // MB} MB"
 
 
@@ -80,14 +81,14 @@ class HttpModel(ABC):
 
     def _connection(self) -> httpx.AsyncClient:
         # One for each request in flight: a shared pool's bookkeeping grows with the square of its size.
-        timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
+        timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
         return httpx.AsyncClient(verify=self._verify, trust_env=not self.endpoint.is_local, timeout=timeout)
 
     async def close(self) -> None:
         for connection in self._idle:
             await connection.aclose()
 
-    def conversation(self, repo: Repo | None) -> AbstractAsyncContextManager[Ask]:
+    def conversation(self, repo: Repo | None) -> AbstractAsyncContextManager[SendRequest]:
         return nullcontext(self.ask)
 
     async def ask(
@@ -112,7 +113,7 @@ class HttpModel(ABC):
             raise RetryError(f"The connection broke: {_cause(error)}") from None
         finally:
             self._idle.append(connection)
-        reply.latency_ms = reply.latency_ms or _since(started)
+        reply.latency_ms = reply.latency_ms or ms_since(started)
         return reply
 
     async def _read(self, response: httpx.Response, started: float) -> Reply:
@@ -132,7 +133,7 @@ class HttpModel(ABC):
         unread = 0
 
         async def counted() -> AsyncIterator[bytes]:
-            """An event is held until its end, which may never come."""
+            """Caps the bytes that bring no text, since the parser holds an event that may never end."""
             nonlocal unread
             async for chunk in response.aiter_bytes():
                 if (unread := unread + len(chunk)) > MAX_ANSWER_BYTES:
@@ -151,15 +152,15 @@ class HttpModel(ABC):
                 except RequestError as error:
                     error.status = 0 if stream.size else error.status  # Some of the reply has been made.
                     raise
-            # An event's wrapping is many times its text, so what an event of text took is forgiven.
+            # An event is many times the size of its text, so one that brought text resets the count.
             unread = 0 if stream.size > size else unread
             if stream.size > MAX_ANSWER_BYTES:
                 raise RequestError(_TOO_LARGE)
             if first_token_ms is None and stream.size:
-                first_token_ms = _since(started)
+                first_token_ms = ms_since(started)
             if stream.done:
                 break
-        latency_ms = _since(started)
+        latency_ms = ms_since(started)
         # Only a reply that is read to its end leaves its connection open for the next.
         with suppress(OSError, httpx.HTTPError, RequestError):
             async with asyncio.timeout(0.2):
@@ -185,7 +186,3 @@ def _parsed(text: str) -> Any:
 def _cause(error: BaseException) -> str:
     """An error's message, or its type, since many of httpx's have none."""
     return str(error) or type(error).__name__
-
-
-def _since(started: float) -> float:
-    return round(1000 * (time.perf_counter() - started), 1)

@@ -1,4 +1,4 @@
-"""Puts questions to a judge, and stores all that it says."""
+"""A model as a judge: what it is asked, how its reply is read, and the records that this becomes."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import permutations
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
@@ -62,6 +62,7 @@ End your reply with one JSON object of this form:
 
 
 def _quoted(case: Case, answers: dict[str, str]) -> str:
+    """The case's texts and the answers, each between tags whose names end in a hash of them all."""
     turns = {f"task-turn-{number}": turn for number, turn in enumerate(case.follow_ups, 2)}
     texts = {"system-prompt": case.system, "task": case.prompt, **turns, "known-good-answer": case.reference}
     given = {name: text for name, text in texts.items() if text} | answers
@@ -85,18 +86,18 @@ def _numbered(case: Case) -> str:
     return "".join(f"{number}. {each.text}\n" for number, each in enumerate(case.criteria, 1))
 
 
-def marks_prompt(case: Case, answer: str) -> str:
+def _marks_prompt(case: Case, answer: str) -> str:
     ask = _MARKS.format(criteria=_numbered(case) or "(There are none for this task.)\n")
     return f"{_OPENING}{_quoted(case, {'answer': answer})}\n{ask}"
 
 
-def preference_prompt(case: Case, answers: Sequence[str]) -> str:
+def _preference_prompt(case: Case, answers: Sequence[str]) -> str:
     quoted = _quoted(case, dict(zip(("first-answer", "second-answer"), answers, strict=True)))
     criteria = f"They care about:\n{_numbered(case)}" if case.criteria else ""
     return f"{_OPENING}{quoted}\n{_PREFERENCE.format(criteria=criteria)}"
 
 
-# A judge's reply to labels. What cannot be read is missing, never guessed.
+# Reading a judge's reply. What cannot be read is missing, never guessed.
 
 # The verdict comes last, so only a reply's end is searched.
 _LONGEST = 20_000
@@ -107,12 +108,12 @@ _DECODER = json.JSONDecoder(
 )
 
 
-class Marks(NamedTuple):
+class JudgeMarks(NamedTuple):
     criteria: list[tuple[bool, str]]  # Met, and why.
     inventions: list[tuple[str, str]]  # The quote, and why.
 
 
-def _objects(text: str, key: str) -> Iterator[dict[str, Any]]:
+def _objects(text: str, key: str) -> Iterator[JsonObject]:
     """The JSON objects that have this key, last first."""
     if key not in text.lower():
         return
@@ -123,7 +124,7 @@ def _objects(text: str, key: str) -> Iterator[dict[str, Any]]:
                 yield data
 
 
-def _last_object(reply: str, key: str, answers: Sequence[str]) -> dict[str, Any]:
+def _last_object(reply: str, key: str, answers: Sequence[str]) -> JsonObject:
     """The reply's last object with this key, leaving out any that only repeats what an answer wrote."""
     planted = [data for answer in answers for data in _objects(answer, key)]
     return next((data for data in _objects(reply[-_LONGEST:], key) if data not in planted), {})
@@ -138,7 +139,7 @@ def read_preference(reply: str, answers: Sequence[str]) -> tuple[Winner, str] | 
     )
 
 
-def read_marks(reply: str, criteria: int, answer: str) -> Marks | None:
+def read_marks(reply: str, criteria: int, answer: str) -> JudgeMarks | None:
     data = _last_object(reply, "criteria" if criteria else "inventions", [answer])
     entries = objects(data.get("criteria")) if criteria else []
     by_number = {str(each.get("number", place)).rstrip("."): each for place, each in enumerate(entries, 1)}
@@ -150,7 +151,7 @@ def read_marks(reply: str, criteria: int, answer: str) -> Marks | None:
     if not data or len(known) < criteria or len(entries) != criteria:
         return None
     quotes = [(each.get("quote"), str(each.get("reason") or "")) for each in objects(data.get("inventions"))]
-    return Marks(known, [(quote.strip(), reason) for quote, reason in quotes if isinstance(quote, str)])
+    return JudgeMarks(known, [(quote.strip(), reason) for quote, reason in quotes if isinstance(quote, str)])
 
 
 def source_of(quote: str, shown: str, source: str) -> str | None:
@@ -164,10 +165,10 @@ def source_of(quote: str, shown: str, source: str) -> str | None:
 
 # Which questions a judge has not answered yet, and the records that its reply becomes.
 
-BORDERLINE_POINTS = 20
+_BORDERLINE_POINTS = 20
 
 
-class Question(NamedTuple):
+class JudgeQuestion(NamedTuple):
     """A question about one answer, or about two in the order shown."""
 
     evidence: Evidence
@@ -177,7 +178,7 @@ class Question(NamedTuple):
     @property
     def prompt(self) -> str:
         case = self.evidence.case
-        return preference_prompt(case, self.shown) if self.shown[1:] else marks_prompt(case, self.shown[0])
+        return _preference_prompt(case, self.shown) if self.shown[1:] else _marks_prompt(case, self.shown[0])
 
     def receipt(self, judge: str, model: str, reply: str, cost: float | None) -> Receipt:
         first, *second = refs = [answer.ref for answer in self.answers]
@@ -223,7 +224,7 @@ def is_borderline(evidence: Evidence, answer: Answer, pass_at: float) -> bool:
     standings = (*outcome.checks, *outcome.criteria)
     lowest = weighted_score(evidence, [each in ("passed", "met") for each in standings])
     highest = weighted_score(evidence, [each not in ("failed", "missed") for each in standings])
-    is_near = lowest - BORDERLINE_POINTS <= pass_at <= highest + BORDERLINE_POINTS
+    is_near = lowest - _BORDERLINE_POINTS <= pass_at <= highest + _BORDERLINE_POINTS
     return is_near and lowest < 100 and outcome.name != "fatal"
 
 
@@ -237,7 +238,7 @@ def _without_names(evidence: Evidence, answer: Answer) -> str:
     return text
 
 
-def open_questions(evidence: Evidence, judge: str, answers: list[Answer]) -> Iterator[Question]:
+def open_questions(evidence: Evidence, judge: str, answers: list[Answer]) -> Iterator[JudgeQuestion]:
     shown = {answer.ref: _without_names(evidence, answer) for answer in answers}
     read = (each for each in evidence.receipts.values() if each.judge == judge and each.parsed)
     answered = {(each.ref, each.second, each.prompt) for each in read}
@@ -251,26 +252,25 @@ def open_questions(evidence: Evidence, judge: str, answers: list[Answer]) -> Ite
         *((answer,) for answer in answers),
         *sorted(pairs, key=lambda pair: sorted(each.ref for each in pair)),
     ):
-        question = Question(evidence, group, tuple(shown[answer.ref] for answer in group))
+        question = JudgeQuestion(evidence, group, tuple(shown[answer.ref] for answer in group))
         if (group[0].ref, group[-1].ref if group[1:] else None, question.prompt) not in answered:
             yield question
 
 
-# Puts questions to a judge, and stores all that it says.
+class JudgeRun:
+    """One run of a judge, with counts of the verdicts that could and could not be read."""
 
-
-class Hearing:
     def __init__(self, workspace: Workspace, dispatcher: Dispatcher) -> None:
         self._workspace, self._dispatcher = workspace, dispatcher
         (self._client,) = dispatcher.clients
         self.read = self.unreadable = self.cut_off = 0
         self.failed = Counter[str]()
 
-    def run(self, questions: Iterable[Question], advance: Callable[[Client], None]) -> None:
+    def run(self, questions: Iterable[JudgeQuestion], advance: Callable[[Client], None]) -> None:
         with self._dispatcher.storing():
             self._dispatcher.run(Task(self._client, partial(self._ask, each, advance)) for each in questions)
 
-    async def _ask(self, question: Question, advance: Callable[[Client], None]) -> None:
+    async def _ask(self, question: JudgeQuestion, advance: Callable[[Client], None]) -> None:
         try:
             reply = await self._client.complete(
                 [user_message(question.prompt, question.evidence.case.images)]
@@ -286,7 +286,7 @@ class Hearing:
             self._dispatcher.store(partial(self._keep, question, reply))
         advance(self._client)
 
-    def _keep(self, question: Question, reply: Reply) -> None:
+    def _keep(self, question: JudgeQuestion, reply: Reply) -> None:
         endpoint = self._client.endpoint
         whole = f"<think>\n{reply.reasoning}\n</think>\n{reply.text}" if reply.reasoning else reply.text
         receipt = question.receipt(endpoint.name, endpoint.model, whole, reply.cost)

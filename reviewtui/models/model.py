@@ -1,4 +1,4 @@
-"""What every model is to the rest of the program: messages and tools in, a reply out."""
+"""What every model is to the rest of the program: messages and tools in, and a reply or an error out."""
 
 import json
 import math
@@ -13,7 +13,7 @@ from typing import Any, Protocol
 from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Repo
 from reviewtui.records import Message
-from reviewtui.text import JsonObject, as_object
+from reviewtui.text import JsonObject, as_object, objects
 
 CACHE = "cache_control"  # The setting without which Anthropic caches nothing.
 
@@ -22,15 +22,15 @@ CACHE = "cache_control"  # The setting without which Anthropic caches nothing.
 class Reply:
     message: Message  # As it came, which is how a tool loop sends it back.
     text: str
-    reasoning: str | None
-    finish_reason: str | None
-    served_by: str | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
+    reasoning: str | None = None
+    finish_reason: str | None = None
+    served_by: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
     latency_ms: float = 0
     first_token_ms: float | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: JsonObject = field(default_factory=dict)
     cached_tokens: int | None = None  # The part of input_tokens that was read from a cache.
     cache_writes: int | None = None  # The part that was written to one.
     fingerprint: str = ""  # Names the server's software.
@@ -44,22 +44,27 @@ class Reply:
 
 
 # One attempt: messages and tools in OpenAI's chat form, and settings. It raises `RequestError`.
-Ask = Callable[[Sequence[Message], Sequence[JsonObject], JsonObject], Awaitable[Reply]]
+SendRequest = Callable[[Sequence[Message], Sequence[JsonObject], JsonObject], Awaitable[Reply]]
 
 
 class Model(Protocol):
-    """Retries and cost are the `Client`'s."""
+    """An HTTP endpoint or a command. It makes single attempts: the `Client` adds retries and cost."""
 
     secrets: list[str]  # What must never be shown, should an error repeat it.
 
-    def conversation(self, repo: Repo | None) -> AbstractAsyncContextManager[Ask]: ...
+    def conversation(self, repo: Repo | None) -> AbstractAsyncContextManager[SendRequest]: ...
 
     async def close(self) -> None: ...
 
 
+def ms_since(started: float) -> float:
+    """The milliseconds since a reading of `time.perf_counter`."""
+    return round(1000 * (time.perf_counter() - started), 1)
+
+
 # Why a request gave no answer, and what to do about it.
 
-MAX_WAIT = 300
+_MAX_WAIT = 300
 MAX_ERROR = 100_000  # Far more than is shown, so that no key is cut before it is redacted.
 _BAD_CALL_CODES = ("tool_use_failed", "MALFORMED_FUNCTION_CALL")
 _BAD_CALL_WORDS = re.compile(
@@ -110,7 +115,8 @@ class BadCallError(RequestError):
     is_free = False
 
 
-def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, str]) -> RequestError:
+def fault_of(status: int, body: bytes | JsonObject, headers: Mapping[str, str]) -> RequestError:
+    """The exception for an endpoint's error. Its class says whether to retry, fail the case or halt."""
     error = _error_object(body)
     code = str(error.get("status_code") or error.get("code"))
     if status == 200 and re.fullmatch("[45][0-9][0-9]", code):
@@ -121,12 +127,11 @@ def fault_of(status: int, body: bytes | dict[str, Any], headers: Mapping[str, st
     return fault
 
 
-def _fault(status: int, error: dict[str, Any], headers: Mapping[str, str]) -> RequestError:
+def _fault(status: int, error: JsonObject, headers: Mapping[str, str]) -> RequestError:
     error = _with_provider_cause(error)
     said = _said(error)
-    cause = ("The endpoint reported an error" if status == 200 else f"HTTP {status}") + (
-        f": {said}" if said else ""
-    )
+    title = "The endpoint reported an error" if status == 200 else f"HTTP {status}"
+    cause = f"{title}: {said}" if said else title
     if error.get("code") in _BAD_CALL_CODES or _BAD_CALL_WORDS.search(said):
         bad_call = BadCallError(cause)
         bad_call.written = content_text(error.get("failed_generation"))
@@ -152,7 +157,7 @@ def _fault(status: int, error: dict[str, Any], headers: Mapping[str, str]) -> Re
             bool(told) or status in (429, 503, 529) or bool(re.search("overloaded|rate_limit", codes))
         )
         retry.wait = _asked_wait({**_retry_info(error), **headers})
-        if (retry.wait or 0) > MAX_WAIT:
+        if (retry.wait or 0) > _MAX_WAIT:
             return HaltError(f"{cause}. It asks to wait {retry.wait:,.0f} s")
         return retry
     failure = RequestError(cause)
@@ -167,27 +172,26 @@ def _fault(status: int, error: dict[str, Any], headers: Mapping[str, str]) -> Re
     return failure
 
 
-def _said(error: dict[str, Any]) -> str:
+def _said(error: JsonObject) -> str:
     return str(error.get("message") or error.get("type") or error.get("code") or "")
 
 
-def _with_provider_cause(error: dict[str, Any]) -> dict[str, Any]:
+def _with_provider_cause(error: JsonObject) -> JsonObject:
     """OpenRouter's error, with that of the provider behind it."""
-    raw = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
+    raw = as_object(error.get("metadata")).get("raw")
     if not raw:
         return error
     inner = _error_object(raw if isinstance(raw, dict) else str(raw).encode(errors="replace"))
     return error | inner | {"message": ": ".join(filter(None, map(_said, (error, inner))))}
 
 
-def _retry_info(error: dict[str, Any]) -> dict[str, str]:
+def _retry_info(error: JsonObject) -> dict[str, str]:
     """The wait that Gemini gives in the body, as the header that others send."""
-    details = error["details"] if isinstance(error.get("details"), list) else []
-    delays = [each["retryDelay"] for each in details if isinstance(each, dict) and "retryDelay" in each]
+    delays = [each["retryDelay"] for each in objects(error.get("details")) if "retryDelay" in each]
     return {"retry-after": str(delays[0]).removesuffix("s")} if delays else {}
 
 
-def _error_object(body: bytes | dict[str, Any]) -> dict[str, Any]:
+def _error_object(body: bytes | JsonObject) -> JsonObject:
     found: Any = body
     if isinstance(body, bytes):
         text = body[:MAX_ERROR].decode(errors="replace")

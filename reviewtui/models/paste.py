@@ -67,9 +67,8 @@ class Pasting:
     def _store(self, replies: list[str]) -> None:
         evidence, model, repeat, _ = self.request
         texts, thoughts = zip(*map(split_reasoning, replies), strict=True)
-        said: list[Message] = [{"role": "system", "content": evidence.case.system}] * bool(
-            evidence.case.system
-        )
+        system = evidence.case.system
+        said: list[Message] = [{"role": "system", "content": system}] if system else []
         for asked, text in zip(self.turns, texts, strict=True):
             said += [{"role": "user", "content": asked}, {"role": "assistant", "content": text}]
         messages = tuple(said) if len(texts) > 1 else ()

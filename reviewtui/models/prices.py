@@ -1,4 +1,4 @@
-"""What a model's tokens cost, and how many it can hold: as typed, or else as genai-prices lists them."""
+"""Tokens: how many a prompt has, how many a model can hold, and what they cost."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ from reviewtui.models.model import Reply
 from reviewtui.records import Message
 from reviewtui.text import JsonObject, to_json
 
-# How many tokens a prompt can be, and whether an endpoint cut it, as Ollama does in silence.
+# Counting a prompt's tokens, and noticing that an endpoint cut it, as Ollama does in silence.
 
 # What tokenizers seldom join: a word with the sign before it, three digits, a run of signs.
 # Chinese and Japanese have no spaces, and the best tokenizers take under two characters at once.
@@ -26,7 +26,7 @@ _MESSAGE_TOKENS, _TOOLS_TOKENS, _IMAGE_TOKENS = 16, 1000, 50_000
 
 
 def _texts(messages: Sequence[Message]) -> Iterator[str]:
-    """Leaves out the model's own turns, whose reasoning a template may drop, and all that is not text."""
+    """The prompt's texts, without the model's own turns, whose reasoning a template may drop."""
     for message in messages:
         content = message.get("content") if message["role"] != "assistant" else None
         for part in content if isinstance(content, list) else [content]:
@@ -35,16 +35,16 @@ def _texts(messages: Sequence[Message]) -> Iterator[str]:
                 yield text
 
 
-def fewest_tokens(texts: Sequence[str]) -> int:
+def _fewest_tokens(texts: Sequence[str]) -> int:
     return sum(len(_PIECE.findall(text)) for text in texts)
 
 
 def likely_tokens(texts: Sequence[str]) -> int:
-    return max(fewest_tokens(texts), sum(map(len, texts)) // _CHARACTERS_PER_TOKEN)
+    return max(_fewest_tokens(texts), sum(map(len, texts)) // _CHARACTERS_PER_TOKEN)
 
 
 def most_tokens(messages: Sequence[Message], tools: Sequence[JsonObject]) -> int:
-    """No token is shorter than a byte."""
+    """An upper bound on a request's tokens, since no token is shorter than a byte."""
 
     def size(value: object) -> int:
         if isinstance(value, dict):
@@ -55,8 +55,8 @@ def most_tokens(messages: Sequence[Message], tools: Sequence[JsonObject]) -> int
     return said + (_TOOLS_TOKENS + len(to_json(tools).encode()) if tools else 0)
 
 
-class CutWatch:
-    """Follows the counts of tokens through one conversation."""
+class CutDetector:
+    """Tells from one conversation's counts of tokens whether the endpoint cut a prompt."""
 
     def __init__(self, context: Callable[[], int | None]) -> None:
         self._context, self._has_reasoned = context, False
@@ -77,7 +77,7 @@ class CutWatch:
         if counted < _SMALLEST_CONTEXT:
             return ""
         texts = list(_texts(messages))
-        fewest, likely = fewest_tokens(texts), likely_tokens(texts)
+        fewest, likely = _fewest_tokens(texts), likely_tokens(texts)
         if not is_ollama and max(likely, counted, before) < 0.5 * (self._context() or 0):
             return ""
         if counted <= before:
@@ -92,7 +92,7 @@ class CutWatch:
         return ""
 
 
-# What a model's tokens cost, and how many it can hold: as typed, or else as genai-prices lists them.
+# Prices and context sizes: as the settings give them, or else as genai-prices lists them.
 
 _USUAL_REPLY = 1000
 _SMALLEST_LISTED_CONTEXT = 2000
@@ -108,7 +108,7 @@ class Listed(NamedTuple):
 
 @cache
 def listed(model: str, base_url: str) -> Listed | None:
-    """By the host's own list. Any other host may be a gateway, so a hosted model's very name counts there."""
+    """What genai-prices lists. An unknown host may be a gateway, so there only an exact name counts."""
     from genai_prices import Usage
     from genai_prices.data_snapshot import get_snapshot
 
@@ -141,7 +141,7 @@ def listed_for(endpoint: Endpoint) -> Listed | None:
     return None if endpoint.command else listed(endpoint.model, endpoint.base_url)
 
 
-def price_of(endpoint: Endpoint) -> Cost | None:
+def pricing_of(endpoint: Endpoint) -> Cost | None:
     if endpoint.price:
         return endpoint.price.cost
     return found.cost if (found := listed_for(endpoint)) else None
@@ -156,7 +156,7 @@ def overflow(endpoint: Endpoint, texts: Sequence[str]) -> str:
     if not endpoint.context and sum(map(len, texts)) < _SMALLEST_LISTED_CONTEXT:
         return ""
     context = context_of(endpoint)
-    if not context or sum(map(len, texts)) <= context or (fewest := fewest_tokens(texts)) <= context:
+    if not context or sum(map(len, texts)) <= context or (fewest := _fewest_tokens(texts)) <= context:
         return ""
     remedy = "" if endpoint.context else " If it holds more, give its entry a 'context'."
     return f"a prompt of {fewest:,} tokens or more cannot fit its context of {context:,}.{remedy}"

@@ -50,7 +50,7 @@ def _ending(body: JsonObject, has_calls: bool) -> str | None:
     return "tool_calls" if has_calls else "stop" if body.get("status") else None
 
 
-def read_reply(body: Any) -> Reply:
+def _read_reply(body: Any) -> Reply:
     body = as_object(body)
     if body.get("error"):
         raise _fault(body["error"])
@@ -79,7 +79,7 @@ def read_reply(body: Any) -> Reply:
     )
 
 
-class Stream:
+class _Stream:
     def __init__(self) -> None:
         self.done = False
         self.size = 0
@@ -107,8 +107,8 @@ class Stream:
 
 class Responses(HttpModel):
     ROUTE = "/responses"
-    new_stream = Stream
-    read = staticmethod(read_reply)
+    new_stream = _Stream
+    read = staticmethod(_read_reply)
     _encrypts = True
 
     def request(

@@ -37,12 +37,8 @@ from reviewtui.store.store import now
 from reviewtui.store.workspace import Workspace, write_answer_file
 from reviewtui.text import digest, listing, objects, one_line
 
-# Plays one case with one model, turn by turn and call by call.
-
 N = TypeVar("N", int, float)
 _THOUGHTS = "reasoning_content"  # Where there are tools, DeepSeek wants it back with every reply.
-
-
 # Runs a tool by its name and arguments, and gives its result.
 CallTool = Callable[[str, str], Awaitable[str]]
 
@@ -92,6 +88,7 @@ class _Conversation:
 
 
 async def converse(client: Client, case: Case, repeat: int, call_tool: CallTool | None = None) -> Answer:
+    """Plays one case with one model, turn by turn and call by call."""
     async with client.conversation(case.repo, is_long=bool(case.tools or case.follow_ups)) as complete:
         talk = _Conversation(complete, case, call_tool)
         if case.system:
@@ -135,10 +132,9 @@ def _total(values: Iterable[N | None]) -> N | None:
     return sum(known[1:], known[0]) if len(known) == len(every) else None
 
 
-# Which answers a run has to ask for.
-
-
 class Request(NamedTuple):
+    """An answer that a run has to ask for."""
+
     evidence: Evidence
     model: str
     repeat: int
@@ -159,7 +155,7 @@ def missing_answers(evidence: Sequence[Evidence], models: Iterable[str], repeats
 def sampled(cases: Sequence[Case], size: int, seed: str) -> list[Case]:
     """From each category, the same cases for the same seed. A case and its variants are drawn as one.
 
-    Each case has its own lot, so adding a case displaces at most one.
+    Each is ranked by a hash of its own id, so adding a case displaces at most one.
     """
     families = defaultdict(set)
     for case in cases:
@@ -171,11 +167,8 @@ def sampled(cases: Sequence[Case], size: int, seed: str) -> list[Case]:
     return [case for case in cases if (case.category, case.family) in chosen]
 
 
-# A run: asks for answers, stores each as it arrives, and checks it.
-
-
 @dataclass
-class Tally:
+class RunCounts:
     answered: int = 0
     cut_off: list[str] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)
@@ -183,11 +176,13 @@ class Tally:
 
 
 class Replay:
+    """One run. Tools, checks and writes have threads of their own, so that none holds up a request."""
+
     def __init__(
         self, workspace: Workspace, dispatcher: Dispatcher, allowed: Permit, warn: Callable[[str], None]
     ) -> None:
         self.workspace, self._dispatcher, self._allowed, self._warn = workspace, dispatcher, allowed, warn
-        self.tallies = {client.endpoint.name: Tally() for client in dispatcher.clients}
+        self.tallies = {client.endpoint.name: RunCounts() for client in dispatcher.clients}
         self.not_run = Counter[str]()
         self._checker = Checker(workspace, allowed)
         self._checkers = ThreadPoolExecutor(os.cpu_count())
@@ -260,7 +255,7 @@ class Replay:
 
     def _check(self, jobs: Sequence[Job]) -> None:
         for job in () if self._interrupted else jobs:
-            self._dispatcher.watch(self._checkers.submit(self._run_check, job))
+            self._dispatcher.stop_if_fails(self._checkers.submit(self._run_check, job))
 
     def _run_check(self, job: Job) -> None:
         verdicts = None if self._interrupted else self._checker.verdicts(job)

@@ -14,12 +14,12 @@ from reviewtui.sandbox.process import scratch_folder
 from reviewtui.sandbox.shell import Shell
 from reviewtui.text import JsonObject, to_json
 
-MAX_ARGUMENTS = 1_000_000
-VALIDATION_SECONDS = 5
+_MAX_ARGUMENTS = 1_000_000
+_VALIDATION_SECONDS = 5
 
 
 def _schema_check(tool: Tool, schema: JsonObject) -> Check:
-    return Check("schema", to_json(schema), timeout=min(tool.timeout, VALIDATION_SECONDS))
+    return Check("schema", to_json(schema), timeout=min(tool.timeout, _VALIDATION_SECONDS))
 
 
 def schema_fault(case: Case) -> str | None:
@@ -54,8 +54,8 @@ class Toolbox:
         """The result for the model. What goes wrong is its feedback, unless a program is missing."""
         if (tool := self._tools.get(name)) is None:
             return f"Error: there is no tool '{name[:100]}'. The tools are: {', '.join(self._tools)}."
-        if len(arguments) > MAX_ARGUMENTS:
-            return f"Error: the arguments are longer than {MAX_ARGUMENTS:,} characters."
+        if len(arguments) > _MAX_ARGUMENTS:
+            return f"Error: the arguments are longer than {_MAX_ARGUMENTS:,} characters."
         try:
             given = json.loads(arguments.strip() or "{}")
             stdin = to_json(given) + "\n"

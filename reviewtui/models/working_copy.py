@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -13,10 +12,11 @@ from reviewtui.answers.edits.apply import changes_in
 from reviewtui.answers.edits.model import CHECKOUT_DIFF, Change, EditError
 from reviewtui.answers.edits.roles import is_test
 from reviewtui.answers.fences import fence
+from reviewtui.files.git import run_git
 from reviewtui.models.model import RequestError
 from reviewtui.records import MAX_ANSWER_BYTES
 from reviewtui.sandbox.dependencies import dependencies_of
-from reviewtui.sandbox.git import Checkout, GitError
+from reviewtui.sandbox.git import Checkout
 from reviewtui.sandbox.project import Project, overlaid
 from reviewtui.secrets import blanked, secrets_in
 from reviewtui.text import MB, listing
@@ -29,11 +29,18 @@ _LITTER = (
 )
 # Files were written as git holds them, so nothing may convert them on their way back.
 _AS_THEY_ARE = "* -text -filter -ident -working-tree-encoding !eol {diff}\n"
-_OWN_SETTINGS = {"core.excludesFile": os.devnull, "core.attributesFile": os.devnull, "gc.auto": "0"}
+_OWN_SETTINGS = (
+    *("-c", f"core.excludesFile={os.devnull}", "-c", f"core.attributesFile={os.devnull}"),
+    *("-c", "gc.auto=0"),
+)
 
 
 def _text_of(contents: Iterable[bytes | None]) -> str:
     return "\n".join((each or b"").decode(errors="replace") for each in contents)
+
+
+def _path_list(paths: Iterable[str | bytes]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def _pattern_for(path: str) -> str:
@@ -44,8 +51,8 @@ def _pattern_for(path: str) -> str:
 class WorkingCopy:
     """Only files are copied, never git's objects, so nothing in it leads to a later commit."""
 
-    def __init__(self, project: Project, folder: Path, record: Path, kept_out: Sequence[str] = ()) -> None:
-        """Fills `folder`. `record` keeps a second .git, since the command may do anything to its own."""
+    def __init__(self, project: Project, folder: Path, spare: Path, kept_out: Sequence[str] = ()) -> None:
+        """Fills `folder`. `spare` keeps a second .git, since the command may do anything to its own."""
         self.project, self._folder, self._git_folder = project, folder, folder / ".git"
         self._installed = installed = dependencies_of(project.git)
         base, away = project.base.entries, project.base.under(kept_out)
@@ -54,7 +61,7 @@ class WorkingCopy:
         # A change to one of these could not be applied to the base, or would not be graded.
         self._left_out = [*(entries.keys() - base.keys()), *project.tests]
         borrowed = [*kept_out, *map(str, installed.folders.values())]
-        Checkout(folder).update(project.git, entries, record)
+        Checkout(folder).update(project.git, entries, spare)
         self._sizes = {path: (folder / path).lstat().st_size for path in entries}
         self._git("init", "--quiet", "--template=", "--initial-branch=main")
         (self._git_folder / "info").mkdir()
@@ -64,10 +71,10 @@ class WorkingCopy:
         self._write("config", "[commit]\ngpgSign = false\n", "a")
         self._git("add", "--all", "--force")
         self._git("commit", "--quiet", "--allow-empty", "--message=Start")
-        self._git_folder = Path(shutil.copytree(self._git_folder, record / "git"))
+        self._git_folder = Path(shutil.copytree(self._git_folder, spare / "git"))
 
     def variables(self, place: Path) -> dict[str, str]:
-        """What lets the project's tools find this copy at `place`, and never today's code."""
+        """The variables that make the project's tools use this copy at `place`, never the clone's code."""
         clone, installed = self.project.git.root, self._installed
         paths = [place / root for root in installed.import_roots(in_place=place == clone)]
         for given in filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)):
@@ -124,15 +131,8 @@ class WorkingCopy:
         new = [path for path in listed if not path.endswith(b"/")]
         self._refuse_growth([*self._sizes, *map(os.fsdecode, new)])
         self._git("add", "--update")
-        self._git(
-            "update-index",
-            "--add",
-            "--replace",
-            "-z",
-            "--stdin",
-            given=b"".join(path + b"\0" for path in new),
-        )
-        if left_out := b"".join(os.fsencode(path) + b"\0" for path in self._left_out):
+        self._git("update-index", "--add", "--replace", "-z", "--stdin", given=_path_list(new))
+        if left_out := _path_list(self._left_out):
             self._git("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", given=left_out)
         files = self._diffs("!diff", context)
         if not all(exact := [self._is_exact(file) for file in files]):
@@ -143,7 +143,7 @@ class WorkingCopy:
         return f"{CHECKOUT_DIFF}\n\n{fence(diff, 'diff').rstrip()}"
 
     def _refuse_growth(self, paths: Iterable[str]) -> None:
-        """Before git reads them, which for a large log takes long."""
+        """Fails if the files grew by more than an answer may hold, before git spends long reading them."""
         growth = Counter[str]()
         for path in paths:
             size = 0
@@ -158,7 +158,7 @@ class WorkingCopy:
             )
 
     def _diffs(self, attribute: str, context: int) -> list[bytes]:
-        """One for each file. With the attribute `-diff`, each is a binary patch."""
+        """One diff for each changed file. With the attribute `-diff`, each is a binary patch."""
         self._write("info/attributes", _AS_THEY_ARE.format(diff=attribute))
         diff = self._git("diff", "--cached", "--binary", "--find-renames", f"-U{context}", "HEAD")
         diff = diff if context else re.sub(rb"(?m)^(@@ .*? @@).*", rb"\1", diff)
@@ -184,20 +184,7 @@ class WorkingCopy:
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
         """Git with none of the user's settings, hooks or variables."""
-        variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         if arguments[0] != "init":
             variables |= {"GIT_DIR": str(self._git_folder), "GIT_WORK_TREE": str(self._folder)}
-        settings = (part for name, value in _OWN_SETTINGS.items() for part in ("-c", f"{name}={value}"))
-        done = subprocess.run(
-            ["git", "--literal-pathspecs", *settings, *arguments],
-            cwd=self._folder,
-            env=variables,
-            input=given,
-            capture_output=True,
-            start_new_session=True,
-            check=False,
-        )
-        if done.returncode:
-            raise GitError(f"git says: {done.stderr.decode(errors='replace').strip()}")
-        return done.stdout
+        return run_git(self._folder, *_OWN_SETTINGS, *arguments, given=given, own_variables=variables)

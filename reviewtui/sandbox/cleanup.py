@@ -1,6 +1,6 @@
 """Removes folders and ends processes. Run as a program, it does so for a reviewtui that was killed.
 
-It imports nothing of reviewtui, so that it starts at once.
+It then runs under `python -I -S`, to start at once, so it can import only the standard library.
 """
 
 import contextlib
@@ -18,13 +18,13 @@ CAN_SEE_PROCESSES = Path("/proc/self/statm").exists()
 _REMOVAL_TRIES = 20
 
 
-def about_process(process: int, name: str) -> bytes:
-    """A file of /proc, or nothing if the process has ended."""
+def _status_of(process: int) -> list[bytes]:
+    """Its state, parent, group, session and more, or nothing if it has ended."""
     try:
-        with open(f"/proc/{process}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
-            return file.read()
+        with open(f"/proc/{process}/stat", "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read().rpartition(b")")[2].split()
     except OSError:
-        return b""
+        return []
 
 
 def all_processes() -> set[int]:
@@ -32,10 +32,10 @@ def all_processes() -> set[int]:
 
 
 def processes_of(leader: int, among: set[int] | None = None) -> set[int]:
-    """The living processes of a session, and all that they started."""
+    """The living processes of a session, and all that they started. psutil's `children` misses orphans."""
     children: dict[int, list[int]] = defaultdict(list)
     for process in all_processes() if among is None else among:
-        facts = about_process(process, "stat").rpartition(b")")[2].split()
+        facts = _status_of(process)
         if facts and facts[0] != b"Z":
             parent, session = int(facts[1]), int(facts[3])
             children[leader if session == leader else parent].append(process)
@@ -56,8 +56,8 @@ def send_signal(targets: Iterable[int], number: int) -> None:
 
 def kill_session(leader: int) -> None:
     if hasattr(os, "killpg"):
-        # Some processes may have left the group.
-        send_signal({-leader, *processes_of(leader)}, signal.SIGKILL)
+        # The group goes first, so that no shell reports its child's death. Some processes may have left it.
+        send_signal([-leader, *processes_of(leader)], signal.SIGKILL)
 
 
 def remove_scratch(folder: Path) -> None:
@@ -74,7 +74,10 @@ def remove_scratch(folder: Path) -> None:
 
 
 def _remove(root: Path, attempt: int) -> None:
-    """Removes a tree of any depth and any modes. Each folder is moved to the top, so no path grows long."""
+    """Removes a tree of any depth and any modes, which `shutil.rmtree` cannot.
+
+    Each folder is moved to the top, so no path grows long.
+    """
     places = (root / f"removing-{attempt}-{number}" for number in itertools.count())
     root.chmod(0o700)
     waiting = [root]
@@ -92,7 +95,7 @@ def _remove(root: Path, attempt: int) -> None:
 
 
 def main() -> None:
-    """Each line says that a session or a folder has come or gone. The lines end when reviewtui does."""
+    """Reads which sessions and folders come and go until reviewtui ends, then clears away those left."""
     left: set[int | str] = set()
     for line in sys.stdin.buffer:
         is_there, thing = json.loads(line)

@@ -1,4 +1,4 @@
-"""The sandbox of a command that is a model: all of the user's machine, apart from where answers are."""
+"""The sandbox of a command that is a model: it sees all of the user's machine, apart from the answers."""
 
 import io
 import os
@@ -16,26 +16,24 @@ from reviewtui.errors import UserError
 from reviewtui.files import user_choices
 from reviewtui.sandbox.dependencies import dependencies_of
 from reviewtui.sandbox.git import Git
+from reviewtui.sandbox.mounts import bubblewrap
 from reviewtui.sandbox.process import scratch_home
 from reviewtui.sandbox.project import Project, named_clones
 from reviewtui.store.workspace import Workspace
 
-# What bubblewrap puts in place of the machine's own files.
 
+class _Overlay:
+    """What bubblewrap puts in place of the machine's own files."""
 
-class Mounts:
     def __init__(self, scratch: Path) -> None:
-        self._empty, self._locked, self._at = (
-            scratch / "empty",
-            scratch / "locked",
-            dict[Path, tuple[str, ...]](),
-        )
+        self._empty, self._locked = scratch / "empty", scratch / "locked"
+        self._at: dict[Path, tuple[str, ...]] = {}
         for file, mode in ((self._empty, 0o600), (self._locked, 0)):
             file.unlink(missing_ok=True)
             file.touch(mode)
 
     def lock(self, *paths: Path) -> None:
-        """Hides them so that to use one fails. Otherwise a program would lose its data in silence."""
+        """Hides them so that to use one fails. With `hide`, what a program writes there is silently lost."""
         for path in filter(os.path.exists, map(Path.resolve, paths)):
             self._at[path] = (
                 ("--perms", "0111", "--tmpfs") if path.is_dir() else ("--ro-bind", str(self._locked))
@@ -77,19 +75,19 @@ def _is_run(word: re.Match[str]) -> bool:
     return bool(_BEFORE_A_PROGRAM.search(word.string, max(0, word.start() - 1000), word.start()))
 
 
-def paths_in(command: str, *, only_programs: bool = False) -> Iterator[Path]:
+def _paths_in(command: str, *, only_programs: bool = False) -> Iterator[Path]:
     """The files and folders that it names in full, also within quotes, and its programs on the PATH."""
     for word in _WORD.finditer(command):
         text = _text_of(word)
         if not word[3] and re.search(r"[\s=:]", text) and text != command:
-            yield from paths_in(text, only_programs=only_programs)
+            yield from _paths_in(text, only_programs=only_programs)
         path = Path(text if "/" in text else shutil.which(text) or "")
         if (not only_programs or _is_run(word)) and path.is_absolute() and os.path.exists(path):  # noqa: PTH110
             # The name itself may be a link, as a virtual environment's python is.
             yield from (path.parent.resolve() / path.name, path.resolve())
 
 
-def with_full_paths(command: str, locate: Callable[[str], Path | None]) -> str:
+def _with_located_programs(command: str, locate: Callable[[str], Path | None]) -> str:
     """The command, with the place that `locate` gives for each program that has a relative path."""
 
     def full(word: re.Match[str]) -> str:
@@ -105,8 +103,8 @@ def with_full_paths(command: str, locate: Callable[[str], Path | None]) -> str:
     return command if re.search(r"\bcd ", command) else _WORD.sub(full, command)
 
 
-def with_own_python(command: str, is_own: Callable[[Path], bool]) -> str:
-    """The command, in which the user's own script keeps the user's Python, whatever then leads the PATH."""
+def _with_own_python(command: str, is_own: Callable[[Path], bool]) -> str:
+    """The command, with the full path of Python for the user's own script, since the PATH will change."""
     words = list(_WORD.finditer(command))
     for number, word in enumerate(words):
         if not (_is_run(word) and (script := Path(_text_of(word))).is_absolute() and is_own(script)):
@@ -122,19 +120,19 @@ def with_own_python(command: str, is_own: Callable[[Path], bool]) -> str:
     return command
 
 
-def is_script(path: Path) -> bool:
+def _is_script(path: Path) -> bool:
     return path.is_file() and (path.name.endswith(_SOURCES) or os.access(path, os.X_OK))
 
 
-def with_neighbours(scripts: set[Path]) -> set[Path]:
-    """Also the files beside them that they name, such as a module or a prompt, and those that these do."""
+def _with_neighbours(scripts: set[Path]) -> set[Path]:
+    """The scripts, and the files beside them that they name, such as a module or a prompt, in turn."""
     found, waiting = set(scripts), list(scripts)
     while waiting:
         with (script := waiting.pop()).open(errors="replace", encoding="utf-8") as file:
             words = set(re.findall(r"[\w-]+", file.read(_LONGEST_SCRIPT)))
         beside = {each for each in script.parent.iterdir() if each.stem in words and each.is_file()} - found
         found |= beside
-        waiting += filter(is_script, beside)
+        waiting += filter(_is_script, beside)
     return found
 
 
@@ -157,7 +155,7 @@ _HISTORIES = (
 _USUAL = {"$XDG_DATA_HOME": "~/.local/share", "$XDG_CONFIG_HOME": "~/.config"}
 
 
-def histories() -> Iterator[tuple[Path, list[Path], list[Path]]]:
+def _histories() -> Iterator[tuple[Path, list[Path], list[Path]]]:
     """Each agent's folder, with its folders of history and its files of history."""
     for usual, variable, parts in _HISTORIES:
         start, _, rest = usual.partition("/")
@@ -166,15 +164,15 @@ def histories() -> Iterator[tuple[Path, list[Path], list[Path]]]:
         for folder in {Path(each).expanduser().resolve() for each in places if each}:
             if folder.is_dir():
                 folders = [folder / part for part in parts.split() if part.endswith("/")]
-                # The first gets new sessions, which a rival may be writing at this moment.
+                # The first gets new sessions, which another agent may be writing at this moment.
                 folders = [*folders[:1], *filter(Path.exists, folders[1:])]
                 files = [each for part in parts.split() if part[-1] != "/" for each in folder.glob(part)]
                 yield folder, folders, files
 
 
-# The sandbox of a command that is a model: all of the user's machine, apart from where answers are.
+# The sandbox itself.
 
-MOST_ENTRIES = 2000  # Each takes a mount, and bubblewrap takes only so many.
+_MAX_ENTRIES = 2000  # Each takes a mount, and bubblewrap takes only so many.
 _ANSWERS = ("cases", "store", "answers")
 _NEVER_SHOWN = (*_ANSWERS, ".git", FILE_NAME)
 # How an export starts, in each format that is one file.
@@ -193,9 +191,9 @@ class Confinement:
         home = Path.home().resolve()
         listed = self.workspace.iterdir() if is_sandboxed and home != self.workspace else ()
         self._entries = [each for each in listed if not home.is_relative_to(each)]
-        if len(self._entries) > MOST_ENTRIES:
+        if len(self._entries) > _MAX_ENTRIES:
             raise UserError(
-                f"The workspace's folder has over {MOST_ENTRIES:,} entries, too many to hide from a command.",
+                f"The workspace's folder has over {_MAX_ENTRIES:,} entries, too many to hide from a command.",
                 "Move them into a folder inside it.",
             )
 
@@ -206,54 +204,47 @@ class Confinement:
         own = [self.workspace] if self.workspace != git.root else [self.workspace / each for each in _ANSWERS]
         return [each.relative_to(git.root).as_posix() for each in own]
 
-    def completed(self, command: str, folder: Path, clone: Git | None) -> str:
-        """The command, whose script may be named from the workspace, unless `folder` has such a file."""
+    def with_full_paths(self, command: str, folder: Path, clone: Git | None) -> str:
+        """The command, with full paths for scripts that are in the workspace and not in `folder`."""
 
         def locate(name: str) -> Path | None:
-            found = (
-                each / name for each in (self.workspace, Path.cwd()) if not os.path.lexists(folder / name)
-            )
-            return next(filter(os.path.isfile, found), None)
+            if os.path.lexists(folder / name):
+                return None
+            return next(filter(os.path.isfile, (self.workspace / name, Path.cwd() / name)), None)
 
-        command = with_full_paths(command, locate)
+        command = _with_located_programs(command, locate)
         if not (clone and self.is_sandboxed):
             return command
-        return with_own_python(
-            command,
-            lambda path: (
-                path.is_file()
-                and (path.is_relative_to(self.workspace) or not path.is_relative_to(clone.root))
-            ),
-        )
+
+        def is_own(path: Path) -> bool:
+            is_outside_checkout = path.is_relative_to(self.workspace) or not path.is_relative_to(clone.root)
+            return path.is_file() and is_outside_checkout
+
+        return _with_own_python(command, is_own)
 
     def sandbox(self, command: str, folder: Path, project: Project | None) -> list[str]:
         """The words before a command that works in `folder`, which stands in for the project's clone."""
         if not self.is_sandboxed:
             return []
-        mounts = Mounts(folder.parent)
+        mounts = _Overlay(folder.parent)
         mounts.hide(scratch_home(), user_cache_path("reviewtui"), user_config_path("reviewtui"))
         _hide_sessions(mounts)
         self._hide_workspace(mounts, command)
         mounts.hide(*self._with_history)
         for clone in self._clones:
             own = project if project and project.git.root == clone.root else None
-            _lend_dependencies(mounts, clone, folder if own else None)
+            _show_dependencies(mounts, clone, folder if own else None)
             for name in scripts_of(clone, command, own):
                 mounts.show(clone.root / name)
         place = project.git.root if project else folder
         mounts.show(folder.parent, how="--bind")
         mounts.show(folder, place, "--bind")
-        return [
-            shutil.which("bwrap") or "bwrap",
-            *("--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"),
-            *("--die-with-parent", "--cap-drop", "ALL"),
-            *mounts.words(),
-            *("--chdir", str(place)),
-        ]
+        isolation = ("--dev-bind", "/", "/", "--unshare-pid")
+        return bubblewrap(shutil.which("bwrap") or "bwrap", isolation, mounts.words(), place)
 
-    def _hide_workspace(self, mounts: Mounts, command: str) -> None:
-        """Entry by entry, so that a file which the command makes there, such as its log, is kept."""
-        programs = set(paths_in(command, only_programs=True))
+    def _hide_workspace(self, mounts: _Overlay, command: str) -> None:
+        """Hides it entry by entry, so that a file which the command makes there, such as its log, is kept."""
+        programs = set(_paths_in(command, only_programs=True))
         needed = [*programs, *(Path(each).resolve() for each in os.get_exec_path() if each.startswith("/"))]
         shown = self._shown(command, programs, needed)
         answers = [self.workspace / name for name in _ANSWERS]
@@ -282,7 +273,7 @@ class Confinement:
 
     def _shown(self, command: str, programs: set[Path], needed: list[Path]) -> set[Path]:
         """The entries that the command names or needs. A script there may need any that is no export."""
-        named = set(paths_in(command))
+        named = set(_paths_in(command))
         shown = {entry for entry in self._entries for path in (*named, *needed) if path.is_relative_to(entry)}
         is_entered = self.workspace in named and re.search(r"\bcd |PATH=|--project", command)
         if is_entered or any(each.is_relative_to(self.workspace) for each in programs):
@@ -291,7 +282,7 @@ class Confinement:
 
 
 def _is_export(entry: Path) -> bool:
-    """For one that a colleague made. The user's own are remembered."""
+    """Recognises a colleague's export by its content. The user's own are in `answer_places`."""
     with suppress(OSError):
         if entry.is_dir():
             return b"(exported by reviewtui)" in (entry / "index.md").read_bytes()[-80:]
@@ -300,8 +291,8 @@ def _is_export(entry: Path) -> bool:
     return False
 
 
-def _hide_sessions(mounts: Mounts) -> None:
-    for home, folders, files in histories():
+def _hide_sessions(mounts: _Overlay) -> None:
+    for home, folders, files in _histories():
         if any(re.search(r"\.(db|sqlite)", each.name) for each in files):
             # A database writes a journal beside itself, which must never meet the user's real one.
             mounts.hide(home)
@@ -311,13 +302,14 @@ def _hide_sessions(mounts: Mounts) -> None:
             mounts.hide(*folders, *files)
 
 
-def _lend_dependencies(mounts: Mounts, clone: Git, checkout: Path | None) -> None:
+def _show_dependencies(mounts: _Overlay, clone: Git, checkout: Path | None) -> None:
     installed = dependencies_of(clone)
     for source, place in installed.folders.items():
         mounts.show(source, clone.root / place if checkout else source)
+    if checkout is None:
+        return
     # An install that is not editable is a copy of today's code.
-    for copy, name in installed.copies().items() if checkout else ():
-        assert checkout
+    for copy, name in installed.copies().items():
         older = checkout / name
         if older.exists() and older.resolve() == older and older.is_dir() == copy.is_dir():
             mounts.show(older, copy.resolve())
@@ -329,14 +321,14 @@ def _lend_dependencies(mounts: Mounts, clone: Git, checkout: Path | None) -> Non
 def scripts_of(clone: Git, command: str, project: Project | None) -> list[str]:
     """Today's copies of the clone's scripts that a command runs, and of files beside them that they name."""
     borrowed = dependencies_of(clone).folders
-    named = (each for each in paths_in(command, only_programs=True) if each.is_relative_to(clone.root))
-    scripts = {each for each in named if is_script(each) and not any(map(each.is_relative_to, borrowed))}
-    base, fix = (project.base.entries, (project.fix or project.base).entries) if project else ({}, {})
+    named = (each for each in _paths_in(command, only_programs=True) if each.is_relative_to(clone.root))
+    scripts = {each for each in named if _is_script(each) and not any(map(each.is_relative_to, borrowed))}
+    base, fix = (project.base.entries, project.latest.entries) if project else ({}, {})
     names = []
-    for file in with_neighbours(scripts):
+    for file in _with_neighbours(scripts):
         name = file.relative_to(clone.root).as_posix()
         is_task = base.get(name) != fix.get(name) or (project and project.is_hidden(name))
-        # Of the other files, the checkout's own may be what the fix is for.
+        # A neighbour that the base has stays as it was then, since the fix may be for that version.
         if not is_task and (file in scripts or name not in base) and file.name != FILE_NAME:
             names.append(name)
     return names

@@ -11,20 +11,22 @@ from reviewtui.files import user_choices
 from reviewtui.sandbox.project import NAMED, UnnamedRepositoryError, project_of
 from reviewtui.sandbox.shell import Shell
 
-NOT_AGREED = (
+_NOT_AGREED = (
     "The command came in an imported file. Run 'reviewtui check' in a terminal to see it and agree, "
     "or read it in its case and add --trust-commands."
 )
 
 # Shows a question and the commands it is about, and returns one of the options.
-Ask = Callable[[str, Sequence[str], Sequence[str]], str]
+AskUser = Callable[[str, Sequence[str], Sequence[str]], str]
 
 
 @dataclass(frozen=True)
 class Consent:
-    ask: Ask | None = None  # None where there is no terminal.
+    """What the command line allows, and how to ask the user about the rest."""
+
+    ask: AskUser | None = None  # None where there is no terminal.
     no_sandbox: bool = False
-    trusts: bool = False
+    trusts: bool = False  # --trust-commands
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def permit(root: Path, consent: Consent, commands: Collection[str], imported: Co
     """Which commands may run, and in what shell. `imported` came in a file from elsewhere."""
     question = "These commands came in an imported file. May they run in this workspace?"
     waiting = _not_agreed(root, consent, set(commands) & set(imported), "imported_commands", question)
-    refusals = dict.fromkeys(waiting, NOT_AGREED)
+    refusals = dict.fromkeys(waiting, _NOT_AGREED)
     commands = set(commands) - set(refusals)
     if not commands:
         return Permit(None, refusals)
@@ -60,13 +62,13 @@ def refused_models(root: Path, consent: Consent, commands: Collection[str]) -> l
 
 
 def refused_keys(root: Path, consent: Consent, routes: Collection[str]) -> list[str]:
-    """The same for its routes, each of which says which key would go to which host."""
+    """The routes in reviewtui.yaml that this user has not agreed to. Each names a key and its host."""
     question = "reviewtui.yaml would send your keys to these hosts. May it, in this workspace?"
     return _not_agreed(root, consent, routes, "keys", question)
 
 
 def ask_about_repositories(root: Path, consent: Consent, cases: Iterable[Case]) -> None:
-    """Asks about those that the cases need and that this user has not named."""
+    """Asks whether the cases' repositories may be read, unless this user has already agreed."""
     unnamed = set()
     for repo in {case.repo.path: case.repo for case in cases if case.repo}.values():
         try:
@@ -93,6 +95,7 @@ def _not_agreed(root: Path, consent: Consent, things: Collection[str], kind: str
 
 
 def shell_for(root: Path, consent: Consent, commands: Sequence[str]) -> Shell:
+    """A sandboxed shell, or one without a sandbox if the user agrees. It may be `unavailable`."""
     if consent.no_sandbox:
         return Shell(root, sandboxed=False)
     shell = Shell(root)

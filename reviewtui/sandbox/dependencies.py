@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path, PurePosixPath
 
 from reviewtui.files.bounds import Links, links_out
-from reviewtui.sandbox.git import FILE, LINK, Entries, Entry, Git
+from reviewtui.sandbox.git import FILE, LINK, Entries, Git, TreeEntry
 
 _FOLDERS = ("vendor", "deps", "bower_components", "__pypackages__", ".pixi")
 # Build tools write these, and the package cannot be imported without them.
@@ -42,7 +42,7 @@ class Dependencies:
         self.entries: Entries = dict(self._own_entries())
 
     def _links_out(self) -> Links:
-        """What would be borrowed, but leads elsewhere. To activate an environment is to agree to it."""
+        """The dependencies that are links out of the clone. An activated environment counts as agreed to."""
         borrowed = (
             self._root / name
             for name in self._untracked
@@ -60,18 +60,18 @@ class Dependencies:
         return os.path.lexists(self._root / folder / name)
 
     def _environments(self, untracked: list[PurePosixPath]) -> list[PurePosixPath]:
-        """The clone's Python environments, the one to use first. direnv's and tox's lie deeper."""
+        """The clone's Python environments, the preferred one first. The PATH finds direnv's and tox's."""
         inside = (prefix for prefix in map(Path.resolve, _prefixes()) if prefix.is_relative_to(self._root))
         names = (PurePosixPath(prefix.relative_to(self._root)) for prefix in inside)
         active = [name for name in names if any(map(name.is_relative_to, untracked))]
         others = sorted(untracked, key=lambda name: (len(name.parts), name.name != ".venv", name))
         return list(filter(self._is_environment, dict.fromkeys([*active, *others])))
 
-    def _own_entries(self) -> Iterator[tuple[str, Entry]]:
+    def _own_entries(self) -> Iterator[tuple[str, TreeEntry]]:
         """Files to put in the tree. Its node_modules is a folder of links, as tools write caches there."""
         for name in self._untracked:
             if name.name in _VERSION_FILES and (self._root / name).is_file():
-                yield str(name), Entry(FILE, (self._root / name).read_bytes())
+                yield str(name), TreeEntry(FILE, (self._root / name).read_bytes())
         for modules in self._modules:
             items = [
                 item
@@ -94,7 +94,7 @@ class Dependencies:
                     if item.is_symlink()
                     else Path(*[".."] * (len(inner.parts) - 1), _INSTALLED, inner)
                 )
-                yield str(modules / inner), Entry(LINK, os.fsencode(target))
+                yield str(modules / inner), TreeEntry(LINK, os.fsencode(target))
 
     @property
     def programs(self) -> list[PurePosixPath]:
@@ -130,13 +130,10 @@ class Dependencies:
 
         An editable install needs that only if the tree is not `in_place` of the clone.
         """
-        sites, roots = (
-            self._site_packages(),
-            {str(PurePosixPath(name).parent) for name in self.copies().values()},
-        )
+        roots = {str(PurePosixPath(name).parent) for name in self.copies().values()}
         pointers = (
             path
-            for site in sites
+            for site in self._site_packages()
             for name in ("*.pth", "*editable*.py", "*.egg-link")
             for path in site.glob(name)
         )
@@ -145,9 +142,8 @@ class Dependencies:
                 text = pointer.read_text(errors="replace")
                 for found in re.findall(rf"{re.escape(str(self._root))}(?:/([^'\"\n]*))?(?=['\"\n]|$)", text):
                     # A finder names the package, and a .pth file the folder around it.
-                    roots.add(
-                        str(PurePosixPath(found).parent if pointer.suffix == ".py" else PurePosixPath(found))
-                    )
+                    named = PurePosixPath(found)
+                    roots.add(str(named.parent if pointer.suffix == ".py" else named))
         return sorted(roots, reverse=True)
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from reviewtui.sandbox.dependencies import dependencies_of
-from reviewtui.sandbox.git import LINK, SUBMODULE, Checkout, Entries, Entry, Git
+from reviewtui.sandbox.git import LINK, SUBMODULE, Checkout, Entries, Git, TreeEntry
 from reviewtui.sandbox.mounts import installed_with
 from reviewtui.sandbox.process import scratch_folder
 from reviewtui.sandbox.project import overlaid
-from reviewtui.sandbox.shell import Setting, Shell
+from reviewtui.sandbox.shell import Layout, Shell
 
 # Trees are kept until the program ends, so that the next check writes only what differs.
 _kept = contextlib.ExitStack()
@@ -21,19 +21,21 @@ _lock = threading.Lock()
 
 
 class Bench:
+    """Gives clean trees of one repository, and the `shell` that runs commands in them."""
+
     def __init__(self, shell: Shell, git: Git) -> None:
         self._git, installed = git, dependencies_of(git)
         self._idle: list[Checkout] = []
         self._generated = installed.entries
         self._places = {
-            str(place): Entry(SUBMODULE, "") if shell.sandboxed else Entry(LINK, os.fsencode(source))
+            str(place): TreeEntry(SUBMODULE, "") if shell.sandboxed else TreeEntry(LINK, os.fsencode(source))
             for source, place in installed.folders.items()
         }
         interpreters = (
             path for name in installed.environments[:1] for path in installed_with(git.root / name)
         )
         self.shell = shell.within(
-            Setting(
+            Layout(
                 # An editable install and a script's #! line name the clone, so the tree takes its place.
                 place=git.root,
                 around=tuple((path, path) for path in interpreters if not path.is_relative_to(git.root)),
@@ -61,10 +63,10 @@ class Bench:
 
 
 @lru_cache(maxsize=16)
-def _bench(shell: Shell, git: Git) -> Bench:
+def _cached(shell: Shell, git: Git) -> Bench:
     return Bench(shell, git)
 
 
 def bench_for(shell: Shell, git: Git) -> Bench:
     with _lock:
-        return _bench(shell, git)
+        return _cached(shell, git)

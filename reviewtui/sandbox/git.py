@@ -1,82 +1,45 @@
-"""Reads commits and files through git. Nothing here writes to a repository, or runs its hooks or filters."""
+"""Reads a repository's commits and files, and writes a tree of them to a folder.
+
+Nothing here writes to a repository, or runs its hooks or filters.
+"""
 
 import os
 import re
 import stat
-import subprocess
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from reviewtui.answers.edits.paths import folders_of
-from reviewtui.errors import UserError
 from reviewtui.files.atomic import naming
+from reviewtui.files.git import GitError, run_git
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
-_OPTIONS = (
-    *(
-        "--literal-pathspecs",
-        "--no-optional-locks",
-        "-c",
-        "core.fsmonitor=false",
-        "-c",
-        "core.quotePath=false",
-    ),
-    # A space on a blank line would keep YAML from writing a diff as a readable block.
-    *("-c", "diff.suppressBlankEmpty=true"),
-)
+# A space on a blank line would keep YAML from writing a diff as a readable block.
+_READABLE_DIFFS = ("-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=true")
 _BLOBS_AT_ONCE = 500
 
 
-class GitError(UserError):
-    pass
-
-
-class Entry(NamedTuple):
-    """A file of a tree: a blob's hash, or its very bytes."""
+class TreeEntry(NamedTuple):
+    """A file of a tree. Its content is a blob's hash, or the bytes themselves."""
 
     mode: str
     content: str | bytes
 
 
-Entries = dict[str, Entry]
+Entries = dict[str, TreeEntry]
 
 
 class Git:
     def __init__(self, folder: Path) -> None:
         self.root = folder
-        # Inside a git hook, these would name another repository.
-        self._variables = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"))
-        }
-        self._variables["GIT_NO_LAZY_FETCH"] = "1"
         self.is_bare = self.text("rev-parse", "--is-inside-work-tree") != "true"
         self.root = Path(self.text("rev-parse", "--absolute-git-dir" if self.is_bare else "--show-toplevel"))
 
     def run(self, *arguments: str, limit: int = -1, given: bytes = b"") -> bytes:
-        """Git's output, cut one byte past `limit`, so that a huge object is never read."""
-        command, pipe = ["git", *_OPTIONS, "-C", str(self.root), *arguments], subprocess.PIPE
-        try:
-            # In a session of its own, Ctrl+C reaches only reviewtui.
-            git = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, env=self._variables, start_new_session=True
-            )
-        except FileNotFoundError:
-            raise UserError("git is not installed.") from None
-        with git:
-            assert git.stdout
-            output = git.stdout.read(limit + 1) if limit >= 0 else b""
-            if len(output) > limit >= 0:
-                git.kill()
-                return output
-            rest, errors = git.communicate(given)
-        if git.returncode:
-            said = errors.decode(errors="replace").strip().partition("\n")[0]
-            raise GitError(f"git says: {said.removeprefix('fatal: ')}", "Check --git and --repo.")
-        return output + rest
+        remedy = "Check --git and --repo."
+        return run_git(self.root, *_READABLE_DIFFS, *arguments, limit=limit, given=given, remedy=remedy)
 
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.run(*arguments)).removesuffix("\n")
@@ -99,7 +62,7 @@ class Git:
             if each.exists() and not each.is_relative_to(self.root)
         }
 
-    def contents(self, entries: Iterable[Entry]) -> Iterator[bytes]:
+    def contents(self, entries: Iterable[TreeEntry]) -> Iterator[bytes]:
         """The bytes of each file."""
         waiting = list(entries)
         for start in range(0, len(waiting), _BLOBS_AT_ONCE):
@@ -127,7 +90,7 @@ class Snapshot:
             about, _, path = line.partition("\t")
             # git itself refuses to check out such a path.
             if not {"", ".", "..", ".git"} & set(path.lower().split("/")):
-                self.entries[path] = Entry(about[:6], about.rpartition(" ")[2])
+                self.entries[path] = TreeEntry(about[:6], about.rpartition(" ")[2])
 
     @property
     def paths(self) -> Collection[str]:
@@ -152,11 +115,10 @@ def snapshot(git: Git, commit: str) -> Snapshot:
     return Snapshot(git, commit)
 
 
-# A folder that is brought from one tree to another by writing only what differs.
-
 # Every file is dated long ago, so that any write shows, however coarse the file system's clock.
 _LONG_AGO = (1_000_000_000, 1_000_000_000)
 _FOLDER_MODE = 0o755
+_Written = dict[str, tuple[TreeEntry, tuple[int, ...]]]  # By path, what was written, and its `_stamp` then.
 
 
 def _stamp(facts: os.stat_result) -> tuple[int, ...]:
@@ -164,19 +126,21 @@ def _stamp(facts: os.stat_result) -> tuple[int, ...]:
 
 
 class Checkout:
-    """Whatever ran in it since the last `update` may have changed it in any way."""
+    """A folder that is brought from one tree to another by writing only what differs.
+
+    Whatever ran in it since the last `update` may have changed it in any way.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.size = 0  # On disk, roughly.
-        self._written: dict[str, tuple[Entry, tuple[int, ...]]] = {}
+        self._written: _Written = {}
 
     def update(self, git: Git, entries: Entries, trash: Path) -> None:
         """Makes the folder hold exactly these files. Other folders are moved into `trash`."""
         files = {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
-        parents = {path.rpartition("/")[0] + "/" for path in files} | {
-            f"{path}/" for path in entries.keys() - files.keys()
-        }
+        parents = {path.rpartition("/")[0] + "/" for path in files}
+        parents |= {f"{path}/" for path in entries.keys() - files.keys()}
         folders = {folder for parent in parents for folder in folders_of(parent)}
         self.folder.mkdir(exist_ok=True)
         self._written = self._sweep(files, folders, trash)
@@ -187,9 +151,7 @@ class Checkout:
             self._written[path] = (files[path], _stamp(os.lstat(f"{root}/{path}")))
         self.size = sum(stamp[2] + 4096 for _, stamp in self._written.values()) + 4096 * len(folders)
 
-    def _sweep(
-        self, files: Entries, folders: set[str], trash: Path
-    ) -> dict[str, tuple[Entry, tuple[int, ...]]]:
+    def _sweep(self, files: Entries, folders: set[str], trash: Path) -> _Written:
         """Removes all that is not wanted as it is, makes the folders, and returns the files that stay."""
         kept, found, waiting, thrown = {}, set(), [""], 0
         self.folder.chmod(_FOLDER_MODE)

@@ -1,27 +1,27 @@
-"""Follows a check's command until it ends or passes a cap."""
+"""Runs a check's command until it ends or passes a cap on time, output, memory or disk.
+
+It measures real use. A limit on address space would stop right code: sanitizers, JVMs and threads reserve
+far more than they use.
+"""
 
 import contextlib
-import mmap
 import os
-import re
 import shutil
 import threading
 import time
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from reviewtui.sandbox.cleanup import about_process, all_processes, processes_of
+from reviewtui.sandbox.cleanup import all_processes, processes_of
 from reviewtui.sandbox.process import Process
 from reviewtui.text import MB
-
-# Watches the memory and the disk that a running command really uses.
-#
-# A limit on address space would stop right code: sanitizers, JVMs and threads reserve far more than they use.
 
 GB = 1000 * MB
 MAX_DISK = 1 * GB
 MAX_PROCESS_MEMORY = 2 * GB
 MAX_MEMORY = 4 * GB
+MAX_OUTPUT = 10 * MB
+KEPT_OUTPUT = 16_000
 
 _SMALLEST_FILE = 4096  # So that empty files are not free.
 _NEARLY_FULL = 1 * MB
@@ -30,19 +30,19 @@ _REST = 10  # A measurement that took long waits this many times as long, so a l
 _CALM_INTERVAL = 2  # Between walks of the folder, while the disk's free space holds.
 
 
-def _resident(process: int) -> int:
-    pages = about_process(process, "statm").split()
-    return int(pages[1]) * mmap.PAGESIZE if pages else 0
+def _memory_of(process: int, *, divides_shared: bool = False) -> int:
+    """Its resident bytes. To divide shared pages among their users is exact, but slower."""
+    import psutil
+
+    try:
+        found = psutil.Process(process)
+        return int(found.memory_full_info().pss if divides_shared else found.memory_info().rss)
+    except (psutil.Error, OSError):
+        return 0
 
 
-def _own_share(process: int) -> int:
-    """Its memory, with pages that it shares divided among their users. Slow to read."""
-    found = re.search(rb"^Pss: +(\d+)", about_process(process, "smaps_rollup"), re.MULTILINE)
-    return int(found[1]) * 1024 if found else 0
-
-
-def _nameless_files(process: int) -> list[os.stat_result]:
-    """The files that it has deleted and still holds open."""
+def _deleted_files(process: int) -> list[os.stat_result]:
+    """The files that it has deleted and still holds open. psutil's `open_files` leaves these out."""
     held = []
     with contextlib.suppress(OSError):
         for link in list(Path(f"/proc/{process}/fd").iterdir()):
@@ -52,11 +52,11 @@ def _nameless_files(process: int) -> list[os.stat_result]:
 
 
 class Usage:
-    """Of a command that is about to start, and that writes under `folder`."""
+    """The memory and disk of a command that writes under `folder`. It is made before that starts."""
 
     def __init__(self, folder: Path, given_size: int = 0) -> None:
         self._folder, self._given_size, self._size = folder, given_size, 0
-        # These cannot be the command's, and a desktop has too many to read ten times a second.
+        # Older processes are skipped: none is the command's, and there are too many to read so often.
         self._older = all_processes()
         self._free_at_start = self._free_at_walk = self._free()
         self._walked = time.monotonic()
@@ -93,19 +93,21 @@ class Usage:
         self._walk_due = self._walked + _REST * (time.monotonic() - self._walked)
 
     def _memory_excess(self, processes: set[int]) -> str:
-        sizes = [_resident(process) for process in processes]
+        sizes = [_memory_of(process) for process in processes]
         if max(sizes, default=0) > MAX_PROCESS_MEMORY:
             return f"more than {MAX_PROCESS_MEMORY / GB:g} GB of memory in one process"
-        if sum(sizes) > MAX_MEMORY and sum(map(_own_share, processes)) > MAX_MEMORY:
+        shares = (_memory_of(process, divides_shared=True) for process in processes)
+        if sum(sizes) > MAX_MEMORY and sum(shares) > MAX_MEMORY:
             return f"more than {MAX_MEMORY / GB:g} GB of memory"
         return ""
 
     def _disk_excess(self, processes: set[int]) -> str:
-        held = {stat.st_ino: stat.st_blocks for process in processes for stat in _nameless_files(process)}
+        held = {stat.st_ino: stat.st_blocks for process in processes for stat in _deleted_files(process)}
         used = 512 * sum(held.values()) + self._size
         return f"more than {MAX_DISK / GB:g} GB on disk" if used > MAX_DISK else ""
 
     def _folder_size(self) -> int:
+        """Without the given files. It uses no `os.walk`, which before Python 3.12 fails on a deep tree."""
         size, is_whole, waiting = -self._given_size, True, [str(self._folder)]
         counted: set[int] = set()
         while waiting and size <= MAX_DISK:
@@ -129,24 +131,20 @@ class Usage:
         return max(size, self._free_at_start - self._free())
 
 
-# Follows a check's command until it ends or passes a cap.
-
-MAX_OUTPUT = 10 * MB
-KEPT_OUTPUT = 16_000
-
-
 class Ran(NamedTuple):
+    """How a command ended, and what it printed."""
+
     exit_code: int | None  # None if it was stopped at a limit.
     output: str  # Its start and its end, if it is long.
     whole: str = ""
-    is_out_of_disk: bool = False  # The machine's own, not the command's share.
+    is_out_of_disk: bool = False  # The machine's disk is full, which is not the command's fault.
 
     @property
     def timed_out(self) -> bool:
         return self.exit_code is None and self.output.rpartition("Stopped: ")[2].startswith("timed out")
 
 
-def watch(
+def run_limited(
     arguments: list[str],
     folder: Path,
     variables: dict[str, str],

@@ -1,4 +1,4 @@
-"""The one way to run a check, a worker, a command or a sheet reader. Nothing that it starts is left."""
+"""Child processes and their scratch folders. Neither outlives reviewtui, even if that is killed."""
 
 import atexit
 import contextlib
@@ -22,14 +22,16 @@ from reviewtui.sandbox import cleanup
 from reviewtui.sandbox.cleanup import kill_session, processes_of, remove_scratch, send_signal
 from reviewtui.text import MB
 
-# Tells `cleanup`, in a process of its own, what it must clear away if this one is killed.
-
+_KEPT_ERRORS = 100_000  # Far more than is shown, so that no key is cut before it is blanked.
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 1
 _lock = threading.Lock()
 
 
 @cache
-def _janitor() -> "subprocess.Popen[bytes]":
-    janitor = subprocess.Popen(
+def _cleaner() -> "subprocess.Popen[bytes]":
+    """Starts `cleanup` as a process of its own, which clears away what this one leaves."""
+    cleaner = subprocess.Popen(
         [sys.executable, "-I", "-S", cleanup.__file__],
         bufsize=0,
         stdin=subprocess.PIPE,
@@ -38,24 +40,17 @@ def _janitor() -> "subprocess.Popen[bytes]":
         cwd=os.sep,
         start_new_session=True,
     )
-    atexit.register(janitor.communicate)
-    return janitor
+    atexit.register(cleaner.communicate)
+    return cleaner
 
 
-def note(thing: int | str, *, is_there: bool) -> None:
-    """`thing` is a session's leader or a scratch folder."""
-    # Once the janitor has done its work at the program's exit, its pipe is closed.
+def _tell_cleaner(thing: int | str, *, is_there: bool) -> None:
+    """Says that a session, given by its leader's id, or a scratch folder has come or gone."""
+    # Once the cleaner has done its work at the program's exit, its pipe is closed.
     with _lock, contextlib.suppress(OSError, ValueError):
-        pipe = _janitor().stdin
+        pipe = _cleaner().stdin
         assert pipe
         pipe.write(json.dumps([is_there, thing]).encode() + b"\n")
-
-
-# The one way to run a check, a worker, a command or a sheet reader. Nothing that it starts is left.
-
-_KEPT_ERRORS = 100_000  # Far more than is shown, so that no key is cut before it is blanked.
-_POLL_SECONDS = 0.05
-_GRACE_SECONDS = 1
 
 
 class Process:
@@ -84,7 +79,7 @@ class Process:
             start_new_session=True,
         )
         self.pid, self._is_ended = child.pid, False
-        note(self.pid, is_there=True)
+        _tell_cleaner(self.pid, is_there=True)
         readers = (self._read_output, *[self._read_errors] * (not merges_errors))
         self._readers = [threading.Thread(target=read, daemon=True) for read in readers]
         for reader in self._readers:
@@ -163,7 +158,7 @@ class Process:
             return None
 
     def ask_to_end(self, *, is_wrapped: bool) -> None:
-        """Gives it a second to save its state. A wrapper is not asked, since it would kill the rest."""
+        """Sends SIGTERM and waits a second. A bubblewrap wrapper gets none, since it would kill the rest."""
         if self.is_running:
             # Parents first, lest a shell go on to its next command.
             targets = sorted(processes_of(self.pid) - {self.pid}) if is_wrapped else [-self.pid]
@@ -172,25 +167,23 @@ class Process:
                 self._child.wait(_GRACE_SECONDS)
 
     def kill(self) -> None:
-        """Any thread may call this."""
+        """Kills the program alone. Unlike `end`, any thread may call this."""
         self._child.kill()
 
     def end(self) -> None:
+        """Kills the program and all that it started, and waits for the rest of its output."""
         if self._is_ended:
             return
         self._is_ended = True
         kill_session(self.pid)
         self._child.kill()
         self._child.wait()
-        note(self.pid, is_there=False)
+        _tell_cleaner(self.pid, is_there=False)
         if self._child.stdin:
             with contextlib.suppress(OSError):
                 self._child.stdin.close()
         for reader in self._readers:
             reader.join(_GRACE_SECONDS)
-
-
-# A command's own folder: made fresh, and removed whatever is left in it.
 
 
 def scratch_home() -> Path:
@@ -216,7 +209,7 @@ def scratch_folder(files: Mapping[str, str]) -> Iterator[Path]:
     """A fresh folder that holds these files. Its parent holds all that a command can write."""
     scratch = _new_folder()
     try:
-        note(str(scratch), is_there=True)
+        _tell_cleaner(str(scratch), is_there=True)
         work = scratch / "work"
         work.mkdir()
         (scratch / "tmp").mkdir()
@@ -228,4 +221,4 @@ def scratch_folder(files: Mapping[str, str]) -> Iterator[Path]:
         yield work
     finally:
         remove_scratch(scratch)
-        note(str(scratch), is_there=False)
+        _tell_cleaner(str(scratch), is_there=False)

@@ -15,14 +15,15 @@ from reviewtui.answers.edits.roles import changes_settings, inline_tests, is_tes
 from reviewtui.cases.model import Case, Repo
 from reviewtui.errors import UserError
 from reviewtui.files import user_choices
-from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Entry, Git, GitError, Snapshot, snapshot
+from reviewtui.files.git import GitError
+from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git, Snapshot, TreeEntry, snapshot
 from reviewtui.secrets import BLANK, is_mixed, restored, values_in
 from reviewtui.text import MB
 
 _MOST_SCANNED = 500
 _MAY_NAME_A_SECRET = r"(pass|pwd|secret|token|[a-z_-]key)[a-z_]*[^a-z_]{0,3}[:=,]|://[^ /]*:[^ /]*@"
 CLONES = "REVIEWTUI_REPOS"
-NAMED = "repositories"  # Among the user's choices.
+NAMED = "repositories"  # The key in `user_choices` of the repositories that the user has agreed to.
 
 
 class MissingRepositoryError(UserError):
@@ -48,19 +49,26 @@ class Project:
     def fix(self) -> Snapshot | None:
         return snapshot(self.git, self._fix) if self._fix else None
 
+    @property
+    def latest(self) -> Snapshot:
+        """The fix, or the base if the case has no fix."""
+        return self.fix or self.base
+
     def is_hidden(self, path: str) -> bool:
+        """Whether it is among the hidden tests, which a model never sees."""
         return path in self.tests or path.startswith(self._test_folders)
 
     @cached_property
     def _real_paths(self) -> list[str]:
-        differing = self.base.entries.items() ^ (self.fix or self.base).entries.items()
+        """The paths that the fix changes, apart from the hidden tests."""
+        differing = self.base.entries.items() ^ self.latest.entries.items()
         return sorted({path for path, _ in differing if not self.is_hidden(path)})
 
     @cached_property
     def secrets(self) -> set[str]:
-        """Those in the files that the fix touches, and in the hidden tests. Output may repeat them bare."""
-        differing = self.base.entries.items() ^ (self.fix or self.base).entries.items()
-        entries = {*(entry for _, entry in differing), *(self.fix or self.base).under(self.tests).values()}
+        """The secrets in the files that the fix touches and in the hidden tests, which output may repeat."""
+        differing = self.base.entries.items() ^ self.latest.entries.items()
+        entries = {*(entry for _, entry in differing), *self.latest.under(self.tests).values()}
         files = islice(sorted(entry for entry in entries if entry.mode in (FILE, PROGRAM)), _MOST_SCANNED)
         texts = (content for content in self.git.contents(files) if b"\0" not in content[:8000])
         return values_in(*(text[:MB].decode(errors="replace").replace("\r\n", "\n") for text in texts))
@@ -86,7 +94,7 @@ class Project:
         return self.changes_at(self._real_paths)
 
     def _meant_paths(self, case: Case) -> list[str]:
-        """Those that the real change edits, or else the reference."""
+        """The paths that the task is about: those that the fix edits, or else that the reference does."""
         if self.fix or not case.reference:
             return self._real_paths
         with suppress(EditError):
@@ -117,7 +125,7 @@ class Project:
         return changes, [path for path in dropped if dropped[path]]
 
     def perhaps_meant(self, case: Case, changes: Iterable[Change], dropped: Iterable[str]) -> list[str]:
-        """Those that may be source: the answer's code uses them, or the prompt names them."""
+        """The dropped paths that may be source: the answer's code uses them, or the prompt names them."""
         named = () if self.fix or case.reference else re.findall(r"[\w./-]*\w", case.prompt)
         used = {word for change in changes for word in re.findall(rb"[\w-]+", change.after or b"")}
 
@@ -139,8 +147,7 @@ class Project:
         return overlaid(kept, {path: self.base.entries[path] for path in dropped if path in self.base.paths})
 
     def settings_among(self, changes: Iterable[Change], command: str) -> list[Change]:
-        """Those that could change what the command tests, in a way that the real change does not."""
-
+        """The changes that could alter what the command tests, in a way that the real change does not."""
         named = (
             {word.removeprefix("./") for word in command.split()} - {*self._real_paths} if self.fix else ()
         )
@@ -166,9 +173,7 @@ class Project:
         def content(side: Snapshot, path: str) -> bytes | None:
             return side.read(path) if side.is_file(path) else None
 
-        changes = (
-            Change(path, content(self.base, path), content(self.fix or self.base, path)) for path in paths
-        )
+        changes = (Change(path, content(self.base, path), content(self.latest, path)) for path in paths)
         return [change for change in changes if change.before != change.after]
 
     def edited(self, changes: Iterable[Change]) -> Entries:
@@ -181,7 +186,7 @@ class Project:
             old = self.base.entries.get(change.moved_from or change.path)
             is_program = old and old.mode == PROGRAM if change.executable is None else change.executable
             if change.after is not None:
-                added[change.path] = Entry(PROGRAM if is_program else FILE, change.after)
+                added[change.path] = TreeEntry(PROGRAM if is_program else FILE, change.after)
         return overlaid(entries, added)
 
     def with_tests(self, entries: Entries, files: Mapping[str, str] = {}) -> Entries:
@@ -193,7 +198,7 @@ class Project:
 
 def text_entries(files: Mapping[str, str]) -> Entries:
     return {
-        str(PurePosixPath(name)): Entry(PROGRAM, text.encode("utf-8", "replace"))
+        str(PurePosixPath(name)): TreeEntry(PROGRAM, text.encode("utf-8", "replace"))
         for name, text in files.items()
     }
 
@@ -222,7 +227,7 @@ def _real(start: Path, path: str) -> Path:
 
 
 def _clone_at(workspace: Path, folder: Path) -> Git | None:
-    """The repository there, if this user has named it. Otherwise not even git looks at it."""
+    """The repository there, if this user has agreed to it or listed it. Otherwise git is not even run."""
 
     def is_named(path: Path) -> bool:
         return path in _listed_clones() or user_choices.is_agreed(NAMED, workspace, path)
@@ -235,7 +240,7 @@ def _clone_at(workspace: Path, folder: Path) -> Git | None:
 
 
 def named_clones(workspace: Path, cases: Iterable[Case]) -> list[Git]:
-    """Of these cases' repositories and the listed ones, each that this user has named."""
+    """The repositories of these cases and of REVIEWTUI_REPOS that this user has agreed to or listed."""
     paths = sorted({case.repo.path for case in cases if case.repo})
     folders = (*(_real(workspace, path) for path in paths), *_listed_clones())
     return list({git.root: git for each in folders if (git := _clone_at(workspace, each))}.values())

@@ -12,16 +12,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewtui.sandbox import mounts
+from reviewtui.sandbox import toolchains
 from reviewtui.sandbox.cleanup import CAN_SEE_PROCESSES
-from reviewtui.sandbox.limits import MAX_PROCESS_MEMORY, Ran, watch
-from reviewtui.sandbox.mounts import environment, readable_paths
+from reviewtui.sandbox.limits import MAX_PROCESS_MEMORY, Ran, run_limited
+from reviewtui.sandbox.mounts import bubblewrap, readable_paths
 from reviewtui.sandbox.process import scratch_folder
 
-MAX_FILE_BLOCKS = 500_000
+_MAX_FILE_BLOCKS = 500_000
 PLACE = Path("/check")
 
-_LIMITS = f"ulimit -c 0; ulimit -f {MAX_FILE_BLOCKS}"
+_LIMITS = f"ulimit -c 0; ulimit -f {_MAX_FILE_BLOCKS}"
 if not CAN_SEE_PROCESSES:
     _LIMITS += f"; ulimit -d {MAX_PROCESS_MEMORY // 1000}"
 _PROCESS_LIMIT = "ulimit -u 4096 || ulimit -p 4096"
@@ -31,15 +31,15 @@ _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
 _APPARMOR_REMEDY = "Load AppArmor's bwrap-userns-restrict profile ('reviewtui help sandbox' shows how)"
 
 # Each a path on this machine, and where the sandbox shows it read-only.
-Mounts = Sequence[tuple[Path, Path]]
+_ReadOnly = Sequence[tuple[Path, Path]]
 
 
-class Setting(NamedTuple):
+class Layout(NamedTuple):
     """Where a command's folder appears in the sandbox, and what comes with it."""
 
-    place: Path | None = None  # By default, one that hides nothing.
-    around: Mounts = ()
-    inside: Mounts = ()
+    place: Path | None = None  # By default /check, or a like name that covers no program.
+    around: _ReadOnly = ()  # Mounted before the folder, which may cover them.
+    inside: _ReadOnly = ()  # Mounted on top of it.
     programs: Sequence[str] = ()  # Folders within it that go first on the PATH.
     import_roots: Sequence[str] = ()  # The same for Python's modules.
 
@@ -54,7 +54,7 @@ def _is_apparmors_refusal(output: str) -> bool:
 
 
 def _place_clear_of(readable: Sequence[Path]) -> Path:
-    """Where a command's folder covers no program. Another of the same name would silently run instead."""
+    """A place for the command's folder that covers no program, lest another of that name run instead."""
     places = itertools.chain([PLACE], (Path(f"{PLACE}-{number}") for number in itertools.count(1)))
     return next(place for place in places if not any(path.is_relative_to(place) for path in readable))
 
@@ -64,28 +64,28 @@ class Shell:
 
     def __init__(self, workspace: Path, *, sandboxed: bool = True) -> None:
         self.workspace, self.sandboxed = workspace, sandboxed
-        self._setting = Setting()
+        self._layout = Layout()
         self.unavailable: str | None = None
         self.remedy = ""
         self.has_shell = hasattr(os, "killpg") and bool(shutil.which("sh"))
         self._stopping = threading.Event()
-        self._go_lock = threading.Lock()
-        self._environment = environment(sandboxed=sandboxed)
-        self._launchers = mounts.launchers(sandboxed=sandboxed)
+        self._go_lock = threading.RLock()
+        self._environment = toolchains.environment(sandboxed=sandboxed)
+        self._launchers = toolchains.launchers(sandboxed=sandboxed)
         if not hasattr(os, "killpg"):
             self.unavailable, self.remedy = "commands cannot run on Windows", "Run reviewtui in WSL"
         elif not self.has_shell:
             self.unavailable, self.remedy = "there is no 'sh' on the PATH", "Add its folder to the PATH"
         elif sandboxed:
-            self._probe(workspace)
+            self._probe()
 
-    def _probe(self, workspace: Path) -> None:
+    def _probe(self) -> None:
         if (program := shutil.which("bwrap")) is None:
             self.unavailable, self.remedy = "bubblewrap is not installed", "Install bubblewrap"
             return
-        self._bubblewrap, self._readable = program, readable_paths(workspace)
+        self._bubblewrap, self._readable = program, readable_paths(self.workspace)
         self._usual_place = _place_clear_of(self._readable)
-        settings = mounts.maven_settings()
+        settings = toolchains.maven_settings()
         self._maven_settings = self._shown_at(settings.resolve()) if settings else []
         try:
             with scratch_folder({}) as folder:
@@ -102,10 +102,10 @@ class Shell:
         sources = ((path, Path(os.path.realpath(path))) for path in self._readable)
         return [path / real.relative_to(source) for path, source in sources if real.is_relative_to(source)]
 
-    def within(self, setting: Setting) -> "Shell":
-        """A shell whose commands have that setting. It stops when this one does."""
+    def within(self, layout: Layout) -> "Shell":
+        """A shell whose commands have that layout. It stops when this one does."""
         shell = copy.copy(self)
-        shell._setting = setting
+        shell._layout = layout
         # A project's tests may be about colour, and must behave as they do for the user.
         shell._environment = {name: value for name, value in self._environment.items() if name != "NO_COLOR"}
         return shell
@@ -113,7 +113,7 @@ class Shell:
     def places_of(self, folder: Path) -> tuple[Path, Path]:
         """Where a command in a `scratch_folder` sees that folder, and its temporary one."""
         if self.sandboxed:
-            return self._setting.place or self._usual_place, Path("/tmp")
+            return self._layout.place or self._usual_place, Path("/tmp")
         return folder, folder.with_name("tmp")
 
     def stop(self) -> None:
@@ -134,28 +134,10 @@ class Shell:
 
         Without `errors`, standard error shows only on failure.
         """
-        shown = []
-        if self.sandboxed and mounts.is_wanted(command, folder):
+        go_cache = None
+        if self.sandboxed and toolchains.uses_go(command, folder):
             with self._go_lock:
-                shown = [(self._go_cache, Path(mounts.SHOWN_AT))] if self._go_cache else []
-        return self._run(command, folder, timeout, stdin, errors, shown, given_size)
-
-    @functools.cached_property
-    def _go_cache(self) -> Path | None:
-        return mounts.compiled(
-            lambda command, folder: self.within(Setting())._run(command, folder, 600).exit_code == 0
-        )
-
-    def _run(
-        self,
-        command: str,
-        folder: Path,
-        timeout: float,
-        stdin: str = "",
-        errors: bool = True,
-        shown: Mounts = (),
-        given_size: int = 0,
-    ) -> Ran:
+                go_cache = self._go_cache
         given = self._given_files(folder)
         limits = f"{_LIMITS}; {_PROCESS_LIMIT}" if self.sandboxed else _LIMITS
         script = '{ %s; } 2>/dev/null; exec sh -c "$0"' % limits  # noqa: UP031
@@ -166,22 +148,27 @@ class Shell:
         place, temporary = self.places_of(folder)
         if self.sandboxed:
             home, launchers = "/tmp", _LAUNCHERS
-            arguments = [*self._sandbox_for(folder, str(place), given, shown), *arguments]
+            arguments = [*self._sandbox_for(folder, place, given, go_cache), *arguments]
         else:
             home, launchers = str(Path.home()), str(given / "bin")
         variables = {**self._environment, "HOME": home, "TMPDIR": str(temporary)}
-        programs = [str(place / name) for name in self._setting.programs]
+        programs = [str(place / name) for name in self._layout.programs]
         variables["PATH"] = os.pathsep.join([*programs, launchers, variables["PATH"]])
-        if self._setting.import_roots:
-            variables["PYTHONPATH"] = os.pathsep.join(
-                str(place / name) for name in self._setting.import_roots
-            )
+        if self._layout.import_roots:
+            roots = (str(place / name) for name in self._layout.import_roots)
+            variables["PYTHONPATH"] = os.pathsep.join(roots)
         with tempfile.TemporaryFile() as typed:
             typed.write(stdin.encode("utf-8", "replace"))
             typed.seek(0)
-            ran = watch(arguments, folder, variables, typed, timeout, self._stopping, given_size)
+            ran = run_limited(arguments, folder, variables, typed, timeout, self._stopping, given_size)
         # Output is stored and shared, so it should not say where this machine keeps things.
         return ran._replace(output=ran.output.replace(str(place), "/check"))
+
+    @functools.cached_property
+    def _go_cache(self) -> Path | None:
+        builder = self.within(Layout())
+        builder._go_cache = None  # The command that fills the cache runs without one.
+        return toolchains.go_cache(lambda command, folder: builder.run(command, folder, 600).exit_code == 0)
 
     def _given_files(self, folder: Path) -> Path:
         """Writes, beside the command's folder, the files that stand in for the machine's own."""
@@ -195,27 +182,26 @@ class Shell:
                 (given / "bin" / name).chmod(0o755)
         return given
 
-    def _sandbox_for(self, folder: Path, place: str, given: Path, shown: Mounts) -> list[str]:
+    def _sandbox_for(self, folder: Path, place: Path, given: Path, go_cache: Path | None) -> list[str]:
         temporary = str(folder.with_name("tmp"))
         read_only = [
             *((path, path) for path in self._readable),
             *((given / "settings.xml", path) for path in self._maven_settings),
-            *shown,
-            *self._setting.around,
+            *([(go_cache, Path(toolchains.GO_CACHE))] if go_cache else []),
+            *self._layout.around,
             (given / "hosts", Path("/etc/hosts")),
             (given / "bin", Path(_LAUNCHERS)),
         ]
-        return [
-            self._bubblewrap,
-            *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
-            *("--proc", "/proc", "--dev", "/dev"),
-            *("--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"),
-            *(part for source, path in read_only for part in ("--ro-bind-try", str(source), str(path))),
-            *("--bind", str(folder), place, "--chdir", place, "--hostname", "sandbox"),
-            *(
-                part
-                for source, path in self._setting.inside
-                for part in ("--ro-bind-try", str(source), str(path))
-            ),
+        mounts = [
+            *("--dev", "/dev", "--bind", temporary, "/tmp", "--bind", temporary, "/dev/shm"),
+            *_read_only(read_only),
+            *("--bind", str(folder), str(place)),
+            *_read_only(self._layout.inside),
             *("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
         ]
+        isolation = ("--unshare-all", "--new-session", "--hostname", "sandbox")
+        return bubblewrap(self._bubblewrap, isolation, mounts, place)
+
+
+def _read_only(paths: _ReadOnly) -> list[str]:
+    return [word for source, place in paths for word in ("--ro-bind-try", str(source), str(place))]

@@ -33,19 +33,21 @@ from reviewtui.records import (
     hash_for_wording,
 )
 
-# What a check counts as for one answer: the machine's result, unless people waived or overruled it.
-
 NO_RESULT: tuple[CheckStatus, ...] = ("not_run", "unsure")
+L = TypeVar("L", bound=Label)
+Slot = tuple[str, int]  # A model and a repeat.
 
 
 class Ruling(NamedTuple):
+    """What a check counts as for one answer: the machine's result, unless people overruled it."""
+
     machine: CheckStatus
     overrules: tuple[Overrule, ...] = ()  # One for each reviewer, in name order.
     is_outdated: bool = False  # The machine's result is to be redone.
 
     @property
     def status(self) -> CheckStatus:
-        """The majority's word. A split leaves the check without a result, so that its answer is pending."""
+        """The majority's verdict. A split leaves the check without a result, so its answer is pending."""
         if not self.overrules:
             return self.machine
         lead = sum(1 if each.passed else -1 for each in self.overrules)
@@ -71,7 +73,7 @@ class Ruling(NamedTuple):
         ]
 
 
-def with_waived(result: CheckResult, names: Collection[str]) -> CheckResult:
+def _with_waived(result: CheckResult, names: Collection[str]) -> CheckResult:
     """The result as it is with these tests off its list."""
     if not (tests := result.tests) or not names:
         return result
@@ -91,12 +93,6 @@ def without_waiver(result: CheckResult) -> CheckResult:
         return replace(result, waived=())
     tests = Tests(tests.passed, tests.of + len(result.waived), (*tests.failed, *result.waived))
     return replace(result, status="failed", cause=result.cause or "tests", tests=tests, waived=())
-
-
-# What currently counts for one case, rebuilt from its records.
-
-L = TypeVar("L", bound=Label)
-Slot = tuple[str, int]  # A model and a repeat.
 
 
 def as_saved(text: str) -> str:
@@ -212,7 +208,7 @@ class Evidence:
         return [self.answers[slot] for slot in sorted(self.answers) if slot[0] == model]
 
     def absent_repeats(self, model: str) -> set[int]:
-        """Those that a model was asked for, and whose answer failed, is stale, or was never reached."""
+        """The repeats that a model was asked for, and whose answer failed, is stale, or was never reached."""
         absent = {repeat for name, repeat in (*self.failures, *self.stale) if name == model}
         if model in self.setups and (absent or model in self._models):
             wanted = range(1, self.setups[model].repeats.get(self.case.category, 0) + 1)
@@ -220,6 +216,7 @@ class Evidence:
         return absent
 
     def has_rival(self, answer: Answer) -> bool:
+        """Whether another model has an answer for the same repeat."""
         return any((model, answer.ref.repeat) in self.answers for model in self._models - {answer.ref.model})
 
     def is_current(self, ref: Ref) -> bool:
@@ -275,7 +272,7 @@ class Evidence:
         # Only a failure tells which check a test belongs to.
         results = (each for each in self._results.values() if each.check == result.check and each.tests)
         failed = {name for each in results if each.tests for name in each.tests.failed}
-        return with_waived(result, set(filter(self.case.is_waived, failed)))
+        return _with_waived(result, set(filter(self.case.is_waived, failed)))
 
     def is_outdated(self, result: CheckResult, check: Check) -> bool:
         """Whether an older grader made it, or a part of the case that it rests on has changed."""
@@ -314,7 +311,7 @@ class Evidence:
         return next((check for check, own in self._check_hashes.items() if own == overrule.check), None)
 
     def has_real_result(self, like: CheckResult) -> bool:
-        """Whether that answer and check have one, by that grader or a newer."""
+        """Whether its answer and check have a result other than `not_run`, by its grader or a newer."""
         known = self._results.get((like.ref, like.check))
         return known is not None and known.status != "not_run" and known.grader >= like.grader
 
@@ -374,7 +371,7 @@ class Evidence:
         return mark.note or next(notes, None)
 
     def for_todays_wording(self, answer: Answer) -> Answer:
-        """A reply to today's prompt. A 'yes' that was right for an earlier one must not keep its marks."""
+        """The answer, with a new hash if its text was also given to an earlier prompt, whose marks stay."""
         earlier = self.history.get(answer.ref)
         if not (earlier and self.is_reworded(earlier)):
             return answer
@@ -382,5 +379,5 @@ class Evidence:
         return replace(answer, ref=replace(answer.ref, hash=own_hash))
 
     def replacing(self, answer: Answer) -> Answer:
-        """The answer as it is stored: knowing which texts it replaces."""
+        """The answer, ready to store: with the hashes of the texts that it replaces."""
         return replace(answer, replaces=self.rival_texts((answer.ref.model, answer.ref.repeat)))

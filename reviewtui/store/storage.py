@@ -1,4 +1,4 @@
-"""One small TinyDB file, written whole or not at all."""
+"""The store's files on disk: each is read and written whole, and others' changes to them are noticed."""
 
 import json
 import os
@@ -160,17 +160,16 @@ class AtomicStorage(Storage):
         self._tables = data
 
 
-# Tells the workspace that was opened from whatever is at its path now.
+class StoreLocation:
+    """Notices that the workspace or its store was moved, deleted or replaced since it was opened."""
 
-
-class Anchor:
     def __init__(self, store: Path) -> None:
         self._store, self._root = store, store.parent
         self._opened: os.stat_result | None = None
         self._had_store = store.is_dir()
         with suppress(OSError):
             self._opened = self._root.stat()
-            # While a deleted folder is held open, no new one gets its number. Windows cannot, and need not.
+            # While a deleted folder is held open, no new one gets its inode. Windows cannot, and need not.
             weakref.finalize(self, os.close, os.open(self._root, os.O_RDONLY))
 
     def require(self) -> None:
@@ -192,9 +191,6 @@ class Anchor:
             return False
 
 
-# Notices what other processes write to the store, without looking at any record's file.
-
-
 def _stamp_at(folder: str) -> int | None:
     try:
         return stamp(Path(folder).stat())
@@ -202,8 +198,11 @@ def _stamp_at(folder: str) -> int | None:
         return None
 
 
-class Changes:
-    """Both reviewtui and git replace a file whole, which changes the stamp of its writer's folder."""
+class OutsideChanges:
+    """Notices what other processes write to the store, without looking at any record's file.
+
+    Both reviewtui and git replace a file whole, which changes the stamp of its writer's folder.
+    """
 
     def __init__(self, list_folders: Callable[[], list[str]]) -> None:
         self._list_folders = list_folders

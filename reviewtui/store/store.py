@@ -23,9 +23,9 @@ from reviewtui.files.names import is_portable, portable_name
 from reviewtui.records import Answer, AnyRecord, Area, Naming, Record, Ref, Setup
 from reviewtui.store.storage import (
     FIRST_FORMAT,
-    Anchor,
     AtomicStorage,
-    Changes,
+    OutsideChanges,
+    StoreLocation,
     damaged,
     raise_format,
     read_json,
@@ -38,12 +38,15 @@ from reviewtui.text import digest, to_json
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-# Model names. Records keep the key they were written under, so a rename rewrites nothing.
-
 R = TypeVar("R", bound=Record)
+_LOCK_SECONDS = 20
+_CASES_LOCK_SECONDS = 120  # An import holds it while it writes all of its cases.
+_ROSTER, _SETUPS = ("names",), ("setups",)
 
 
 class Roster:
+    """Models' names. Records keep the key that they were written under, so a rename rewrites nothing."""
+
     def __init__(self, records: Iterable[Record]) -> None:
         every = [record for record in records if isinstance(record, Naming)]
         self.namings = {naming.key: naming for naming in every}
@@ -80,19 +83,13 @@ class Roster:
 
 
 def with_models(record: R, convert: Callable[[str], str]) -> R:
+    """The record, with the name of each model in it converted."""
     changes = {
         field: replace(ref, model=convert(ref.model))
         for field in ("ref", "second", "beside", "copied_from")
         if isinstance(ref := getattr(record, field, None), Ref)
     }
     return replace(record, **changes)
-
-
-# Records on disk: store/<area>/<writer>/<case>.json, each file with one writer.
-
-LOCK_SECONDS = 20
-CASES_LOCK_SECONDS = 120  # An import holds it while it writes all of its cases.
-_ROSTER, _SETUPS = ("names",), ("setups",)
 
 
 def now() -> str:
@@ -108,8 +105,10 @@ class Store:
         self._scratch = self._local / "partial"
         self._writer = ""
         self._locks: dict[str, BaseFileLock] = {}  # Kept, so that a thread can take one again that it holds.
-        self.anchor = Anchor(folder)
-        self.changes = Changes(lambda: [each for area in get_args(Area) for each in self._writers(area)])
+        self.anchor = StoreLocation(folder)
+        self.changes = OutsideChanges(
+            lambda: [each for area in get_args(Area) for each in self._writers(area)]
+        )
         self.touched: set[str] = set()  # The cases that this process has written to.
         self._listed: dict[str, tuple[int, list[str]]] = {}
         self.appends = 0  # By this process, for whatever keeps a summary of the records.
@@ -181,7 +180,7 @@ class Store:
         return [each for each in answers if self.roster.was_named(each.ref.model, name)]
 
     def restore(self, models: Iterable[str], *, dry_run: bool = False) -> list[str]:
-        """Brings back those that were forgotten, and returns them."""
+        """Brings back those of the models that were forgotten, and returns them."""
         forgotten = sorted(self.roster.forgotten.intersection(models))
         for model in forgotten:
             if dry_run:
@@ -252,11 +251,9 @@ class Store:
         """The names of a writer's files, listed again only when the folder has changed."""
         current = settled_stamp(Path(writer).stat(), time.time_ns())
         if writer not in self._listed or self._listed[writer][0] != current:
-            names = os.listdir(writer)  # noqa: PTH208
-            self._listed[writer] = (
-                current,
-                [name for name in names if name[-5:] == ".json" and name[0] != "."],
-            )
+            listed = os.listdir(writer)  # noqa: PTH208
+            names = [name for name in listed if name[-5:] == ".json" and name[0] != "."]
+            self._listed[writer] = (current, names)
         return self._listed[writer][1]
 
     def _open(self, path: Path) -> TinyDB:
@@ -280,10 +277,10 @@ class Store:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        with self._holding("lock", LOCK_SECONDS), self._saving():
+        with self._holding("lock", _LOCK_SECONDS), self._saving():
             # Git may have taken the fixed files away, and the lock must stay out of a commit.
             if not (self._writer and (self.folder / ".gitignore").exists()):
-                self._writer = self._enrol()
+                self._writer = self._set_up_writer()
             yield
 
     @contextmanager
@@ -291,7 +288,7 @@ class Store:
         """The lock on the case files. It is not the records' lock, so that a mark never waits for it."""
         with self._locked():
             pass
-        with self._holding("cases-lock", CASES_LOCK_SECONDS):
+        with self._holding("cases-lock", _CASES_LOCK_SECONDS):
             yield
 
     def cases_version(self) -> bytes:
@@ -335,7 +332,7 @@ class Store:
                 f"Free some space or make {self.folder} writable, then try again.",
             ) from None
 
-    def _enrol(self) -> str:
+    def _set_up_writer(self) -> str:
         """Makes the store's fixed files, and returns this clone's writer id."""
         seed = self._local / "writer"
         fixed = {

@@ -23,6 +23,7 @@ from reviewtui.files import cache
 from reviewtui.files.atomic import write_whole
 from reviewtui.files.bounds import links_out, require_inside
 from reviewtui.files.cache import Index, stamp_of
+from reviewtui.files.git import run_git
 from reviewtui.files.names import answer_path, portable_name
 from reviewtui.records import MAX_ANSWER_BYTES, Answer, Area, Failure, Record, Setup
 from reviewtui.store.evidence import Evidence
@@ -67,13 +68,13 @@ class Workspace:
         """The folder as it is now. This changes nothing, so another thread may call it."""
         self.store.anchor.require()
         fresh = Workspace(self.root, self.reviewer)
-        if any(not problem.warning for problem in fresh.problems):
+        if fresh._errors():
             fresh._catalogue, fresh.cases, fresh.settings = self._catalogue, self.cases, self.settings
         return fresh
 
     def adopt(self, fresh: "Workspace") -> list[Problem]:
-        """The second half of `reload`, which is quick."""
-        errors = [problem for problem in fresh.problems if not problem.warning]
+        """Takes over what `read_afresh` found, and returns its errors. Unlike that, it is quick."""
+        errors = fresh._errors()
         self._catalogue, self.cases, self.settings = fresh._catalogue, fresh.cases, fresh.settings
         self.problems = self.problems if errors else fresh.problems
         self.store.roster, self._stamped = fresh.store.roster, None
@@ -115,8 +116,11 @@ class Workspace:
         )
         return [Problem(path.relative_to(self.root).as_posix(), message, warning=True) for path in copies]
 
+    def _errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if not problem.warning]
+
     def require_valid(self) -> None:
-        if errors := [problem for problem in self.problems if not problem.warning]:
+        if errors := self._errors():
             raise UserError(
                 f"The workspace has {count(len(errors), 'error')}.", "\n".join(map(str, self.problems))
             )
@@ -130,12 +134,9 @@ class Workspace:
 
     def _git_user(self) -> str:
         try:
-            asked = subprocess.run(
-                ["git", "config", "user.name"], cwd=self.root, capture_output=True, timeout=5
-            )
-        except (OSError, subprocess.TimeoutExpired):
+            return run_git(self.root, "config", "user.name", timeout=5).decode(errors="replace").strip()
+        except (UserError, OSError, subprocess.TimeoutExpired):
             return ""
-        return asked.stdout.decode(errors="replace").strip()
 
     @cached_property
     def setups(self) -> dict[str, Setup]:
@@ -288,13 +289,10 @@ class Workspace:
                 )
 
 
-# Answers as files in the import layout.
-
-
 def write_answer_file(
     root: Path, folder: Path, evidence: Evidence, answer: Answer, *, is_copy: bool = False
 ) -> Problem | None:
-    """Writes an answer's file, over another only if the store has that text, so that no edit is lost."""
+    """Writes an answer in the import layout. It replaces a file only if the store has that file's text."""
     ref = answer.ref
     path = folder / answer_path(ref.model, evidence.case.id, ref.repeat)
     if links_out(root, [path]):

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import ANY
 
 import pytest
 
@@ -66,8 +67,7 @@ def test_no_write_follows_a_link_out(tmp_path, name, target):
             ("export", "cards"),
             ("export", "page.html", "--format", "html"),
         ):
-            done = subprocess.run([*PROGRAM, *map(str, command)], cwd=root, capture_output=True, text=True)
-            assert "Traceback" not in done.stderr
+            run(root, *command, expect=ANY)
     assert sorted(each.name for each in outside.rglob("*")) == ["file", "folder"]
     assert (outside / "file").read_text() == CANARY
 
@@ -112,7 +112,8 @@ def test_a_repository_is_read_only_once_it_is_named(pulled, word):
     assert "You have not agreed" in run(root, "import", "answers").stderr
     run(root, "run", "agent", "--command", "cat notes", expect=1)
     run(root, "lint")
-    assert reply_to(root, ["check"], "no") == 0
+    if word == "asked":
+        assert reply_to(root, ["check"], "no") == 0
     assert result(root).status == "not_run" and CANARY not in stored_text(root)
     if word == "asked":
         reply_to(root, ["check"], "yes")

@@ -1,5 +1,6 @@
 """Scripted judges, and the workspaces that they judge. An answer is right if it says GOOD."""
 
+import asyncio
 import json
 import re
 
@@ -51,11 +52,19 @@ def build(root, cases=1, **case):
     add_answers(root, answers)
 
 
+def _runner():
+    """Tests of the screen call `judge` inside their own event loop, where the command cannot start one."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return run
+    return run_process
+
+
 def judge(root, script, *options, name="j1", expect=0):
     """What the command printed, and the requests that it made."""
     with Server(script) as server:
-        # Tests of the screen call this inside their own event loop.
-        done = run_process(root, "judge", name, "--base-url", server.url, *options, expect=expect)
+        done = _runner()(root, "judge", name, "--base-url", server.url, *options, expect=expect)
     return done.stdout + done.stderr, server.bodies
 
 

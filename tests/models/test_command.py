@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from tests.cli.stoppable import STOPPABLE
 from tests.models.asking import add_cases, answers, configure, failures
 from tests.support import add_answers, add_case, needs_sandbox, run
 from tests.terminal import Terminal, eventually
@@ -74,7 +75,7 @@ def test_unread_input_and_a_background_process_hold_nothing_up(tmp_path, sleeper
 
 def test_a_timeout_ends_the_whole_group(tmp_path, sleeper):
     add_cases(tmp_path, "a")
-    configure(tmp_path, m={"command": f"trap '' TERM; {sleeper.command} & wait", "timeout": 1})
+    configure(tmp_path, m={"command": f"trap '' TERM; {sleeper.command} & wait", "timeout": 0.3})
     run(tmp_path, "run", "m", "--trust-commands")
     assert answers(tmp_path)["a"].finish_reason == "timeout" and sleeper.has_ended()
 
@@ -85,7 +86,7 @@ def test_it_ends_when_reviewtui_does_and_leaves_no_folder(tmp_path, sleeper, num
     add_cases(root := tmp_path / "work", "a")
     (temporary := tmp_path / "tmp").mkdir()
     arguments = ("run", "m", "--command", f"{sleeper.command} & wait", *flags)
-    with Terminal(root, *arguments, env={"TMPDIR": str(temporary)}) as terminal:
+    with Terminal(root, *arguments, env={"TMPDIR": str(temporary)}, program=STOPPABLE) as terminal:
         terminal.wait_until(sleeper.is_running)
         terminal.process.send_signal(number)
         assert terminal.exit_code() == (-9 if number == signal.SIGKILL else 130)

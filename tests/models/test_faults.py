@@ -13,7 +13,7 @@ from tests.models.asking import add_cases, answers, attempts, configure, failure
 from tests.support import cards, run
 
 
-def test_passing_faults_are_tried_again(tmp_path):
+def test_passing_faults_are_tried_again(tmp_path, quick_retries):
     faults = {str(status): error(status) for status in (408, 409, 429, 500, 502, 503, 529)} | {
         "hang-up": HANG_UP,
         "error-in-200": Raw(200, {"error": {"message": "Busy", "code": 502}}),
@@ -86,7 +86,7 @@ def test_a_model_that_halts_says_so_once_and_the_other_goes_on(tmp_path, reply, 
     assert len(answers(tmp_path)) == 6 and "Still missing: 6 answers" in done.stderr
 
 
-def test_an_endpoint_that_is_not_running_stops_its_model(tmp_path):
+def test_an_endpoint_that_is_not_running_stops_its_model(tmp_path, quick_retries):
     add_cases(tmp_path, *"abcdefgh")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -91,7 +91,7 @@ def text_in(body):
 
 
 @needs_shared_data
-def test_every_recorded_llama_reply(tmp_path):
+def test_every_recorded_llama_reply(tmp_path, quick_retries):
     replies = {path.stem: recorded(path) for path in (SHARED_DATA / "llama-replies").glob("*.body")}
     for name in ("wrong-key", "wrong-path"):
         reply = replies.pop(name)

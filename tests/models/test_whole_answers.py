@@ -35,7 +35,7 @@ def waits(monkeypatch):
 
 
 @pytest.mark.parametrize("source", ["run", "import"])
-def test_only_a_known_good_ending_is_whole(tmp_path, source):
+def test_only_a_known_good_ending_is_whole(tmp_path, quick_retries, source):
     endings = {f"c{number}": each for number, each in enumerate((*FAILED, *CUT_OFF, *WHOLE))}
     if source == "run":
         play(tmp_path, {name: completion("Half", each) for name, each in endings.items()}, expect=1)

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from reviewtui.cases.model import Case, Check, Repo
-from reviewtui.sandbox.git import FILE, LINK, PROGRAM, Checkout, Entry, Git
+from reviewtui.sandbox.git import FILE, LINK, PROGRAM, Checkout, Git, TreeEntry
 from reviewtui.sandbox.shell import Shell
 from tests.checks.commands import run_command
 from tests.repository import NEW, OLD
@@ -131,7 +131,7 @@ def test_a_reused_tree_holds_exactly_its_files_whatever_ran_in_it(repo, tmp_path
     for turn in range(40):
         names = chance.choice([("a", "b/x", "b/c/d"), ("a/x", "b"), ("a", "b/c", "e")])
         entries = {
-            name: Entry(chance.choice([FILE, FILE, PROGRAM, LINK]), chance.choice([b"1\n", b"2\n"]))
+            name: TreeEntry(chance.choice([FILE, FILE, PROGRAM, LINK]), chance.choice([b"1\n", b"2\n"]))
             for name in names
         }
         (trash := tmp_path / f"trash-{turn}").mkdir()

@@ -1,5 +1,6 @@
 """Whatever an answer writes or leaves behind, it gets a result and its folder is removed."""
 
+import itertools
 import os
 import sys
 import tempfile
@@ -14,14 +15,17 @@ from reviewtui.text import MB
 from tests.support import needs_sandbox
 
 pytestmark = [needs_sandbox, pytest.mark.parametrize("sandboxed", [True, False])]
-PRELUDE = "import os, tempfile, time\nfrom pathlib import Path\nDATA = os.urandom(4_000_000)\n"
+PRELUDE = "import os, tempfile, time\nfrom pathlib import Path\nDATA = os.urandom(1_000_000)\n"
 
 
 @pytest.fixture
 def python(tmp_path, monkeypatch, sandboxed):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(limits, "MAX_DISK", 20 * MB)
+    monkeypatch.setattr(limits, "MAX_DISK", 5 * MB)
+    # The disk's free space also moves with what other tests write, so it is held still.
+    monkeypatch.setattr(limits.Usage, "_free", lambda _: limits.GB)
+    monkeypatch.setattr(limits, "_CALM_INTERVAL", 0)
 
     def run(code):
         with scratch_folder({"a.py": PRELUDE + code}) as folder:
@@ -35,22 +39,19 @@ def python(tmp_path, monkeypatch, sandboxed):
 @pytest.mark.parametrize(
     "code",
     [
-        "for _ in range(1500): os.mkdir('d'); os.chdir('d')",
+        "for _ in range(1100): os.mkdir('d'); os.chdir('d')",
         "os.makedirs('a/b'); Path('a/b/c').touch()\nfor p in ('a/b/c', 'a/b', 'a', '.'): os.chmod(p, 0)",
         "Path('a').write_bytes(DATA)\nfor n in range(9): os.link('a', f'a{n}')",
         "for n in range(9): open(f'sparse{n}', 'wb').truncate(10**8)",
         "os.mkfifo('pipe'); os.symlink('loop', 'loop'); open(b'\\xff', 'w')",
     ],
 )
-def test_awkward_files_are_no_fault(python, monkeypatch, code):
-    # A locked folder is charged with what other tests write.
-    monkeypatch.setattr(limits, "MAX_DISK", limits.GB if "chmod" in code else 20 * MB)
+def test_awkward_files_are_no_fault(python, code):
     assert python(code)[:2] == (0, "")
 
 
-def test_folders_deeper_than_any_path_are_removed(python, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_DISK", limits.GB)
-    assert python("for _ in range(1500): os.mkdir('folder'); os.chdir('folder')")[:2] == (0, "")
+def test_folders_deeper_than_any_path_are_removed(python):
+    assert python("for _ in range(1100): os.mkdir('folder'); os.chdir('folder')")[:2] == (0, "")
 
 
 def test_what_a_link_leads_to_is_left_alone(python, tmp_path):
@@ -66,14 +67,21 @@ def test_what_a_link_leads_to_is_left_alone(python, tmp_path):
     [
         "for n in range(8): Path(f'{n}').write_bytes(DATA)",
         "for n in range(6): Path(tempfile.gettempdir() if n % 2 else '.', f'{n}').write_bytes(DATA)",
-        "for n in range(6000): Path(f'{n}').touch()",
-        "for n in range(6000): Path(f'{n}').touch()\ntime.sleep(99)",
+        "for n in range(1500): Path(f'{n}').touch()",
+        "for n in range(1500): Path(f'{n}').touch()\ntime.sleep(99)",
         "for n in range(8): Path(f'{n}').write_bytes(DATA)\ntime.sleep(99)",
         "held = [tempfile.TemporaryFile() for _ in range(8)]\nfor f in held: f.write(DATA)\ntime.sleep(99)",
     ],
 )
 def test_disk_use_is_capped_in_total(python, code):
-    assert python(code)[:2] == (None, "Stopped: more than 0.02 GB on disk.")
+    assert python(code)[:2] == (None, "Stopped: more than 0.005 GB on disk.")
+
+
+def test_a_falling_free_space_brings_the_next_measurement_forward(python, monkeypatch):
+    free = itertools.count(limits.GB, -5 * MB)
+    monkeypatch.setattr(limits.Usage, "_free", lambda _: next(free))
+    monkeypatch.setattr(limits, "_CALM_INTERVAL", 999)
+    assert "on disk" in python("for n in range(8): Path(f'{n}').write_bytes(DATA)\ntime.sleep(99)").output
 
 
 def test_shared_memory_counts_as_disk(python, sandboxed):

@@ -71,11 +71,12 @@ def test_each_check_gets_a_fresh_folder(tmp_path):
         ("import os, time; os.close(1); os.close(2); time.sleep(999)", 0.3, "timed out"),
         ("input()", 30, "EOFError"),
         ("while True: print('x' * 999)", 30, "MB of output"),
-        ("bytearray(3_000_000_000)", 30, "2 GB of memory"),
+        ("import time; held = b'x' * 200_000_000; time.sleep(999)", 30, "0.1 GB of memory in one process"),
         ("open('big', 'wb').truncate(10**10)", 30, "File too large"),
     ],
 )
-def test_runaway_code_is_stopped(tmp_path, code, timeout, words):
+def test_runaway_code_is_stopped(tmp_path, monkeypatch, code, timeout, words):
+    monkeypatch.setattr("reviewtui.sandbox.limits.MAX_PROCESS_MEMORY", 100_000_000)
     verdict = check(tmp_path, "python3 answer.py", code, timeout)
     assert verdict.status == "failed" and words in verdict.output
     assert len(verdict.output) < KEPT_OUTPUT + 200
