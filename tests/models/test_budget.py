@@ -86,7 +86,7 @@ def test_nothing_is_sent_if_the_users_own_cap_does_not_fit(tmp_path):
 )
 def test_a_failed_request_counts_unless_it_was_turned_away(tmp_path, reply, sent):
     add_cases(tmp_path, *"abcdefghi")
-    with Server(lambda body: reply or server.closing.wait()) as server:
+    with Server(lambda body: reply or (server.closing.wait() and "Too late.")) as server:
         configure(tmp_path, m={"base_url": server.url, "price": PRICE, "timeout": 0.5})
         done = run(tmp_path, "run", "m", "--max-cost", 1, "--max-tokens", 3000, expect=1)
     assert len(server.requests) == sent and ("$0.9" in done.stdout) == (sent == 3)

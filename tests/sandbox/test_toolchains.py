@@ -78,6 +78,14 @@ def test_asdfs_shims_are_told_the_users_versions(tmp_path, monkeypatch):
     assert run(tmp_path, "some-tool")[:2] == (0, "found")
 
 
+def test_gos_library_is_compiled_before_the_check_and_lent_to_it(tmp_path, monkeypatch):
+    fill = 'mkdir "$GOCACHE"; echo compiled >"$GOCACHE/fmt-d"'
+    install(
+        monkeypatch, tmp_path / "go/bin/go", f'[ "$GOCACHE" ] && {{ {fill}; }} || cat ~/.cache/go-build/fmt-d'
+    )
+    assert run(tmp_path, "go build").output == "compiled\n"
+
+
 def test_gos_sources_are_shown_but_not_a_projects(tmp_path, monkeypatch):
     install(monkeypatch, tmp_path / "go/bin/gofmt", "")
     install(monkeypatch, tmp_path / "project/bin/tool", "")
