@@ -1,12 +1,14 @@
 """Markdown as HTML, by the screen's rules. Markup only wraps the text: every character stays, in order."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from html import escape
+from itertools import pairwise
 
 from reviewtui.answers.fences import fences
 from reviewtui.reports.render.inline import INLINE, converted
-from reviewtui.reports.render.markdown import BAR_OUTSIDE_SPANS, DIVIDER, FORMULA, HEADING, LEAD
+from reviewtui.reports.render.markdown_parser import DisplayFormula, MarkdownTable, block_at, prefix_of
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.syntax import Highlighter
 from reviewtui.text import visible
@@ -212,52 +214,48 @@ def _lines(source: Source, limit: int) -> Iterator[Html]:
     text = source.text
     while source.at < limit:
         end = source.line_end(limit)
-        line = text[source.at : end]
-        if line.isspace():
+        if text[source.at : end].isspace():
             yield source.take(end, "div.gap")
         elif start := PATCH.match(text, source.at, limit):
             yield code(source, end_of_patch(text, start, limit), "diff")
-        elif "|" in line and end < limit and DIVIDER.match(text[end : _end_of_line(text, end, limit)]):
-            yield tag("div.scroll", tag("table", _table_rows(source, limit)))
-        elif (found := FORMULA.match(text, source.at, limit)) and (
-            formula := converted(found[found.lastgroup or ""], found.lastgroup or "")
-        ):
-            yield tag("div.formula", _maths(source, found.end(), formula))
-        elif heading := HEADING.match(line):
-            yield tag("div.heading", source.take(source.at + heading.end(), "span.dim"), _inline(source, end))
+        elif isinstance(block := block_at(text, source.at, limit), MarkdownTable):
+            yield tag("div.scroll", tag("table", _table_rows(source, block)))
+        elif isinstance(block, DisplayFormula):
+            end, formula = source.at + len(block.source), converted(block.latex, block.kind)
+            yield tag("div.formula", _maths(source, end, formula)) if formula else source.take(end, "div")
         else:
-            yield _line(source, line, end)
+            yield _line(source, end)
 
 
-def _end_of_line(text: str, start: int, limit: int) -> int:
-    return text.find("\n", start, limit) + 1 or limit
+def _line(source: Source, end: int) -> Html:
+    start, line = source.at, source.text[source.at : end].removesuffix("\n")
+    if (prefix := prefix_of(line.expandtabs(4))) is None:
+        return tag("div.rule", source.signs(end))
+
+    def place(column: int) -> int:
+        """A column's place in the source, whose tabs are not expanded."""
+        return start + bisect_left(range(column), column, key=lambda size: len(line[:size].expandtabs(4)))
+
+    marker_end = prefix.length - len(prefix.heading)
+    is_item = prefix.marker and not prefix.quotes and marker_end <= _DEEPEST_INDENT
+    marker = source.take(place(marker_end), "span.marker") if is_item else None
+    hashes = source.take(place(prefix.length), "span.dim") if prefix.heading else None
+    classes = ".quote" * bool(prefix.quotes) + ".heading" * bool(prefix.heading)
+    words = tag(("span" if is_item else "div") + classes, hashes, _inline(source, end))
+    return tag("div.item", marker, words) if is_item else words
 
 
-def _line(source: Source, line: str, end: int) -> Html:
-    lead = LEAD.match(line)
-    if lead and lead["marker"] and not lead["quotes"] and lead.end() <= _DEEPEST_INDENT:
-        marker = source.take(source.at + lead.end(), "span.marker")
-        return tag("div.item", marker, tag("span", _inline(source, end)))
-    return tag("div.quote" if lead and lead["quotes"] else "div", _inline(source, end))
+def _table_rows(source: Source, table: MarkdownTable) -> Iterator[Html]:
+    yield tag("tr", _cells(source, table, table.header, "th"))
+    yield tag("tr.sign", source.take(source.at + len(table.divider), "td"))
+    for row in table.rows:
+        yield tag("tr", _cells(source, table, row, "td"))
 
 
-def _table_rows(source: Source, limit: int) -> Iterator[Html]:
-    yield tag("tr", _cells(source, source.line_end(limit), "th"))
-    yield tag("tr.sign", source.take(source.line_end(limit), "td"))
-    while "|" in source.text[source.at : (end := source.line_end(limit))]:
-        yield tag("tr", _cells(source, end, "td"))
-
-
-def _cells(source: Source, end: int, element: str) -> Iterator[Html]:
-    start, line = source.at, source.text[source.at : end]
-    first, last = len(line) - len(line.lstrip()), len(line.rstrip()) - 1
-    bars = [found.start() for found in BAR_OUTSIDE_SPANS.finditer(line) if found["bar"]]
-    opening = source.signs(start + first + 1) if first in bars else None
-    for bar in bars:
-        if first < bar < last:
-            yield tag(element, opening, _inline(source, start + bar), source.signs(start + bar + 1))
-            opening = None
-    yield tag(element, opening, _inline(source, start + last + (last not in bars)), source.signs(end))
+def _cells(source: Source, table: MarkdownTable, row: str, element: str) -> Iterator[Html]:
+    at, ranges = source.at, table.cell_ranges(row.replace("\t", " "))
+    for (start, end), (following, _) in pairwise([*ranges, (len(row), len(row))]):
+        yield tag(element, source.signs(at + start), _inline(source, at + end), source.signs(at + following))
 
 
 def _inline(source: Source, end: int) -> Html:

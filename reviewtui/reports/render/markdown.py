@@ -1,21 +1,17 @@
-"""Markdown to lines, one source line at a time.
-
-A CommonMark parser must read the whole text first, and drops or renumbers what models really write.
-Here nothing is reflowed, markers stay as typed, and the rest of the text is not read until it is needed.
-"""
+"""Draws markdown as a screen's lines, each laid out only when it comes into view."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
-from itertools import islice, pairwise, takewhile
+from itertools import islice
 
 from reviewtui.answers.blocks import blocks_of
-from reviewtui.answers.fences import CODE_SPAN, MARKDOWN, Fence, fences
+from reviewtui.answers.fences import MARKDOWN, Fence, fences
 from reviewtui.answers.masking import masked_code, masked_outside_code
 from reviewtui.reports.render.grid import Grid
 from reviewtui.reports.render.inline import Mask, converted, inline, unmasked
 from reviewtui.reports.render.lines import PIECE, Line, code_rows, drawable, pieces, plain_lines
-from reviewtui.reports.render.maths import MAX_FORMULA
+from reviewtui.reports.render.markdown_parser import DisplayFormula, MarkdownTable, block_at, prefix_of
 from reviewtui.reports.render.spans import GUTTER, Row, cells, wrap
 from reviewtui.reports.render.syntax import Highlighter
 
@@ -23,52 +19,30 @@ from reviewtui.reports.render.syntax import Highlighter
 CHUNK = 400
 TABLE_CHUNK = 60
 
-# Three marks in a row are Python's prompt.
-LEAD = re.compile(r"(?P<quotes>(?: {0,3}>>?(?: |$))*)(?P<indent> *)(?P<marker>(?:[-*+]|\d{1,9}[.)]) +)?")
-HEADING = re.compile(r"#{1,6} +(?=\S)")
-_RULE = re.compile(r" {0,3}([-*_])(?: ?\1){2,80} *")
-DIVIDER = re.compile(r"(?=[^\n]{0,2000}?\|) *+\|? *+:?-++:? *+(\| *+:?-++:? *+)*+\|? *+\r?(\n|\Z)")
-_BAR = re.compile(r"\\\||(?P<bar>\|)")
-BAR_OUTSIDE_SPANS = re.compile(
-    rf"{CODE_SPAN}|\$[^\s$][^$]{{0,160}}+(?<! )\$(?!\d)|\\\(.{{1,160}}?\\\)|{_BAR.pattern}"
-)
-FORMULA = re.compile(
-    rf"(?P<indent> *)(?:\$\$(?P<display>(?:\\\$|[^$]){{1,{MAX_FORMULA}}}+)\$\$"
-    rf"|\\\[(?P<square>(?:[^\\]|\\[^\[\]]){{1,{MAX_FORMULA}}}+)\\\]) *\r?(?:\n|\Z)"
-)
-
-
-def _stretches(text: str) -> Iterator[tuple[int, int, Fence | None]]:
-    """The text as stretches of prose, each with the block that follows it."""
-    position = 0
-    for fence in fences(text):
-        yield position, fence.start, fence
-        position = fence.end
-    yield position, len(text), None
-
 
 def markdown_lines(text: str, mask: Mask = unmasked, checked: Collection[int] = ()) -> Iterator[Line]:
     """The text's lines. `checked` holds those, from 0, on which the checked blocks open."""
-    number = counted = 0
-    for position, end, fence in _stretches(text):
-        yield from _prose_lines(text, position, end, mask)
-        if fence:
-            number, counted = number + text.count("\n", counted, fence.start), fence.start
-            # Readings name their blocks by line.
-            label = f"checked, line {number + 1}" if len(checked) > 1 and number in checked else "checked"
-            yield from _code_block(text, fence, _checked_parts(text, fence, number, checked), label, mask)
+    position = number = counted = 0
+    for fence in fences(text):
+        yield from _prose_lines(text, position, fence.start, mask)
+        number, counted = number + text.count("\n", counted, fence.start), fence.start
+        # A check's result names its blocks by line, so several checked blocks show theirs.
+        label = f"checked, line {number + 1}" if len(checked) > 1 and number in checked else "checked"
+        yield from _code_block(text, fence, _checked_parts(text, fence, number, checked), label, mask)
+        position = fence.end
+    yield from _prose_lines(text, position, len(text), mask)
 
 
 def _prose_lines(text: str, position: int, end: int, mask: Mask) -> Iterator[Line]:
     while position < end:
-        source = next(pieces(text, position, end))
-        after = position + len(source)
-        block: Iterator[Line] | None = None
-        if "|" in source and source[-1] == "\n" and DIVIDER.match(text, after, min(after + PIECE, end)):
-            block = _table(pieces(text, position, end), mask)
-        elif source.lstrip(" ")[:2] in ("$$", "\\[") and (formula := FORMULA.match(text, position, end)):
-            block = _formula(formula, mask)
-        for line in block or (Line(source, partial(_prose, source, mask)),):
+        block = block_at(text, position, end)
+        if isinstance(block, str):
+            lines: Iterable[Line] = [Line(block, partial(_prose, block, mask))]
+        elif isinstance(block, DisplayFormula):
+            lines = [Line(block.source, partial(_formula, block, mask))]
+        else:
+            lines = _table(block, mask)
+        for line in lines:
             position += len(line.source)
             yield line
 
@@ -99,21 +73,17 @@ def raw_lines(text: str, mask: Mask = unmasked) -> Iterator[Line]:
 
 def _prose(source: str, mask: Mask, width: int) -> list[Row]:
     text = drawable(source).rstrip(" ")
-    if _RULE.fullmatch(text):
+    if (prefix := prefix_of(text)) is None:
         return [[("─" * width, "faint")]]
-    lead = LEAD.match(text)
-    assert lead
-    depth, marker = lead["quotes"].count(">"), lead["marker"] or ""
+    depth = prefix.quotes.count(">")
     quotes = [("▎ " * min(depth, width // 8), f"{GUTTER} faint")] if depth else []
-    indent = lead["indent"][: width // 3]
-    body, role = text[lead.end() :], "dim" if depth else ""
-    row = [(indent, ""), (marker.replace("*", "•"), "accent")]
-    # Further in, it is a comment in code that has no fence.
-    if len(lead["indent"]) < 4 and (heading := HEADING.match(body)):
-        row.append((heading[0], "faint"))
-        body, role = body[heading.end() :], "heading"
-    hanging = [*quotes, (" " * min(len(indent) + len(marker), width // 2), GUTTER)]
-    return wrap(row + inline(body, mask, role), width, quotes, hanging)
+    indent, role = prefix.indent[: width // 3], "dim" if depth else ""
+    row = [(indent, ""), (prefix.marker.replace("*", "•"), "accent")]
+    if prefix.heading:
+        row.append((prefix.heading, "faint"))
+        role = "heading"
+    hanging = [*quotes, (" " * min(len(indent) + len(prefix.marker), width // 2), GUTTER)]
+    return wrap(row + inline(text[prefix.length :], mask, role), width, quotes, hanging)
 
 
 def _code_block(
@@ -175,60 +145,37 @@ def _chunk(sources: Iterator[str], most: int) -> list[str]:
     return chunk
 
 
-def _cells(source: str, columns: int) -> list[str]:
-    """A row's cells. A bar in code or in a formula ends one only if the row adds up that way."""
-    text = drawable(source).strip()
-    for pattern in (_BAR, BAR_OUTSIDE_SPANS):
-        bars = [found.start() for found in pattern.finditer(text) if found["bar"]]
-        parts = [text[start + 1 : end].strip() for start, end in pairwise([-1, *bars, len(text)])]
-        parts = parts[text.startswith("|") : -1 if bars and bars[-1] == len(text) - 1 else None]
-        if len(parts) == columns:
-            break
-    # In a formula, \| is a norm.
-    return [part if "$" in part or "\\(" in part else part.replace("\\|", "|") for part in parts] or [""]
+def _table(table: MarkdownTable, mask: Mask) -> Iterator[Line]:
+    right = {column for column, rule in enumerate(table.rules) if re.fullmatch("-+:", rule)}
 
-
-def _is_table_row(source: str) -> bool:
-    return "|" in source and len(source) <= PIECE - 200
-
-
-def _table(remaining: Iterator[str], mask: Mask) -> Iterator[Line]:
-    header, divider = next(remaining), next(remaining)
-    rules = re.findall(":?-+:?", divider)
-    right = {column for column, rule in enumerate(rules) if re.fullmatch("-+:", rule)}
+    def cells_of(source: str, role: str = "") -> list[Row]:
+        text = drawable(source)
+        parts = (text[start:end].strip() for start, end in table.cell_ranges(text))
+        # In a formula, \| is a norm.
+        unescaped = (part if "$" in part or "\\(" in part else part.replace("\\|", "|") for part in parts)
+        return [inline(part, mask, role) for part in unescaped]
 
     def grid_for(sources: list[str]) -> Grid:
-        rows = [[inline(cell, mask, "strong") for cell in _cells(header, len(rules))]]
-        rows += [[inline(cell, mask) for cell in _cells(source, len(rules))] for source in sources]
-        return Grid(rows, right=right)
+        return Grid([cells_of(table.header, "strong"), *map(cells_of, sources)], right=right)
 
     def layout(grid: Callable[[], Grid], index: int | None, width: int) -> list[Row]:
         return grid().rule(width) if index is None else grid().row(index, width)
 
-    body = takewhile(_is_table_row, remaining)
-    sources = _chunk(body, TABLE_CHUNK)
+    sources = _chunk(table.rows, TABLE_CHUNK)
     grid = cache(partial(grid_for, sources))
-    yield Line(header, partial(layout, grid, 0))
-    yield Line(divider, partial(layout, grid, None))
+    yield Line(table.header, partial(layout, grid, 0))
+    yield Line(table.divider, partial(layout, grid, None))
     while sources:
         yield from (Line(source, partial(layout, grid, index)) for index, source in enumerate(sources, 1))
-        sources = _chunk(body, TABLE_CHUNK)
+        sources = _chunk(table.rows, TABLE_CHUNK)
         grid = cache(partial(grid_for, sources))
 
 
-def _formula(found: re.Match[str], mask: Mask) -> Iterator[Line] | None:
-    source, kind = found[0], found.lastgroup or ""
-    # These show that the opening was a stray, or the end of a formula that began within a line.
-    if re.search(r"```|~~~|\n\s*\n", source):
-        return None
-
-    def layout(width: int) -> list[Row]:
-        formula = converted(found[kind], kind)
-        indent = [(" " * min(len(found["indent"]) + 2, width // 4), GUTTER)] if formula else []
-        lines = (formula or source.removesuffix("\n")).split("\n")
-        shown = (masked_outside_code(drawable(line), mask) for line in lines)
-        return [
-            row for line in shown for row in wrap([(line, "maths" if formula else "")], width, indent, indent)
-        ]
-
-    return iter([Line(source, layout)])
+def _formula(block: DisplayFormula, mask: Mask, width: int) -> list[Row]:
+    formula = converted(block.latex, block.kind)
+    indent = [(" " * min(block.indent + 2, width // 4), GUTTER)] if formula else []
+    lines = (formula or block.source.removesuffix("\n")).split("\n")
+    shown = (masked_outside_code(drawable(line), mask) for line in lines)
+    return [
+        row for line in shown for row in wrap([(line, "maths" if formula else "")], width, indent, indent)
+    ]

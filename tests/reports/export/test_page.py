@@ -25,7 +25,7 @@ PIECES = [
     *("```", "```python\n", "\n```\n", "~~~", "`", "**", "*", "***", "# ", "> ", "- ", "1. ", "|"),
     *("\n|a|b|\n|-|-|\n", "$", "$$", "$x^2$", "\\(", "\\)", "\\[", "\\]", "\\frac{1}{2}", "python\nCopy\n"),
     *("diff --git a b\n", "--- a\n+++ b\n", "@@ -1 +1 @@\n", "+", "<<<<<<< SEARCH\n", "=======\n"),
-    *(">>>>>>> REPLACE\n", "\n", "\n", "\n", "\n\n"),
+    *(">>>>>>> REPLACE\n", "---\n", "\n", "\n", "\n", "\n\n"),
 ]
 
 
@@ -95,6 +95,20 @@ def test_markdown_code_and_patches_are_drawn():
         for text in (patch, f"```diff\n{patch}\n```"):
             found = re.findall(r'"(added|removed)">[-+]?(\w*)', prose(text))
             assert found == [("removed", "old"), ("added", "new")]
+
+
+@pytest.mark.parametrize(
+    ("text", "element", "times"),
+    [
+        ("|a|b|\n|-|-|\n|`x|y`|\n", "<td>", 3),
+        ("* * *\n", '"rule"', 1),
+        ("  # a\n> # b\n- # c\n    # d\n", 'heading"', 3),
+        ("\t- a\n-\tb\n", '"item"', 2),
+        ("$$\n\\unknown **a**\n$$\n", "<b>", 0),
+    ],
+)
+def test_blocks_are_read_as_on_the_screen(text, element, times):
+    assert prose(text).count(element) == times
 
 
 def test_a_huge_answer_is_whole_and_plain():
