@@ -1,33 +1,22 @@
 """Differences in code: two answers side by side, and an answer against its prompt."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from difflib import SequenceMatcher
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import NamedTuple
 
 from reviewtui.answers.blocks import Block, blocks_of
 from reviewtui.answers.fences import MARKDOWN, NO_LANGUAGE, extension_for
 from reviewtui.answers.masking import masked_code
+from reviewtui.reports.render.align import LinePair, changed_words, pairs_in_order
 from reviewtui.reports.render.inline import Mask, unmasked
 from reviewtui.reports.render.lines import Line, Steps, at_once, caption, code_rows, drawable, pieces
 from reviewtui.reports.render.markdown import CHUNK
-from reviewtui.reports.render.spans import Row, emphasised, padded, plain
+from reviewtui.reports.render.spans import Row, emphasised, levelled, plain
 from reviewtui.reports.render.syntax import Highlighter
 from reviewtui.text import count
 
-# Matching takes quadratic time, so long code is compared a window at a time.
-WINDOW = 500
-_WORD = re.compile(r"\w+|\s+|.")
-_MAX_WORDS = 200
-# With more pairs of equal words than this, those that recur are passed over, which bounds the time.
-_MAX_PAIRS, _RECURRING = 1000, 4
 _LINES_A_STEP = 100
-
-# A line of the old code and one of the new, either of which may be missing.
-Match = tuple[int | None, int | None]
 
 
 class Code(NamedTuple):
@@ -57,7 +46,7 @@ class Diff:
     def __init__(self, old: Code, new: Code, mask: Mask = unmasked) -> None:
         self._codes, self._mask = (old, new), mask
         self._lines: list[list[str]] = [[], []]
-        self._matches: list[Match] = []
+        self._matches: list[LinePair] = []
         self._changed = [0, 0]
         self._highlighters: dict[tuple[int, int], Highlighter] = {}
         self._is_compared = False
@@ -74,15 +63,12 @@ class Diff:
                 own += more
                 yield None
         self._lines, self._matches, self._changed = lines, [], [0, 0]
-        for match in _aligned(*lines):
+        for match in pairs_in_order(*lines):
             self._matches.append(match)
             if not self._same(match):
                 for side in (0, 1):
                     self._changed[side] += match[side] is not None
-            if match[0] is not None:
-                yield match[0], len(lines[0])
-            else:
-                yield None
+            yield None if match[0] is None else (match[0], len(lines[0]))
         self._is_compared = True
 
     def _highlighter(self, side: int, chunk: int) -> Highlighter:
@@ -94,11 +80,11 @@ class Diff:
             self._highlighters[side, chunk] = Highlighter(lines, self._codes[side].language)
         return self._highlighters[side, chunk]
 
-    def _same(self, match: Match) -> bool:
+    def _same(self, match: LinePair) -> bool:
         old, new = match
         return old is not None and new is not None and self._lines[0][old] == self._lines[1][new]
 
-    def _rows(self, match: Match, side: int, signs: str, width: int) -> list[Row]:
+    def _rows(self, match: LinePair, side: int, signs: str, width: int) -> list[Row]:
         index, other = match[side], match[1 - side]
         if index is None:
             return []
@@ -111,7 +97,7 @@ class Diff:
             row = emphasised(row, changed, f"{tint}-word")
         return code_rows(row, width, [(f"{signs[side]} ", ("bad", "good")[side])], tint)
 
-    def _line(self, layout: Callable[[int], list[Row]], match: Match, side: int) -> Line:
+    def _line(self, layout: Callable[[int], list[Row]], match: LinePair, side: int) -> Line:
         index = match[side]
         return Line(
             "" if index is None else self._lines[side][index] + "\n", layout, lambda: self._codes[side].text
@@ -120,14 +106,14 @@ class Diff:
     def side(self, side: int) -> Iterator[Line]:
         """One half of a side-by-side view. Both halves have the same rows at the same width."""
 
-        def layout(match: Match, width: int) -> list[Row]:
+        def layout(match: LinePair, width: int) -> list[Row]:
             both = [self._rows(match, each, "<>", width) for each in (0, 1)]
-            return both[side] + [padded([], width)] * (len(both[1 - side]) - len(both[side]))
+            return levelled(both, side, width)
 
         at_once(self.compare())
         differ = any(self._changed)
         summary = f"{count(self._changed[side], 'line')} only here" if differ else "no difference"
-        yield Line("", lambda width: [caption([(summary, "dim")]).rows(width)[0]])
+        yield Line("", lambda width: caption([(summary, "dim")]).rows(width)[:1])
         yield from (self._line(partial(layout, match), match, side) for match in self._matches)
 
     def unified(self) -> Iterator[Line]:
@@ -145,37 +131,3 @@ class Diff:
                 yield from [old] if match[0] is not None else []
                 added += [new] if match[1] is not None else []
         yield from added
-
-
-def _aligned(old: list[str], new: list[str]) -> Iterator[Match]:
-    a = b = 0
-    while a < len(old) or b < len(new):
-        if a < len(old) and b < len(new) and old[a] == new[b]:
-            yield a, b
-            a, b = a + 1, b + 1
-            continue
-        steps = SequenceMatcher(None, old[a : a + WINDOW], new[b : b + WINDOW]).get_opcodes()
-        # A change at a window's end may be only the cut, so the next window starts before it.
-        if len(steps) > 1 and steps[-1][0] != "equal" and min(steps[-1][1], steps[-1][3]) > WINDOW // 4:
-            steps.pop()
-        for _, a_start, a_end, b_start, b_end in steps:
-            yield from zip_longest(range(a + a_start, a + a_end), range(b + b_start, b + b_end))
-        a, b = a + steps[-1][2], b + steps[-1][4]
-
-
-def changed_words(own: str, other: str) -> list[tuple[int, int]]:
-    """Where `own` differs, if the two are alike enough for that to help."""
-    words, others = _WORD.findall(own), _WORD.findall(other)
-    if max(len(words), len(others)) > _MAX_WORDS:
-        return []
-    times = Counter(others)
-    is_heavy = sum(times[word] for word in words) > _MAX_PAIRS
-    recurring = {word for word in times if is_heavy and times[word] > _RECURRING}
-    steps = SequenceMatcher(recurring.__contains__, words, others, autojunk=False).get_opcodes()
-    shared = sum(
-        len("".join(words[start:end]).strip()) for kind, start, end, _, _ in steps if kind == "equal"
-    )
-    if 4 * shared < len(own.strip()) + len(other.strip()):
-        return []
-    edges = ((start, end) for kind, start, end, _, _ in steps if kind != "equal" and start < end)
-    return [(len("".join(words[:start])), len("".join(words[:end]))) for start, end in edges]

@@ -1,18 +1,13 @@
 """Changes to a repository, as a diff by file."""
 
 import re
-from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from difflib import SequenceMatcher
 from functools import cache, partial
-from itertools import pairwise, zip_longest
-from typing import NamedTuple
 
-from reviewtui.answers.edits.model import Change
+from reviewtui.answers.edits.model import Change, split_lines
 from reviewtui.answers.masking import masked_code
-from reviewtui.reports.render.diff import Match, changed_words
+from reviewtui.reports.render.align import LinePair, Stretch, changed_stretches, changed_words, hunks, paired
 from reviewtui.reports.render.inline import Mask, unmasked
 from reviewtui.reports.render.lines import PIECE, Line, blank, caption, drawable
 from reviewtui.reports.render.markdown import CHUNK
@@ -22,6 +17,7 @@ from reviewtui.reports.render.spans import (
     cells,
     clipped,
     emphasised,
+    levelled,
     padded,
     plain,
     spread,
@@ -32,113 +28,8 @@ from reviewtui.reports.render.spans import (
 from reviewtui.reports.render.syntax import Highlighter, language_of
 from reviewtui.text import count, one_line
 
-# Which lines of a file changed, grouped with their context.
-
-CONTEXT = 3
-# Matching takes up to cubic time. With no unique line to go by, a longer stretch is matched in windows.
-_WINDOW = 150
-_MAX_PAIRED = 40
-_WORD = re.compile(r"\w+")
-
-
-class Stretch(NamedTuple):
-    """Lines of the old file and of the new, which are either all the same or all changed."""
-
-    old: range
-    new: range
-    same: bool = False
-
-
-def _anchors(old: Sequence[str], new: Sequence[str], within: Stretch) -> list[tuple[int, int]]:
-    """The most lines that each side has once, and in the same order, as in patience diff."""
-    in_old, in_new = Counter(old[at] for at in within.old), Counter(new[at] for at in within.new)
-    places = {new[at]: at for at in within.new if in_new[new[at]] == 1 == in_old[new[at]]}
-    pairs = [(at, places[old[at]]) for at in within.old if old[at] in places]
-    ends: list[int] = []
-    lengths = []
-    for _, place in pairs:
-        length = bisect_left(ends, place)
-        ends[length : length + 1] = [place]
-        lengths.append(length)
-    chain: list[tuple[int, int]] = []
-    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
-        if length == len(ends) - 1 - len(chain):
-            chain.append(pair)
-    return chain[::-1]
-
-
-def _trimmed(old: Sequence[str], new: Sequence[str], stretch: Stretch) -> Stretch:
-    """The stretch without the equal lines at its ends."""
-    a, a_end, b, b_end = stretch.old.start, stretch.old.stop, stretch.new.start, stretch.new.stop
-    while a < a_end and b < b_end and old[a] == new[b]:
-        a, b = a + 1, b + 1
-    while a < a_end and b < b_end and old[a_end - 1] == new[b_end - 1]:
-        a_end, b_end = a_end - 1, b_end - 1
-    return Stretch(range(a, a_end), range(b, b_end))
-
-
-def _by_windows(old: Sequence[str], new: Sequence[str], rest: Stretch) -> Iterator[Stretch]:
-    while (rest := _trimmed(old, new, rest)).old and rest.new:
-        olds, news = rest.old[:_WINDOW], rest.new[:_WINDOW]
-        # In a long stretch, lines that recur are passed over, which bounds the time.
-        common = Counter(new[at] for at in news) if len(rest.new) > _WINDOW else Counter()
-        recurring = {line for line, times in common.items() if times > _WINDOW // 10}
-        sides = [old[at] for at in olds], [new[at] for at in news]
-        for kind, a, a_end, b, b_end in SequenceMatcher(recurring.__contains__, *sides).get_opcodes():
-            if kind != "equal":
-                yield Stretch(range(olds[0] + a, olds[0] + a_end), range(news[0] + b, news[0] + b_end))
-        rest = Stretch(range(olds.stop, rest.old.stop), range(news.stop, rest.new.stop))
-    if rest.old or rest.new:
-        yield rest
-
-
-def changed_stretches(old: Sequence[str], new: Sequence[str]) -> list[Stretch]:
-    middle = _trimmed(old, new, Stretch(range(len(old)), range(len(new))))
-    first, last = (middle.old.start - 1, middle.new.start - 1), (middle.old.stop, middle.new.stop)
-    found: list[Stretch] = []
-    for (a, b), (a_end, b_end) in pairwise([first, *_anchors(old, new, middle), last]):
-        if a_end - a > 1 or b_end - b > 1:
-            found += _by_windows(old, new, Stretch(range(a + 1, a_end), range(b + 1, b_end)))
-    return found
-
-
-def hunks(changes: Sequence[Stretch], old_length: int) -> Iterator[list[Stretch]]:
-    """Changes that lie close together, with the lines between and around them."""
-
-    def same(a: int, b: int, size: int) -> Stretch:
-        return Stretch(range(a, a + size), range(b, b + size), same=True)
-
-    hunk: list[Stretch] = []
-    for change, following in zip_longest(changes, changes[1:]):
-        if not hunk:
-            size = min(CONTEXT, change.old.start)
-            hunk.append(same(change.old.start - size, change.new.start - size, size))
-        gap = (following.old.start if following else old_length) - change.old.stop
-        goes_on = following and gap <= 2 * CONTEXT + 1
-        hunk += [change, same(change.old.stop, change.new.stop, gap if goes_on else min(CONTEXT, gap))]
-        if not goes_on:
-            yield hunk
-            hunk = []
-
-
-def paired(old: Sequence[str], new: Sequence[str], stretch: Stretch) -> Iterator[Match]:
-    """The stretch's lines in order, each beside the one that it most resembles."""
-    olds, news = stretch.old, stretch.new
-    if not stretch.same and len(olds) != len(news) and max(len(olds), len(news)) <= _MAX_PAIRED:
-        words = {at: set(_WORD.findall(new[at][:500])) for at in news}
-        for a in stretch.old:
-            own = set(_WORD.findall(old[a][:500]))
-            shares = {b: len(own & words[b]) / max(1, len(own | words[b])) for b in news}
-            if shares and shares[b := max(shares, key=shares.__getitem__)] >= 0.5:
-                yield from zip_longest(range(olds.start, a), range(news.start, b))
-                yield a, b
-                olds, news = range(a + 1, olds.stop), range(b + 1, news.stop)
-    yield from zip_longest(olds, news)
-
-
 # Two versions of one file, as numbered and highlighted lines.
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _DEFINITION = re.compile(
     r"\s*(?:(?:async|export|default|pub(?:\(\w+\))?|public|private|protected|static) ){0,4}"
     r"(?:def|class|function|func|fn|impl|struct|enum|trait|interface) [\w(<].*[:({,]\s*$"
@@ -157,7 +48,7 @@ class FileDiff:
         self._path, self._mask, contents = path, mask, (old or b"", new or b"")
         self.is_binary = any(b"\0" in content for content in contents)
         self._texts = ["" if self.is_binary else each.decode(errors="backslashreplace") for each in contents]
-        self._lines: list[list[str]] = [_LINE.findall(text) for text in self._texts]
+        self._lines = [split_lines(text) for text in self._texts]
         self._changes = changed_stretches(*self._lines)
         self.removed = sum(len(change.old) for change in self._changes)
         self.added = sum(len(change.new) for change in self._changes)
@@ -183,7 +74,7 @@ class FileDiff:
         ]
         return start, Highlighter(lines, language_of(self._path))
 
-    def _code(self, hunk: Stretch, match: Match, side: int, tint: str) -> Row:
+    def _code(self, hunk: Stretch, match: LinePair, side: int, tint: str) -> Row:
         index, other = match[side], match[1 - side]
         assert index is not None
         start, highlighter = self._highlighter(
@@ -192,18 +83,19 @@ class FileDiff:
         row, source = highlighter.row(index - start), self._lines[side][index]
         if tint and other is not None:
             twin = self._lines[1 - side][other]
-            words = changed_words(plain(row), drawable(twin[:PIECE]))
             if len(source) <= PIECE and drawable(source).rstrip() == drawable(twin[:PIECE]).rstrip():
-                row = [
-                    (drawable(masked_code(source, self._mask).translate(_BLANKS)), "")
-                ]  # Or the two would look the same.
+                # Only white space differs, so it is made visible.
+                row = [(drawable(masked_code(source, self._mask).translate(_BLANKS)), "")]
             else:
+                words = changed_words(plain(row), drawable(twin[:PIECE]))
                 row = emphasised(row, words, f"{tint}-word strong")
         if len(source) > PIECE:
             return [*row, (f" … {len(source) - PIECE:,} more characters", "warn em")]
         return [*row, (" (no final newline)", "faint em")] if tint and not source.endswith("\n") else row
 
-    def _rows(self, hunk: Stretch, match: Match, side: int, sign: str, both: bool, width: int) -> list[Row]:
+    def _rows(
+        self, hunk: Stretch, match: LinePair, side: int, sign: str, both: bool, width: int
+    ) -> list[Row]:
         """A line's rows. `sign` is blank for context, and `both` asks for its old and its new number."""
         if match[side] is None:
             return []
@@ -221,7 +113,7 @@ class FileDiff:
         rest = tinted([(" " * len(numbers), ""), (sign, tone), (f"{hang}↪", "faint")], f"{GUTTER} {paper}")
         return [padded(row, width, paper) for row in wrap(code, width, first, rest, code=True)]
 
-    def _line(self, layout: Callable[[int], list[Row]], match: Match, side: int) -> Line:
+    def _line(self, layout: Callable[[int], list[Row]], match: LinePair, side: int) -> Line:
         index = match[side]
         return Line("" if index is None else self._lines[side][index], layout, lambda: self._texts[side])
 
@@ -237,38 +129,35 @@ class FileDiff:
         if name or change is not self._changes[0]:
             yield Line("", lambda width: [clipped(row, width)])
 
-    def _walk(self) -> Iterator[Line | tuple[Stretch, Stretch]]:
-        """Each gap's line, and each stretch with the start of its hunk."""
+    def _walk(self, draw: Callable[[Stretch, Stretch], Iterator[Line]]) -> Iterator[Line]:
+        """Each hunk's gap line and its stretches. `draw` takes a hunk's first stretch and the one to draw."""
         for hunk in hunks(self._changes, len(self._lines[0])):
             yield from self._gap(hunk)
-            yield from ((hunk[0], stretch) for stretch in hunk)
+            for stretch in hunk:
+                yield from draw(hunk[0], stretch)
 
     def unified(self) -> Iterator[Line]:
-        for part in self._walk():
-            if isinstance(part, Line):
-                yield part
-                continue
-            hunk, stretch = part
+        def draw(hunk: Stretch, stretch: Stretch) -> Iterator[Line]:
             for side, sign in [(1, " ")] if stretch.same else enumerate("−+"):
                 for match in paired(self._lines[0], self._lines[1], stretch):
                     if match[side] is not None:
                         rows = partial(self._rows, hunk, match, side, sign, all(self._lines))
                         yield self._line(rows, match, side)
 
+        return self._walk(draw)
+
     def side(self, side: int) -> Iterator[Line]:
         """One half of a side-by-side view. Both halves have the same rows at the same width."""
 
-        def layout(hunk: Stretch, match: Match, signs: str, width: int) -> list[Row]:
+        def layout(hunk: Stretch, match: LinePair, signs: str, width: int) -> list[Row]:
             both = [self._rows(hunk, match, each, signs[each], False, width) for each in (0, 1)]
-            return both[side] + [padded([], width)] * (len(both[1 - side]) - len(both[side]))
+            return levelled(both, side, width)
 
-        for part in self._walk():
-            if isinstance(part, Line):
-                yield part
-                continue
-            hunk, stretch = part
+        def draw(hunk: Stretch, stretch: Stretch) -> Iterator[Line]:
             for match in paired(self._lines[0], self._lines[1], stretch):
                 yield self._line(partial(layout, hunk, match, "  " if stretch.same else "<>"), match, side)
+
+        return self._walk(draw)
 
 
 # Changes to a repository, as a diff by file.

@@ -38,6 +38,11 @@ def padded(row: Row, width: int, role: str = "") -> Row:
     return [*row, (" " * missing, f"{GUTTER} {role}")] if missing > 0 else row
 
 
+def levelled(halves: Sequence[list[Row]], side: int, width: int) -> list[Row]:
+    """One of two halves that stand side by side, filled with blank rows to the height of the other."""
+    return halves[side] + [padded([], width)] * (len(halves[1 - side]) - len(halves[side]))
+
+
 def trimmed(row: Row) -> Row:
     """The row without the blank spans at its end."""
     while row and not row[-1][0].strip():

@@ -1,6 +1,7 @@
 import random
 
-from reviewtui.reports.render.diff import WINDOW, Code, Diff, main_code
+from reviewtui.reports.render.align import WINDOW
+from reviewtui.reports.render.diff import Code, Diff, main_code
 from reviewtui.reports.render.spans import plain, width_of
 from tests.reports.render.drawing import rows_of, with_role
 

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from reviewtui.answers.edits.model import Change
-from reviewtui.reports.render.patch import Comparison, FileDiff, PatchView, changed_stretches, paired
+from reviewtui.reports.render.align import changed_stretches, paired
+from reviewtui.reports.render.patch import Comparison, FileDiff, PatchView
 from reviewtui.reports.render.spans import plain, width_of
 
 
