@@ -1,12 +1,12 @@
 """Changes to a repository, as a diff by file."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cache, partial
 
 from reviewtui.answers.edits.model import Change, split_lines
 from reviewtui.answers.masking import masked_code
+from reviewtui.checks.outline import defined_name
 from reviewtui.reports.render.align import LinePair, Stretch, changed_stretches, changed_words, hunks, paired
 from reviewtui.reports.render.inline import Mask, unmasked
 from reviewtui.reports.render.lines import PIECE, Line, blank, caption, drawable
@@ -30,10 +30,6 @@ from reviewtui.text import count, one_line
 
 # Two versions of one file, as numbered and highlighted lines.
 
-_DEFINITION = re.compile(
-    r"\s*(?:(?:async|export|default|pub(?:\(\w+\))?|public|private|protected|static) ){0,4}"
-    r"(?:def|class|function|func|fn|impl|struct|enum|trait|interface) [\w(<].*[:({,]\s*$"
-)
 _BLANKS = str.maketrans({" ": "·", "\t": "→", "\r": "␍", "\n": ""})
 # From this width there is room for the old and the new line number side by side.
 _WIDE = 70
@@ -41,6 +37,12 @@ _WIDE = 70
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def _opens_definition(line: str) -> bool:
+    """Rust's `impl` defines no name, but says as well where a change is."""
+    line = line[:200].strip()
+    return line.endswith((":", "(", "{", ",")) and (line.startswith("impl ") or bool(defined_name(line)))
 
 
 class FileDiff:
@@ -63,7 +65,7 @@ class FileDiff:
 
     def _definitions_above(self, side: int, index: int) -> Iterator[int]:
         nearby = range(min(index, len(self._lines[side]) - 1), max(-1, index - CHUNK), -1)
-        return (at for at in nearby if _DEFINITION.match(self._lines[side][at][:200]))
+        return (at for at in nearby if _opens_definition(self._lines[side][at]))
 
     def _highlighter_from(self, side: int, first: int) -> tuple[int, Highlighter]:
         """Starts at a definition where there is one, since a hunk may begin inside a string or a comment."""
