@@ -27,9 +27,13 @@ class Block(NamedTuple):
     fence: Fence
 
     @property
+    def line_above(self) -> str:
+        return self.lead_in.rstrip().rpartition("\n")[2]
+
+    @property
     def file_name(self) -> str | None:
         """The path that heads it: on its fence, on the line above, or in a comment on its first line."""
-        above = self.lead_in.rstrip().rpartition("\n")[2]
+        above = self.line_above
         names = _FILE_NAME.findall(self.fence.info[:300].replace(":", " "))
         if not names and (comment := _COMMENT_NAME.match(self.code[:300])):
             names = [comment[1]]

@@ -1,4 +1,4 @@
-"""Fenced code in markdown. Checks and the screen share this, so they agree on what a block is."""
+"""Finds the code in an answer, in fences or with broken ones. Checks and the screen share this reading."""
 
 import re
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ _CODE_SIGN = re.compile(r"[;{}]$|^[\w.\[\], ]+ ?[-+:]?= ?\S|^[\w.]+\(.*\)$|^[@#]
 _LONG_STRING = re.compile("\"\"\"|'''")
 
 
-def is_prose(line: str) -> bool:
+def _is_prose(line: str) -> bool:
     """Whether a line reads as a sentence, a list item or a heading. An indented line never does."""
     line = line[:1000].rstrip()
     return bool(_SENTENCE.match(line)) and not _STATEMENT.match(line) and not _CODE_SIGN.search(line)
@@ -65,7 +65,7 @@ def is_prose(line: str) -> bool:
 
 def is_code(line: str) -> bool:
     line = line[:1000].strip()
-    return not is_prose(line) and bool(_STATEMENT.match(line) or _CODE_SIGN.search(line))
+    return not _is_prose(line) and bool(_STATEMENT.match(line) or _CODE_SIGN.search(line))
 
 
 def _lines(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
@@ -79,7 +79,7 @@ def start_of_code(text: str, end: int) -> int | None:
     """Where the first run of lines that holds code starts."""
     start = 0
     for position, line in _lines(text, 0, end):
-        if is_prose(line.lstrip(" ") if position == 0 else line) or (position == start and not line.strip()):
+        if _is_prose(line.lstrip(" ") if position == 0 else line) or (position == start and not line.strip()):
             start = position + len(line)
         elif is_code(line):
             return start
@@ -92,7 +92,7 @@ def end_of_code(text: str, start: int, end: int) -> int:
     for position, line in _lines(text, start, end):
         if closer:
             closer = "" if closer in line else closer
-        elif position > start and is_prose(line):
+        elif position > start and _is_prose(line):
             break
         elif len(quotes := _LONG_STRING.findall(line)) % 2:
             closer = quotes[-1]
@@ -104,11 +104,11 @@ def end_of_code(text: str, start: int, end: int) -> int:
     return last
 
 
-# Fenced code in markdown. Checks and the screen share this, so they agree on what a block is.
+# Where each block starts and ends.
 
 CODE_SPAN = r"(?<!`)(?P<ticks>`{1,4})(?!`)(?P<code>.{1,1000}?)(?<!`)(?P=ticks)(?!`)"
 # Models put fences under list items and quotes at any indent, which CommonMark would read as prose.
-OPENING = re.compile(
+_OPENING = re.compile(
     r"^(?P<lead>(?:[ \t>]|(?:[-*+]|\d{1,9}[.)])[ \t]){0,80}+)"
     # A model stuck on one sign has not opened a block, and the search for its end would be slow.
     r"(?P<bar>`{3,199}+(?=[^`\n]*+$)|~{3,199}+(?=[^~\n]*+$))(?P<info>[^\n]*)$",
@@ -187,11 +187,11 @@ class _Bar(NamedTuple):
 
 def _bars(text: str, position: int, bar: str, lead: str) -> Iterator[_Bar]:
     # A fence indented much deeper than its opening is part of the code, as in a docstring.
-    deepest, furniture = len(lead) + 3, " \t>" if ">" in lead else " \t"
+    deepest, padding = len(lead) + 3, " \t>" if ">" in lead else " \t"
     while (start := text.find(bar, position)) >= 0:
         line, position = text.rfind("\n", 0, start) + 1, text.find("\n", start) + 1 or len(text)
         before, rest = text[line:start], text[start:position].lstrip(bar[0])
-        is_indent = not before.strip(furniture)
+        is_indent = not before.strip(padding)
         if bar not in rest and (len(before) <= deepest if is_indent else not rest.strip()):
             yield _Bar(line, start, position - len(rest), position, is_indent, rest.strip())
 
@@ -209,7 +209,7 @@ def _outer_closing(text: str, bars: list[_Bar]) -> _Bar | None:
     return None
 
 
-def fence_at(text: str, opening: re.Match[str]) -> Fence:
+def _fence_at(text: str, opening: re.Match[str]) -> Fence:
     """The block that opens here."""
     lead, code_start = opening["lead"], min(opening.end() + 1, len(text))
     start = opening.start("lead")
@@ -267,7 +267,7 @@ def _title_bar(text: str, position: int, copy: int) -> re.Match[str] | None:
     # A page's code follows its bar. "text" and "Copy" may as well be two lines of prose.
     first = text[found.end() : found.end() + 1000].lstrip("\r\n").partition("\n")[0]
     is_plain_text = found["info"].lower() in ("text", "txt") and not is_code(first)
-    return None if not first.strip() or is_prose(first) or is_plain_text else found
+    return None if not first.strip() or _is_prose(first) or is_plain_text else found
 
 
 def _copied(text: str, title: re.Match[str]) -> Fence:
@@ -296,8 +296,8 @@ def fences(text: str) -> Iterator[Fence]:
             fence, onward = title and _copied(text, title), place + 1
         else:
             line = text.rfind("\n", 0, place) + 1
-            opening = OPENING.match(text, line) or _AFTER_PROSE.match(text, line)
-            fence = fence_at(text, opening) if opening and opening.start("lead") >= taken else None
+            opening = _OPENING.match(text, line) or _AFTER_PROSE.match(text, line)
+            fence = _fence_at(text, opening) if opening and opening.start("lead") >= taken else None
             onward = text.find("\n", place) + 1 or len(text)
         if fence:
             yield fence

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-MAX_DEPTH = 30
+_MAX_DEPTH = 30
 _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho _ sigma tau "
     "upsilon phi chi psi omega"
@@ -67,8 +67,8 @@ class Latex:
                 return
 
     def _node(self, token: str, depth: int) -> Node:
-        if depth > MAX_DEPTH:
-            raise RecursionError(f"braces are nested more than {MAX_DEPTH} deep")
+        if depth > _MAX_DEPTH:
+            raise RecursionError(f"braces are nested more than {_MAX_DEPTH} deep")
         if token == "{":
             return self._group(depth + 1, "}")
         if len(token) == 1:

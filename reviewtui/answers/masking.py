@@ -77,11 +77,10 @@ _CLAIMING = _lazy_pattern(
 )
 
 _CAPITALISED = r"(?-i:(?!(?:AI|An?|The|I)\b)[A-Z][\w-]{0,30}(?:\.\w{1,8})?(?: [A-Z][\w-]{1,30}){0,3})"
+# A quick test that must match before the slow pattern below can.
+_UNLISTED_HINT = re.compile(r"AI|LLM|ntelligence|anguage [Mm]odel|ssistant|hat ?bot")
 # A name that no list holds, where the sentence leaves no doubt. The last group that matched is the name.
-UNLISTED_HINT = re.compile(
-    r"AI|LLM|ntelligence|anguage [Mm]odel|ssistant|hat ?bot"
-)  # Far quicker to rule out.
-UNLISTED = _lazy_pattern(
+_UNLISTED = _lazy_pattern(
     rf"(?:{_I_AM}|\bmy name is) [*_]{{0,2}}({_CAPITALISED})"
     rf"(?=[*_]{{0,2}}(?:,| and I(?: am|['’]m)) (?:an?|your) (?:[\w-]{{1,20}},? ){{0,3}}{_SURELY_AI}\b)",
     rf"(?:{_I_AM}|\bas|▒[*_]{{0,2}},) an? (?:[\w-]{{1,20}},? ){{0,3}}{_SURELY_AI}(?: assistant| model)?,? "
@@ -89,7 +88,7 @@ UNLISTED = _lazy_pattern(
 )
 
 
-def is_introduced(text: str, span: tuple[int, int], last_masked: int | None, *, only_ai: bool) -> bool:
+def _is_introduced(text: str, span: tuple[int, int], last_masked: int | None, *, only_ai: bool) -> bool:
     """Whether the name at this span is the writer's or its maker's.
 
     `last_masked` is where the last hidden name ended, since a maker often follows one. `only_ai` says
@@ -114,13 +113,13 @@ def is_introduced(text: str, span: tuple[int, int], last_masked: int | None, *, 
 # Well-known models and makers, and the words in a contestant's name that point to them.
 
 
-def key_of(name: str) -> str:
+def _key_of(name: str) -> str:
     """The same for every spelling of a name."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _names(keys: str) -> frozenset[str]:
-    return frozenset(keys.split())
+def _word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 # Words in a model's name, and the names that give that model away.
@@ -161,22 +160,24 @@ _FAMILIES = {
     "sonar perplexity pplx": "Sonar,Perplexity",
     "exaone": "EXAONE,LG AI Research",
 }
-WELL_KNOWN = frozenset(name for names in _FAMILIES.values() for name in names.split(","))
+_WELL_KNOWN = frozenset(name for names in _FAMILIES.values() for name in names.split(","))
 # These also count inside a longer word, as in tinyllama.
 _IN_COMPOUNDS = ("llama", "gpt", "qwen", "mistral", "mixtral", "gemma", "vicuna", "hermes", "deepseek")
 
 # Names that are everyday words too. They are names only with a capital.
-ALSO_WORDS = _names(
+_ALSO_WORDS = _word_set(
     "meta palm bard sonnet opus haiku llama alpaca vicuna mistral grok phi copilot orca cohere coral "
     "moonshot zephyr granite nova titan minimax falcon dolly nous sonar perplexity codex smol commandr "
     "commanda lechat openassistant huggingface"
 )
 # Names that mostly mean something else even with a capital, so they count only in an introduction.
-_MOSTLY_OTHER = _names("coral orca titan zephyr commanda lechat")
+_MOSTLY_OTHER = _word_set("coral orca titan zephyr commanda lechat")
 # Makers that an answer often names for their other products, such as Google Sheets.
-MAKE_OTHER_THINGS = _names("google microsoft amazon facebook meta nvidia ibm stanford databricks huggingface")
-# What people call a model that is no name of its own.
-_ORDINARY = _names(
+_MAKE_OTHER_THINGS = _word_set(
+    "google microsoft amazon facebook meta nvidia ibm stanford databricks huggingface"
+)
+# Everyday words that people use as a model's name, and that give nothing away.
+_ORDINARY = _word_set(
     "model models sample test base chat local new old run api answers text code command version prompt "
     "llm the small medium large completion hosted remote cloud fast slow cheap big tiny mini current "
     "baseline default candidate control first second left right before after good bad best other mine "
@@ -191,7 +192,7 @@ def _triggers(model: str) -> set[str]:
     return {*words, *joined, *(family for family in _IN_COMPOUNDS if family in model.lower())}
 
 
-def telling_names(models: Iterable[str]) -> frozenset[str]:
+def _telling_names(models: Iterable[str]) -> frozenset[str]:
     """The names that point to one of these models wherever they stand."""
     names = set()
     for model in models:
@@ -203,25 +204,25 @@ def telling_names(models: Iterable[str]) -> frozenset[str]:
         keys = _triggers(model)
         for triggers, family in _FAMILIES.items():
             if found := keys.intersection(triggers.split()):
-                names |= {name for name in family.split(",") if key_of(name) not in _MOSTLY_OTHER}
+                names |= {name for name in family.split(",") if _key_of(name) not in _MOSTLY_OTHER}
                 names |= {word for word in found if word in model.lower()}
     return frozenset(name for name in names if _can_be_name(name) and name.lower() not in _ORDINARY)
 
 
-def possible_names(models: Iterable[str]) -> frozenset[str]:
+def _possible_names(models: Iterable[str]) -> frozenset[str]:
     """The names that tell only in an introduction: well-known ones, and any word of a contestant's."""
     words = {word for model in models for word in re.findall(r"[^\W\d_]{3,}", model)}
     own = {*models, *(word for word in words if word.lower() not in _ORDINARY)}
-    return WELL_KNOWN | frozenset(filter(_can_be_name, own))
+    return _WELL_KNOWN | frozenset(filter(_can_be_name, own))
 
 
 def _can_be_name(word: str) -> bool:
     return len(word) > 1 and not word.isdigit()
 
 
-# Hides the names that would tell who wrote an answer.
+# Finds those names in prose and in code, and replaces them.
 
-# One width for every name, since a length would tell too.
+# One width for every name, since its length could give it away.
 MASK = "▒▒▒▒▒"
 
 # A masked \phi would tell that a model of that name is in the running.
@@ -265,7 +266,7 @@ def _pattern(names: frozenset[str]) -> re.Pattern[str]:
     return re.compile(_whole(f"(?P<name>{spellings}){_SUFFIX}"), re.IGNORECASE)
 
 
-_WELL_KNOWN = frozenset(map(key_of, WELL_KNOWN))
+_WELL_KNOWN_KEYS = frozenset(map(_key_of, _WELL_KNOWN))
 _PRODUCT = re.compile(r"[ -](?!AI|Research|Brain|DeepMind|Labs?\b|Inc\b|Platforms|I\b)[A-Z]")
 
 
@@ -278,11 +279,11 @@ class Mask:
 
     @cached_property
     def _telling(self) -> frozenset[str]:
-        return frozenset(map(key_of, telling_names(self._models)))
+        return frozenset(map(_key_of, _telling_names(self._models)))
 
     @cached_property
     def _names(self) -> re.Pattern[str]:
-        return _pattern(telling_names(self._models) | possible_names(self._models))
+        return _pattern(_telling_names(self._models) | _possible_names(self._models))
 
     def _is_in_prompt(self, name: str) -> bool:
         if name not in self._asked_about:
@@ -290,22 +291,22 @@ class Mask:
         return self._asked_about[name]
 
     def _tells(self, found: re.Match[str], last_masked: int | None, is_signed: bool) -> bool:
-        name, key = found["name"], key_of(found["name"])
+        name, key = found["name"], _key_of(found["name"])
         if self._is_in_prompt(name):
             return False
         is_plain = name.islower() and name == found[0]
-        is_product = key in MAKE_OTHER_THINGS and _PRODUCT.match(found.string, found.end())
-        if key in self._telling and not is_product and not (is_plain and key in ALSO_WORDS):
+        is_product = key in _MAKE_OTHER_THINGS and _PRODUCT.match(found.string, found.end())
+        if key in self._telling and not is_product and not (is_plain and key in _ALSO_WORDS):
             return True
         # "I am careful" is no introduction, even beside a model called careful-large.
-        if is_plain and (key in ALSO_WORDS or key not in _WELL_KNOWN) and name not in self._models:
+        if is_plain and (key in _ALSO_WORDS or key not in _WELL_KNOWN_KEYS) and name not in self._models:
             return False
-        only_ai = key in _WELL_KNOWN and key not in MAKE_OTHER_THINGS and key not in ALSO_WORDS
-        # LLaMA is no animal.
+        only_ai = key in _WELL_KNOWN_KEYS and key not in _MAKE_OTHER_THINGS and key not in _ALSO_WORDS
+        # Spelt this way, they are not the everyday words.
         only_ai |= name in ("LLaMA", "LLaMa", "PaLM")
-        if is_signed and key in _WELL_KNOWN and key not in MAKE_OTHER_THINGS:
+        if is_signed and key in _WELL_KNOWN_KEYS and key not in _MAKE_OTHER_THINGS:
             return True
-        return is_introduced(found.string, found.span(), last_masked, only_ai=only_ai)
+        return _is_introduced(found.string, found.span(), last_masked, only_ai=only_ai)
 
     def _hide_unlisted(self, found: re.Match[str]) -> str:
         name = found[found.lastindex or 0]
@@ -318,17 +319,17 @@ class Mask:
         return line[: remark.start()] + self(line[remark.start() :], is_signed=True)
 
     def __call__(self, text: str, *, is_signed: bool = False) -> str:
-        """In a text that `is_signed`, any well-known name may be its writer's."""
+        """The masked text. In one that `is_signed`, any well-known name may be its writer's."""
         text, pieces, position = _SIGNER.sub(rf"\1\2{MASK}", text), list[str](), 0
         for found in self._names.finditer(text):
             if self._tells(found, position or None, is_signed):
                 pieces += [text[position : found.start()], MASK]
                 position = found.end()
         masked = "".join(pieces) + text[position:]
-        if not UNLISTED_HINT.search(masked):
+        if not _UNLISTED_HINT.search(masked):
             return masked
         # The second pass finds the maker that follows a name which the first has hidden.
-        return UNLISTED().sub(self._hide_unlisted, UNLISTED().sub(self._hide_unlisted, masked))
+        return _UNLISTED().sub(self._hide_unlisted, _UNLISTED().sub(self._hide_unlisted, masked))
 
 
 def mask_for(case: Prompted, models: Iterable[str]) -> Mask:
@@ -348,7 +349,7 @@ def masked_code(line: str, mask: Callable[[str], str]) -> str:
 
 
 def masked_source(text: str, mask: Callable[[str], str]) -> str:
-    """The text for another program to show. It goes line by line, so that no search holds the keyboard."""
+    """The whole text, masked for another program to show. It goes line by line, so no search takes long."""
     pieces, position = list[str](), 0
     for fence in (*fences(text), None):
         start, end = (fence.start, fence.end) if fence else (len(text), len(text))

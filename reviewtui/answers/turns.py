@@ -1,4 +1,4 @@
-"""An answer as the turns that a reader follows: replies, the user's words, and an agent's steps."""
+"""Reads messages in OpenAI's chat form as turns: replies, the user's words, and an agent's steps."""
 
 import json
 import re
@@ -9,9 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 from reviewtui.records import Answer, Message
 from reviewtui.text import to_json
 
-# Conversations in OpenAI's chat form.
-
-IMAGE = "[image]"
+_IMAGE = "[image]"
 # Each type of a message's parts, with the key that holds its text.
 _PARTS = {
     **dict.fromkeys(("text", "input_text", "output_text"), "text"),
@@ -76,7 +74,7 @@ def _is_part(part: Any) -> bool:
 
 
 def _part_text(part: dict[str, Any]) -> str:
-    return IMAGE if "image" in part["type"] else str(part.get(_PARTS[part["type"]]) or "")
+    return _IMAGE if "image" in part["type"] else str(part.get(_PARTS[part["type"]]) or "")
 
 
 # An agent's path: its tool calls, each with its result.
@@ -89,12 +87,12 @@ _ERROR_TEXT = re.compile(
 _INLINE_IMAGE = re.compile(
     r"data:image/[\w.+-]+;base64,[A-Za-z0-9+/=]+|(?:iVBORw0KGgo|/9j/)[A-Za-z0-9+/=]{200,}"
 )
-ONE_LINE_JSON = 160
+_ONE_LINE_JSON = 160
 
 
 class Step(NamedTuple):
     number: int
-    called_in: int  # The places of its two messages.
+    called_in: int  # The indexes of the call's message and of the result's.
     answered_in: int | None
     name: str
     arguments: str
@@ -103,7 +101,7 @@ class Step(NamedTuple):
     repeats: int | None  # The earlier step with the very same call.
 
 
-def as_data(value: Any) -> Any:
+def _as_data(value: Any) -> Any:
     """Text that holds JSON, as that JSON."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
@@ -118,21 +116,21 @@ def as_data(value: Any) -> Any:
 
 def shown_value(value: object) -> tuple[str, str]:
     """A value as text, with its language. A long object has a line for each of its entries."""
-    data = as_data(value)
+    data = _as_data(value)
     text = content_text(data)
     if not isinstance(data, dict | list) or text != to_json(data, indent=2):
-        return _INLINE_IMAGE.sub(IMAGE, text).rstrip(), ""
+        return _INLINE_IMAGE.sub(_IMAGE, text).rstrip(), ""
     text = to_json(data)
-    if len(text) > ONE_LINE_JSON:
+    if len(text) > _ONE_LINE_JSON:
         entries = data.items() if isinstance(data, dict) else ()
         named = [f"{to_json(name)}: {to_json(each)}" for name, each in entries]
         text = "\n".join(named or map(to_json, data))
-    return _INLINE_IMAGE.sub(IMAGE, text), "json"
+    return _INLINE_IMAGE.sub(_IMAGE, text), "json"
 
 
 def is_error(result: Message) -> bool:
     """Whether a tool's result is an error, by how tools usually say so: the chat form has no flag."""
-    data = as_data(result.get("content"))
+    data = _as_data(result.get("content"))
     if isinstance(data, dict):
         said = data.get("error") or data.get("is_error") or data.get("isError")
         # A number under "error" is a measurement.
@@ -151,7 +149,7 @@ def steps_of(messages: Sequence[Message]) -> list[Step]:
             for call in message.get("tool_calls") or ():
                 name, arguments = call_parts(call)
                 number = len(steps) + 1
-                first = earliest.setdefault((name, json.dumps(as_data(arguments), sort_keys=True)), number)
+                first = earliest.setdefault((name, json.dumps(_as_data(arguments), sort_keys=True)), number)
                 waiting.append((call.get("id"), len(steps)))
                 repeats = None if first == number else first
                 steps.append(Step(number, place, None, name, arguments, None, False, repeats))
@@ -165,7 +163,7 @@ def steps_of(messages: Sequence[Message]) -> list[Step]:
     return steps
 
 
-# An answer as the turns that a reader follows: replies, the user's words, and an agent's steps.
+# A whole answer, turn by turn.
 
 
 class Prompted(Protocol):
@@ -187,7 +185,7 @@ class Turn(NamedTuple):
 
 
 def turns_of(answer: Answer, prompt: str) -> Iterator[Turn]:
-    """The answer's turns, without the prompt, which has its own place."""
+    """The answer's turns, without the prompt, which is shown apart."""
     messages, steps = answer.messages, defaultdict(list)
     for step in steps_of(messages):
         steps[step.called_in].append(step)

@@ -24,7 +24,7 @@ from reviewtui.scoring.audit_card import (
     Agreed,
     Agreement,
     Audit,
-    Finding,
+    AuditFinding,
     JudgeAudit,
     Position,
     Share,
@@ -187,7 +187,7 @@ def _confusion(agreed: Agreed) -> Iterator[Table]:
         yield Table(header, rows)
 
 
-def _finding(judge: str, finding: Finding, most: int, unnamed: Collection[str]) -> Iterator[Part]:
+def _finding(judge: str, finding: AuditFinding, most: int, unnamed: Collection[str]) -> Iterator[Part]:
     named = [example for example in finding.receipts if example.case not in unnamed]
     more = (
         f", such as these {min(most, len(named))}"

@@ -1,4 +1,4 @@
-"""The sections that only some scorecards have: levels, variants, agents' paths and judges."""
+"""A scorecard's tables of results: by model, level, variant, agent's path, judge and case."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -19,23 +19,21 @@ from reviewtui.reports.parts import (
     known,
     without_empty_columns,
 )
-from reviewtui.reports.status import pending
-from reviewtui.reports.wording import already_decided, joined, percent, percent_range
+from reviewtui.reports.status import pending_reasons
+from reviewtui.reports.wording import already_decided, joined, percent, percent_range, preference_words
 from reviewtui.scoring.card import AnswerRow, CaseRow, ModelCard, PassK, Scorecard, Slice
-from reviewtui.scoring.results import natural
+from reviewtui.scoring.results import natural_key
 from reviewtui.text import count, listing
 
-# How well each model does the work, and which models have too little scored to say.
 
-
-def measured(card: Scorecard) -> list[ModelCard]:
+def measured_models(card: Scorecard) -> list[ModelCard]:
     """The models whose rates mean something. Stopping on failures biases a rate."""
     return [model for model in card.models if model.scored and not model.stopped_early]
 
 
-def work(card: Scorecard) -> Iterator[Part]:
+def work_section(card: Scorecard) -> Iterator[Part]:
     yield Heading("Does it do my work?")
-    if models := sorted(measured(card), key=lambda model: _place(card, model)):
+    if models := sorted(measured_models(card), key=lambda model: _place(card, model)):
         header = ["model", "passed", "rate", "", "likely range", "band", "note"]
         yield without_empty_columns(header, list(map(_row, models)))
         yield Sentence(
@@ -58,7 +56,7 @@ def work(card: Scorecard) -> Iterator[Part]:
     for model in card.models:
         if model.stopped_early:
             counts[model.name] |= {"unreviewed": 0, "unpaired": 0}
-    yield from (each.sentence for each in pending(counts))
+    yield from (each.sentence for each in pending_reasons(counts))
 
 
 def _place(card: Scorecard, model: ModelCard) -> tuple[bool, bool, bool, float]:
@@ -106,7 +104,7 @@ _WARNINGS = {"memorisation": "Likely memorisation", "fragility": "Fragile"}
 
 def _by_model(title: str, cells: Mapping[str, Mapping[str, Cell]]) -> Iterator[Table]:
     cells = {model: own for model, own in cells.items() if own}
-    names = sorted({name for own in cells.values() for name in own}, key=natural)
+    names = sorted({name for own in cells.values() for name in own}, key=natural_key)
     if len(cells) > MOST_MODEL_COLUMNS:
         rows = [[Cell(model), *(own.get(name, UNKNOWN) for name in names)] for model, own in cells.items()]
         yield Table([f"model, by {title}", *names], rows)
@@ -122,10 +120,11 @@ def _rate(rate: float, cases: int) -> Cell:
 
 
 def _slices(title: str, by_model: Mapping[str, list[Slice]]) -> Iterator[Table]:
-    def rates(own: list[Slice]) -> dict[str, Cell]:
-        return {each.name: _rate(each.pass_rate, each.cases) for each in own}
-
-    return _by_model(title, {model: rates(own) for model, own in by_model.items()})
+    cells = {
+        model: {each.name: _rate(each.pass_rate, each.cases) for each in own}
+        for model, own in by_model.items()
+    }
+    return _by_model(title, cells)
 
 
 def _pass_k(by_model: Mapping[str, list[PassK]]) -> Iterator[Table]:
@@ -136,14 +135,14 @@ def _pass_k(by_model: Mapping[str, list[PassK]]) -> Iterator[Table]:
     return _by_model("all of k tries pass", cells)
 
 
-def levels(card: Scorecard) -> Iterator[Part]:
-    if tables := list(_slices("level", {model.name: model.by_level for model in measured(card)})):
+def levels_section(card: Scorecard) -> Iterator[Part]:
+    if tables := list(_slices("level", {model.name: model.by_level for model in measured_models(card)})):
         yield Heading("By level")
         yield from tables
 
 
-def variants(card: Scorecard) -> Iterator[Part]:
-    gaps = [(model.name, gap) for model in measured(card) for gap in model.variants]
+def variants_section(card: Scorecard) -> Iterator[Part]:
+    gaps = [(model.name, gap) for model in measured_models(card) for gap in model.variants]
     if not gaps:
         return
     yield Heading("Originals against their variants")
@@ -169,7 +168,7 @@ def variants(card: Scorecard) -> Iterator[Part]:
             yield Sentence(f"{name}, with {_CHANGED[gap.kind]}. {flipped}", "dim")
 
 
-def paths(card: Scorecard) -> Iterator[Part]:
+def paths_section(card: Scorecard) -> Iterator[Part]:
     rows = [
         [
             Cell(model.name, "strong"),
@@ -185,15 +184,15 @@ def paths(card: Scorecard) -> Iterator[Part]:
     if rows:
         yield Heading("How does it get there?")
         yield without_empty_columns(["model", "SPL", "mean calls", "loops", "tool errors", "recovered"], rows)
-        if any(model.spl is not None for model in measured(card)):
+        if any(model.spl is not None for model in measured_models(card)):
             yield Sentence("SPL is the pass rate, marked down for calls beyond the shortest path.", "dim")
-        yield from _slices("path length", {model.name: model.by_steps for model in measured(card)})
-    if repeats := list(_pass_k({model.name: model.pass_k for model in measured(card)})):
+        yield from _slices("path length", {model.name: model.by_steps for model in measured_models(card)})
+    if repeats := list(_pass_k({model.name: model.pass_k for model in measured_models(card)})):
         yield Heading("Does it pass every time?")
         yield from repeats
 
 
-def judges(card: Scorecard) -> Iterator[Part]:
+def judges_section(card: Scorecard) -> Iterator[Part]:
     for judge in card.judges:
         yield Heading(f"Model-labelled, by {judge.name}")
         yield Sentence(
@@ -227,11 +226,11 @@ OUTCOMES: dict[str, tuple[str, Tone]] = {
     "pending": ("· pending", "dim"),
     "stale": ("~ stale", "warn"),
 }
-NUMBERED_COLUMNS = 10
-MOST_PREFERENCES = 3
+_NUMBERED_COLUMNS = 10
+_MOST_PREFERENCES = 3
 
 
-def cases(card: Scorecard) -> Iterator[Part]:
+def cases_section(card: Scorecard) -> Iterator[Part]:
     rows = [row for row in card.rows if row.answers]
     telling = {each.model for row in rows for each in row.answers if _outcome(each) != OUTCOMES["pending"][0]}
     names = [model.name for model in card.models if model.name in telling]
@@ -271,8 +270,8 @@ def _unanimous(card: Scorecard) -> Iterator[Sentence]:
 def _numbered(rows: list[CaseRow], names: list[str]) -> Iterator[Part]:
     """Many models, ten to a table, with a number for each name and a sign for each outcome."""
     yield Sentence(", ".join(words for words, _ in OUTCOMES.values()), "dim")
-    for start in range(0, len(names), NUMBERED_COLUMNS):
-        block = dict(enumerate(names[start : start + NUMBERED_COLUMNS], start + 1))
+    for start in range(0, len(names), _NUMBERED_COLUMNS):
+        block = dict(enumerate(names[start : start + _NUMBERED_COLUMNS], start + 1))
         yield Sentence(", ".join(f"{number}: {name}" for number, name in block.items()))
         yield Table(
             ["case", *map(str, block)],
@@ -306,15 +305,11 @@ def _outcome(answer: AnswerRow) -> str:
 
 
 def _preferred(row: CaseRow, models: int) -> Cell:
-    def words(a: str, b: str, winner: str | None) -> str:
-        if models == 2:
-            return winner or "tie"
-        return f"{winner} over {b if winner == a else a}" if winner else f"{a} ties {b}"
-
     if not row.preferences:
         return UNKNOWN
-    if len(row.preferences) <= MOST_PREFERENCES:
-        return Cell("; ".join(words(each.a, each.b, each.winner) for each in row.preferences))
+    if len(row.preferences) <= _MOST_PREFERENCES:
+        said = (preference_words(each) if models != 2 else each.winner or "tie" for each in row.preferences)
+        return Cell("; ".join(said))
     wins = Counter(each.winner for each in row.preferences if each.winner)
     played = Counter(name for each in row.preferences for name in (each.a, each.b))
     most = max(wins.values(), default=0)

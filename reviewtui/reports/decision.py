@@ -1,16 +1,16 @@
-"""Switch or stay, in plain words: the decision, then the counts, then how sure that is."""
+"""Switch or stay in plain words, for a card and for `compare`, with the cases and overrules behind it."""
 
 import shlex
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table, Target, Tone
 from reviewtui.reports.wording import SURE, joined, percent, price_beside, share_of_price
-from reviewtui.scoring.card import Change, Decision, Lack, Overruled, Scorecard, Wait
+from reviewtui.scoring.card import CaseChange, Decision, Lack, Overruled, Scorecard, Wait
 from reviewtui.scoring.decision import NO_ANSWER, STALE
 from reviewtui.scoring.rule import ENOUGH, FEW, Advice, Price
 from reviewtui.text import count, one_line
 
-TONES: dict[Advice, Tone] = {
+_TONES: dict[Advice, Tone] = {
     "switch": "good",
     "promising": "accent",
     "stay": "accent",
@@ -30,7 +30,7 @@ _LACKS: dict[Lack, tuple[str, str]] = {
 
 
 def decision_sentence(found: Decision) -> Sentence:
-    return Sentence(f"{title_of(found)}. {why(found)}", TONES[found.decision])
+    return Sentence(f"{title_of(found)}. {why(found)}", _TONES[found.decision])
 
 
 def title_of(found: Decision) -> str:
@@ -57,7 +57,7 @@ def why(found: Decision) -> str:
 
 
 def _passed(found: Decision, model: str, *, least: bool = False, of: bool = False) -> str:
-    """The most that a model can pass, or the least. That is all it passes if every answer is known."""
+    """How much a model passes at most, or with `least` at least. With `of`, out of how many cases."""
     own = found.figures[model]
     rate = own.least if least else own.most
     bound = "" if own.least == own.most else "at least " if least else "at most "
@@ -190,7 +190,7 @@ def compare_command(models: Iterable[str], in_use: Iterable[str | None]) -> str:
     return f"reviewtui compare {shlex.quote(new)}" if new else ""
 
 
-# Where a person's word stands in for a check's result.
+# Check results that a person overruled.
 
 
 def overrule_notice(found: Sequence[Overruled]) -> Iterator[Sentence]:
@@ -202,15 +202,15 @@ def overrule_notice(found: Sequence[Overruled]) -> Iterator[Sentence]:
         )
 
 
-def overrule_table(found: Sequence[Overruled]) -> Iterator[Table]:
+def _overrule_table(found: Sequence[Overruled]) -> Iterator[Table]:
     if found:
         yield Table(["answer", "check", "machine", "overruled"], list(map(_row, found)))
 
 
-def overrules(card: Scorecard) -> Iterator[Part]:
+def overrules_section(card: Scorecard) -> Iterator[Part]:
     if card.overrules:
         yield Heading("Overruled checks")
-        yield from overrule_table(card.overrules)
+        yield from _overrule_table(card.overrules)
 
 
 def _row(each: Overruled) -> list[Cell]:
@@ -225,15 +225,15 @@ def _row(each: Overruled) -> list[Cell]:
     ]
 
 
-# What `compare` prints: every category's decision, then the cases behind each.
+# The report of `compare`.
 
-MOST_CASES = 50
+_MOST_CASES = 50
 
 
 def comparison_sheet(decisions: Sequence[Decision], unnamed: Collection[str] = ()) -> Iterator[Part]:
-    """Cases in `unnamed` are only counted."""
+    """What `compare` prints: each decision, then its cases. Those in `unnamed` are only counted."""
     rows = [
-        [Cell(found.name, "strong"), Cell(title_of(found), TONES[found.decision]), Cell(why(found))]
+        [Cell(found.name, "strong"), Cell(title_of(found), _TONES[found.decision]), Cell(why(found))]
         for found in decisions
     ]
     yield Table(["category", "decision", "why"], rows)
@@ -244,7 +244,7 @@ def comparison_sheet(decisions: Sequence[Decision], unnamed: Collection[str] = (
 
 
 def _details(found: Decision, unnamed: Collection[str]) -> Iterator[Part]:
-    lists: list[tuple[str, Tone, list[Change]]] = [
+    lists: list[tuple[str, Tone, list[CaseChange]]] = [
         ("Worse", "bad", found.worse),
         ("Better", "good", found.better),
         ("Varies", "dim", found.varies),
@@ -260,7 +260,7 @@ def _details(found: Decision, unnamed: Collection[str]) -> Iterator[Part]:
         missing = [each for each in found.missing if each.case not in unnamed or each.why.startswith(absent)]
         yield from _cases("Missing", "warn", missing, "")
     yield from overrule_notice(found.overrules)
-    yield from overrule_table([each for each in found.overrules if each.case not in unnamed])
+    yield from _overrule_table([each for each in found.overrules if each.case not in unnamed])
     if counted:
         yield Sentence(
             f"Cases that still wait for marks: {', '.join(counted)}. "
@@ -269,12 +269,12 @@ def _details(found: Decision, unnamed: Collection[str]) -> Iterator[Part]:
         )
 
 
-def _cases(title: str, tone: Tone, changes: list[Change], model: str) -> Iterator[Part]:
+def _cases(title: str, tone: Tone, changes: list[CaseChange], model: str) -> Iterator[Part]:
     if changes:
         rows = [
             [Cell(each.case, tone, Target(each.case, model) if model else None), Cell(each.why)]
-            for each in changes[:MOST_CASES]
+            for each in changes[:_MOST_CASES]
         ]
         yield Table([f"{title} ({len(changes):,})", "why"], rows)
-    if changes[MOST_CASES:]:
-        yield Sentence(f"… and {count(len(changes) - MOST_CASES, 'more case')}, which --json lists.", "dim")
+    if changes[_MOST_CASES:]:
+        yield Sentence(f"… and {count(len(changes) - _MOST_CASES, 'more case')}, which --json lists.", "dim")

@@ -12,7 +12,7 @@ from reviewtui.reports.wording import (
     joined,
     percent,
     price_beside,
-    results,
+    result_words,
 )
 from reviewtui.scoring.card import Decision, ModelCard, Pick, Scorecard
 from reviewtui.scoring.pick import beaten_by, most_preferred, pairs_of
@@ -22,7 +22,7 @@ from reviewtui.text import count, listing
 # Why a card has no pick.
 
 
-def why_no_pick(card: Scorecard) -> str:
+def _why_no_pick(card: Scorecard) -> str:
     candidates = [model for model in card.models if model.candidate]
     if not any(model.answers for model in card.models):
         is_stale = any(model.stale for model in card.models)
@@ -50,10 +50,10 @@ def _undecided(card: Scorecard, unbeaten: list[ModelCard]) -> str:
     """What keeps a model that no candidate is ahead of from being the pick."""
     best = max(unbeaten, key=lambda model: (model.pass_rate or 0) >= LOW)
     own = pairs_of(best.name, card.pairs)
-    rivals = [model.name for model in card.models if model.candidate and model is not best]
-    if unmet := [name for name in rivals if own[name].passes is None]:
+    others = [model.name for model in card.models if model.candidate and model is not best]
+    if unmet := [name for name in others if own[name].passes is None]:
         return f"{best.name} shares no scored case with {listing(unmet)}, so they cannot be compared"
-    if level := [name for name in rivals if own[name].ahead is None]:
+    if level := [name for name in others if own[name].ahead is None]:
         return f"nothing separates {best.name} from {joined(level)} on the cases scored for both"
     if (best.pass_rate or 0) < LOW:
         return f"{best.name} is ahead on the cases that it shares, but passes under a quarter of its own"
@@ -71,9 +71,9 @@ def _circle(above: dict[str, list[ModelCard]]) -> str:
     return f"the comparisons are circular ({', '.join(steps)})"
 
 
-# What a card opens with: the decision or the pick in plain words, no surer than the evidence.
+# The decision or the pick, and its caveats.
 
-_OTHER_RIVALS: dict[Advice, str] = {
+_OTHER_DECISIONS: dict[Advice, str] = {
     "switch": "Also worth a switch",
     "promising": "Also promising",
     "undecided": "Not yet decided",
@@ -92,62 +92,62 @@ def headline(card: Scorecard) -> Iterator[Sentence]:
     """The decision, or without one the pick. Then what those leave unsaid."""
     if card.decision:
         yield decision_sentence(card.decision)
-        rest = [*_other_rivals(card, card.decision), *_preference_alone(card)]
+        rest = [*_other_decisions(card, card.decision), *_preference_alone(card)]
     elif pick := card.pick:
         objections, sure = list(_objections(card, pick)), how_sure(card, pick)
-        is_firm = sure in ("proven", "clear") and _is_read(_model(card, pick.model))
+        is_firm = sure in ("proven", "clear") and _is_read(card.model(pick.model))
         yield Sentence(_reason(card, pick, sure), "warn" if objections else "good" if is_firm else "accent")
         rest = [*objections, *_caveats(card, pick)]
     else:
-        yield Sentence(f"No pick: {why_no_pick(card)}.", "warn")
+        yield Sentence(f"No pick: {_why_no_pick(card)}.", "warn")
         rest = list(_preference_alone(card))
     if rest:
         yield Sentence(" ".join(rest))
 
 
 def how_sure(card: Scorecard, pick: Pick) -> str:
-    """Proven, clear or could be luck, over every rival; or what decided, if results did not."""
+    """Proven, clear or could be luck, over every other model; or what decided, if results did not."""
     if card.decision:
         return card.decision.sure or _GROUNDS[card.decision.reason]
     if pick.ahead_on is None:
         return _GROUNDS.get(pick.basis, "no other to compare with")
-    own, model = pairs_of(pick.model, card.pairs), _model(card, pick.model)
-    is_clear = all(pick.model in own[rival.name].clear.values() for rival in _rivals(card, pick))
+    own, model = pairs_of(pick.model, card.pairs), card.model(pick.model)
+    is_clear = all(pick.model in own[each.name].clear.values() for each in _compared_with(card, pick))
     # A proof covers the cases that were scored, and a model's failed requests may be its hardest ones.
     if pick.basis == "proven" and (is_clear or not (model.failed_requests or model.stale)):
         return "proven"
     return "clear" if is_clear else "could be luck"
 
 
-def _other_rivals(card: Scorecard, found: Decision) -> Iterator[str]:
-    out = [model.name for model in card.models if model.disqualified]
-    rivals = {name: advice for name, advice in card.decisions.items() if name != found.new}
-    for advice, words in _OTHER_RIVALS.items():
-        if names := [name for name, own in rivals.items() if own == advice and name not in out]:
+def _other_decisions(card: Scorecard, found: Decision) -> Iterator[str]:
+    out = card.disqualified
+    others = {name: advice for name, advice in card.decisions.items() if name != found.new}
+    for advice, words in _OTHER_DECISIONS.items():
+        if names := [name for name, own in others.items() if own == advice and name not in out]:
             yield f"{words}: {joined(names)}."
-    if names := [name for name in out if name in rivals]:
+    if names := [name for name in out if name in others]:
         yield f"{are(names)} {MADE_UP}."
 
 
-def _rivals(card: Scorecard, pick: Pick) -> list[ModelCard]:
+def _compared_with(card: Scorecard, pick: Pick) -> list[ModelCard]:
     """The models that the pick was measured against."""
     return [model for model in card.models if model.contends and model.name != pick.model]
 
 
 def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
-    name, rivals = pick.model, _rivals(card, pick)
+    name, others = pick.model, _compared_with(card, pick)
     if pick.against is None:
         is_last = card.models[1:] and all(each.disqualified for each in card.models if each.name != name)
         why = "as the only model left" if is_last else "with no other model to compare it with"
-        own = _model(card, name)
+        own = card.model(name)
         poor = ", too few to switch to it" if is_last and (own.pass_rate or 0) < ENOUGH else ""
         return f"{name} is the pick, {why}: it {_record(own)}{poor}."
     pair = pairs_of(name, card.pairs)[pick.against]
     if pair.ahead and pair.is_ahead(name) and pair.ahead.on == (pick.ahead_on or pick.basis):
-        why = results(name, pair, "the runner-up " if rivals[1:] else "")
+        why = result_words(name, pair, "the runner-up " if others[1:] else "")
     else:
-        why = f"it {_record(_model(card, name))}, and {pick.against} cannot catch up"
-    is_read = _is_read(_model(card, name))
+        why = f"it {_record(card.model(name))}, and {pick.against} cannot catch up"
+    is_read = _is_read(card.model(name))
     if sure not in SURE:
         return f"{name} is {'the pick' if is_read else 'ahead so far'}, but only {sure}: {why}."
     if price := price_beside(pair.price(name), pair.price(pick.against)):
@@ -160,10 +160,6 @@ def _is_read(model: ModelCard) -> bool:
     """Whether a person has looked wherever a confabulation of this model's is likely, and no check waits."""
     waiting = model.waiting
     return not (waiting.unreviewed or waiting.unsure or waiting.to_redo or model.unseen_suspects)
-
-
-def _model(card: Scorecard, name: str) -> ModelCard:
-    return next(model for model in card.models if model.name == name)
 
 
 def _record(model: ModelCard) -> str:
@@ -186,14 +182,14 @@ def _objections(card: Scorecard, pick: Pick) -> Iterator[str]:
 
 def _caveats(card: Scorecard, pick: Pick) -> Iterator[str]:
     """Names the models that the pick was not measured against, and explains a rate above its own."""
-    own = _model(card, pick.model)
+    own = card.model(pick.model)
     if lacking := max(len(own.failed_requests), own.stale):
         yield f"These figures leave out {count(lacking, 'missing or stale answer')} by {own.name}."
     if own.unseen_suspects:
         yield f"Nobody has looked at the suspects in {count(own.unseen_suspects, 'answer')} by {own.name}."
     if pick.cheaper not in (None, pick.against):
         yield f"{pick.cheaper} costs less and is not proven worse."
-    compared = {pick.model, *(model.name for model in _rivals(card, pick))}
+    compared = {pick.model, *(model.name for model in _compared_with(card, pick))}
     rest = [model for model in card.models if model.name not in compared]
     if out := [model.name for model in rest if model.disqualified]:
         yield f"{are(out)} {MADE_UP}."

@@ -3,8 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from reviewtui.reports.breakdowns import cases, judges, levels, measured, paths, variants, work
-from reviewtui.reports.decision import overrule_notice, overrules
+from reviewtui.reports.breakdowns import (
+    cases_section,
+    judges_section,
+    levels_section,
+    measured_models,
+    paths_section,
+    variants_section,
+    work_section,
+)
+from reviewtui.reports.decision import overrule_notice, overrules_section
 from reviewtui.reports.headline import headline
 from reviewtui.reports.parts import (
     MOST_MODEL_COLUMNS,
@@ -20,20 +28,29 @@ from reviewtui.reports.parts import (
     share,
     without_empty_columns,
 )
-from reviewtui.reports.wording import duration, joined, money, passed, price_beside, rival_of, votes
-from reviewtui.scoring.card import CAUSES, CheckCounts, Measure, ModelCard, Pair, Scorecard, Tally, first_of
+from reviewtui.reports.wording import duration, joined, money, passed_words, price_beside, votes
+from reviewtui.scoring.card import (
+    CAUSES,
+    CheckCounts,
+    Measure,
+    MetCount,
+    ModelCard,
+    Pair,
+    Scorecard,
+    first_of,
+)
 from reviewtui.scoring.pick import most_preferred, pairs_of
 from reviewtui.text import count, listing, one_line, to_json
 
 # How each model fails: what it made up, what it misses most, and what went wrong besides.
 
-MOST_MISSES = 3
-MOST_TAGS = 5
-MOST_TESTS = 12
-LONGEST_NAME = 100
+_MOST_MISSES = 3
+_MOST_TAGS = 5
+_MOST_TESTS = 12
+_LONGEST_NAME = 100
 
 
-def failures(card: Scorecard) -> Iterator[Part]:
+def _failures(card: Scorecard) -> Iterator[Part]:
     parts: list[Part] = [quote for model in card.models for quote in _quotes(model)]
     rows = [
         [Cell("" if index else model.name, "strong"), *cells]
@@ -65,10 +82,10 @@ def _failing_tests(card: Scorecard) -> Iterator[Part]:
         [Cell(case, target=target), Cell(model), Cell(name)] for (case, model, name), target in rows.items()
     ]
     if cells:
-        yield Table(["case", "model", "failing test"], cells[:MOST_TESTS])
-    if cells[MOST_TESTS:]:
-        yield Sentence(f"… and {len(cells) - MOST_TESTS:,} more, which --json lists.", "dim")
-    for each in card.possibly_unfair[:MOST_TESTS]:
+        yield Table(["case", "model", "failing test"], cells[:_MOST_TESTS])
+    if cells[_MOST_TESTS:]:
+        yield Sentence(f"… and {len(cells) - _MOST_TESTS:,} more, which --json lists.", "dim")
+    for each in card.possibly_unfair[:_MOST_TESTS]:
         yield Sentence(
             f"Possibly unfair: every model fails {first_of(each.tests, len(each.tests))} in {each.case}.",
             "warn",
@@ -96,16 +113,16 @@ def _faults(model: ModelCard) -> Iterator[list[Cell]]:
     tallies = [("fails", each) for each in model.by_fault] + [("misses", each) for each in model.by_criterion]
     missed = [(verb, each) for verb, each in tallies if each.met < each.of]
     missed.sort(key=lambda miss: (miss[1].met - miss[1].of, miss[1].of))
-    named = MOST_MISSES if missed[MOST_MISSES + 1 :] else len(missed)
+    named = _MOST_MISSES if missed[_MOST_MISSES + 1 :] else len(missed)
     for verb, each in missed[:named]:
         yield [Cell(f"{verb} '{_short(each.name)}'"), Cell(f"{each.of - each.met:,} of {each.of:,}")]
     if rest := [each.of - each.met for _, each in missed[named:]]:
         others = f"{len(rest):,} other checks or criteria"
         yield [Cell(others, "dim"), Cell(count(sum(rest), "time"), "dim")]
     tags = [(f"#{_short(tag)}", answers) for tag, answers in model.tags.items()]
-    for tag, answers in tags[:MOST_TAGS]:
+    for tag, answers in tags[:_MOST_TAGS]:
         yield [Cell(f"tagged {tag}"), Cell(count(answers, "answer"))]
-    if rarer := [f"{tag} ({answers:,})" for tag, answers in tags[MOST_TAGS:]]:
+    if rarer := [f"{tag} ({answers:,})" for tag, answers in tags[_MOST_TAGS:]]:
         yield [Cell(f"also {listing(rarer)}", "dim"), Cell("")]
     besides = {
         "is cut off": model.truncated,
@@ -120,7 +137,7 @@ def _faults(model: ModelCard) -> Iterator[list[Cell]]:
 
 def _short(name: str) -> str:
     name = one_line(name)
-    return f"{name[: LONGEST_NAME - 1]}…" if len(name) > LONGEST_NAME else name
+    return f"{name[: _LONGEST_NAME - 1]}…" if len(name) > _LONGEST_NAME else name
 
 
 def _unanswered(model: str, failures: list[tuple[str, str]]) -> Iterator[Part]:
@@ -141,7 +158,7 @@ _WINS = (
 )
 
 
-def head_to_head(card: Scorecard) -> Iterator[Part]:
+def _head_to_head(card: Scorecard) -> Iterator[Part]:
     met = [pair for pair in card.pairs if pair.passes or pair.a_wins + pair.b_wins + pair.ties]
     if not met:
         return
@@ -150,10 +167,10 @@ def head_to_head(card: Scorecard) -> Iterator[Part]:
     shown = {front: list(pairs_of(front, met).values())}
     if (found := card.decision) and front not in (found.new, found.current):
         shown[found.new] = [pair for pair in met if {pair.a, pair.b} == {found.new, found.current}]
-    out = {model.name for model in card.models if model.disqualified}
+    out = set(card.disqualified)
 
     def is_open(pair: Pair) -> bool:
-        """No run of wins settles anything against a disqualified model, or for one."""
+        """Whether more wins could prove a lead, which they cannot if either model is disqualified."""
         return not out & {pair.a, pair.b}
 
     for model, pairs in shown.items():
@@ -163,9 +180,9 @@ def head_to_head(card: Scorecard) -> Iterator[Part]:
     pairs = [pair for own in shown.values() for pair in own]
     if any(not lead.proven for pair in filter(is_open, pairs) for lead in pair.leads.values()):
         yield Sentence(_WINS, "dim")
-    if open_eyed := sum(pair.not_blind for pair in pairs):
+    if not_blind := sum(pair.not_blind for pair in pairs):
         why = "given after a reveal or in a queue chosen by results"
-        yield Sentence(f"Counted, but left out of the proof: {count(open_eyed, 'preference')} {why}.", "dim")
+        yield Sentence(f"Counted, but left out of the proof: {count(not_blind, 'preference')} {why}.", "dim")
     if len(met) > len(pairs):
         yield Sentence("For any other two models, run 'reviewtui scorecard A B'.", "dim")
 
@@ -184,12 +201,15 @@ def _front_runner(card: Scorecard, met: list[Pair]) -> str:
 
 def _rows(model: str, pair: Pair, is_open: bool) -> Iterator[list[Cell]]:
     def row(on: str, cases: int, result: str, sure: list[Cell]) -> list[Cell]:
-        rival = Cell(rival_of(model, pair), "strong")
-        return [rival, Cell(on), Cell(f"{cases:,}"), Cell(result), sure[0], sure[1] if is_open else UNKNOWN]
+        other = Cell(pair.other(model), "strong")
+        return [other, Cell(on), Cell(f"{cases:,}"), Cell(result), sure[0], sure[1] if is_open else UNKNOWN]
 
     if pair.passes:
         yield row(
-            "passes", pair.passes.cases, " to ".join(passed(model, pair)), _how_sure(model, pair, "passes")
+            "passes",
+            pair.passes.cases,
+            " to ".join(passed_words(model, pair)),
+            _how_sure(model, pair, "passes"),
         )
     if voted := pair.a_wins + pair.b_wins + pair.ties:
         tied = f", {pair.ties:,} tied" if pair.ties else ""
@@ -198,7 +218,7 @@ def _rows(model: str, pair: Pair, is_open: bool) -> Iterator[list[Cell]]:
             sure[0] = sure[0]._replace(text=f"{sure[0].text}, over {count(pair.preference.cases, 'case')}")
         yield row("preference", voted, "{:,} to {:,}".format(*votes(model, pair)) + tied, sure)
     if (ahead := pair.ahead) and ahead.on in ("cost", "latency"):
-        result = price_beside(pair.price(model), pair.price(rival_of(model, pair)))
+        result = price_beside(pair.price(model), pair.price(pair.other(model)))
         yield row(
             ahead.on.replace("latency", "time"), ahead.cases, result, [Cell("only a tie-break"), UNKNOWN]
         )
@@ -218,17 +238,17 @@ def _how_sure(model: str, pair: Pair, on: Measure) -> list[Cell]:
     return [Cell("no lead" if is_level else "could be luck"), wins]
 
 
-# A scorecard as the parts of a report: the decision, then how each model fails, then the details.
+# The whole card, and its tables of cost and criteria.
 
 
-def card_sheet(card: Scorecard, unnamed: Collection[str] = (), revealer: str = "") -> Iterator[Part]:
-    """`unnamed` are the cases that the card leaves out of its details, and `revealer` is what adds them."""
+def card_sheet(card: Scorecard, unnamed: Collection[str] = (), reveal_with: str = "") -> Iterator[Part]:
+    """A whole card. Its details leave out the `unnamed` cases, which the key or flag `reveal_with` adds."""
     yield Heading(card.name, 1)
     yield from headline(card)
     yield Sentence(_extent(card), "dim")
     if waiting := sum(row.id in unnamed for row in card.rows):
         blind = f"To keep the review blind, nothing below says who did what in {count(waiting, 'open case')}."
-        yield Sentence(f"{blind} {revealer} shows it." if revealer else blind, "dim")
+        yield Sentence(f"{blind} {reveal_with} shows it." if reveal_with else blind, "dim")
     yield from overrule_notice(card.overrules)
     if waived := [f"{one_line(test)} in {each.case}" for each in card.waived for test in each.tests]:
         yield Sentence(f"Waived for every model: {listing(waived, 5)}.", "warn")
@@ -244,8 +264,17 @@ def card_sheet(card: Scorecard, unnamed: Collection[str] = (), revealer: str = "
             f"Compare with care: these answers were run with different settings ({differing}).", "warn"
         )
     if card.models:
-        details = (head_to_head, levels, variants, paths, _cost, _criteria, cases, judges)
-        for section in (work, failures, overrules, *details):
+        details = (
+            _head_to_head,
+            levels_section,
+            variants_section,
+            paths_section,
+            _cost,
+            _criteria,
+            cases_section,
+            judges_section,
+        )
+        for section in (work_section, _failures, overrules_section, *details):
             yield from section(card)
 
 
@@ -298,10 +327,10 @@ def _settings(settings: dict[str, object]) -> str:
     return ", ".join(f"{name}={to_json(value)}" for name, value in sorted(settings.items())) or "defaults"
 
 
-def tally_table(title: str, by_model: dict[str, list[Tally]]) -> Iterator[Table]:
+def _tally_table(title: str, by_model: dict[str, list[MetCount]]) -> Iterator[Table]:
     """What each model met: a column for each, or for many models only those that missed."""
     models = [model for model, found in by_model.items() if found]
-    by_name: dict[str, dict[str, Tally]] = defaultdict(dict)
+    by_name: dict[str, dict[str, MetCount]] = defaultdict(dict)
     for model in models:
         for each in by_model[model]:
             by_name[each.name][model] = each
@@ -316,7 +345,7 @@ def tally_table(title: str, by_model: dict[str, list[Tally]]) -> Iterator[Table]
         yield Table([title, *models], rows)
 
 
-def _in_brief(own: dict[str, Tally]) -> list[Cell]:
+def _in_brief(own: dict[str, MetCount]) -> list[Cell]:
     missing = sorted((each.met / each.of, model) for model, each in own.items() if each.met < each.of)
     worst = [f"{model} {own[model].met}/{own[model].of}" for _, model in missing]
     always = Cell(f"{len(own) - len(missing)} of {count(len(own), 'model')}")
@@ -324,7 +353,7 @@ def _in_brief(own: dict[str, Tally]) -> list[Cell]:
 
 
 def _criteria(card: Scorecard) -> Iterator[Part]:
-    scores = {model.name: model.score for model in measured(card)}
+    scores = {model.name: model.score for model in measured_models(card)}
     rows = [
         [Cell(model.name, "strong"), known(scores.get(model.name), "{:g}".format), _checks(model.checks)]
         for model in card.models
@@ -332,8 +361,8 @@ def _criteria(card: Scorecard) -> Iterator[Part]:
     rows = [row for row in rows if set(row[1:]) != {UNKNOWN}]
     tables = [
         *([without_empty_columns(["model", "mean score of 100", "checks passed"], rows)] if rows else []),
-        *tally_table("check", {model.name: model.by_check for model in card.models}),
-        *tally_table("criterion", {model.name: model.by_criterion for model in card.models}),
+        *_tally_table("check", {model.name: model.by_check for model in card.models}),
+        *_tally_table("criterion", {model.name: model.by_criterion for model in card.models}),
     ]
     if tables:
         yield Heading("Checks and criteria met")

@@ -10,14 +10,12 @@ from reviewtui.cases.setups import run_command
 from reviewtui.records import Setup
 from reviewtui.reports.decision import compare_command
 from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table
-from reviewtui.scoring.progress import Lost, Progress
+from reviewtui.scoring.progress import LostMarks, Progress
 from reviewtui.text import count, listing, one_line
 
-# Says which marks a rewording in a case file has stopped counting, and how to keep them.
 
-
-def _line(criterion: Criterion, old: str) -> str:
-    # Only here, since a status with nothing lost reads no YAML.
+def _criterion_with_was(criterion: Criterion, old: str) -> str:
+    # Imported here, so that a status with nothing lost does not load YAML.
     from reviewtui.cases.splice import scalar
 
     was = ", ".join(scalar(each, flow=True) for each in (*criterion.was, old))
@@ -26,7 +24,7 @@ def _line(criterion: Criterion, old: str) -> str:
     return f"- {{text: {scalar(criterion.text, flow=True)}, {weight}was: {was}}}"
 
 
-def lost_sentences(lost: Iterable[Lost]) -> Iterator[tuple[str, str, str]]:
+def lost_sentences(lost: Iterable[LostMarks]) -> Iterator[tuple[str, str, str]]:
     """For each rewording: its files, what happened, and the line that keeps the marks."""
     alike = defaultdict(list)
     for each in lost:
@@ -37,11 +35,9 @@ def lost_sentences(lost: Iterable[Lost]) -> Iterator[tuple[str, str, str]]:
             listing(sorted(each.path for each in group), 10),
             f"{marks} stopped counting, since '{one_line(old)}' was reworded or removed. "
             "If they still hold, write the criterion as:",
-            _line(new, old),
+            _criterion_with_was(new, old),
         )
 
-
-# Why answers are pending, and the command that settles them.
 
 _REASONS = {
     "unreviewed": ("not reviewed", "reviewtui review"),
@@ -56,7 +52,7 @@ class Pending(NamedTuple):
     command: str
 
 
-def pending(by_model: Mapping[str, Mapping[str, int]]) -> Iterator[Pending]:
+def pending_reasons(by_model: Mapping[str, Mapping[str, int]]) -> Iterator[Pending]:
     """A sentence for each reason, from each model's counts, whose unreviewed include the unpaired."""
 
     def said(why: str, counts: Mapping[str, int], command: str) -> Iterator[Pending]:
@@ -69,7 +65,7 @@ def pending(by_model: Mapping[str, Mapping[str, int]]) -> Iterator[Pending]:
             Sentence(f"Outdated results: {listing(old)}. {why} 'reviewtui check' redoes them.", "warn"),
             "reviewtui check",
         )
-    # A pair's review never comes to an answer that has no other to meet.
+    # Reviewing pairs never reaches an answer that has no other to be paired with, so it is listed apart.
     alone = {model: counts["unpaired"] * (len(by_model) > 1) for model, counts in by_model.items()}
     for reason, (why, command) in _REASONS.items():
         apart = alone if reason == "unreviewed" else {}
@@ -80,8 +76,6 @@ def pending(by_model: Mapping[str, Mapping[str, int]]) -> Iterator[Pending]:
             command = f"reviewtui review {shlex.quote(model)}"
             yield from said("with no other model's answer to meet", {model: number}, command)
 
-
-# The workspace's progress as the parts of a report.
 
 NO_CASES = "Add a case as cases/<category>/<id>.yaml; 'reviewtui help cases' shows one."
 ALL_RETIRED = "Every case is retired. Add one, or take 'retired' out of a case's file."
@@ -118,7 +112,7 @@ def status_sheet(
             for model, counts in sorted(progress.models.items())
         ]
         yield Table(["model", *columns], rows)
-    yield from (each.sentence for each in pending(dict(sorted(progress.models.items()))))
+    yield from (each.sentence for each in pending_reasons(dict(sorted(progress.models.items()))))
     if number := progress.total("failed"):
         yield Sentence(
             f"{count(number, 'request')} failed. 'reviewtui run', or a new import, fills the gaps.", "warn"
@@ -129,9 +123,9 @@ def status_sheet(
     for files, what, line in lost_sentences(progress.lost):
         yield Sentence(f"{files}: {what}", "warn")
         yield Sentence(line)
-    if progress.rivals:
+    if progress.conflicts:
         places = listing(
-            [f"{case} by {model} (repeat {repeat})" for case, model, repeat in progress.rivals], 30
+            [f"{case} by {model} (repeat {repeat})" for case, model, repeat in progress.conflicts], 30
         )
         yield Sentence(
             f"Two clones stored differing answers, and neither saw the other's: {places}. "
@@ -174,5 +168,5 @@ def _next_step(progress: Progress, setups: Mapping[str, Setup]) -> str:
         return run_command(stale, setups)
     if not progress.total("answers"):
         return NO_ANSWERS
-    waiting = (each.command for each in pending(dict(sorted(progress.models.items()))))
+    waiting = (each.command for each in pending_reasons(dict(sorted(progress.models.items()))))
     return next(waiting, "reviewtui review" if progress.without_preference else "reviewtui export cards")

@@ -1,12 +1,10 @@
-"""The phrases that a pick, a decision and the head to head share."""
+"""The figures and phrases that several reports share."""
 
 from collections.abc import Callable
 
-from reviewtui.scoring.card import Means, ModelCard, Pair
+from reviewtui.scoring.card import ModelCard, Pair, Preferred
 from reviewtui.scoring.rule import Price
 from reviewtui.text import count
-
-# Rates, money and time as a report writes them.
 
 
 def percent(share: float) -> str:
@@ -33,9 +31,8 @@ def duration(milliseconds: float) -> str:
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:,.1f} s"
 
 
-# The phrases that a pick, a decision and the head to head share.
-
 MADE_UP = "disqualified for making something up"
+STILL_BLIND = "An answer here still waits for marks, so none has its name."
 SURE = {
     "proven": "That lead is proven.",
     "clear": "A lead that large is seldom luck.",
@@ -55,13 +52,9 @@ def are(names: list[str]) -> str:
     return f"{joined(names)} {'are' if names[1:] else 'is'}"
 
 
-def rival_of(model: str, pair: Pair) -> str:
-    return pair.b if pair.a == model else pair.a
-
-
-def sides(model: str, pair: Pair, means: Means) -> tuple[float, float]:
-    """This model's mean, then the other's."""
-    return (means.a, means.b) if pair.a == model else (means.b, means.a)
+def preference_words(each: Preferred) -> str:
+    loser = each.b if each.winner == each.a else each.a
+    return f"{each.winner} over {loser}" if each.winner else f"{each.a} ties {each.b}"
 
 
 def votes(model: str, pair: Pair) -> tuple[int, int]:
@@ -69,21 +62,22 @@ def votes(model: str, pair: Pair) -> tuple[int, int]:
     return (pair.a_wins, pair.b_wins) if pair.a == model else (pair.b_wins, pair.a_wins)
 
 
-def passed(model: str, pair: Pair) -> tuple[str, str]:
+def passed_words(model: str, pair: Pair) -> tuple[str, str]:
     """What this model and the other passed of the cases scored for both: counts, where those are whole."""
-    assert pair.pass_rates
-    ours, theirs = sides(model, pair, pair.pass_rates)
-    if pair.pass_rates.whole:
-        return f"{round(ours * pair.pass_rates.cases):,}", f"{round(theirs * pair.pass_rates.cases):,}"
+    rates = pair.pass_rates
+    assert rates
+    ours, theirs = (rates.a, rates.b) if pair.a == model else (rates.b, rates.a)
+    if rates.whole:
+        return f"{round(ours * rates.cases):,}", f"{round(theirs * rates.cases):,}"
     if percent(ours) == percent(theirs) and pair.passes and pair.passes.leader:
         return f"{ours:.2%}", f"{theirs:.2%}"
     return percent(ours), percent(theirs)
 
 
-def results(model: str, pair: Pair, rank: str = "") -> str:
+def result_words(model: str, pair: Pair, rank: str = "") -> str:
     """How this model did beside the other, with the preferences if those put it ahead."""
     assert pair.passes
-    other, (ours, theirs) = rival_of(model, pair), passed(model, pair)
+    other, (ours, theirs) = pair.other(model), passed_words(model, pair)
     cases = count(pair.passes.cases, "case")
     words = f"it and {rank}{other} both pass {ours} of {cases}"
     if pair.passes.leader:
@@ -98,7 +92,7 @@ def results(model: str, pair: Pair, rank: str = "") -> str:
     return f"{words}, and reviewers' votes lean to {model}, though it won {wins:,} and {other} {losses:,}"
 
 
-def ratio(ours: float, theirs: float) -> str:
+def _ratio(ours: float, theirs: float) -> str:
     """Words to put before 'the price' or 'the time': 'a tenth of', '60% of' or '3 times'."""
     if ours > theirs:
         times = ours / theirs
@@ -110,26 +104,26 @@ def ratio(ours: float, theirs: float) -> str:
 
 
 def share_of_price(ours: Price, theirs: Price) -> str:
-    return f"at {ratio(ours.cost, theirs.cost)} the price" if ours.cost and theirs.cost else "at no cost"
+    return f"at {_ratio(ours.cost, theirs.cost)} the price" if ours.cost and theirs.cost else "at no cost"
 
 
 def price_beside(ours: Price, theirs: Price) -> str:
-    """What a model costs and takes beside another, where that is more than a trifle. It follows a name."""
+    """Words to follow a model's name, on how its cost and time differ from another's, if they do."""
     said = []
     if Price(ours.cost).is_cheaper(Price(theirs.cost)):
         said.append(
-            f"costs {ratio(ours.cost, theirs.cost)} the price" if ours.cost and theirs.cost else "is free"
+            f"costs {_ratio(ours.cost, theirs.cost)} the price" if ours.cost and theirs.cost else "is free"
         )
     elif Price(theirs.cost).is_cheaper(Price(ours.cost)):
         said.append(
-            f"costs {ratio(ours.cost, theirs.cost)} as much" if ours.cost and theirs.cost else "is not free"
+            f"costs {_ratio(ours.cost, theirs.cost)} as much" if ours.cost and theirs.cost else "is not free"
         )
     is_dearer = bool(said) and (ours.cost or 0) > (theirs.cost or 0)
     # Time is told where it is all that differs, or points the other way.
     if theirs.is_faster(ours) and not is_dearer and ours.latency_ms and theirs.latency_ms:
-        said.append(f"takes {ratio(ours.latency_ms, theirs.latency_ms)} as long")
+        said.append(f"takes {_ratio(ours.latency_ms, theirs.latency_ms)} as long")
     elif ours.is_faster(theirs) and (is_dearer or not said):
-        said.append(f"takes {ratio(ours.latency_ms or 0, theirs.latency_ms or 0)} the time")
+        said.append(f"takes {_ratio(ours.latency_ms or 0, theirs.latency_ms or 0)} the time")
     return " but ".join(said)
 
 

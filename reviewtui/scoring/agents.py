@@ -9,7 +9,7 @@ from reviewtui.records import Answer
 from reviewtui.scoring.card import PassK, Paths, Slice
 from reviewtui.scoring.results import Results, mean_of, rounded_rate
 
-MAX_K = 10
+_MAX_K = 10
 # By case, each scored answer with whether it passed.
 Verdicts = Mapping[str, list[tuple[Answer, bool]]]
 
@@ -60,7 +60,7 @@ def pass_k(results: Results, verdicts: Verdicts) -> list[PassK]:
         case_id: (sum(passed for _, passed in answers), len(answers)) for case_id, answers in verdicts.items()
     }
     most, found = max((tries for _, tries in counts.values()), default=0), []
-    for k in range(1, min(most, MAX_K) + 1) if most > 1 else ():
+    for k in range(1, min(most, _MAX_K) + 1) if most > 1 else ():
         units = results.units(
             {case_id: comb(c, k) / comb(n, k) for case_id, (c, n) in counts.items() if n >= k}
         )

@@ -1,4 +1,4 @@
-"""The audit's value. Its fields are the keys of `audit --json`."""
+"""The audit's value, whose fields are the keys of `audit --json`, and the verdict on trusting a judge."""
 
 from collections.abc import Iterator
 from math import inf
@@ -7,6 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from reviewtui.scoring.card import Interval
+
+Trust = Literal["no", "unknown", "with_care", "yes"]
 
 
 class Share(Struct):
@@ -66,7 +68,7 @@ class Example(Struct):
     others_said: list[str]
 
 
-class Finding(Struct):
+class AuditFinding(Struct):
     kind: Literal[
         "flip", "own_answer", "longer", "people", "judges", "invention", "overlooked", "unreadable", "split"
     ]
@@ -100,15 +102,15 @@ class JudgeAudit(Struct):
     self_preference: float | None  # How much kinder than others it is to its own answers, from -1 to 1.
     self_preference_beside: Literal["people", "judges"]
     categories: list[CategoryAudit]
-    findings: list[Finding]
-    trust: Literal["no", "unknown", "with_care", "yes"] = "unknown"
+    findings: list[AuditFinding]
+    trust: Trust = "unknown"
     verdict: str = ""
 
 
 class Reviewers(Struct):
     names: list[str]
     agreement: Agreement
-    findings: list[Finding]
+    findings: list[AuditFinding]
 
 
 class Audit(Struct):
@@ -121,12 +123,10 @@ class Audit(Struct):
 
 ENOUGH_LABELS = 30
 ENOUGH_TO_NOTICE = 10
-ENOUGH_EXCEPTIONS = 5
-# Beyond the first of each it is not to be trusted; beyond the second, only with care.
-FLIPS, UNREADABLE, FAILS_PASSED, SELF_PREFERENCE = (1 / 3, 0.1), (0.5, 0.1), (0.3, 0.1), (0.25, 0.1)
-DISAGREEMENT, LENGTH, OVERLOOKED, KAPPA = (1 / 3, 0.1), (inf, 0.25), (inf, 0.5), (0.4, 0.6)
-
-Trust = Literal["no", "unknown", "with_care", "yes"]
+_ENOUGH_EXCEPTIONS = 5
+# Two limits for each fault. A judge past the first is not to be trusted; past the second, only with care.
+_FLIPS, _UNREADABLE, _FAILS_PASSED, _SELF_PREFERENCE = (1 / 3, 0.1), (0.5, 0.1), (0.3, 0.1), (0.25, 0.1)
+_DISAGREEMENT, _LENGTH, _OVERLOOKED, _KAPPA = (1 / 3, 0.1), (inf, 0.25), (inf, 0.5), (0.4, 0.6)
 
 
 def _measures(judge: JudgeAudit) -> dict[str, Agreed]:
@@ -136,7 +136,7 @@ def _measures(judge: JudgeAudit) -> dict[str, Agreed]:
 
 def _is_a_test(agreed: Agreed) -> bool:
     """Whether people's labels vary enough: where they do not, agreeing is free."""
-    return agreed.of - max(sum(row.values()) for row in agreed.confusion.values()) >= ENOUGH_EXCEPTIONS
+    return agreed.of - max(sum(row.values()) for row in agreed.confusion.values()) >= _ENOUGH_EXCEPTIONS
 
 
 def _complaints(judge: JudgeAudit) -> Iterator[tuple[float, tuple[float, float], str]]:
@@ -146,29 +146,29 @@ def _complaints(judge: JudgeAudit) -> Iterator[tuple[float, tuple[float, float],
         always = position.pairs in (position.first_both_times, position.second_both_times)
         changed = f"the order alone changed its verdict in {position.flips:,} of {position.pairs:,} pairs"
         habit = f"; it {'always picks' if always else 'favours'} the answer shown {position.favours}"
-        yield position.flips / position.pairs, FLIPS, changed + habit * bool(position.favours)
-    yield unread.rate, UNREADABLE, f"{unread.count:,} of its {unread.of:,} replies could not be read"
-    if fails.of >= ENOUGH_EXCEPTIONS:
-        yield fails.rate, FAILS_PASSED, f"it passed {fails.count:,} of the {fails.of:,} that people failed"
-    if (found := judge.inventions_found).of >= ENOUGH_EXCEPTIONS:
+        yield position.flips / position.pairs, _FLIPS, changed + habit * bool(position.favours)
+    yield unread.rate, _UNREADABLE, f"{unread.count:,} of its {unread.of:,} replies could not be read"
+    if fails.of >= _ENOUGH_EXCEPTIONS:
+        yield fails.rate, _FAILS_PASSED, f"it passed {fails.count:,} of the {fails.of:,} that people failed"
+    if (found := judge.inventions_found).of >= _ENOUGH_EXCEPTIONS:
         said = f"it noticed {found.count:,} of the {found.of:,} inventions that people marked"
-        yield 1 - found.rate, OVERLOOKED, said
+        yield 1 - found.rate, _OVERLOOKED, said
     if gap := judge.self_preference:
         # Beside another judge, the fault may be the other's.
         by_people = judge.self_preference_beside == "people"
         others = "people" if by_people else "other judges"
         said = f"it is {100 * gap:.0f} points kinder than {others} to its own answers"
-        yield gap, SELF_PREFERENCE if by_people else (inf, SELF_PREFERENCE[1]), said
+        yield gap, _SELF_PREFERENCE if by_people else (inf, _SELF_PREFERENCE[1]), said
     if (longer := judge.longer_wins).of >= ENOUGH_LABELS:
         people = judge.longer_wins_with_people
         usual = max(0.5, people.rate) if people.of >= ENOUGH_TO_NOTICE else 0.5
-        yield longer.rate - usual, LENGTH, f"the longer answer won {longer.count:,} of {longer.of:,} pairs"
+        yield longer.rate - usual, _LENGTH, f"the longer answer won {longer.count:,} of {longer.of:,} pairs"
     for what, agreed in _measures(judge).items():
         said = f"it agrees with people on {agreed.agree:,} of {agreed.of:,} {what}"
         if agreed.kappa is not None and _is_a_test(agreed):
-            yield -agreed.kappa, (-KAPPA[0], -KAPPA[1]), f"{said} (kappa {agreed.kappa:.2f})"
+            yield -agreed.kappa, (-_KAPPA[0], -_KAPPA[1]), f"{said} (kappa {agreed.kappa:.2f})"
         else:
-            yield 1 - agreed.agree / agreed.of, DISAGREEMENT, said
+            yield 1 - agreed.agree / agreed.of, _DISAGREEMENT, said
 
 
 def trust_in(judge: JudgeAudit) -> tuple[Trust, str]:

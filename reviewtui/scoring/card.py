@@ -12,6 +12,7 @@ from reviewtui.text import count, one_line
 
 JSON_FORMAT = 1
 _LONGEST_TEST = 100
+_Basis = Literal["proven", "leading", "cost", "latency", "only_candidate"]
 Interval = tuple[float, float]
 Measure = Literal["passes", "preference", "cost", "latency"]  # In the order in which they decide.
 
@@ -24,7 +25,7 @@ class Quote(Struct):
     repeat: int
     hash: str
     replaced: bool  # The answer has since been replaced, or is stale.
-    retired: bool = False  # Its case is.
+    retired: bool = False  # Its case is retired.
 
 
 class Overruled(Struct):
@@ -41,7 +42,7 @@ class Overruled(Struct):
     counts_as: str  # With other reviewers' overrules: passed, failed or disputed.
 
 
-class Tally(Struct):
+class MetCount(Struct):
     name: str
     met: int
     of: int
@@ -180,8 +181,8 @@ class ModelCard(Struct):
     score: float | None
     band: str | None
     checks: CheckCounts
-    by_check: list[Tally]
-    by_criterion: list[Tally]
+    by_check: list[MetCount]
+    by_criterion: list[MetCount]
     waiting: Waiting
     disqualified: bool
     confabulations: list[Quote]
@@ -216,7 +217,7 @@ class ModelCard(Struct):
     unseen_suspects: int = 0  # Answers with a suspect that nobody has looked at.
     causes: dict[str, int] = {}  # Answers by why they failed, where that is not the tests or the value.
     served_by: list[str] = []  # The models that replied, as their endpoints named them.
-    by_fault: list[Tally] = []  # As `by_check`, without those, and with each failure under one check.
+    by_fault: list[MetCount] = []  # As `by_check`, without `causes`, and with each failure under one check.
 
     @property
     def stopped_early(self) -> bool:
@@ -238,7 +239,7 @@ class Difference(Struct):
     leader: str | None
     proven: str | None
     wins_needed: int  # By the leader, or by whichever is closer.
-    z: float = 0  # As in the rule, on these cases alone.
+    z: float = 0  # `Margin.z`, on these cases alone.
 
 
 class Means(Struct):
@@ -286,6 +287,9 @@ class Pair(Struct):
         both: dict[Measure, Difference | None] = {"passes": self.passes, "preference": self.preference}
         return {measure: lead for measure, lead in both.items() if lead}
 
+    def other(self, model: str) -> str:
+        return self.b if model == self.a else self.a
+
     def is_ahead(self, model: str) -> bool:
         return self.ahead is not None and self.ahead.model == model
 
@@ -296,11 +300,11 @@ class Pair(Struct):
 
 class Pick(Struct):
     model: str
-    basis: Literal["proven", "leading", "cost", "latency", "only_candidate"]
+    basis: _Basis
     compared_on: int
     cheaper: str | None = None
     ahead_on: Literal["passes", "preference"] | None = None
-    against: str | None = None  # The closest rival, whose comparison gives `basis` and `compared_on`.
+    against: str | None = None  # The closest other model, whose comparison gives `basis` and `compared_on`.
 
 
 class Favourite(Struct):
@@ -343,7 +347,7 @@ class CaseRow(Struct):
     preferences: list[Preferred]
 
 
-class Change(Struct):
+class CaseChange(Struct):
     case: str
     why: str
 
@@ -354,7 +358,7 @@ class Figures(Struct):
     # Its pass rate if every answer that is not known fails, and if every one passes.
     least: float
     most: float
-    preferred: int  # The cases in which it was, blind.
+    preferred: int  # The cases in which it was preferred blind.
     mean_cost: float | None
     mean_latency_ms: float | None
     already_failed: int  # Pending answers that no mark can save.
@@ -387,12 +391,12 @@ class Decision(Struct):
     decision: Advice
     reason: Reason
     # The basis of the pick between the two, if there is one.
-    basis: Literal["proven", "leading", "cost", "latency", "only_candidate"] | None = None
+    basis: _Basis | None = None
     pending: int = 0
-    worse: list[Change] = []
-    better: list[Change] = []
-    varies: list[Change] = []
-    missing: list[Change] = []  # Answers and check results that either model lacks.
+    worse: list[CaseChange] = []
+    better: list[CaseChange] = []
+    varies: list[CaseChange] = []
+    missing: list[CaseChange] = []  # Answers and check results that either model lacks.
     pick: Pick | None = None
     pair: Pair | None = None
     disqualified: list[str] = []
@@ -407,7 +411,7 @@ class Decision(Struct):
     more_cases: int | None = None  # About how many would tell, after `promising`.
     waits_for: Wait | None = None
     mix_up: str | None = None  # Why the answers are not those of two models, one for each name.
-    # For the gate.
+    # What `compare --gate` reads.
     behind: bool = False
     graded: int = 0  # NEW's answers that are scored or have a check's result.
     repeats: int = 0  # The fewest answers that either has, on a case that both answered.
@@ -427,18 +431,25 @@ class Scorecard(Struct):
     settings_differ: list[str]  # The settings that were not the same for every answer.
     variants: int
     judges: list[JudgeCard]  # Model-labelled.
-    decision: Decision | None = None  # On the current model's strongest rival.
+    decision: Decision | None = None  # On the strongest alternative to the current model.
     preferred: Favourite | None = None  # Only where nothing is scored.
     # Cases that do not tell the models apart, counting those that the card leaves out.
     all_passed: list[str] = []
     all_failed: list[str] = []
-    decisions: dict[str, Advice] = {}  # On each rival of the current model.
+    decisions: dict[str, Advice] = {}  # On each model besides the current one.
     reviewed: int = 0  # Cases.
     mix_ups: list[str] = []
     same_prompt: int = 0  # Cases that count as one with another, besides the variants.
     possibly_unfair: list[CaseTests] = []  # Every model fails them.
     waived: list[CaseTests] = []
     without_suite: list[str] = []  # Cases on a repository with no check that nothing else breaks.
+
+    def model(self, name: str) -> ModelCard:
+        return next(model for model in self.models if model.name == name)
+
+    @property
+    def disqualified(self) -> list[str]:
+        return [model.name for model in self.models if model.disqualified]
 
     @property
     def overrules(self) -> list[Overruled]:

@@ -1,6 +1,6 @@
 """Every two models against each other in one category, on the cases scored for both."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations, permutations
 from math import comb
 from statistics import fmean
@@ -30,11 +30,6 @@ def _difference(results: Results, a: str, b: str, by_case: Mapping[str, float]) 
         wins_needed=needed[leader] if leader else min(needed.values()),
         z=margin_of(units).z,
     )
-
-
-def _shared(results: Results, a: Mapping[str, float], b: Mapping[str, float]) -> Iterator[Sequence[float]]:
-    """A's values, then B's, on the cases that both have."""
-    return (results.units({case: values[case] for case in a if case in b}) for values in (a, b))
 
 
 def _means(of_a: Sequence[float], of_b: Sequence[float]) -> Means | None:
@@ -67,9 +62,9 @@ def head_to_head(results: Results, models: list[str]) -> list[Pair]:
             passes=passes,
             preference=preference,
             not_blind=len(leans) - len(blind),
-            cost=_means(*_shared(results, costs[a], costs[b])),
-            latency=_means(*_shared(results, latencies[a], latencies[b])),
-            pass_rates=_pass_rates(*_shared(results, rates_a, rates_b)),
+            cost=_means(*results.shared_units(costs[a], costs[b])),
+            latency=_means(*results.shared_units(latencies[a], latencies[b])),
+            pass_rates=_pass_rates(*results.shared_units(rates_a, rates_b)),
             clear=_clear(results.contest(a, b), a, b) if passes or leans else {},
         )
         pair.ahead = _ahead(pair, results.units(leans))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from reviewtui.cases.settings import Thresholds
 from reviewtui.cases.setups import run_command
 from reviewtui.records import Confabulation
-from reviewtui.scoring.card import Change, Decision, Figures, Lack, Measure, Pair, Pick, Wait
+from reviewtui.scoring.card import CaseChange, Decision, Figures, Lack, Measure, Pair, Pick, Wait
 from reviewtui.scoring.comparison import head_to_head
 from reviewtui.scoring.faults import faults_of
 from reviewtui.scoring.model_card import model_card
@@ -37,7 +37,7 @@ NO_ANSWER, STALE = "no answer by", "a stale answer by"
 _QUOTE_SHOWN = 100
 
 
-def both_answered(
+def _both_answered(
     results: Results, new: str, old: str
 ) -> Iterator[tuple[Evidence, list[Outcome], list[Outcome]]]:
     for case_id, evidence in results.cases.items():
@@ -46,18 +46,20 @@ def both_answered(
             yield evidence, ours, theirs
 
 
-def changes(results: Results, new: str, old: str) -> tuple[list[Change], list[Change], list[Change]]:
+def _changes(
+    results: Results, new: str, old: str
+) -> tuple[list[CaseChange], list[CaseChange], list[CaseChange]]:
     """The cases that got worse, those that got better, and those that vary. Worse comes before better."""
     worse, better, varies = [], [], []
-    for evidence, ours, theirs in both_answered(results, new, old):
+    for evidence, ours, theirs in _both_answered(results, new, old):
         case_id, counts = evidence.case.id, _counts(_passes(ours), _passes(theirs))
         tries = f" (passes {counts})" if counts and (ours[1:] or theirs[1:]) else ""
         if lost := _losses(evidence, ours, theirs, ("confabulates", "fails", "misses")):
-            worse.append(Change(case_id, lost + tries))
+            worse.append(CaseChange(case_id, lost + tries))
         elif won := _losses(evidence, theirs, ours, ("does not confabulate", "passes", "meets")):
-            better.append(Change(case_id, won + tries))
+            better.append(CaseChange(case_id, won + tries))
         elif why := next(_differences(evidence, ours, theirs), ""):
-            varies.append(Change(case_id, why))
+            varies.append(CaseChange(case_id, why))
     return worse, better, varies
 
 
@@ -116,14 +118,14 @@ def _losses(evidence: Evidence, ours: list[Outcome], theirs: list[Outcome], verb
     return "; ".join(reasons)
 
 
-def is_behind(results: Results, new: str, old: str) -> bool:
+def _is_behind(results: Results, new: str, old: str) -> bool:
     """Whether NEW is clearly behind on what is graded for both, or on the blind preferences."""
 
     def lead(ours: list[Outcome], theirs: list[Outcome], passes: Callable[[Outcome], bool]) -> float:
         return fmean(map(passes, ours)) - fmean(map(passes, theirs))
 
     leads = {}
-    for evidence, ours, theirs in both_answered(results, new, old):
+    for evidence, ours, theirs in _both_answered(results, new, old):
         if all(each.scored for each in (*ours, *theirs)):
             leads[evidence.case.id] = lead(ours, theirs, lambda each: each.passed)
         elif evidence.case.checks and all(each.has_every_result for each in (*ours, *theirs)):
@@ -132,7 +134,7 @@ def is_behind(results: Results, new: str, old: str) -> bool:
     return any(margin_of(results.units(each)).z < -CLEAR for each in (leads, leans))
 
 
-def gaps(results: Results, models: Sequence[str]) -> Iterator[Change]:
+def _gaps(results: Results, models: Sequence[str]) -> Iterator[CaseChange]:
     """The answers and check results that these models lack."""
     for case_id, evidence in results.cases.items():
         for model in models:
@@ -141,34 +143,36 @@ def gaps(results: Results, models: Sequence[str]) -> Iterator[Change]:
             stale = [each for (name, _), each in sorted(evidence.stale.items()) if name == model]
             if stale and not causes:
                 why = "the prompt" if evidence.is_reworded(stale[0]) else "how the model is asked"
-                yield Change(case_id, f"{STALE} {model}: {why} has changed")
+                yield CaseChange(case_id, f"{STALE} {model}: {why} has changed")
             elif causes or not outcomes:
-                yield Change(case_id, f"{NO_ANSWER} {model}{f': {one_line(causes[0])}' if causes else ''}")
+                yield CaseChange(
+                    case_id, f"{NO_ANSWER} {model}{f': {one_line(causes[0])}' if causes else ''}"
+                )
             elif absent := evidence.absent_repeats(model):
-                yield Change(
+                yield CaseChange(
                     case_id, f"{NO_ANSWER} {model} for repeat {listing(list(map(str, sorted(absent))))}"
                 )
             elif any(each.is_unchecked for each in outcomes):
                 result = "an outdated result" if any(each.outdated for each in outcomes) else "no result"
-                yield Change(case_id, f"a check has {result} for {model}")
+                yield CaseChange(case_id, f"a check has {result} for {model}")
             elif any(each.is_unsure for each in outcomes):
-                yield Change(case_id, f"a check is unsure for {model}")
+                yield CaseChange(case_id, f"a check is unsure for {model}")
             elif any(each.split for each in outcomes):
-                yield Change(case_id, f"reviewers disagree on a check for {model}")
+                yield CaseChange(case_id, f"reviewers disagree on a check for {model}")
 
 
-# A category's decision between two models, with the figures that it rests on and what it waits for.
+# The decision itself.
 
-# What a machine can supply goes first, unless this many times more answers wait for a person.
+# A run or a check is advised before a review, unless this many times more answers wait for the review.
 _MACHINE_FIRST = 4
 
 
 def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, old: str | None) -> Decision:
     results = results.to_decide
-    outcomes = [each for own in results.outcomes[new].values() for each in own]
+    outcomes = results.outcomes_of(new)
     graded = sum(each.scored or bool(set(each.checks) - {"not_run", "unsure"}) for each in outcomes)
     if old is None or old == new:
-        missing = list(gaps(results, [new]))
+        missing = list(_gaps(results, [new]))
         if old:
             return Decision(name, old, new, "stay", "level", missing=missing, graded=graded)
         return Decision(name, old, new, "undecided", "incomplete", missing=missing, graded=graded)
@@ -183,7 +187,7 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
         if (repeats := not_looked_at(evidence, results.outcomes[new].get(case_id, ()), old))
     }
     advice, reason = decide(contest, ours, theirs, is_looked_at=not unlooked)
-    worse, better, varies = changes(results, new, old)
+    worse, better, varies = _changes(results, new, old)
     found = Decision(
         name=name,
         current=old,
@@ -194,7 +198,7 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
         worse=worse,
         better=better,
         varies=varies,
-        missing=list(gaps(results, [new, old])),
+        missing=list(_gaps(results, [new, old])),
         pair=pair,
         disqualified=[card.name for card in cards if card.disqualified],
         stopped_early=[card.name for card in cards if card.stopped_early],
@@ -203,9 +207,9 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
         cases=round(contest.best.cases),
         whole=contest.is_whole,
         figures=figures,
-        behind=(ours.disqualified and not theirs.disqualified) or is_behind(results, new, old),
+        behind=(ours.disqualified and not theirs.disqualified) or _is_behind(results, new, old),
         graded=graded,
-        repeats=min((min(len(a), len(b)) for _, a, b in both_answered(results, new, old)), default=0),
+        repeats=min((min(len(a), len(b)) for _, a, b in _both_answered(results, new, old)), default=0),
     )
     if mixed := mix_ups(results, cards):
         found = replace(found, worse=[], better=[], behind=False)
@@ -223,7 +227,7 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
 
 
 def strongest(decisions: list[Decision], pick: Pick | None) -> Decision | None:
-    """The decision that leads a card: to switch if any rival warrants it, and to stay only if none can."""
+    """The decision that leads a card: to switch if any model warrants it, and to stay only if none can."""
 
     def strength(each: Decision) -> tuple[bool, int, bool, bool, float]:
         is_pick = pick is not None and pick.model == each.new
@@ -240,7 +244,7 @@ def _figures(results: Results, contest: Contest, new: str, old: str) -> dict[str
     leans = results.units(results.leans(new, old, lambda each: each.blind))
 
     def of(model: str, least: float, most: float, sign: int) -> Figures:
-        outcomes = [each for own in results.outcomes[model].values() for each in own]
+        outcomes = results.outcomes_of(model)
         preferred = sum(sign * lean > 0 for lean in leans)
         failed = sum(not (each.scored or each.can_pass) for each in outcomes)
         return Figures(least, most, preferred, *price_of([each.answer for each in outcomes]), failed)
@@ -248,14 +252,9 @@ def _figures(results: Results, contest: Contest, new: str, old: str) -> dict[str
     return {new: of(new, worst.new_rate, best.new_rate, 1), old: of(old, best.old_rate, worst.old_rate, -1)}
 
 
-def _shared_rates(results: Results, *models: str) -> dict[str, float]:
-    rates = [results.pass_rates[model] for model in models]
-    shared = [case for case in rates[0] if case in rates[1]]
-    return {
-        model: rounded_rate(fmean(results.units({case: own[case] for case in shared})))
-        for model, own in zip(models, rates, strict=True)
-        if shared
-    }
+def _shared_rates(results: Results, new: str, old: str) -> dict[str, float]:
+    ours, theirs = results.shared_units(results.pass_rates[new], results.pass_rates[old])
+    return {new: rounded_rate(fmean(ours)), old: rounded_rate(fmean(theirs))} if ours else {}
 
 
 def _say_how_sure(found: Decision, contest: Contest, pair: Pair, on: Measure) -> None:
@@ -269,7 +268,7 @@ def _say_how_sure(found: Decision, contest: Contest, pair: Pair, on: Measure) ->
 
 
 def _wait(results: Results, new: str, old: str, unlooked: dict[str, list[int]]) -> Wait:
-    """What most answers lack. With `unlooked`, the figures are settled and only those answers matter."""
+    """What the decision most waits for. If there are `unlooked` repeats, only a look at those is left."""
     lacks: dict[Lack, Counter[str]] = defaultdict(Counter)
     asked, repeats, needs_endpoint = Counter[str](), 1, False
     is_unasked = not {new, old} & set(results.models)

@@ -4,11 +4,8 @@ from collections.abc import Iterable
 
 from reviewtui.cases.model import Check
 from reviewtui.records import Ref
-from reviewtui.scoring.card import Fault
+from reviewtui.scoring.card import CAUSES, Fault
 from reviewtui.store.evidence import Evidence
-
-# These befall the answer, whichever check meets them.
-_OF_THE_ANSWER = ("no_code", "no_edit", "edit_failed", "crashed", "timeout")
 
 
 def faults_of(evidence: Evidence, ref: Ref, checks: Iterable[Check] | None = None) -> list[Fault]:
@@ -20,7 +17,7 @@ def faults_of(evidence: Evidence, ref: Ref, checks: Iterable[Check] | None = Non
         cause, tests = (result.cause, result.tests) if result and result.status == "failed" else (None, None)
         # With only an exit code, the whole suite fails along with any part of it.
         if tests or not any(each in failed for each in case.covered_by(check)):
-            faults.setdefault(cause if cause in _OF_THE_ANSWER else check, Fault(check.label, cause, tests))
+            faults.setdefault(cause if cause in CAUSES else check, Fault(check.label, cause, tests))
     return list(faults.values())
 
 

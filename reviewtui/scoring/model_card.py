@@ -10,11 +10,11 @@ from reviewtui.scoring.agents import by_steps, pass_k, paths_of, slices, spl_of
 from reviewtui.scoring.card import (
     CAUSES,
     CheckCounts,
+    MetCount,
     MissingAnswer,
     ModelCard,
     Overruled,
     Quote,
-    Tally,
     VariantGap,
     Waiting,
 )
@@ -25,10 +25,8 @@ from reviewtui.scoring.rule import margin_of
 from reviewtui.store.evidence import NO_RESULT
 from reviewtui.text import digest
 
-# The checks that people overruled, as a card lists them.
 
-
-def overrules_of(results: Results, model: str) -> Iterator[Overruled]:
+def _overrules_of(results: Results, model: str) -> Iterator[Overruled]:
     for case_id, outcomes in results.outcomes[model].items():
         evidence = results.cases[case_id]
         for ref in (
@@ -50,16 +48,14 @@ def overrules_of(results: Results, model: str) -> Iterator[Overruled]:
                     )
 
 
-# A model on original cases, beside the same model on their variants.
-
-WARN_AT_POINTS = 15
-WARNINGS = {"numbers": "memorisation", "wording": "fragility"}
+_WARN_AT_POINTS = 15
+_WARNINGS = {"numbers": "memorisation", "wording": "fragility"}
 
 
-def variant_gaps(results: Results, model: str) -> list[VariantGap]:
+def _variant_gaps(results: Results, model: str) -> list[VariantGap]:
     """The gap for each kind of variant, over the originals that are scored with one of that kind."""
     rates, gaps = results.pass_rates[model], []
-    for kind, warning in WARNINGS.items():
+    for kind, warning in _WARNINGS.items():
         families = defaultdict(list)
         for case_id in rates:
             case = results.cases[case_id].case
@@ -75,7 +71,7 @@ def variant_gaps(results: Results, model: str) -> list[VariantGap]:
         ]
         leads = (rates[first] - fmean(rates[each] for each in own) for first, own in families.items())
         # One case gives a z of 1 at most, and is no pattern.
-        is_pattern = drop >= WARN_AT_POINTS and margin_of(leads).z > 1
+        is_pattern = drop >= _WARN_AT_POINTS and margin_of(leads).z > 1
         changes = [each for each in changes if each[0] not in results.unnamed]
         gaps.append(
             VariantGap(
@@ -92,14 +88,11 @@ def variant_gaps(results: Results, model: str) -> list[VariantGap]:
     return gaps
 
 
-# One model's figures in one category.
-
-
-def tallies(items: Iterable[tuple[str, bool]]) -> list[Tally]:
+def _tallies(items: Iterable[tuple[str, bool]]) -> list[MetCount]:
     grouped = defaultdict(list)
     for name, met in items:
         grouped[name].append(met)
-    return [Tally(name, sum(values), len(values)) for name, values in grouped.items()]
+    return [MetCount(name, sum(values), len(values)) for name, values in grouped.items()]
 
 
 def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCard:
@@ -118,7 +111,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
     rates = results.units(results.pass_rates[model])
     score = mean_of(results.units(results.case_means(model, lambda outcome: outcome.score)), 9)
     statuses = Counter(status for outcome in outcomes for status in outcome.checks)
-    quotes, gaps, band = _quotes(results, model), variant_gaps(results, model), thresholds.band(score)
+    quotes, gaps, band = _quotes(results, model), _variant_gaps(results, model), thresholds.band(score)
     if band == "ready" and (quotes or any(gap.warning for gap in gaps)):
         band = "needs_person" if quotes else "borderline"
     waiting = Waiting(
@@ -160,20 +153,20 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         score=None if score is None else rounded_score(score),
         band=band,
         checks=CheckCounts(statuses["passed"], statuses["failed"], statuses["not_run"], statuses["unsure"]),
-        by_check=tallies(
+        by_check=_tallies(
             (check.label, status == "passed")
             for evidence, outcome in named
             for check, status in zip(evidence.case.checks, outcome.checks, strict=True)
             if status not in NO_RESULT
         ),
-        by_fault=tallies(
+        by_fault=_tallies(
             (check.label, not any(each.check == check.label and each.cause not in CAUSES for each in own))
             for (evidence, outcome), own in zip(named, faults, strict=True)
             for check, status in zip(evidence.case.checks, outcome.checks, strict=True)
             if status not in NO_RESULT
         ),
         causes=dict(Counter(str(each.cause) for own in faults for each in own if each.cause in CAUSES)),
-        by_criterion=tallies(
+        by_criterion=_tallies(
             (criterion.text, standing == "met")
             for evidence, outcome in named
             for criterion, standing in zip(evidence.case.criteria, outcome.criteria, strict=True)
@@ -217,7 +210,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         recovery_rate=rounded_rate(paths.recovered / settled) if paths and settled else None,
         paths=paths,
         tags=dict(sorted(tags.items(), key=lambda tally: (-tally[1], tally[0]))),
-        overrules=list(overrules_of(results, model)),
+        overrules=list(_overrules_of(results, model)),
     )
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from reviewtui.records import ALONE, Answer, CheckStatus, Confabulation, Hedge, Label, Mark, Ref, Reveal
 from reviewtui.store.evidence import NO_RESULT, Evidence
 
-Standing = Literal["met", "missed", "disputed", "unreviewed"]
+_CriterionStatus = Literal["met", "missed", "disputed", "unreviewed"]
 
 
 class Outcome(Struct, frozen=True):
@@ -16,7 +16,7 @@ class Outcome(Struct, frozen=True):
     name: Literal["pass", "fail", "fatal", "pending", "stale"]
     score: float | None
     checks: tuple[CheckStatus, ...]  # In the case's order, as are the criteria.
-    criteria: tuple[Standing, ...]
+    criteria: tuple[_CriterionStatus, ...]
     hedged: bool
     can_pass: bool  # If all that is still open is met,
     can_fail: bool  # and if none of it is.
@@ -63,7 +63,7 @@ def votes_on(evidence: Evidence, ref: Ref) -> dict[str, list[bool]]:
     return votes
 
 
-def _majority(votes: list[bool]) -> Standing:
+def _majority(votes: list[bool]) -> _CriterionStatus:
     if not votes:
         return "unreviewed"
     lead = 2 * sum(votes) - len(votes)
@@ -71,7 +71,7 @@ def _majority(votes: list[bool]) -> Standing:
 
 
 def outcome_of(evidence: Evidence, answer: Answer, pass_at: float, *, to_decide: bool = False) -> Outcome:
-    """`to_decide` leaves out results that wait to be redone, which still show everywhere else."""
+    """An answer's outcome. With `to_decide`, an outdated check result counts as not run."""
     case, ref = evidence.case, answer.ref
     rulings = [evidence.ruling(ref, check) for check in case.checks]
     outdated = [each.is_outdated and not each.overrules for each in rulings]
@@ -114,11 +114,16 @@ def has_unseen_suspect(evidence: Evidence, ref: Ref) -> bool:
     return bool(evidence.suspects.get(ref)) and not is_looked_at(evidence, ref)
 
 
+def replaced_but_quoted(evidence: Evidence) -> list[Ref]:
+    """The answers that are replaced or stale, but whose confabulations still count."""
+    quoted = {mark.ref for mark in evidence.labels(Confabulation)}
+    return sorted(ref for ref in quoted if ref in evidence.history and not evidence.is_current(ref))
+
+
 def weighted_score(evidence: Evidence, met: list[bool]) -> float:
     """The score from 0 to 100, given whether each check and then each criterion is met."""
-    weights = [check.weight for check in evidence.case.checks] + [
-        each.weight for each in evidence.case.criteria
-    ]
+    weights = [check.weight for check in evidence.case.checks]
+    weights += [criterion.weight for criterion in evidence.case.criteria]
     weights = weights if any(weights) else [1.0] * len(weights)
     earned = sum(weight for weight, is_met in zip(weights, met, strict=True) if is_met)
     return round(100 * earned / sum(weights), 9)

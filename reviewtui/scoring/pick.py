@@ -1,4 +1,4 @@
-"""The pick: the candidate that is ahead of every other. It reads only what the card holds."""
+"""The pick, which is the candidate that is ahead of every other, and the models that cannot catch up."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -13,18 +13,18 @@ from reviewtui.scoring.rule import CLEAR, LOW, Price
 _MEASURES: tuple[Measure, ...] = get_args(Measure)
 
 
-def candidates(models: Iterable[ModelCard]) -> list[ModelCard]:
+def candidate_models(models: Iterable[ModelCard]) -> list[ModelCard]:
     """The models that are neither disqualified nor stopped, and are scored on half as many cases as any."""
-    standing = [
+    eligible = [
         each for each in models if each.scored_cases and not (each.disqualified or each.stopped_early)
     ]
-    most = max((model.scored_cases for model in standing), default=0)
-    return [model for model in standing if 2 * model.scored_cases >= most]
+    most = max((model.scored_cases for model in eligible), default=0)
+    return [model for model in eligible if 2 * model.scored_cases >= most]
 
 
 def pairs_of(model: str, pairs: Iterable[Pair]) -> dict[str, Pair]:
     """This model's pairs, by the other model's name."""
-    return {pair.b if pair.a == model else pair.a: pair for pair in pairs if model in (pair.a, pair.b)}
+    return {pair.other(model): pair for pair in pairs if model in (pair.a, pair.b)}
 
 
 def beaten_by(model: ModelCard, models: Iterable[ModelCard], pairs: Iterable[Pair]) -> list[ModelCard]:
@@ -34,26 +34,26 @@ def beaten_by(model: ModelCard, models: Iterable[ModelCard], pairs: Iterable[Pai
     def beats(other: ModelCard, pair: Pair) -> bool:
         if pair.passes and pair.passes.leader == other.name and abs(pair.passes.z) > CLEAR:
             return not other.disqualified
-        return pair.is_ahead(other.name) and other in candidates((model, other))
+        return pair.is_ahead(other.name) and other in candidate_models((model, other))
 
     return [other for other in models if other.name in own and beats(other, own[other.name])]
 
 
 def pick_among(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> Pick | None:
-    field = candidates(models)
-    for model in field:
+    running = candidate_models(models)
+    for model in running:
         own = pairs_of(model.name, pairs)
-        rivals = [(other, own[other.name]) for other in field if other is not model]
-        is_first = all(pair.is_ahead(model.name) for _, pair in rivals)
-        # A third model with more cases can push a better one out of the field, but not hand this the pick.
+        others = [(other, own[other.name]) for other in running if other is not model]
+        is_first = all(pair.is_ahead(model.name) for _, pair in others)
+        # A better model may be no candidate only because a third has more cases. Then there is no pick.
         if (
             is_first
-            and _does_the_work(model, [pair for _, pair in rivals])
+            and _passes_enough(model, [pair for _, pair in others])
             and not beaten_by(model, models, pairs)
         ):
             # A stopped model cannot take the pick, but "proven" must hold against it too.
             stopped = [each for each in models if each.stopped_early and not each.disqualified]
-            return _pick(model, rivals + [(each, own[each.name]) for each in stopped if each.scored_cases])
+            return _pick(model, others + [(each, own[each.name]) for each in stopped if each.scored_cases])
     return None
 
 
@@ -71,19 +71,19 @@ def pick_that_agrees(pick: Pick | None, found: Decision) -> Pick | None:
     return Pick(advised, "only_candidate", found.cases)
 
 
-def _does_the_work(model: ModelCard, pairs: list[Pair]) -> bool:
+def _passes_enough(model: ModelCard, pairs: list[Pair]) -> bool:
     is_clear = bool(pairs) and all(pair.clear.get("passes") == model.name for pair in pairs)
     return is_clear or (model.pass_rate or 0) >= LOW
 
 
-def _pick(model: ModelCard, rivals: list[tuple[ModelCard, Pair]]) -> Pick:
+def _pick(model: ModelCard, others: list[tuple[ModelCard, Pair]]) -> Pick:
     """The pick, which is as sure as its closest comparison."""
-    if not rivals:
+    if not others:
         return Pick(model.name, "only_candidate", model.scored_cases)
-    leads = {other.name: _lead_over(other, model, pair) for other, pair in rivals}
-    gaps = {other.name: abs(pair.passes.mean) if pair.passes else 1.0 for other, pair in rivals}
+    leads = {other.name: _lead_over(other, model, pair) for other, pair in others}
+    gaps = {other.name: abs(pair.passes.mean) if pair.passes else 1.0 for other, pair in others}
     # A stopped model shares few cases because it fell behind, not because it is close.
-    stopped = {other.name for other, _ in rivals if other.stopped_early and not leads[other.name].proven}
+    stopped = {other.name for other, _ in others if other.stopped_early and not leads[other.name].proven}
     against = min(
         leads, key=lambda name: (leads[name].proven, name in stopped, _strength(leads[name]), gaps[name])
     )
@@ -94,7 +94,7 @@ def _pick(model: ModelCard, rivals: list[tuple[ModelCard, Pair]]) -> Pick:
         return Pick(model.name, "proven", lead.cases, None, lead.on, against)
     cheaper = {
         other.name: other.mean_cost or 0.0
-        for other, pair in rivals
+        for other, pair in others
         if other.passed
         and not (leads[other.name].proven or other.stopped_early)
         and _costs_less(other, model, pair)
@@ -193,9 +193,9 @@ class Race:
     def is_level(self, a: str, b: str) -> bool:
         return abs(self._lead[a, b]) <= _ROUNDING
 
-    def leaders(self, standing: Collection[str]) -> list[str]:
+    def leaders(self, eligible: Collection[str]) -> list[str]:
         """The fully read candidates that no other fully read model is ahead of on passes."""
-        read = [model for model in standing if not self.unread[model] and self._units[model]]
+        read = [model for model in eligible if not self.unread[model] and self._units[model]]
         return [
             model
             for model in read
@@ -205,24 +205,24 @@ class Race:
             )
         ]
 
-    def behind(self, standing: Collection[str]) -> set[str]:
+    def behind(self, eligible: Collection[str]) -> set[str]:
         """Those of the models that are not disqualified that can neither be the pick nor change it."""
-        if not (leaders := self.leaders(standing)):
+        if not (leaders := self.leaders(eligible)):
             return set()
         most = max(self._units[model] for model in leaders)
 
-        def sets_the_field(model: str) -> bool:
+        def raises_the_bar(model: str) -> bool:
             """Whether it has so many cases that it decides which of the others are candidates."""
-            return self._units[model] > most and not all(self._can_meet(other, model) for other in standing)
+            return self._units[model] > most and not all(self._can_meet(other, model) for other in eligible)
 
         # Where models answered different cases, being behind one leader is not being behind the next.
         return {
             model
-            for model in standing
+            for model in eligible
             if all(
                 min(self._lead[each, model], self._least_lead[each, model]) > _ROUNDING for each in leaders
             )
-            and not (self.unread[model] and sets_the_field(model))
+            and not (self.unread[model] and raises_the_bar(model))
         }
 
     def _can_meet(self, model: str, other: str) -> bool:
@@ -232,20 +232,17 @@ class Race:
 
 def mark_out_of_reach(results: Results, cards: Sequence[ModelCard]) -> None:
     """Marks the cards of the models that cannot catch up with another of these."""
-    standing = [card.name for card in cards if not card.disqualified]
+    eligible = [card.name for card in cards if not card.disqualified]
     behind: set[str] = set()
-    if standing[1:] and any(card.scored and not card.waiting.unreviewed for card in cards):
+    if eligible[1:] and any(card.scored and not card.waiting.unreviewed for card in cards):
         families = defaultdict(list)
         for case_id in results.cases:
-            answered = (results.outcomes[model].get(case_id) for model in standing)
+            answered = (results.outcomes[model].get(case_id) for model in eligible)
             row = tuple(prospect_of(each) if each else None for each in answered)
             families[results.unit_of[case_id]].append(row)
-        behind = Race(standing, map(tuple, families.values())).behind(standing)
+        behind = Race(eligible, map(tuple, families.values())).behind(eligible)
     for card in cards:
         card.out_of_reach = card.disqualified or card.name in behind
-
-
-# The model that reviewers would rather have, where preferences are all that a card holds.
 
 
 def most_preferred(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> list[Favourite]:

@@ -18,12 +18,12 @@ from reviewtui.scoring.scorecards import reviewers_of
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 
-# Marks that stopped counting because their criterion was reworded in the case file.
-
 _DROPPED = "dropped with the wordings "
 
 
-class Lost(NamedTuple):
+class LostMarks(NamedTuple):
+    """Marks that stopped counting because their criterion was reworded in the case file."""
+
     path: str
     old: str
     new: Criterion  # The likeliest of the criteria that those answers now lack.
@@ -35,7 +35,7 @@ def dropping(mark: Mark, wordings: tuple[str, ...]) -> Mark:
     return replace(mark, reason=_DROPPED + json.dumps(wordings))
 
 
-def lost_marks(evidence: Evidence) -> tuple[Lost, ...]:
+def _lost_marks(evidence: Evidence) -> tuple[LostMarks, ...]:
     """People's marks on a wording that is gone, for as long as their answer lacks a mark in its place."""
     case, found = evidence.case, Counter[tuple[str, str]]()
     current = {criterion.text: criterion for criterion in case.criteria}
@@ -50,10 +50,9 @@ def lost_marks(evidence: Evidence) -> tuple[Lost, ...]:
         marked = {each.criterion for each in evidence.labels(Mark, mark.ref)}
         if lacking := [text for text in current if text not in marked]:
             found[mark.criterion, get_close_matches(mark.criterion, lacking, n=1, cutoff=0)[0]] += 1
-    return tuple(Lost(case.path, old, current[new], marks) for (old, new), marks in sorted(found.items()))
-
-
-# How far the work has come. It spans categories, so it holds no result of any model.
+    return tuple(
+        LostMarks(case.path, old, current[new], marks) for (old, new), marks in sorted(found.items())
+    )
 
 
 @dataclass
@@ -63,9 +62,10 @@ class Progress:
     models: dict[str, Counter[str]] = field(default_factory=dict)
     reviewers: Counter[str] = field(default_factory=Counter)  # Cases that each has labelled.
     without_preference: int = 0
-    rivals: list[tuple[str, str, int]] = field(default_factory=list)  # Case, model and repeat.
+    # Each case, model and repeat for which two clones stored different answers.
+    conflicts: list[tuple[str, str, int]] = field(default_factory=list)
     causes: Counter[str] = field(default_factory=Counter)  # Of failed requests.
-    lost: list[Lost] = field(default_factory=list)
+    lost: list[LostMarks] = field(default_factory=list)
     # By a case's file, what its `prompt_was` would list to keep the answers to earlier wordings.
     reworded: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -81,8 +81,8 @@ class CaseProgress(Struct, frozen=True, array_like=True, gc=False):
     reviewers: tuple[str, ...]
     causes: tuple[str, ...]
     without_preference: bool
-    rivals: tuple[tuple[str, str, int], ...]
-    lost: tuple[Lost, ...] = ()
+    conflicts: tuple[tuple[str, str, int], ...]
+    lost: tuple[LostMarks, ...] = ()
     reworded: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
@@ -112,8 +112,8 @@ def _case_progress(evidence: Evidence, thresholds: Callable[[str], Thresholds]) 
         reviewers=tuple(sorted(reviewers_of(evidence))),
         causes=tuple(failure.cause for failure in evidence.failures.values()),
         without_preference=len({model for (model, _), _ in answers}) > 1 and not evidence.preferences(),
-        rivals=tuple((case.id, *slot) for slot, _ in answers if len(evidence.rival_texts(slot)) > 1),
-        lost=lost_marks(evidence),
+        conflicts=tuple((case.id, *slot) for slot, _ in answers if len(evidence.rival_texts(slot)) > 1),
+        lost=_lost_marks(evidence),
         reworded=((case.path, (*case.prompt_was, *earlier)),)
         if (earlier := evidence.earlier_wordings)
         else (),
@@ -138,7 +138,7 @@ def _added_up(cases: Iterable[CaseProgress]) -> Progress:
         progress.reviewers.update(each.reviewers * times)
         progress.causes.update(each.causes * times)
         progress.without_preference += each.without_preference * times
-        progress.rivals += each.rivals
+        progress.conflicts += each.conflicts
         progress.lost += each.lost
         progress.reworded.update(each.reworded)
         for model, names in each.models:

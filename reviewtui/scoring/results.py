@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
 from statistics import fmean
-from typing import TypeVar
 
 from reviewtui.cases.model import Case
 from reviewtui.cases.setups import is_same_model
@@ -18,12 +17,11 @@ from reviewtui.scoring.statistics import clopper_pearson
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import listing
 
-T = TypeVar("T")
 # Whether a case's repeat may be shown. The scorecard screen hides what the reviewer has not finished.
 Shown = Callable[[str, int], bool]
 
 
-def natural(text: str) -> tuple[list[str], str]:
+def natural_key(text: str) -> tuple[list[str], str]:
     """A sort key that puts case 9 before case 10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)], text
 
@@ -73,6 +71,13 @@ def units_of(cases: Sequence[Case]) -> dict[str, str]:
     return {case.id: root(case.family) for case in cases}
 
 
+def by_category(evidence: Iterable[Evidence]) -> dict[str, list[Evidence]]:
+    grouped = defaultdict(list)
+    for each in evidence:
+        grouped[each.case.category].append(each)
+    return {name: grouped[name] for name in sorted(grouped, key=str.casefold)}
+
+
 class Results:
     def __init__(
         self,
@@ -84,7 +89,7 @@ class Results:
         to_decide: bool = False,
     ) -> None:
         """The cases in `unnamed` count, but no detail says which model did what in them."""
-        self.with_retired = sorted(evidence, key=lambda each: natural(each.case.id))
+        self.with_retired = sorted(evidence, key=lambda each: natural_key(each.case.id))
         self.cases = {each.case.id: each for each in self.with_retired if not each.case.retired}
         self.unit_of, self.unnamed = units_of([each.case for each in self.cases.values()]), unnamed
         self._pass_at, self._is_to_decide = pass_at, to_decide
@@ -115,6 +120,9 @@ class Results:
         if self._is_to_decide or not any(each.outdated for each in outcomes):
             return self
         return Results(self.with_retired, self._pass_at, self.shown, self.unnamed, to_decide=True)
+
+    def outcomes_of(self, model: str) -> list[Outcome]:
+        return [each for own in self.outcomes[model].values() for each in own]
 
     def case_means(self, model: str, measure: Callable[[Outcome], float | None]) -> dict[str, float]:
         """For each case with a scored answer, the mean over its scored repeats."""
@@ -149,19 +157,22 @@ class Results:
         return contest_of(map(tuple, units.values()))
 
     def units(self, by_case: Mapping[str, float]) -> list[float]:
-        """The independent values among these: the cases of one unit give one."""
+        """One mean for each unit. A case and its variants are one unit, since they are not independent."""
         families = defaultdict(list)
         for case_id, value in by_case.items():
             families[self.unit_of[case_id]].append(value)
         return [sum(values) / len(values) for values in families.values()]
+
+    def shared_units(self, a: Mapping[str, float], b: Mapping[str, float]) -> list[list[float]]:
+        """The units of `a`, then those of `b`, over the cases that both have."""
+        return [self.units({case: own[case] for case in a if case in b}) for own in (a, b)]
 
     def slice(self, name: str, pass_rates: Mapping[str, float]) -> Slice:
         units = self.units(pass_rates)
         return Slice(name, len(units), rounded_rate(fmean(units)), interval_of(units))
 
 
-# Whether each contestant is one model of its own. llama.cpp answers to any name.
-
+# Two names can hide one model, since llama.cpp answers to any name.
 _REMEDY = "Load the right model, run it under a new name with --as, and 'forget' the old name."
 
 

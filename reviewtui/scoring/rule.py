@@ -14,9 +14,9 @@ Reason = Literal["passes", "preference", "cost", "latency", "disqualified", "lev
 
 CLEAR = 2  # Luck gives a lead beyond this z about once in 40.
 LOW = 1 / 4  # A model that passes less does not do the work.
-ENOUGH = 1 / 2  # What a model must pass to be advised for its rival's confabulation alone.
+ENOUGH = 1 / 2  # What a model must pass to be advised only because the other confabulated.
 FEW = 5  # Fewer cases show no lead, and no saving.
-_TRIFLE_MS = 50  # Starting one program twice differs by this much.
+_NOISE_MS = 50  # Starting one program twice differs by this much.
 
 
 class Margin(NamedTuple):
@@ -61,20 +61,22 @@ class Price(NamedTuple):
         return self._time_saved(other) >= 2
 
     def _time_saved(self, other: "Price") -> float:
-        """How many times as long the other takes, if that is more than a trifle longer."""
+        """How many times as long the other takes, if that is more than noise."""
         ours, theirs = self.latency_ms, other.latency_ms
-        if ours is None or theirs is None or theirs - ours < _TRIFLE_MS:
+        if ours is None or theirs is None or theirs - ours < _NOISE_MS:
             return 1
         return round(theirs / ours, 9) if ours else math.inf
 
 
 class Side(NamedTuple):
+    """What the rule needs to know of one model, besides its results."""
+
     disqualified: bool = False
     price: Price = Price()
 
 
 class Contest(NamedTuple):
-    """The two ends of what is not known."""
+    """The totals if every unknown answer goes NEW's way, and if every one goes OLD's."""
 
     best: Totals  # For NEW.
     worst: Totals
@@ -84,7 +86,7 @@ class Contest(NamedTuple):
 
 def decide(contest: Contest, new: Side, old: Side, *, is_looked_at: bool) -> tuple[Advice, Reason]:
     """The decision that holds at both ends. `is_looked_at`: a person has looked for NEW's confabulations."""
-    best, worst = (rule(totals, new, old) for totals in (contest.best, contest.worst))
+    best, worst = (_rule(totals, new, old) for totals in (contest.best, contest.worst))
     favours_new = best[0] in ("switch", "promising")
     if best[0] != worst[0] or not (contest.has_results or new.disqualified):
         return "undecided", "incomplete"
@@ -93,8 +95,8 @@ def decide(contest: Contest, new: Side, old: Side, *, is_looked_at: bool) -> tup
     return worst if favours_new else best
 
 
-def rule(totals: Totals, new: Side, old: Side) -> tuple[Advice, Reason]:
-    """The decision on a finished reading. The first line that holds decides."""
+def _rule(totals: Totals, new: Side, old: Side) -> tuple[Advice, Reason]:
+    """The decision if the cases end this way. The first line that holds decides."""
     cases, lead, z, zp = totals.cases, totals.passes.total, totals.passes.z, totals.preference.z
     is_cheaper, is_near = new.price.is_cheaper(old.price), round(lead + cases / 20, 9) >= 0
     if new.disqualified:
@@ -127,7 +129,7 @@ def _is_about_as_good(totals: Totals) -> bool:
 
 def cases_to_tell(totals: Totals, new: Side, old: Side) -> int:
     """How many more cases would settle a promising result, if they went as these did."""
-    lead = {"passes": totals.passes, "preference": totals.preference}.get(rule(totals, new, old)[1])
+    lead = {"passes": totals.passes, "preference": totals.preference}.get(_rule(totals, new, old)[1])
     # A lead grows by whole cases, so not before one more goes to NEW.
     more = math.ceil(totals.cases / max(lead.total, 1)) if lead else 0
     while True:
@@ -136,7 +138,7 @@ def cases_to_tell(totals: Totals, new: Side, old: Side) -> int:
             Margin(total * times, squares * times) for total, squares in (totals.passes, totals.preference)
         )
         later = totals._replace(cases=totals.cases + more, passes=passes, preference=preference)
-        advice, reason = rule(later, new, old)
+        advice, reason = _rule(later, new, old)
         if advice != "promising" or (reason == "latency" and _is_about_as_good(later)):
             return more
         more += 1
@@ -144,15 +146,15 @@ def cases_to_tell(totals: Totals, new: Side, old: Side) -> int:
 
 # Two models' cases as the rule takes them: each with the least and the most that it can come to.
 
-Span = tuple[float, float]  # The least and the most.
+_Bounds = tuple[float, float]  # The least and the most.
 
 
 class Stake(NamedTuple):
-    """One case between NEW and OLD."""
+    """The least and the most that one case can still give to NEW and to OLD."""
 
-    new: Span
-    old: Span
-    preference: Span | None  # For NEW, from -1 to 1.
+    new: _Bounds
+    old: _Bounds
+    preference: _Bounds | None  # For NEW, from -1 to 1.
     has_results: bool
 
 
@@ -162,7 +164,7 @@ def stake_of(
     outcomes: Sequence[Sequence[Outcome]],
     preferences: Iterable[Preference],
 ) -> Stake | None:
-    """None if neither was asked. NEW comes first in `models` and `outcomes`."""
+    """One case's stake, or None if neither model was asked. NEW comes first in `models` and `outcomes`."""
     new, old = (
         dict.fromkeys(evidence.absent_repeats(model)) | {each.answer.ref.repeat: each for each in own}
         for model, own in zip(models, outcomes, strict=True)
@@ -182,19 +184,19 @@ def stake_of(
     return Stake(_passes(new.values()), _passes(old.values()), _mean(spans) if spans else None, has_results)
 
 
-def _passes(outcomes: Iterable[Outcome | None]) -> Span:
+def _passes(outcomes: Iterable[Outcome | None]) -> _Bounds:
     return _mean([(not each.can_fail, each.can_pass) if each else (0, 1) for each in outcomes])
 
 
-def _mean(spans: Sequence[tuple[float, ...]]) -> Span:
+def _mean(spans: Sequence[tuple[float, ...]]) -> _Bounds:
     return sum(span[0] for span in spans) / len(spans), sum(span[1] for span in spans) / len(spans)
 
 
 def contest_of(units: Iterable[tuple[Stake, ...]]) -> Contest:
     """Each unit is a case with its variants. Most units are alike, so each kind is worked out once."""
-    new: list[Span] = []
-    old: list[Span] = []
-    leans: list[Span] = []
+    new: list[_Bounds] = []
+    old: list[_Bounds] = []
+    leans: list[_Bounds] = []
     kinds = Counter(unit for unit in units if unit)
     for unit, times in kinds.items():
         new += [_mean([each.new for each in unit])] * times

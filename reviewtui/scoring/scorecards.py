@@ -22,18 +22,23 @@ from reviewtui.scoring.decision import decision_on, strongest
 from reviewtui.scoring.faults import failed_by_all, faults_of
 from reviewtui.scoring.model_card import model_card
 from reviewtui.scoring.outcomes import Outcome, weighted_score
-from reviewtui.scoring.pick import candidates, favourite, mark_out_of_reach, pick_among, pick_that_agrees
-from reviewtui.scoring.results import Results, Shown, mean_rate, mix_ups, rounded_score
+from reviewtui.scoring.pick import (
+    candidate_models,
+    favourite,
+    mark_out_of_reach,
+    pick_among,
+    pick_that_agrees,
+)
+from reviewtui.scoring.results import Results, Shown, by_category, mean_rate, mix_ups, rounded_score
 from reviewtui.scoring.voters import Ballots, Item, ballots_of
 from reviewtui.store.evidence import Evidence
 
-# What judges and other tools make of one category. It stands apart, and decides nothing.
 
-
-def judge_cards(results: Results, models: Sequence[str], pass_at: float) -> list[JudgeCard]:
+def _judge_cards(results: Results, models: Sequence[str], pass_at: float) -> list[JudgeCard]:
+    """What each judge makes of the category. It is shown apart, and decides nothing."""
     judged = (each for each in results.cases.values() if each.has_judgements)
     cards = (
-        JudgeCard(voter.name, [_model(results, own, model, pass_at) for model in models])
+        JudgeCard(voter.name, [_judged_model(results, own, model, pass_at) for model in models])
         for voter, own in ballots_of(judged, results.shown).items()
         if voter.is_judge
     )
@@ -56,7 +61,7 @@ def _implied(evidence: Evidence, outcome: Outcome, ballots: Ballots, pass_at: fl
     )
 
 
-def _model(results: Results, ballots: Ballots, model: str, pass_at: float) -> JudgedModel:
+def _judged_model(results: Results, ballots: Ballots, model: str, pass_at: float) -> JudgedModel:
     verdicts: dict[str, list[tuple[Answer, bool]]] = defaultdict(list)
     for case_id, outcomes in results.outcomes[model].items():
         for outcome in outcomes:
@@ -85,10 +90,7 @@ def _model(results: Results, ballots: Ballots, model: str, pass_at: float) -> Ju
     )
 
 
-# The cases that do not tell the models apart.
-
-
-def unanimous(results: Results, *, passed: bool) -> list[str]:
+def _unanimous(results: Results, *, passed: bool) -> list[str]:
     """The cases that two or more models answered, and in which every answer passed, or every one failed."""
     found = []
     for case_id, evidence in results.cases.items():
@@ -101,9 +103,6 @@ def unanimous(results: Results, *, passed: bool) -> list[str]:
     return found
 
 
-# One scorecard per category. Nothing here, or anywhere, adds them up.
-
-
 def scorecards(
     evidence: Iterable[Evidence],
     thresholds: Callable[[str], Thresholds],
@@ -112,23 +111,11 @@ def scorecards(
     current: Callable[[str], str | None] = lambda category: None,
     unnamed: Collection[str] = (),
 ) -> list[Scorecard]:
-    return [
-        _scorecard(
-            name,
-            Results(cases, thresholds(name).pass_at, shown, unnamed),
-            thresholds(name),
-            models,
-            current(name),
-        )
-        for name, cases in by_category(evidence).items()
-    ]
-
-
-def by_category(evidence: Iterable[Evidence]) -> dict[str, list[Evidence]]:
-    grouped = defaultdict(list)
-    for each in evidence:
-        grouped[each.case.category].append(each)
-    return {name: grouped[name] for name in sorted(grouped, key=str.casefold)}
+    cards = []
+    for name, cases in by_category(evidence).items():
+        results = Results(cases, thresholds(name).pass_at, shown, unnamed)
+        cards.append(_scorecard(name, results, thresholds(name), models, current(name)))
+    return cards
 
 
 def _scorecard(
@@ -137,20 +124,20 @@ def _scorecard(
     evidence = list(results.cases.values())
     models = [model for model in results.models if not only or model in only]
     cards = [model_card(results, model, thresholds) for model in results.models]
-    # Reach and a decision need all the answers, and some are hidden while they are under review.
+    # Stopping early and a decision need all the answers, and some are hidden while they are under review.
     is_whole = all(results.shown(each.case.id, repeat) for each in evidence for _, repeat in each.answers)
     if is_whole:
         mark_out_of_reach(results, cards)
     # Only now, since a model may have been stopped early for one that is left out.
     cards = [card for card in cards if card.name in models]
-    for card in candidates(cards):
+    for card in candidate_models(cards):
         card.candidate = True
     pairs = head_to_head(results, models)
     leans = {(pair.a, pair.b): results.leans(pair.a, pair.b) for pair in pairs}
     mixed = mix_ups(results, cards)
     pick = None if mixed else pick_among(cards, pairs)
-    rivals = models if current and is_whole and (not only or current in only) else ()
-    decisions = [decision_on(name, results, thresholds, new, current) for new in rivals if new != current]
+    compared = models if current and is_whole and (not only or current in only) else ()
+    decisions = [decision_on(name, results, thresholds, new, current) for new in compared if new != current]
     decision = strongest(decisions, pick)
     return Scorecard(
         name=name,
@@ -170,10 +157,10 @@ def _scorecard(
         same_prompt=len({each.case.family for each in evidence}) - len(set(results.unit_of.values())),
         rows=[_row(results, case_id, models, leans) for case_id in results.cases],
         variants=sum(each.case.variant_of is not None for each in evidence),
-        judges=judge_cards(results, models, thresholds.pass_at),
-        settings_differ=_unequal_terms([card.settings for card in cards]),
-        all_passed=unanimous(results, passed=True),
-        all_failed=unanimous(results, passed=False),
+        judges=_judge_cards(results, models, thresholds.pass_at),
+        settings_differ=_settings_that_differ([card.settings for card in cards]),
+        all_passed=_unanimous(results, passed=True),
+        all_failed=_unanimous(results, passed=False),
         possibly_unfair=[
             CaseTests(each.case.id, tests) for each in evidence if (tests := failed_by_all(each))
         ],
@@ -182,8 +169,8 @@ def _scorecard(
     )
 
 
-def _unequal_terms(by_model: list[list[dict[str, object]]]) -> list[str]:
-    """The settings that differ. A command is the model itself, so it counts only within one model."""
+def _settings_that_differ(by_model: list[list[dict[str, object]]]) -> list[str]:
+    """The settings that differ. Each model has its own command, so that counts only if it changed."""
     differing = _differing_settings([settings for own in by_model for settings in own])
     command_changed = any("command" in _differing_settings(own) for own in by_model)
     return [name for name in differing if name != "command" or command_changed]

@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-BETS = [tenth / 10 for tenth in range(1, 10)]
-PROOF = 40
+# `Lead` averages the gain from betting these shares on A. That e-value holds however often one looks.
+_BETS = [tenth / 10 for tenth in range(1, 10)]
+_PROOF = 40  # The e-value that luck reaches at most once in 40.
 
 
 def _bisect(holds: Callable[[float], bool], low: float, high: float) -> float:
@@ -48,7 +49,7 @@ class Lead:
     def __init__(self, differences: Iterable[float], model_pairs: int = 1) -> None:
         self._tally = Counter(differences)
         self._pairs = model_pairs
-        self._needed = math.log(PROOF * model_pairs)
+        self._needed = math.log(_PROOF * model_pairs)
 
     def mirrored(self) -> "Lead":
         return Lead((-difference for difference in self._tally.elements()), self._pairs)
@@ -57,7 +58,7 @@ class Lead:
         logs = [
             more_wins * math.log1p(bet)
             + sum(times * math.log1p(bet * (d - margin) / (1 + margin)) for d, times in self._tally.items())
-            for bet in BETS
+            for bet in _BETS
         ]
         top = max(logs)
         return top + math.log(sum(math.exp(value - top) for value in logs) / len(logs))

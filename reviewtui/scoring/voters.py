@@ -1,4 +1,4 @@
-"""Everyone's standing verdicts, in one form that can be compared."""
+"""Each reviewer's and each judge's current verdicts, in one form that can be compared."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""From an answer's text to the files that it changes."""
+"""Applies an answer's edits to a tree's files. Every line that an edit leaves alone keeps its bytes."""
 
 import hashlib
 import re
@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Literal
 
 from reviewtui.answers.edits.diffs import unpack
-from reviewtui.answers.edits.locate import Finder, NotFoundError, Place, bare
+from reviewtui.answers.edits.locate import HunkFinder, HunkPlace, NotFoundError, bare
 from reviewtui.answers.edits.model import (
     BOM,
     Change,
@@ -21,19 +21,19 @@ from reviewtui.answers.edits.model import (
     encode,
     split_lines,
 )
-from reviewtui.answers.edits.paths import checked, folded, folders_of, namesakes
+from reviewtui.answers.edits.paths import checked_path, disk_key, folders_of, namesakes
 from reviewtui.answers.edits.scan import edits_in
 
-# Makes a file's new text, and keeps the bytes of every line that the edit leaves alone.
+# One file's new text.
 
-_TELLING_LINES = 5
+_LONGEST_LINES = 5
 
 
 def _ending(text: str) -> str:
     return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
 
 
-def rewritten(before: str, content: str) -> str:
+def _rewritten(before: str, content: str) -> str:
     """A whole file, with the line endings and the BOM that it had."""
     own = {bare(line): line.removeprefix(BOM) for line in split_lines(before) if line.endswith("\n")}
     own |= {_as_shown(text): line for text, line in own.items() if not text.isascii()}
@@ -45,11 +45,12 @@ def rewritten(before: str, content: str) -> str:
 
 
 def _as_shown(text: str) -> str:
-    return text.encode(errors="surrogateescape").decode(errors="replace")
+    """The text as a model was shown it, with a replacement character for each byte that is not UTF-8."""
+    return encode(text).decode(errors="replace")
 
 
-def patched(before: str, hunks: list[Hunk], trusts_numbers: bool) -> str:
-    """`trusts_numbers` says that the diff is known to have been made from this very text."""
+def _patched(before: str, hunks: list[Hunk], trusts_numbers: bool) -> str:
+    """The text with the hunks applied. `trusts_numbers`: the diff was made from this very text."""
     exact = _spliced(before, hunks[0]) if len(hunks) == 1 and hunks[0].start is None else None
     if exact is None:
         exact = _exactly(split_lines(before), hunks, trusts_numbers)
@@ -59,9 +60,9 @@ def patched(before: str, hunks: list[Hunk], trusts_numbers: bool) -> str:
 
 
 def _spliced(before: str, hunk: Hunk) -> str | None:
-    """The usual block, without indexing the file for it: copied exactly, with a line that occurs once."""
+    """The fast path, for a SEARCH text that is copied exactly and has a line that occurs only once."""
     ending, removed = _ending(before), hunk.side("-")
-    longest = sorted((line.strip() for line in removed), key=len)[-_TELLING_LINES:]
+    longest = sorted((line.strip() for line in removed), key=len)[-_LONGEST_LINES:]
     if not all(line.text.endswith("\n") for line in hunk.lines):
         return None
     if not any(line and before.count(line) == 1 for line in longest):
@@ -71,7 +72,7 @@ def _spliced(before: str, hunk: Hunk) -> str | None:
     return None if at < 0 else before[:at] + new + before[at + len(old) :]
 
 
-def ending_mid_line(before: str, hunk: Hunk) -> str | None:
+def _ending_mid_line(before: str, hunk: Hunk) -> str | None:
     """The result of a block whose lines occur once, but stop between two words of the last."""
     old, new = (_ending(before).join(map(bare, hunk.side(sign))) for sign in "-+")
     end = r"(?!\w|\.\d)" if re.search(r"\w\Z", old) else ""
@@ -99,17 +100,17 @@ def _exactly(lines: list[str], hunks: list[Hunk], trusts_numbers: bool) -> str |
 
 
 def _loosely(before: str, hunks: list[Hunk]) -> str:
-    """Every hunk is looked for in the same text, so their order does not matter."""
+    """Applies hunks by their text. All are looked for in `before`, so their order does not matter."""
     lines, ending = split_lines(before), _ending(before)
-    finder = Finder(lines)
+    finder = HunkFinder(lines)
     removed: set[int] = set()
     added: dict[int, list[str]] = {}
     has_last_ending = before.endswith("\n") or not before
-    if hunks and all(hunk.is_idle for hunk in hunks):
-        # Nothing is left to show that the answer was written for this file.
+    if hunks and all(hunk.changes_nothing for hunk in hunks):
+        # It changes nothing, but must still have been written for this file.
         finder.require(hunks[0])
-    for hunk in (hunk for hunk in hunks if not hunk.is_idle):
-        gone, new, end = _steps(lines, hunk, finder.place_of(hunk), ending)
+    for hunk in (hunk for hunk in hunks if not hunk.changes_nothing):
+        gone, new, end = _line_changes(lines, hunk, finder.place_of(hunk), ending)
         if gone <= removed and all(added.get(number) == texts for number, texts in new.items()):
             continue
         if gone & removed or new.keys() & added.keys():
@@ -126,8 +127,8 @@ def _loosely(before: str, hunks: list[Hunk]) -> str:
     return text if has_last_ending else text.removesuffix("\n").removesuffix("\r")
 
 
-def _steps(
-    lines: list[str], hunk: Hunk, place: Place, ending: str
+def _line_changes(
+    lines: list[str], hunk: Hunk, place: HunkPlace, ending: str
 ) -> tuple[set[int], dict[int, list[str]], int]:
     """The lines to remove, the texts to add before each line, and where the hunk ends."""
     gone: set[int] = set()
@@ -153,9 +154,9 @@ def _steps(
     return gone, new, at
 
 
-# From an answer's text to the files that it changes.
+# All of an answer's edits, on the whole tree.
 
-# Each is a pass over its file. The hunks of one diff count as one.
+# Limits the time, since each edit reads its whole file. The hunks of one diff count as one edit.
 MOST_EDITS_OF_A_FILE = 500
 Version = Literal["first", "last"] | None
 
@@ -167,7 +168,7 @@ def changes_in(
 
     With a `version`, only the first or the last counts of several edits to the same lines.
     """
-    files = _Files(tree, takes_rivals=bool(version))
+    files = _Files(tree, skips_alternatives=bool(version))
     try:
         edits = edits_in(text, tree, files.known)
         if not edits:
@@ -179,7 +180,7 @@ def changes_in(
         if count > MOST_EDITS_OF_A_FILE:
             raise EditError(f"{path[:200]}: {count} edits of one file. The limit is {MOST_EDITS_OF_A_FILE}.")
         for edit in reversed(edits) if version == "last" else edits:
-            # Not `any`, so that the caller hears of both ends of a move.
+            # Not `any`, which would stop before `is_dropped` is called for the second path of a move.
             if not [path for path in files.paths_of(edit) if is_dropped(path)]:
                 files.apply(edit)
         return files.changes()
@@ -202,14 +203,14 @@ def _edited(before: bytes, edit: Edit) -> bytes:
     if edit.binary is not None:
         return unpack(edit.binary, edit.is_delta, before)
     if edit.action == "write":
-        return encode(rewritten(decode(before), edit.content))
+        return encode(_rewritten(decode(before), edit.content))
     for reading in edit.readings[:-1]:
         with suppress(NotFoundError):
-            return encode(patched(decode(before), [reading], trusts_numbers=False))
+            return encode(_patched(decode(before), [reading], trusts_numbers=False))
     try:
-        return encode(patched(decode(before), edit.readings[-1:] or edit.hunks, _is_blob(before, edit.blob)))
+        return encode(_patched(decode(before), edit.readings[-1:] or edit.hunks, _is_blob(before, edit.blob)))
     except NotFoundError:
-        if not edit.readings or (after := ending_mid_line(decode(before), edit.readings[-1])) is None:
+        if not edit.readings or (after := _ending_mid_line(decode(before), edit.readings[-1])) is None:
             raise
         return encode(after)
 
@@ -217,10 +218,10 @@ def _edited(before: bytes, edit: Edit) -> bytes:
 class _Files:
     """The tree, with the edits so far."""
 
-    def __init__(self, tree: Tree, *, takes_rivals: bool) -> None:
-        self._tree, self._takes_rivals = tree, takes_rivals
+    def __init__(self, tree: Tree, *, skips_alternatives: bool) -> None:
+        self._tree, self._skips_alternatives = tree, skips_alternatives
         self.known = frozenset(tree.paths)
-        self._links = {folded(path) for path in self.known if not tree.is_file(path)}
+        self._links = {disk_key(path) for path in self.known if not tree.is_file(path)}
         self._contents: dict[str, bytes | None] = {}
         self._origins: dict[str, str] = {}
         self._executable: dict[str, bool] = {}
@@ -233,20 +234,20 @@ class _Files:
         return self._contents[path] if path in self._contents else self._base(path)
 
     def _resolved(self, written: str, must_exist: bool) -> str:
-        path = checked(written)
+        path = checked_path(written)
         if must_exist and path not in self._contents:
             meant = namesakes(path, self.known)
             if len(meant) > 1:
                 raise EditError(f"{path}: this could be any of {', '.join(meant[:5])}.")
             path = meant[0] if meant else path
         for each in (path, *folders_of(path)):
-            if folded(each) in self._links and not self._tree.is_file(path):
+            if disk_key(each) in self._links and not self._tree.is_file(path):
                 raise EditError(f"{path}: {each} is a symbolic link or a submodule, which no edit may touch.")
         return path
 
     def paths_of(self, edit: Edit) -> list[str]:
         """The files that it would change, whether or not it applies."""
-        paths = [checked(path) for path in (edit.path, "" if edit.is_copy else edit.source) if path]
+        paths = [checked_path(path) for path in (edit.path, "" if edit.is_copy else edit.source) if path]
         meant = (namesakes(path, self.known) if edit.hunks or edit.readings else [] for path in paths)
         return [found[0] if len(found) == 1 else path for path, found in zip(paths, meant, strict=True)]
 
@@ -260,7 +261,7 @@ class _Files:
             self._apply(edit, path, source, has_old_lines)
         except EditError as error:
             # An answer may sum up by giving its edits again.
-            if edit not in self._made[path] and not (self._takes_rivals and self._on_base(edit, path)):
+            if edit not in self._made[path] and not (self._skips_alternatives and self._on_base(edit, path)):
                 raise EditError(f"{path}: {error}") from None
         self._made[path].append(edit)
 

@@ -1,4 +1,4 @@
-"""Reads one file's part of a unified diff, git's included."""
+"""Reads one file's part of a unified diff, with git's headers and binary patches."""
 
 import codecs
 import re
@@ -7,16 +7,16 @@ from base64 import b85decode
 from collections.abc import Iterator
 from string import ascii_lowercase, ascii_uppercase
 
-from reviewtui.answers.edits.model import FENCE, TAG, Cursor, Edit, EditError, Hunk, Line, decode, encode
+from reviewtui.answers.edits.model import FENCE, TAG, Cursor, Edit, EditError, Hunk, HunkLine, decode, encode
 
 # Git's binary patches: deflated content or a delta, in base 85.
 
-LARGEST = 100_000_000
+_LARGEST = 100_000_000
 _LENGTHS = ascii_uppercase + ascii_lowercase
-_DAMAGED = f"The binary patch is damaged, or gives more than {LARGEST // 1_000_000} MB."
+_DAMAGED = f"The binary patch is damaged, or gives more than {_LARGEST // 1_000_000} MB."
 
 
-def read_packed(cursor: Cursor) -> tuple[bytes, bool]:
+def _read_packed(cursor: Cursor) -> tuple[bytes, bool]:
     """The patch's data, and whether it is a delta. The reverse patch that follows it is passed over."""
     cursor.take()
     parts = []
@@ -40,7 +40,7 @@ def read_packed(cursor: Cursor) -> tuple[bytes, bool]:
 def unpack(packed: bytes, is_delta: bool, before: bytes) -> bytes:
     inflater = zlib.decompressobj()
     try:
-        data = inflater.decompress(packed, LARGEST)
+        data = inflater.decompress(packed, _LARGEST)
         if not inflater.eof:
             raise EditError(_DAMAGED)
         return _from_delta(iter(data), before) if is_delta else data
@@ -70,7 +70,7 @@ def _from_delta(delta: Iterator[int], before: bytes) -> bytes:
             fields = bytes([next(delta) if command >> bit & 1 else 0 for bit in range(7)])
             offset, length = int.from_bytes(fields[:4], "little"), int.from_bytes(fields[4:], "little")
             after += before[offset : offset + (length or 0x10000)]
-        if len(after) > LARGEST:
+        if len(after) > _LARGEST:
             break
     if len(after) != size:
         raise EditError(_DAMAGED)
@@ -149,22 +149,22 @@ def _loose_length(cursor: Cursor) -> int:
     return length
 
 
-def _take_lines(cursor: Cursor, length: int, is_crlf: bool) -> list[Line]:
-    lines: list[Line] = []
+def _take_lines(cursor: Cursor, length: int, is_crlf: bool) -> list[HunkLine]:
+    lines: list[HunkLine] = []
     for _ in range(length):
         line = cursor.raw() or ""
         line = line.removesuffix("\r") if is_crlf else line
         cursor.at += 1
         if line.startswith("\\ "):
-            lines[-1:] = [Line(sign, text.removesuffix("\n")) for sign, text in lines[-1:]]
+            lines[-1:] = [HunkLine(sign, text.removesuffix("\n")) for sign, text in lines[-1:]]
         elif line.startswith((" ", "+", "-")):
-            lines.append(Line(line[0], line[1:] + "\n"))
+            lines.append(HunkLine(line[0], line[1:] + "\n"))
         else:
-            lines.append(Line(" ", line + "\n"))
+            lines.append(HunkLine(" ", line + "\n"))
     return lines
 
 
-def read_hunk(cursor: Cursor) -> Hunk:
+def _read_hunk(cursor: Cursor) -> Hunk:
     """The hunk at the cursor, with or without a header."""
     header = cursor.take() if HEADER.match(cursor.peek()) or _GAP.match(cursor.peek()) else ""
     # Git ends no header with a carriage return, so one here is the answer's and not the file's.
@@ -189,7 +189,7 @@ def read_hunks(cursor: Cursor) -> list[Hunk]:
             is_signed = cursor.peek(ahead).startswith((" ", "+", "-"))
             if cursor.peek(ahead) and (not cursor.is_enclosed or not hunks):
                 if not hunks and (is_signed or cursor.is_enclosed) and _loose_length(cursor):
-                    hunks.append(read_hunk(cursor))
+                    hunks.append(_read_hunk(cursor))
                     ahead = 0
                     continue
                 return hunks
@@ -197,10 +197,10 @@ def read_hunks(cursor: Cursor) -> list[Hunk]:
         if not HEADER.match(cursor.peek(ahead)) and not _GAP.match(cursor.peek(ahead)):
             return hunks
         cursor.at += ahead
-        hunks.append(read_hunk(cursor))
+        hunks.append(_read_hunk(cursor))
 
 
-# Reads one file's part of a unified diff, git's included.
+# A file's headers: its names, its modes, and what is done to it.
 
 _GIT_FIELD = re.compile(
     r"(old mode|new mode|new file mode|deleted file mode|(?:dis)?similarity index|index"
@@ -291,7 +291,7 @@ def _read_modes(edit: Edit, fields: dict[str, str]) -> None:
 
 def _read_body(edit: Edit, cursor: Cursor) -> None:
     if cursor.peek() == "GIT binary patch":
-        edit.binary, edit.is_delta = read_packed(cursor)
+        edit.binary, edit.is_delta = _read_packed(cursor)
     elif cursor.peek().startswith("Binary files "):
         cursor.take()
         if edit.action != "delete":

@@ -10,7 +10,7 @@ from reviewtui.answers.edits.model import BOM, EditError, Hunk
 # A model is shown a byte that is not UTF-8 as a replacement character.
 _UNREADABLE = re.compile("[\udc80-\udcff\ufffd]+")
 _SHOWN = 20
-# Only a hunk whose places overlap, in a file that repeats itself, can match more lines than the file has.
+# Limits the time in a file that repeats itself: how many more lines than the file has may be matched.
 _SPARE_MATCHES = 50_000
 
 
@@ -18,7 +18,7 @@ class NotFoundError(EditError):
     """The file does not have a hunk's old lines."""
 
 
-class Place(NamedTuple):
+class HunkPlace(NamedTuple):
     start: int
     indent: str = ""  # What the file's lines have, and the hunk's lack.
     outdent: str = ""  # The reverse.
@@ -36,20 +36,20 @@ def _indent(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _shift(start: int, pairs: list[tuple[str, str]]) -> Place | None:
+def _shift(start: int, pairs: list[tuple[str, str]]) -> HunkPlace | None:
     """The place, if all of the file's lines differ from the hunk's by the same indent."""
     places = set()
     for found, wanted in ((_indent(bare(found)), _indent(bare(wanted))) for found, wanted in pairs):
         if found.endswith(wanted):
-            places.add(Place(start, indent=found.removesuffix(wanted)))
+            places.add(HunkPlace(start, indent=found.removesuffix(wanted)))
         elif wanted.endswith(found):
-            places.add(Place(start, outdent=wanted.removesuffix(found)))
+            places.add(HunkPlace(start, outdent=wanted.removesuffix(found)))
         else:
             return None
     return places.pop() if len(places) == 1 else None
 
 
-class Finder:
+class HunkFinder:
     """Looks for the lines as written, then without space at their ends, their indent, or blank lines."""
 
     def __init__(self, lines: list[str]) -> None:
@@ -61,7 +61,7 @@ class Finder:
         for rank, key in enumerate(self._filled_keys):
             self._ranks[key].append(rank)
 
-    def place_of(self, hunk: Hunk) -> Place:
+    def place_of(self, hunk: Hunk) -> HunkPlace:
         old = hunk.side("-")
         if not any(map(_key, old)):
             return self._place_without_text(hunk)
@@ -83,20 +83,20 @@ class Finder:
     def _not_found(self, old: list[str]) -> NotFoundError:
         return NotFoundError(f"these lines were not found:\n\n{_listing(old)}{self._nearest(old)}")
 
-    def _place_without_text(self, hunk: Hunk) -> Place:
+    def _place_without_text(self, hunk: Hunk) -> HunkPlace:
         if not self._filled:
-            return Place(0)
-        if hunk.at_end and not hunk.anchors:
-            return Place(max(len(self._lines) - len(hunk.side("-")), self._filled[-1] + 1))
+            return HunkPlace(0)
+        if hunk.at_end and not hunk.enclosing:
+            return HunkPlace(max(len(self._lines) - len(hunk.side("-")), self._filled[-1] + 1))
         raise EditError(f"nothing says where in the file these lines go:\n\n{_listing(hunk.side('+'))}")
 
-    def _places(self, hunk: Hunk) -> list[Place]:
+    def _places(self, hunk: Hunk) -> list[HunkPlace]:
         """The places that fit best."""
         old = [line for line in hunk.lines if line.sign != "+"]
         offsets = [offset for offset, line in enumerate(old) if _key(line.text)]
         keys = [_key(old[offset].text) for offset in offsets]
         rarest = min(range(len(keys)), key=lambda each: len(self._ranks[keys[each]]))
-        fits: dict[tuple[bool, int], list[Place]] = defaultdict(list)
+        fits: dict[tuple[bool, int], list[HunkPlace]] = defaultdict(list)
         allowance = len(self._lines) + _SPARE_MATCHES
         for rank in (rank - rarest for rank in self._ranks[keys[rarest]]):
             if rank < 0 or self._filled_keys[rank : rank + len(keys)] != keys:
@@ -114,20 +114,20 @@ class Finder:
             removed = [pair for pair, offset in zip(pairs, offsets, strict=True) if old[offset].sign == "-"]
             blanks_differ = self._keys[start : start + len(old)] != [_key(line.text) for line in old]
             if all(bare(found) == bare(wanted) for found, wanted in pairs):
-                fits[blanks_differ, 0].append(Place(start))
+                fits[blanks_differ, 0].append(HunkPlace(start))
             elif place := _shift(start, pairs):
-                fits[blanks_differ, 1 if place == Place(start) else 2].append(place)
-            elif _shift(start, removed) == Place(start):
-                fits[blanks_differ, 3].append(Place(start))
+                fits[blanks_differ, 1 if place == HunkPlace(start) else 2].append(place)
+            elif _shift(start, removed) == HunkPlace(start):
+                fits[blanks_differ, 3].append(HunkPlace(start))
         if not fits:
             return []
-        # Only a perfect fit outranks others: among flawed ones, the least flawed would be a guess.
+        # A perfect fit wins. Imperfect ones all count alike, since choosing among them would be a guess.
         return fits.get((False, 0)) or sorted(place for places in fits.values() for place in places)
 
-    def _narrowed(self, places: list[Place], hunk: Hunk) -> list[Place]:
-        """Those that the hunk's line number, its anchors or its claim to end the file point at."""
-        scope, size = self._scope(hunk.anchors), len(hunk.side("-"))
-        hints: list[Callable[[Place], bool]] = [
+    def _narrowed(self, places: list[HunkPlace], hunk: Hunk) -> list[HunkPlace]:
+        """Those that the hunk's line number, its enclosing lines or its claim to end the file point at."""
+        scope, size = self._scope(hunk.enclosing), len(hunk.side("-"))
+        hints: list[Callable[[HunkPlace], bool]] = [
             lambda place: place.start == hunk.start,
             lambda place: place.start in scope,
             lambda place: hunk.at_end and place.start + size > self._filled[-1],
@@ -136,13 +136,13 @@ class Finder:
             places = list(filter(hint, places)) or places
         return places
 
-    def _scope(self, anchors: tuple[str, ...]) -> range:
-        """The lines from the last anchor to the end of what it opens."""
+    def _scope(self, headers: tuple[str, ...]) -> range:
+        """The lines of the innermost of these nested headers, to the end of what it opens."""
         scope = range(len(self._lines))
-        for anchor in anchors:
-            found = [number for number in scope if self._keys[number] == anchor]
+        for header in headers:
+            found = [number for number in scope if self._keys[number] == header]
             found = found or [
-                number for number in scope if re.match(rf"{re.escape(anchor)}\b", self._keys[number])
+                number for number in scope if re.match(rf"{re.escape(header)}\b", self._keys[number])
             ]
             if len(found) != 1:
                 return range(0)

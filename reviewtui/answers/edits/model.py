@@ -1,4 +1,4 @@
-"""What goes into applying an answer, and what comes out."""
+"""The values that edits are made of: a tree, an edit as an answer wrote it, and the changed file."""
 
 import re
 from collections.abc import Collection
@@ -40,24 +40,22 @@ class NoEditError(EditError):
     """The answer edits no file."""
 
 
-# One file's edit as an answer wrote it, whatever its form.
-
 BOM = "\ufeff"
 FENCE = re.compile(r"(?:`{3,}+[^`]*+|~{3,}+[^~]*+)$")
 # Some tools ask for tags in place of a fence.
 TAG = re.compile(r"</?(?:source|patch|diff|code|pre|codeblock|sourcecode|file)(?: [^<>]*+)?>\w*+\s*+$")
 
 
-class Line(NamedTuple):
+class HunkLine(NamedTuple):
     sign: str  # A space, "-" or "+".
     text: str  # With its line ending, if it has one.
 
 
 @dataclass
 class Hunk:
-    lines: list[Line]
+    lines: list[HunkLine]
     start: int | None = None  # Where it says that its old lines are, from 0.
-    anchors: tuple[str, ...] = ()  # Lines that it says it comes under, such as a class and its method.
+    enclosing: tuple[str, ...] = ()  # Lines that it says it comes under, such as a class and its method.
     at_end: bool = False
 
     def side(self, sign: str) -> list[str]:
@@ -65,7 +63,7 @@ class Hunk:
         return [line.text for line in self.lines if line.sign in (" ", sign)]
 
     @property
-    def is_idle(self) -> bool:
+    def changes_nothing(self) -> bool:
         return self.side("-") == self.side("+")
 
 
@@ -74,7 +72,7 @@ class Edit:
     path: str
     action: Literal["change", "create", "write", "delete"] = "change"
     hunks: list[Hunk] = field(default_factory=list)
-    readings: list[Hunk] = field(default_factory=list)  # In place of hunks: the first that is found counts.
+    readings: list[Hunk] = field(default_factory=list)  # Ways to split a SEARCH block; the first found wins.
     content: str = ""  # What "write" writes.
     binary: bytes | None = None  # Git's packed form of the content, or of a delta.
     is_delta: bool = False
@@ -82,8 +80,8 @@ class Edit:
     is_copy: bool = False
     executable: bool | None = None
     blob: str = ""  # The start of git's hash of the file that it was made from.
-    is_sketch: bool = False  # It only illustrates, if the file has a proper edit too.
-    refusal: str = ""
+    is_sketch: bool = False  # It is ignored if the same file has an edit that is no sketch.
+    refusal: str = ""  # Why it cannot be applied, if that is known from its text.
 
 
 class Cursor:

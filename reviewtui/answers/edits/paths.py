@@ -1,4 +1,4 @@
-"""Keeps every edit inside the tree."""
+"""The paths in an answer: which file a line names, and whether it stays inside the tree."""
 
 import re
 import unicodedata
@@ -7,15 +7,15 @@ from functools import lru_cache
 
 from reviewtui.answers.edits.model import EditError
 
-LONGEST_NAME = 255
+_LONGEST_NAME = 255
 # Below the shortest limit of a system, with room for the folder that the tree is in.
-LONGEST_PATH = 800
+_LONGEST_PATH = 800
 # Windows and macOS take these for '.git' too.
 _GIT = re.compile(r"(?:\.git|git~1)[. ]*+(?::.*)?", re.IGNORECASE)
 _INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 
 
-def checked(written: str) -> str:
+def checked_path(written: str) -> str:
     """The path in its plain form. One that could lead anywhere but to a file in the tree is refused."""
     parts = [part for part in written.split("/") if part not in ("", ".")]
     path = "/".join(parts)
@@ -29,14 +29,14 @@ def checked(written: str) -> str:
         why = "is in .git"
     elif not path or written.endswith("/") or "\0" in path:
         why = "is not the name of a file"
-    elif max(sizes) > LONGEST_NAME or sum(sizes) + len(sizes) > LONGEST_PATH:
+    elif max(sizes) > _LONGEST_NAME or sum(sizes) + len(sizes) > _LONGEST_PATH:
         why = "is too long to write"
     else:
         return path
     raise EditError(f"The path {written[:200]!r} {why}.")
 
 
-def folded(path: str) -> str:
+def disk_key(path: str) -> str:
     """The same for all spellings that a macOS or Windows disk takes for one path."""
     return unicodedata.normalize("NFD", _INVISIBLE.sub("", path)).casefold()
 

@@ -1,4 +1,4 @@
-"""What a file of a commit is for, by its path: a test, a document, or source."""
+"""What a repository's file is for: a test, a document, source, or settings that decide how tests run."""
 
 import json
 import re

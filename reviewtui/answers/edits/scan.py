@@ -1,23 +1,33 @@
-"""Finds an answer's edits, in the order that it gives them."""
+"""Finds an answer's edits in order: diffs, OpenAI's patch form, SEARCH/REPLACE blocks and whole files."""
 
 import re
 from collections.abc import Collection
 
 from reviewtui.answers.blocks import blocks_of, start_of_answer
 from reviewtui.answers.edits.diffs import HEADER, read_file_diff, read_hunks, starts_file
-from reviewtui.answers.edits.model import CHECKOUT_DIFF, FENCE, TAG, Cursor, Edit, EditError, Hunk, Line, Tree
+from reviewtui.answers.edits.model import (
+    CHECKOUT_DIFF,
+    FENCE,
+    TAG,
+    Cursor,
+    Edit,
+    EditError,
+    Hunk,
+    HunkLine,
+    Tree,
+)
 from reviewtui.answers.edits.paths import is_document, lone_name, name_in_sentence
 from reviewtui.answers.edits.whole_files import TAKEN, name_of, whole_files
 from reviewtui.answers.fences import is_code
 
 # Reads OpenAI's patch form, which opens with '*** Begin Patch'.
 
-BEGIN = re.compile(r"\*\*\* (?:Begin Patch\s*+$|(?:Add|Update|Delete) File:)")
+_BEGIN = re.compile(r"\*\*\* (?:Begin Patch\s*+$|(?:Add|Update|Delete) File:)")
 _COMMAND = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): *+(.*)")
 _NUMBERED = re.compile(r"@@ -(\d{1,9})[\d,]*+ \+[\d,]++ @@")
 
 
-def read_envelope(cursor: Cursor) -> list[Edit]:
+def _read_openai_patch(cursor: Cursor) -> list[Edit]:
     edits: list[Edit] = []
     needs_end = cursor.peek().startswith("*** Begin")
     while not cursor.peek().startswith("*** End Patch"):
@@ -27,21 +37,21 @@ def read_envelope(cursor: Cursor) -> list[Edit]:
             break
         line = cursor.take()
         if command := _COMMAND.match(line):
-            _obey(command[1], command[2].strip().replace("\\", "/"), edits)
+            _add_command(command[1], command[2].strip().replace("\\", "/"), edits)
         elif edits and not line.startswith(("*** Begin Patch", "\\ ")):
             _add_line(line, edits[-1])
     else:
         cursor.take()
     for hunk in (hunk for edit in edits for hunk in edit.hunks):
-        while hunk.lines[-1:] == [Line("", "\n")]:
+        while hunk.lines[-1:] == [HunkLine("", "\n")]:
             hunk.lines.pop()
-        hunk.lines = [Line(sign or " ", text) for sign, text in hunk.lines]
+        hunk.lines = [HunkLine(sign or " ", text) for sign, text in hunk.lines]
         # In this form, lines with nothing around them are appended.
-        hunk.at_end = hunk.at_end or not (hunk.side("-") or hunk.anchors or hunk.start is not None)
+        hunk.at_end = hunk.at_end or not (hunk.side("-") or hunk.enclosing or hunk.start is not None)
     return edits
 
 
-def _obey(command: str, path: str, edits: list[Edit]) -> None:
+def _add_command(command: str, path: str, edits: list[Edit]) -> None:
     if command == "Move to" and edits:
         edits[-1].source, edits[-1].path = edits[-1].path, path
     elif command == "Delete File":
@@ -57,29 +67,29 @@ def _add_line(line: str, edit: Edit) -> None:
     if numbered := _NUMBERED.match(line):
         hunk.start = max(int(numbered[1]) - 1, 0)
     elif line.startswith("@@"):
-        anchor = line.strip("@ \t")
-        hunk.anchors += (anchor,) if anchor.strip(".") else ()
+        header = line.strip("@ \t")
+        hunk.enclosing += (header,) if header.strip(".") else ()
     elif line.startswith("*** End of File"):
         hunk.at_end = True
     elif line.startswith((" ", "+", "-")):
-        hunk.lines.append(Line(line[0], line[1:] + "\n"))
+        hunk.lines.append(HunkLine(line[0], line[1:] + "\n"))
     else:
-        hunk.lines.append(Line("", line + "\n"))
+        hunk.lines.append(HunkLine("", line + "\n"))
 
 
 # Reads a SEARCH/REPLACE block.
 
-SEARCH = re.compile(r"(?:<{3,9}|-{5,9}) ?(?:SEARCH|ORIGINAL)>?\s*+$")
-REPLACE = re.compile(r"(?:>{3,9}|\+{5,9}) ?(?:REPLACE|UPDATED)\s*+(?:```)?$")
+_SEARCH = re.compile(r"(?:<{3,9}|-{5,9}) ?(?:SEARCH|ORIGINAL)>?\s*+$")
+_REPLACE = re.compile(r"(?:>{3,9}|\+{5,9}) ?(?:REPLACE|UPDATED)\s*+(?:```)?$")
 _DIVIDER = re.compile(r"={3,9}\s*+$")
 _MOST_DIVIDERS = 50
 
 
-def read_block(cursor: Cursor, path: str) -> Edit:
+def _read_search_block(cursor: Cursor, path: str) -> Edit:
     opening = cursor.take()
     lines, depth = [], 0
     # A file may itself hold such blocks.
-    while (depth := depth + bool(SEARCH.match(cursor.peek())) - bool(REPLACE.match(cursor.peek()))) >= 0:
+    while (depth := depth + bool(_SEARCH.match(cursor.peek())) - bool(_REPLACE.match(cursor.peek()))) >= 0:
         if cursor.is_done:
             raise EditError(f"{path}: a SEARCH block has no '>>>>>>> REPLACE' to end it.")
         lines.append(cursor.take() + "\n")
@@ -98,7 +108,7 @@ def read_block(cursor: Cursor, path: str) -> Edit:
 
 
 def _brings_no_divider(old: list[str], new: list[str], divider: str) -> bool:
-    """In code, a further divider is a slip, unless the file has one, or it is in a block or a heading."""
+    """Whether each divider in the replacement is meant: SEARCH has it, or a nested block or a heading."""
     if divider not in new or divider in old or any(line.startswith("<<<") for line in new):
         return True
     # A heading's underline follows its title and is followed by more, and neither is a line of code.
@@ -122,10 +132,10 @@ def _hunk(old: list[str], new: list[str]) -> Hunk:
         ("+", new[head : len(new) - tail]),
         (" ", old[len(old) - tail :]),
     )
-    return Hunk([Line(sign, text) for sign, texts in parts for text in texts])
+    return Hunk([HunkLine(sign, text) for sign, texts in parts for text in texts])
 
 
-# Finds an answer's edits, in the order that it gives them.
+# Walks through the answer, and tells which form begins on each line.
 
 _CHECKOUT = re.compile(rf"^{re.escape(CHECKOUT_DIFF)}\r?$", re.MULTILINE)
 _INDENT = re.compile(r"(?:[ \t]|> )*+")
@@ -160,14 +170,14 @@ def _files_that_hold_edits(text: str, known: Collection[str]) -> dict[int, int]:
 
 
 class _Scan:
-    """Reads diffs and blocks line by line, since fences within them would mislead a markdown reader."""
+    """Finds diffs and SEARCH blocks line by line, since fences in them would mislead a markdown reader."""
 
     def __init__(self, text: str, known: Collection[str], passed_over: dict[int, int]) -> None:
         self._cursor = cursor = Cursor(text)
         self._known = known
         self._prose_start = 0
         self.edits: list[tuple[int, Edit]] = []
-        self.rest = list(cursor.lines)
+        self.rest = list(cursor.lines)  # With `TAKEN` for each line of an edit.
         while not cursor.is_done:
             start = cursor.at
             if start in passed_over:
@@ -193,12 +203,12 @@ class _Scan:
         indent = _INDENT.match(cursor.lines[cursor.at])
         cursor.indent = indent[0] if indent else ""
         line = cursor.peek()
-        if SEARCH.match(line):
+        if _SEARCH.match(line):
             return [self._search_block()]
-        if REPLACE.match(line):
+        if _REPLACE.match(line):
             raise EditError(f"The answer has a '{line.strip()}' with no '<<<<<<< SEARCH' before it.")
-        if BEGIN.match(line):
-            return read_envelope(cursor)
+        if _BEGIN.match(line):
+            return _read_openai_patch(cursor)
         if starts_file(cursor):
             return [read_file_diff(cursor)]
         if HEADER.match(line) and (cursor.is_enclosed or line.count("@@") > 1):
@@ -212,7 +222,7 @@ class _Scan:
     def _has_markers(self) -> bool:
         ahead = 0
         while self._cursor.raw(ahead) is not None and not FENCE.match(line := self._cursor.peek(ahead)):
-            if _MARKER.match(line) or HEADER.match(line) or SEARCH.match(line) or BEGIN.match(line):
+            if _MARKER.match(line) or HEADER.match(line) or _SEARCH.match(line) or _BEGIN.match(line):
                 return True
             ahead += 1
         return False
@@ -222,14 +232,14 @@ class _Scan:
         path = self._name_above() or self._last_path()
         if not path:
             raise EditError(f"A SEARCH block does not say which file it is for:\n\n  {cursor.peek(1)[:200]}")
-        return read_block(cursor, path)
+        return _read_search_block(cursor, path)
 
     def _nameless_diff(self, is_sketch: bool) -> list[Edit] | None:
         """Hunks with no '---' and '+++' above them."""
         named = self._name_above()
         path = named or ("" if is_sketch else self._last_path())
         hunks = read_hunks(self._cursor)
-        if all(hunk.is_idle for hunk in hunks):
+        if all(hunk.changes_nothing for hunk in hunks):
             return None
         if not path and not is_sketch:
             first = next(line for hunk in hunks for line in hunk.lines)

@@ -54,7 +54,7 @@ def _is_gap(line: str) -> bool:
     return bool(_ONLY_DOTS.match(line) or _SAYS_SO.search(line[:200]))
 
 
-def gap_in(code: str, before: str) -> str | None:
+def _gap_in(code: str, before: str) -> str | None:
     """The line that stands for code that was left out."""
     old, new = set(_lines(before)), _lines(code)
     loses_lines = bool(old - set(new))
@@ -72,8 +72,8 @@ def gap_in(code: str, before: str) -> str | None:
     return None
 
 
-def is_quotation(code: str, before: str, is_titled: bool) -> bool:
-    """Whether the block only repeats some of the file. Under its title, most of a file is that file, cut."""
+def _is_quotation(code: str, before: str, is_titled: bool) -> bool:
+    """Whether the block only repeats some of the file. Most of it under its name is a shortened file."""
     old, new = _lines(before), _lines(code)
     quoted = [line for line in new if not _is_gap(line)]
     remaining = iter(old)
@@ -91,7 +91,8 @@ def _defined(code: str) -> set[str]:
     return {first or second for first, second in _DEFINITION.findall(code)}
 
 
-def why_excerpt(code: str, before: str, lead_in: str, is_titled: bool) -> str | None:
+def _why_excerpt(code: str, before: str, lead_in: str, is_titled: bool) -> str | None:
+    """Why the block seems to be only a part of the file, if it does."""
     old, new = _lines(before), _lines(code)
     if not old:
         return None
@@ -100,7 +101,8 @@ def why_excerpt(code: str, before: str, lead_in: str, is_titled: bool) -> str | 
     written = set(new)
     kept = sum(line in written for line in old)
     words = set(re.findall(r"\w+", code))
-    lost = sorted(_defined(before) - words)
+    defined = _defined(before)
+    lost = sorted(defined - words)
     sizes = f"it has {len(new)} lines, and keeps {kept} of the file's {len(old)}"
     starts_alike = bool(set(old[:3]) & set(new[:3]))
     if _SAYS_WHOLE.search(lead_in) and not _SAYS_PART.search(lead_in):
@@ -111,12 +113,7 @@ def why_excerpt(code: str, before: str, lead_in: str, is_titled: bool) -> str | 
         return sizes
     if lost and not starts_alike and (len(new) < len(old) or not kept):
         return f"it starts elsewhere and lacks {', '.join(lost[:5])}"
-    if (
-        lost
-        and 2 * len(lost) >= len(_defined(before))
-        and len(new) < len(old)
-        and _defined(code) <= _defined(before)
-    ):
+    if lost and 2 * len(lost) >= len(defined) and len(new) < len(old) and _defined(code) <= defined:
         return f"it lacks {', '.join(lost[:5])}"
     imported = {line.rstrip("; \r").rpartition(" ")[2] for line in _IMPORT.findall(before)}
     if not _IMPORT.search(code) and (needed := sorted(imported & words)):
@@ -124,7 +121,7 @@ def why_excerpt(code: str, before: str, lead_in: str, is_titled: bool) -> str | 
     return None
 
 
-# Tells a whole file under its name from a quotation, an example of use, and an excerpt.
+# Which blocks are files, and which files they are.
 
 # Stands for a line that belongs to another form of edit.
 TAKEN = "\0"
@@ -155,15 +152,11 @@ _NAME_IN_COMMENT = re.compile(r"\s*+(?:#|//|--|/\*|<!--|;)[\s=-]*+(?:\w+ ?\w*: *
 _MOST_NAMESAKES = 200
 
 
-def _line_above(block: Block) -> str:
-    return block.lead_in.rstrip().rpartition("\n")[2]
-
-
 def _heading(block: Block, known: Collection[str]) -> str | None:
     """The path, where it stands as a title and not in a sentence."""
     on_fence = re.split(r"[ :=]", block.fence.info)[-1]
     is_language = "." not in on_fence and "/" not in on_fence
-    return (None if is_language else lone_name(on_fence, known)) or lone_name(_line_above(block), known)
+    return (None if is_language else lone_name(on_fence, known)) or lone_name(block.line_above, known)
 
 
 def name_of(block: Block, known: Collection[str]) -> str | None:
@@ -220,35 +213,29 @@ def _meant(name: str, code: str, tree: Tree, known: Collection[str]) -> list[str
     """The files that the name could mean. One in another folder must also share lines with the block."""
     if name in known:
         return [name]
-    lines = {line.strip() for line in code.split("\n") if len(line.strip()) > 8}
+    lines = {line for line in _lines(code) if len(line) > 8}
     return [
         path
         for path in namesakes(name, known)[:_MOST_NAMESAKES]
-        if tree.is_file(path)
-        and 4 * len(lines & {line.strip() for line in decode(tree.read(path)).split("\n")})
-        >= max(len(lines), 1)
+        if tree.is_file(path) and 4 * len(lines & set(_lines(decode(tree.read(path))))) >= max(len(lines), 1)
     ]
 
 
 def _edit(block: Block, name: str, tree: Tree, known: Collection[str]) -> Edit | None:
-    is_titled = _heading(block, known) is not None
-    sentence = "" if is_titled else _line_above(block).replace(name, "")
+    heading, above = _heading(block, known), block.line_above
+    sentence = above.replace(name, "") if heading is None else ""
+    only_shows = _SHOWS.search(above.replace(name, "")) and not _GIVES.search(sentence)
+    if (only_shows and (sentence or heading != lone_name(above, known))) or _only_quotes(sentence, name):
+        return None
     meant = _meant(name.removeprefix("./"), block.code, tree, known)
     path = meant[0] if len(meant) == 1 else name
     before = decode(tree.read(path)).removeprefix(BOM) if tree.is_file(path) else None
     code = _without_name(block.code, name, before)
-    is_titled = is_titled or name not in _line_above(block).replace("\\", "/")
-    only_shows = _SHOWS.search(_line_above(block).replace(name, "")) and not _GIVES.search(sentence)
-    if (only_shows and _heading(block, known) != lone_name(_line_above(block), known)) or (
-        only_shows and sentence
-    ):
-        return None
-    if _only_quotes(sentence, name):
-        return None
+    is_titled = heading is not None or name not in above.replace("\\", "/")
     asks_for_file = is_titled or (_CREATES.search(sentence) and _has_type(name, known))
     if before is None and not meant and not asks_for_file:
         return None
-    if before is not None and is_quotation(code, before, is_titled):
+    if before is not None and _is_quotation(code, before, is_titled):
         return None
 
     edit = Edit(path, "write", content=code if code.strip() else "")
@@ -256,18 +243,18 @@ def _edit(block: Block, name: str, tree: Tree, known: Collection[str]) -> Edit |
         edit.refusal = f"this could be any of {', '.join(meant[:5])}."
     elif not block.fence.closed:
         edit.refusal = "its block is never closed, so the file may be cut off."
-    elif gap := gap_in(code, before or ""):
+    elif gap := _gap_in(code, before or ""):
         edit.refusal = f"the block is not the whole file. It leaves a part out:\n\n  {gap}"
     elif other := _second_file(code, before or "", path, known):
         edit.refusal = f"its block also holds {other}. Each file needs a block of its own."
-    elif before and (why := why_excerpt(code, before, _line_above(block), is_titled)):
+    elif before and (why := _why_excerpt(code, before, above, is_titled)):
         edit.refusal = f"the block looks like an excerpt, not the whole file: {why}."
     edit.is_sketch = bool(edit.refusal)
     return edit
 
 
 def _only_quotes(sentence: str, name: str) -> bool:
-    """Whether the sentence reports what a log or the like holds, which need not be what git has."""
+    """Whether the sentence only reports what a file that is not code holds, as of a log."""
     is_given = _GIVES.search(sentence) or re.search(r"\b(?:now|will|must)\b", sentence)
     return bool(_QUOTES.search(sentence)) and not is_given and not _CODE.search(name)
 
@@ -290,16 +277,10 @@ def _without_name(code: str, name: str, before: str | None) -> str:
 
 
 def _second_file(code: str, before: str, path: str, known: Collection[str]) -> str | None:
-    for line in code.split("\n")[1:]:
-        comment = (
-            _NAME_IN_COMMENT.match(line[:300]) if _CODE.search(path) and not line[:1].isspace() else None
-        )
-        if (
-            comment
-            and comment[1] != path
-            and comment[1] in known
-            and "." in comment[1]
-            and line not in before
-        ):
-            return comment[1]
+    """Another file of the repository that a new, unindented comment in the block names."""
+    for line in code.split("\n")[1:] if _CODE.search(path) else ():
+        comment = None if line[:1].isspace() else _NAME_IN_COMMENT.match(line[:300])
+        name = comment[1] if comment else ""
+        if "." in name and name != path and name in known and line not in before:
+            return name
     return None

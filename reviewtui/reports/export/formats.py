@@ -1,4 +1,4 @@
-"""The table of export formats."""
+"""The table of export formats, and what each is given to write."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
@@ -18,11 +18,9 @@ from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace, write_answer_file
 from reviewtui.text import count, to_json
 
-# A workspace as `export --model` sees it.
-
 
 class Selection(Workspace):
-    """Every case, with only the records that are about these models and no other."""
+    """A workspace as `export --model` sees it: every case, with only the records about these models."""
 
     def __init__(self, whole: Workspace, models: Collection[str]) -> None:
         whole.require_models(model for model in models if model != COMPOSED)
@@ -49,7 +47,7 @@ def exported_cards(
     """The cards of an export that has read this evidence from the workspace."""
     kept: Collection[str] = ()
     if isinstance(workspace, Selection):
-        # Proof gets harder with each model tried, so leaving some out must not make a card surer.
+        # Computed over all models: each one tried raises the bar for a proof, even if it is not exported.
         evidence, kept = map(workspace.whole.evidence, workspace.with_retired()), workspace.kept
     settings = workspace.settings
     return scorecards(evidence, settings.thresholds, kept, current=settings.current, unnamed=unnamed)
@@ -62,9 +60,6 @@ class Report(NamedTuple):
     cards: list[Scorecard]
     evidence: dict[str, Evidence]  # Of retired cases too.
     unnamed: Collection[str]  # The cases whose answers are shown with no names.
-
-
-# The table of export formats.
 
 
 class FolderFormat(NamedTuple):
@@ -91,9 +86,9 @@ class PageFormat(NamedTuple):
 
 
 def _html(report: Report) -> tuple[Iterator[str], list[str]]:
-    from reviewtui.reports.export.page import Cases, page
+    from reviewtui.reports.export.page import CaseSections, page
 
-    cases = Cases(report.evidence, report.unnamed)
+    cases = CaseSections(report.evidence, report.unnamed)
     return page(report.root.name, report.cards, cases), cases.images_left_out
 
 

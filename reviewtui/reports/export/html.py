@@ -1,4 +1,4 @@
-"""Markdown as HTML, by the screen's rules. Markup only wraps the text: every character stays, in order."""
+"""Draws markdown and code as HTML. Markup only wraps the text: every character stays, in order."""
 
 import re
 from bisect import bisect_left
@@ -7,7 +7,7 @@ from html import escape
 from itertools import pairwise
 
 from reviewtui.answers.fences import fences
-from reviewtui.reports.render.inline import INLINE, converted
+from reviewtui.reports.render.inline import INLINE, as_maths
 from reviewtui.reports.render.markdown_parser import DisplayFormula, MarkdownTable, block_at, prefix_of
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.syntax import Highlighter
@@ -17,19 +17,19 @@ from reviewtui.text import visible
 
 
 class Html(str):
-    """Markup. A string method or an f-string makes it plain text again, so a slip shows and never runs."""
+    """Safe markup. A string method or an f-string gives a plain `str` again, which is then escaped."""
 
 
 Content = str | Iterable["Content"] | None
 _VOID = ("img", "input", "meta")
 
 
-def join(content: Content) -> Html:
+def _join(content: Content) -> Html:
     if isinstance(content, Html):
         return content
     if isinstance(content, str):
         return Html(escape(visible(content), quote=False))
-    return Html("".join(map(join, content or ())))
+    return Html("".join(map(_join, content or ())))
 
 
 def tag(selector: str, *content: Content, **attributes: str | None) -> Html:
@@ -41,25 +41,24 @@ def tag(selector: str, *content: Content, **attributes: str | None) -> Html:
         for key, value in given.items()
         if value is not None
     )
-    return Html(f"<{name}{written}>" + ("" if name in _VOID else f"{join(content)}</{name}>"))
+    return Html(f"<{name}{written}>" + ("" if name in _VOID else f"{_join(content)}</{name}>"))
 
 
-def folded(summary: Content, *content: Content, is_open: bool = False) -> Html:
+def collapsible(summary: Content, *content: Content, is_open: bool = False) -> Html:
     return tag("details.fold", tag("summary", summary), content, open="" if is_open else None)
 
 
-# A text that is handed out piece by piece, so that markup can neither lose nor repeat any of it.
-
-
-def shown(text: str) -> str:
+def _shown(text: str) -> str:
     return visible(text.replace("\r\n", "\n"))
 
 
-class Source:
+class _Source:
+    """A text that is handed out piece by piece, so that markup can neither lose nor repeat any of it."""
+
     def __init__(self, text: str, quotes: Iterable[str] = ()) -> None:
-        self.text, self.at = shown(text), 0
+        self.text, self.at = _shown(text), 0
         self._quoted = bytearray(len(self.text))
-        for quote in filter(None, (shown(each).strip() for each in quotes)):
+        for quote in filter(None, (_shown(each).strip() for each in quotes)):
             end = 0
             while (start := self.text.find(quote, end)) >= 0:
                 end = start + len(quote)
@@ -80,7 +79,7 @@ class Source:
             piece = self.text[self.at : end if change < 0 else change]
             pieces.append(tag("mark", piece) if quoted else piece)
             self.at += len(piece)
-        return tag(element, pieces) if element and pieces else join(pieces)
+        return tag(element, pieces) if element and pieces else _join(pieces)
 
     def signs(self, end: int) -> Html:
         """Markdown's own signs, which show when the reader asks for the text as typed."""
@@ -89,12 +88,12 @@ class Source:
 
 # Code and patches, in colour.
 
-MAX_HIGHLIGHTED = 50_000  # Characters in a block.
+_MAX_HIGHLIGHTED = 50_000  # Characters in a block.
 HIGHLIGHT_SECONDS = 1.0
 _DEEPEST = 4  # The style sheet has a rule for each depth of indent.
 _DIFF = r"diff --git |--- [^\n]*+\n\+\+\+ |@@ -\d|\*\*\* Begin Patch"
 _SEARCH = r"<{5,9} SEARCH"
-PATCH = re.compile(rf"(?P<diff>{_DIFF})|{_SEARCH}")
+_PATCH = re.compile(rf"(?P<diff>{_DIFF})|{_SEARCH}")
 _HAS_SEARCH = re.compile(rf"^{_SEARCH}", re.MULTILINE)
 _DIFF_LINE = re.compile(
     r"[-+ @\\]|\n(?=[-+ @])|\*\*\* |diff --git |index \w+\.\.|(?:new|old|deleted) (?:file )?mode "
@@ -103,7 +102,7 @@ _DIFF_LINE = re.compile(
 _REPLACED = re.compile(r">{5,9} REPLACE")
 
 
-def end_of_patch(text: str, start: re.Match[str], limit: int) -> int:
+def _end_of_patch(text: str, start: re.Match[str], limit: int) -> int:
     """Where a patch that has no fence ends."""
     at = start.start()
     while at < limit and (not start["diff"] or _DIFF_LINE.match(text, at)):
@@ -114,10 +113,10 @@ def end_of_patch(text: str, start: re.Match[str], limit: int) -> int:
     return at
 
 
-def code(source: Source, end: int, language: str, indent: int = 0) -> Html:
+def _code(source: _Source, end: int, language: str, indent: int = 0) -> Html:
     text = source.text[source.at : end]
     lines = text.removesuffix("\n").split("\n")
-    start = PATCH.match(text)
+    start = _PATCH.match(text)
     if _HAS_SEARCH.search(text):
         tones = list(_replacement_tones(lines))
     elif language in ("diff", "patch", "udiff") or start:
@@ -151,7 +150,7 @@ def _replacement_tones(lines: list[str]) -> Iterator[str]:
         yield "hunk"
 
 
-def _coloured(source: Source, end: int, rows: list[Row]) -> Iterator[Html]:
+def _coloured(source: _Source, end: int, rows: list[Row]) -> Iterator[Html]:
     for row in rows:
         # A line that wraps goes on beyond its own indent, so that the code keeps its shape.
         lead = source.text[source.at : source.at + 4 * _DEEPEST].expandtabs(4)
@@ -163,12 +162,12 @@ def _coloured(source: Source, end: int, rows: list[Row]) -> Iterator[Html]:
 
 def _rows(lines: list[str], language: str, size: int) -> list[Row]:
     """The lines in colour, unless the block is huge or its lexer is stuck."""
-    if not 0 < size <= MAX_HIGHLIGHTED:
+    if not 0 < size <= _MAX_HIGHLIGHTED:
         return []
     return list(map(Highlighter(lines, language, HIGHLIGHT_SECONDS).row, range(len(lines))))
 
 
-# Markdown as HTML, by the screen's rules. Markup only wraps the text: every character stays, in order.
+# Prose, as `markdown_parser` reads it for the screen too.
 
 MAX_FORMATTED = 200_000  # Characters. A longer text is whole, but plain.
 _DEEPEST_INDENT = 24
@@ -177,57 +176,57 @@ _FENCE_SIGNS = re.compile(r"[ \t]*(?:`{3,}|~{3,})\n?")
 
 
 def prose(text: str, quotes: Iterable[str] = ()) -> Html:
-    source = Source(text, quotes)
+    source = _Source(text, quotes)
     if len(source.text) > MAX_FORMATTED:
-        return tag("div.text", code(source, len(source.text), ""))
+        return tag("div.text", _code(source, len(source.text), ""))
     return tag("div.text", _blocks(source))
 
 
 def verbatim(text: str, language: str = "", quotes: Iterable[str] = ()) -> Html:
-    source = Source(text, quotes)
-    return tag("div.text", code(source, len(source.text), language))
+    source = _Source(text, quotes)
+    return tag("div.text", _code(source, len(source.text), language))
 
 
-def _blocks(source: Source) -> Iterator[Html]:
+def _blocks(source: _Source) -> Iterator[Html]:
     text = source.text
     # The fences in a bare diff belong to the files that it changes.
-    if (start := PATCH.match(text)) and start["diff"]:
-        yield code(source, end_of_patch(text, start, len(text)), "diff")
+    if (start := _PATCH.match(text)) and start["diff"]:
+        yield _code(source, _end_of_patch(text, start, len(text)), "diff")
     offset = source.at
     for fence in fences(text[offset:]):
         yield from _lines(source, offset + fence.start)
         yield tag(
             "div.block",
             _fence_line(source, offset + fence.code_start),
-            code(source, offset + fence.code_end, fence.language, len(fence.lead)),
+            _code(source, offset + fence.code_end, fence.language, len(fence.lead)),
             _fence_line(source, offset + fence.end),
         )
     yield from _lines(source, len(text))
 
 
-def _fence_line(source: Source, end: int) -> Html:
+def _fence_line(source: _Source, end: int) -> Html:
     signs = _FENCE_SIGNS.match(source.text, source.at, end)
     return tag("div.fence", signs and source.signs(signs.end()), source.take(end, "span"))
 
 
-def _lines(source: Source, limit: int) -> Iterator[Html]:
+def _lines(source: _Source, limit: int) -> Iterator[Html]:
     text = source.text
     while source.at < limit:
         end = source.line_end(limit)
         if text[source.at : end].isspace():
             yield source.take(end, "div.gap")
-        elif start := PATCH.match(text, source.at, limit):
-            yield code(source, end_of_patch(text, start, limit), "diff")
+        elif start := _PATCH.match(text, source.at, limit):
+            yield _code(source, _end_of_patch(text, start, limit), "diff")
         elif isinstance(block := block_at(text, source.at, limit), MarkdownTable):
             yield tag("div.scroll", tag("table", _table_rows(source, block)))
         elif isinstance(block, DisplayFormula):
-            end, formula = source.at + len(block.source), converted(block.latex, block.kind)
+            end, formula = source.at + len(block.source), as_maths(block.latex, block.kind)
             yield tag("div.formula", _maths(source, end, formula)) if formula else source.take(end, "div")
         else:
             yield _line(source, end)
 
 
-def _line(source: Source, end: int) -> Html:
+def _line(source: _Source, end: int) -> Html:
     start, line = source.at, source.text[source.at : end].removesuffix("\n")
     if (prefix := prefix_of(line.expandtabs(4))) is None:
         return tag("div.rule", source.signs(end))
@@ -245,20 +244,20 @@ def _line(source: Source, end: int) -> Html:
     return tag("div.item", marker, words) if is_item else words
 
 
-def _table_rows(source: Source, table: MarkdownTable) -> Iterator[Html]:
+def _table_rows(source: _Source, table: MarkdownTable) -> Iterator[Html]:
     yield tag("tr", _cells(source, table, table.header, "th"))
     yield tag("tr.sign", source.take(source.at + len(table.divider), "td"))
     for row in table.rows:
         yield tag("tr", _cells(source, table, row, "td"))
 
 
-def _cells(source: Source, table: MarkdownTable, row: str, element: str) -> Iterator[Html]:
+def _cells(source: _Source, table: MarkdownTable, row: str, element: str) -> Iterator[Html]:
     at, ranges = source.at, table.cell_ranges(row.replace("\t", " "))
     for (start, end), (following, _) in pairwise([*ranges, (len(row), len(row))]):
         yield tag(element, source.signs(at + start), _inline(source, at + end), source.signs(at + following))
 
 
-def _inline(source: Source, end: int) -> Html:
+def _inline(source: _Source, end: int) -> Html:
     start, pieces = source.at, list[str]()
     for found in INLINE.finditer(source.text[start:end]):
         kind = found.lastgroup or ""
@@ -268,12 +267,12 @@ def _inline(source: Source, end: int) -> Html:
             inner_end = start + found.end(kind)
             inner = source.take(inner_end) if kind == "code" else _inline(source, inner_end)
             pieces += [tag(_EMPHASIS[kind], inner), source.signs(start + found.end())]
-        elif kind not in (*_EMPHASIS, "link") and (formula := converted(found[kind], kind)):
+        elif kind not in (*_EMPHASIS, "link") and (formula := as_maths(found[kind], kind)):
             pieces.append(_maths(source, start + found.end(), formula.replace("\n", "; ")))
     return Html("".join([*pieces, source.take(end)]))
 
 
-def _maths(source: Source, end: int, formula: str) -> Html:
+def _maths(source: _Source, end: int, formula: str) -> Html:
     # A quote is evidence, so it shows as it was typed.
     if source.is_quoted(end):
         return source.take(end)

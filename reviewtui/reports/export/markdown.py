@@ -14,7 +14,7 @@ from reviewtui.errors import UserError
 from reviewtui.files.atomic import replace_together
 from reviewtui.files.bounds import require_inside
 from reviewtui.files.names import link_to, portable_name
-from reviewtui.records import Answer, Confabulation, Mark
+from reviewtui.records import Answer, Mark
 from reviewtui.reports.audit import audit_sheet, receipts_sheet
 from reviewtui.reports.decision import overrule_notice, title_of
 from reviewtui.reports.headline import headline, how_sure
@@ -32,27 +32,24 @@ from reviewtui.reports.parts import (
 )
 from reviewtui.reports.render.conversation import findings_of
 from reviewtui.reports.scorecard import card_sheet
+from reviewtui.reports.wording import STILL_BLIND
 from reviewtui.scoring.audit import audit_of
 from reviewtui.scoring.card import Scorecard
+from reviewtui.scoring.outcomes import replaced_but_quoted
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import digest, listing, one_line, visible
 
 # Report parts as markdown in which outside text stays text.
-
-# Where a target's page is, as a link, if it has one.
 
 # Besides markup: mentions, bare links and emoji codes, which a pull request would act on.
 _ACTIVE = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.|^[-+=]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def escape(text: str) -> str:
+def _escape(text: str) -> str:
+    """Outside text as one line that markdown shows as it is."""
     escaped = _ACTIVE.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
     return re.sub(r"^(\d+)([.)](?!\S))", r"\1\\\2", escaped)
-
-
-def fenced(text: str) -> str:
-    return fence(visible(text.replace("\r\n", "\n")).rstrip("\n"), "text").rstrip()
 
 
 def to_markdown(parts: Iterable[Part], locate: Locate = lambda target: None) -> str:
@@ -66,35 +63,36 @@ def _linked(text: str, target: Target | None, locate: Locate) -> str:
 
 def _part(part: Part, locate: Locate) -> str:
     if isinstance(part, Heading):
-        return f"{'#' * part.level} {escape(part.text)}"
+        return f"{'#' * part.level} {_escape(part.text)}"
     if isinstance(part, Excerpt):
         link = _linked("answer", part.target, locate)
-        return f"{escape(part.caption)}{'' if link == 'answer' else f' ({link})'}\n\n{fenced(part.text)}"
+        block = fence(visible(part.text.replace("\r\n", "\n")).rstrip("\n"), "text").rstrip()
+        return f"{_escape(part.caption)}{'' if link == 'answer' else f' ({link})'}\n\n{block}"
     if isinstance(part, Table):
         return _table(part, locate)
-    return f"**{escape(part.text)}**" if part.tone in ("good", "accent") else escape(part.text)
+    return f"**{_escape(part.text)}**" if part.tone in ("good", "accent") else _escape(part.text)
 
 
 def _table(table: Table, locate: Locate) -> str:
     def cell(each: Cell) -> str:
-        return _linked(escape(each.text), each.target, locate)
+        return _linked(_escape(each.text), each.target, locate)
 
     columns = [index for index, name in enumerate(table.header) if name]
     lines = [
-        [escape(table.header[index]) for index in columns],
+        [_escape(table.header[index]) for index in columns],
         ["---"] * len(columns),
         *([cell(row[index]) for index in columns] for row in table.rows),
     ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-# The markdown export: an index, a card for each category, and the answers that the cards link to.
+# The pages, and writing them to a folder.
 
-INDEX, AUDIT = Path("index.md"), Path("audit.md")
-EXAMPLES = 10
-ANSWERS = "evidence"
+INDEX, _AUDIT = Path("index.md"), Path("audit.md")
+_EXAMPLES = 10
+_ANSWERS = "evidence"
 # Marks the files that a later export may replace or remove.
-SIGNATURE = "\n[//]: # (exported by reviewtui)\n"
+_SIGNATURE = "\n[//]: # (exported by reviewtui)\n"
 
 
 def markdown_pages(
@@ -104,9 +102,9 @@ def markdown_pages(
 
     def answer_page(target: Target) -> str:
         is_blind, own = target.case in unnamed, evidence[target.case]
-        # No model's page has this name, as none has that of a page of receipts.
+        # '+.md' cannot clash with a model's page, whose name never ends in a plus.
         path = (
-            Path(ANSWERS, portable_name(target.case), "+.md")
+            Path(_ANSWERS, portable_name(target.case), "+.md")
             if is_blind
             else _answer_path(target.case, target.model)
         )
@@ -115,8 +113,8 @@ def markdown_pages(
         return link_to(path)
 
     def receipts_page(target: Target) -> str:
-        # No model's page has this name: a portable name ends in a fingerprint after its plus.
-        path = Path(ANSWERS, portable_name(target.case), f"{digest(list(target))[:10]}+.md")
+        # Ends in a plus, so that it cannot clash with a model's page.
+        path = Path(_ANSWERS, portable_name(target.case), f"{digest(list(target))[:10]}+.md")
         if path not in pages:
             pages[path] = to_markdown(
                 [Heading(target.case, 1), *receipts_sheet(evidence[target.case], target)]
@@ -126,8 +124,8 @@ def markdown_pages(
     found = audit_of(each for each in evidence.values() if not each.case.retired)
     pages[INDEX] = to_markdown(_index(cards), lambda target: link_to(_card_path(target.case)))
     if found.judges or found.reviewers.names[1:]:
-        pages[AUDIT] = to_markdown(audit_sheet(found, EXAMPLES, unnamed=unnamed), receipts_page)
-        pages[INDEX] += f"\nThe [audit]({AUDIT}) says how far judges and reviewers can be trusted.\n"
+        pages[_AUDIT] = to_markdown(audit_sheet(found, _EXAMPLES, unnamed=unnamed), receipts_page)
+        pages[INDEX] += f"\nThe [audit]({_AUDIT}) says how far judges and reviewers can be trusted.\n"
     for card in cards:
         pages[_card_path(card.name)] = to_markdown(card_sheet(card, unnamed), answer_page)
         if unread := list(_unlinked(card, pages, unnamed)):
@@ -148,32 +146,29 @@ def write_pages(workspace: Path, folder: Path, pages: dict[Path, str]) -> None:
 
 
 def _replace_pages(workspace: Path, folder: Path, pages: dict[Path, str]) -> None:
-    earlier = [path for pattern in ("*.md", f"{ANSWERS}/*/*.md") for path in folder.glob(pattern)]
+    earlier = [path for pattern in ("*.md", f"{_ANSWERS}/*/*.md") for path in folder.glob(pattern)]
     require_inside(workspace, *{path.parent for path in (*earlier, *(folder / page for page in pages))})
     exported = {
-        path for path in earlier if path.is_file() and SIGNATURE.strip().encode() in path.read_bytes()[-80:]
+        path for path in earlier if path.is_file() and _SIGNATURE.strip().encode() in path.read_bytes()[-80:]
     }
     for path in earlier:
-        if path not in exported and path.relative_to(folder) in pages and not _is_empty(path):
+        is_in_the_way = path not in exported and path.relative_to(folder) in pages
+        if is_in_the_way and not (path.is_file() and path.stat().st_size == 0):
             raise UserError(f"{path} exists and is not from an export.", "Export to another folder.")
-    replace_together(folder, {folder / path: text + SIGNATURE for path, text in pages.items()}, exported)
-
-
-def _is_empty(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size == 0
+    replace_together(folder, {folder / path: text + _SIGNATURE for path, text in pages.items()}, exported)
 
 
 def _card_path(category: str) -> Path:
     name = portable_name(category.casefold())
-    return Path(f"{name}+.md" if name in (INDEX.stem, AUDIT.stem) else f"{name}.md")
+    return Path(f"{name}+.md" if name in (INDEX.stem, _AUDIT.stem) else f"{name}.md")
 
 
 def _answer_path(case_id: str, model: str) -> Path:
-    return Path(ANSWERS, portable_name(case_id), f"{portable_name(model)}.md")
+    return Path(_ANSWERS, portable_name(case_id), f"{portable_name(model)}.md")
 
 
 def _unlinked(card: Scorecard, pages: Mapping[Path, str], unnamed: Collection[str]) -> Iterator[list[Cell]]:
-    """A row for each answer of which the card has nothing to tell, so that every answer has its page."""
+    """A row for each answer that the card does not link to, so that every answer gets its page."""
     for row in card.rows:
         if row.id in unnamed:
             yield [Cell(row.id), Cell("without names", target=Target(row.id, ""))]
@@ -190,16 +185,14 @@ def _index(cards: list[Scorecard]) -> Iterator[Part]:
     yield Sentence("Each category has its own card and its own pick.")
     rows = []
     for card in cards:
-        disqualified = [model.name for model in card.models if model.disqualified]
+        picked = card.pick.model if card.pick else "no pick"
         rows.append(
             [
                 Cell(card.name, target=Target(card.name, "")),
                 Cell(str(card.cases)),
-                Cell(
-                    title_of(card.decision) if card.decision else card.pick.model if card.pick else "no pick"
-                ),
+                Cell(title_of(card.decision) if card.decision else picked),
                 Cell(how_sure(card, card.pick)) if card.pick else UNKNOWN,
-                Cell(listing(disqualified)) if disqualified else UNKNOWN,
+                Cell(listing(card.disqualified)) if card.disqualified else UNKNOWN,
                 Cell(str(sum(model.pending for model in card.models))),
             ]
         )
@@ -214,16 +207,15 @@ def _answers(evidence: Evidence, model: str) -> Iterator[Part]:
     for answer in evidence.answers_of(model):
         yield Heading(f"Repeat {answer.ref.repeat}")
         yield from _answer(evidence, answer)
-    quoted = {mark.ref for mark in evidence.labels(Confabulation) if mark.ref.model == model}
-    for ref in sorted(quoted):
-        if ref in evidence.history and not evidence.is_current(ref):
+    for ref in replaced_but_quoted(evidence):
+        if ref.model == model:
             yield Heading(f"Repeat {ref.repeat}, since replaced or stale")
             yield from _answer(evidence, evidence.history[ref])
 
 
 def _without_names(evidence: Evidence) -> Iterator[Part]:
     yield Heading(evidence.case.id, 1)
-    yield Sentence("An answer here still waits for marks, so none has its name.")
+    yield Sentence(STILL_BLIND)
     yield Excerpt("The prompt:", evidence.case.prompt_naming_images)
     for answer in without_names(evidence.answers.values(), mask_for(evidence.case, evidence.models)):
         yield Excerpt("An answer:", transcript(answer, evidence.case))

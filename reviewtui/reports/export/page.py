@@ -1,4 +1,4 @@
-"""The whole page: a list of the categories, their cards, then their cases."""
+"""The HTML export: one page with the categories, their cards, and then every case with its answers."""
 
 from base64 import b64encode
 from collections import defaultdict
@@ -13,21 +13,20 @@ from reviewtui.cases.images import image_bytes
 from reviewtui.cases.model import Case, Image
 from reviewtui.records import Answer, Confabulation, Mark, Note, Ref
 from reviewtui.reports.breakdowns import OUTCOMES
-from reviewtui.reports.export.html import Content, Html, folded, prose, tag, verbatim
+from reviewtui.reports.export.html import Content, Html, collapsible, prose, tag, verbatim
 from reviewtui.reports.parts import Bar, Cell, Excerpt, Heading, Locate, Part, Sentence, Table, Target
 from reviewtui.reports.render.conversation import findings_of
 from reviewtui.reports.scorecard import card_sheet
-from reviewtui.reports.wording import duration, money, percent, percent_range
+from reviewtui.reports.wording import STILL_BLIND, duration, money, percent, percent_range, preference_words
 from reviewtui.scoring.card import AnswerRow, CaseRow, Scorecard
+from reviewtui.scoring.outcomes import replaced_but_quoted
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import MB, count, digest
 
 # Report parts as HTML.
 
-# A link to a target, if the page holds it.
 
-
-def drawn(parts: Iterable[Part], locate: Locate) -> Content:
+def _card_html(parts: Iterable[Part], locate: Locate) -> Content:
     """The opening, then a box for each heading, so that narrow ones can share a row."""
     topics: list[list[Part]] = [[]]
     for part in parts:
@@ -86,35 +85,31 @@ def _bar(bar: Bar) -> Html:
 _STATUS = {"passed": ("✓", "good"), "failed": ("✗", "bad"), "not_run": ("·", "warn"), "unsure": ("?", "warn")}
 
 
-def chip(words: str, tone: str = "dim") -> Html:
+def _chip(words: str, tone: str = "dim") -> Html:
     return tag(f"span.chip.{tone}", words)
 
 
-def panel(model: str, chips: Content, findings: Content, body: Content, anchor: str | None = None) -> Html:
+def _panel(model: str, chips: Content, findings: Content, body: Content, html_id: str | None = None) -> Html:
     head = tag("header", tag("h4", model), chips)
-    return tag("article.answer", head, tag("div.findings", findings), tag("div.body", body), id=anchor)
+    return tag("article.answer", head, tag("div.findings", findings), tag("div.body", body), id=html_id)
 
 
-def answer_panel(evidence: Evidence, answer: Answer, row: AnswerRow | None, anchor: str) -> Html:
-    """Without a row, it is an answer that has since been replaced."""
+def _answer_panel(evidence: Evidence, answer: Answer, row: AnswerRow | None, html_id: str) -> Html:
+    """One answer with all that was said of it. With no `row`, it has since been replaced."""
     invented = evidence.same_text(Confabulation, answer.ref)
     findings = [_inventions(invented), _checks(evidence, answer), _opinions(evidence, answer)]
     findings.append(_suspects(evidence, answer))
     body = _turns(evidence, answer, [mark.quote for mark in invented])
-    return panel(answer.ref.model, _chips(answer, row), findings, body, anchor)
-
-
-def unnamed_panel(evidence: Evidence, answer: Answer) -> Html:
-    return panel("An answer", None, _suspects(evidence, answer), _turns(evidence, answer, []))
+    return _panel(answer.ref.model, _chips(answer, row), findings, body, html_id)
 
 
 def _chips(answer: Answer, row: AnswerRow | None) -> Iterator[Html]:
     if row is None:
-        yield chip("since replaced or stale", "warn")
+        yield _chip("since replaced or stale", "warn")
     else:
-        yield chip(*OUTCOMES[row.outcome])
+        yield _chip(*OUTCOMES[row.outcome])
         flags = {"hedged": row.hedged, "cut off": row.truncated, "overruled": row.checks_overruled > 0}
-        yield from (chip(name, "warn") for name, is_raised in flags.items() if is_raised)
+        yield from (_chip(name, "warn") for name, is_raised in flags.items() if is_raised)
     facts = [money(answer.cost)] if answer.cost is not None else []
     facts += [duration(answer.latency_ms)] if answer.latency_ms is not None else []
     yield tag("span.facts", " · ".join(facts))
@@ -134,7 +129,7 @@ def _checks(evidence: Evidence, answer: Answer) -> Iterator[Html]:
         if result and ((found := findings_of(result)) or result.why):
             why = tag("p.dim", result.why) if result.why else None
             output = verbatim(found) if found else None
-            yield folded(line, why, output, is_open=ruling.machine != "passed")
+            yield collapsible(line, why, output, is_open=ruling.machine != "passed")
         else:
             yield tag("p", line)
         yield from (tag("p.warn", reason) for reason in ruling.reasons)
@@ -143,7 +138,9 @@ def _checks(evidence: Evidence, answer: Answer) -> Iterator[Html]:
 def _suspects(evidence: Evidence, answer: Answer) -> Iterator[Html]:
     if names := evidence.suspected(answer.ref):
         title = tag("span.dim", f"{count(len(names), 'suspect')} (looked up and not found, not counted)")
-        yield folded(title, [tag("p", tag("code", text), tag("span.dim", f" {why}")) for text, why in names])
+        yield collapsible(
+            title, [tag("p", tag("code", text), tag("span.dim", f" {why}")) for text, why in names]
+        )
 
 
 def _opinions(evidence: Evidence, answer: Answer) -> Iterator[Html]:
@@ -154,7 +151,7 @@ def _opinions(evidence: Evidence, answer: Answer) -> Iterator[Html]:
     for mark in evidence.labels(Confabulation, answer.ref, judge=True):
         judged += [tag("p.warn", f"{mark.by} suspects a confabulation:"), verbatim(mark.quote)]
     if judged:
-        yield folded("Judges' marks (model-labelled, not counted)", judged)
+        yield collapsible("Judges' marks (model-labelled, not counted)", judged)
 
 
 def _marks(evidence: Evidence, marks: list[Mark], *, only_current: bool) -> Iterator[Html]:
@@ -170,7 +167,7 @@ def _turns(evidence: Evidence, answer: Answer, quotes: list[str]) -> Iterator[Ht
     thoughts = dict.fromkeys(filter(None, map(reasoning_text, answer.messages)))
     for thought in [*(each for each in thoughts if each not in (answer.reasoning or "")), answer.reasoning]:
         if thought:
-            yield folded("Reasoning", prose(thought, quotes), is_open=_holds(thought, quotes))
+            yield collapsible("Reasoning", prose(thought, quotes), is_open=_holds(thought, quotes))
     for turn in turns_of(answer, evidence.case.prompt):
         if turn.step:
             yield from _reply(turn.text, quotes) if turn.text.strip() else ()
@@ -187,7 +184,7 @@ def _reply(text: str, quotes: list[str]) -> Iterator[Html]:
     start = text.rfind(reply) if reasoning else 0
     # A quote that runs from the reasoning into the answer is marked only if they stay together.
     if start > 0 and all(each in reply or each in text[:start] or each not in text for each in quotes):
-        yield folded("Reasoning", prose(text[:start], quotes), is_open=_holds(text[:start], quotes))
+        yield collapsible("Reasoning", prose(text[:start], quotes), is_open=_holds(text[:start], quotes))
         text = text[start:]
     yield prose(text, quotes)
 
@@ -197,12 +194,12 @@ def _step(step: Step, quotes: list[str]) -> Html:
     summary = [
         tag("span.dim", f"step {step.number} "),
         tag("code", step.name),
-        chip("error", "bad") if step.failed else None,
-        chip(f"repeats step {step.repeats}", "warn") if step.repeats else None,
+        _chip("error", "bad") if step.failed else None,
+        _chip(f"repeats step {step.repeats}", "warn") if step.repeats else None,
     ]
     answered = verbatim(*result, quotes) if step.answered_in else tag("p.dim", "(none)")
     parts = [tag("h5", "call"), verbatim(*call, quotes), tag("h5", "result"), answered]
-    return folded(summary, parts, is_open=_holds(call[0] + result[0], quotes))
+    return collapsible(summary, parts, is_open=_holds(call[0] + result[0], quotes))
 
 
 def _holds(text: str, quotes: list[str]) -> bool:
@@ -211,20 +208,22 @@ def _holds(text: str, quotes: list[str]) -> bool:
 
 # The cases: each one's prompt and images, and its answers side by side.
 
-MAX_IMAGE = 5 * MB
+_MAX_IMAGE = 5 * MB
 MAX_IMAGES = 15 * MB  # In all, so that the page can still be mailed.
 
 
-def anchor(*names: object) -> str:
+def _html_id(*names: object) -> str:
     """An id that is the same in every export, whatever signs the names hold."""
     return f"at-{digest(names)}"
 
 
-def _answer_anchor(case: str, ref: Ref) -> str:
-    return anchor(case, ref.model, ref.repeat, ref.hash)
+def _answer_id(case: str, ref: Ref) -> str:
+    return _html_id(case, ref.model, ref.repeat, ref.hash)
 
 
-class Cases:
+class CaseSections:
+    """Draws the cases' sections, with their images for as long as those fit the page."""
+
     def __init__(self, evidence: Mapping[str, Evidence], unnamed: Collection[str]) -> None:
         self._evidence, self.unnamed = evidence, unnamed
         self._room = MAX_IMAGES
@@ -234,38 +233,38 @@ class Cases:
         if (evidence := self._evidence.get(target.case)) is None or evidence.case.retired:
             return None
         if target.case in self.unnamed:
-            return "#" + anchor(target.case)
+            return "#" + _html_id(target.case)
         ref, current = Ref(target.model, target.repeat, target.hash), evidence.answers
-        if ref not in _replaced(evidence):
+        if ref not in replaced_but_quoted(evidence):
             if (target.model, target.repeat) not in current:
-                return "#" + anchor(target.case)
+                return "#" + _html_id(target.case)
             ref = current[target.model, target.repeat].ref
-        return "#" + _answer_anchor(target.case, ref)
+        return "#" + _answer_id(target.case, ref)
 
     def section(self, row: CaseRow, models: list[str], back: Html) -> Html:
         evidence = self._evidence[row.id]
         answers = _without_names(evidence) if row.id in self.unnamed else _answers(evidence, row, models)
         return tag(
             "section.case",
-            tag("header", tag("h3", tag("a", row.id, href="#" + anchor(row.id))), back),
+            tag("header", tag("h3", tag("a", row.id, href="#" + _html_id(row.id))), back),
             tag("div.prompt", self._prompt(evidence.case)),
             _preferences(row),
             list(answers) or tag("p.dim", "No answers yet."),
-            id=anchor(row.id),
+            id=_html_id(row.id),
         )
 
     def _prompt(self, case: Case) -> Iterator[Html]:
         if case.system:
-            yield folded("System prompt", prose(case.system))
+            yield collapsible("System prompt", prose(case.system))
         yield from map(self._image, case.images)
         yield prose(case.prompt)
         for follow_up in case.follow_ups:
             yield from (tag("h5", "then"), prose(follow_up))
         if case.reference:
-            yield folded("Reference answer", prose(case.reference))
+            yield collapsible("Reference answer", prose(case.reference))
 
     def _image(self, image: Image) -> Html:
-        if image.size > min(MAX_IMAGE, self._room):
+        if image.size > min(_MAX_IMAGE, self._room):
             self.images_left_out.append(image.path)
             return tag("p.warn", f"The image {image.path} ({image.size / MB:.1f} MB) did not fit this page.")
         self._room -= image.size
@@ -273,26 +272,18 @@ class Cases:
         return tag("img", src=data, alt=image.path)
 
 
-def _replaced(evidence: Evidence) -> list[Ref]:
-    """The answers that are gone, but whose confabulations stand."""
-    quoted = {mark.ref for mark in evidence.labels(Confabulation)}
-    return sorted(ref for ref in quoted if ref in evidence.history and not evidence.is_current(ref))
-
-
 def _preferences(row: CaseRow) -> Html | None:
-    said = [
-        f"{each.winner} over {each.b if each.winner == each.a else each.a}"
-        if each.winner
-        else f"{each.a} ties {each.b}"
-        for each in row.preferences
-    ]
-    return tag("p.preferred", tag("span.dim", "Preferred: "), "; ".join(said)) if said else None
+    said = "; ".join(map(preference_words, row.preferences))
+    return tag("p.preferred", tag("span.dim", "Preferred: "), said) if said else None
 
 
 def _without_names(evidence: Evidence) -> Iterator[Html]:
-    yield tag("p.dim", "An answer here still waits for marks, so none has its name.")
+    yield tag("p.dim", STILL_BLIND)
     answers = without_names(evidence.answers.values(), mask_for(evidence.case, evidence.models))
-    yield tag("div.answers", (unnamed_panel(evidence, answer) for answer in answers))
+    panels = (
+        _panel("An answer", None, _suspects(evidence, each), _turns(evidence, each, [])) for each in answers
+    )
+    yield tag("div.answers", panels)
 
 
 def _answers(evidence: Evidence, row: CaseRow, models: list[str]) -> Iterator[Html]:
@@ -301,17 +292,17 @@ def _answers(evidence: Evidence, row: CaseRow, models: list[str]) -> Iterator[Ht
         if each.outcome == "stale":
             why = "an earlier wording of the prompt" if each.earlier_wording else "other settings"
             repeats[each.repeat].append(
-                panel(each.model, chip("stale", "warn"), None, tag("p.dim", f"It answered with {why}."))
+                _panel(each.model, _chip("stale", "warn"), None, tag("p.dim", f"It answered with {why}."))
             )
             continue
         answer = evidence.answers[each.model, each.repeat]
-        repeats[each.repeat].append(answer_panel(evidence, answer, each, _answer_anchor(row.id, answer.ref)))
+        repeats[each.repeat].append(_answer_panel(evidence, answer, each, _answer_id(row.id, answer.ref)))
     for (model, repeat), failure in sorted(evidence.failures.items()):
         if model in models:
-            repeats[repeat].append(panel(model, chip("no answer", "warn"), None, verbatim(failure.cause)))
-    for ref in _replaced(evidence):
+            repeats[repeat].append(_panel(model, _chip("no answer", "warn"), None, verbatim(failure.cause)))
+    for ref in replaced_but_quoted(evidence):
         if ref.model in models:
-            old = answer_panel(evidence, evidence.history[ref], None, _answer_anchor(row.id, ref))
+            old = _answer_panel(evidence, evidence.history[ref], None, _answer_id(row.id, ref))
             repeats[ref.repeat].append(old)
     for repeat, panels in sorted(repeats.items()):
         if list(repeats) != [1]:
@@ -319,10 +310,10 @@ def _answers(evidence: Evidence, row: CaseRow, models: list[str]) -> Iterator[Ht
         yield tag("div.answers.four" if len(panels) == 4 else "div.answers", panels)
 
 
-# The whole page: a list of the categories, their cards, then their cases.
+# The frame around the cards and the cases.
 
 
-def page(title: str, cards: list[Scorecard], cases: Cases) -> Iterator[str]:
+def page(title: str, cards: list[Scorecard], cases: CaseSections) -> Iterator[str]:
     """The page in pieces, none larger than a card or a case."""
     sheets = {card.name: list(card_sheet(card, cases.unnamed)) for card in cards}
     yield f'<!doctype html>\n<html lang="en">{_head(title)}<body>\n'
@@ -338,13 +329,13 @@ def page(title: str, cards: list[Scorecard], cases: Cases) -> Iterator[str]:
     yield "<main>\n"
     for card in cards:
         links = tag("p.links", _link("Answers ↓", "answers", card), tag("a", "Top ↑", href="#top"))
-        parts = drawn(sheets[card.name], cases.locate)
-        yield tag("section.card", links, parts, id=anchor("card", card.name)) + "\n"
+        parts = _card_html(sheets[card.name], cases.locate)
+        yield tag("section.card", links, parts, id=_html_id("card", card.name)) + "\n"
     if cards:
         box = tag("input", type="checkbox", id="typed")
         yield tag("label.typed", box, " Show the text as typed, with markdown's signs and LaTeX")
     for card in cards:
-        yield tag("h2.part", card.name, tag("span.dim", " · answers"), id=anchor("answers", card.name))
+        yield tag("h2.part", card.name, tag("span.dim", " · answers"), id=_html_id("answers", card.name))
         models, back = [model.name for model in card.models], _link(f"{card.name} ↑", "card", card)
         yield from (cases.section(row, models, back) + "\n" for row in card.rows)
     yield f"</main>{tag('footer.dim', 'Exported by reviewtui.')}</body></html>\n"
@@ -365,7 +356,7 @@ def _head(title: str) -> Html:
 
 
 def _link(words: str, place: str, card: Scorecard) -> Html:
-    return tag("a", words, href="#" + anchor(place, card.name))
+    return tag("a", words, href="#" + _html_id(place, card.name))
 
 
 def _entry(card: Scorecard, lead: Sentence | None) -> Html:
@@ -373,5 +364,5 @@ def _entry(card: Scorecard, lead: Sentence | None) -> Html:
         "a",
         tag("span.name", tag("b", card.name), tag("span.dim", count(card.cases, "case"))),
         lead and tag(f"span.{lead.tone}", lead.text),
-        href="#" + anchor("card", card.name),
+        href="#" + _html_id("card", card.name),
     )

@@ -1,4 +1,4 @@
-"""The current state as JSON Lines records."""
+"""The current state as data: JSON Lines records that 'import' reads back, and CSV."""
 
 import csv
 import io
@@ -46,7 +46,7 @@ def export_records(
             yield {"type": "failure", **_place(each, failure.ref), "cause": failure.cause}
         for judge in (False, True):
             yield from (
-                _label(each, label) for label in each.labels(Label, judge=judge) if _counts(each, label)
+                _label(each, label) for label in each.labels(Label, judge=judge) if _still_counts(each, label)
             )
         for receipt in each.receipts.values():
             if all(_is_exported(each, ref) for ref in receipt.refs):
@@ -121,7 +121,7 @@ def _is_exported(evidence: Evidence, ref: Ref) -> bool:
     return evidence.is_current(ref) or (stale is not None and stale.ref == ref)
 
 
-def _counts(evidence: Evidence, label: Label) -> bool:
+def _still_counts(evidence: Evidence, label: Label) -> bool:
     if isinstance(label, Preference):
         return _is_exported(evidence, label.ref) and _is_exported(evidence, label.second)
     if isinstance(label, Mark) and not label.judge:
@@ -150,7 +150,7 @@ def _label(evidence: Evidence, label: Label) -> JsonObject:
 # One row for each answer, as CSV that a spreadsheet cannot be made to run.
 
 _FACTS = ("finish_reason", "cost", "latency_ms", "input_tokens", "output_tokens")
-HEADER = (
+_HEADER = (
     *("case", "category", "model", "repeat", "outcome", "score", "checks_passed", "checks_failed"),
     *("checks_not_run", "criteria_met", "criteria_missed", "criteria_pending", "hedged", "confabulations"),
     *("notes", *_FACTS, "prompt", "answer", "overrules", "checks_unsure", "why_failed"),
@@ -159,7 +159,7 @@ _FORMULA = re.compile(r"['\s]*[-=+@]|[\t\r]")
 
 
 def csv_lines(evidence: Iterable[Evidence], thresholds: Callable[[str], Thresholds]) -> Iterator[str]:
-    yield _line(HEADER)
+    yield _line(_HEADER)
     for each in evidence:
         for _, answer in sorted(each.stored.items()):
             yield _line(_cells(each, answer, thresholds(each.case.category).pass_at))

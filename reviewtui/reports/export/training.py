@@ -74,7 +74,9 @@ def _for_openai(row: JsonObject) -> JsonObject:
 TRAINERS: dict[str, Callable[[JsonObject], JsonObject]] = {"trl": _for_trl, "openai": _for_openai}
 
 
-def fitted(rows: Iterable[JsonObject], trainer: str | None, left_out: Counter[str]) -> Iterator[JsonObject]:
+def _for_trainer(
+    rows: Iterable[JsonObject], trainer: str | None, left_out: Counter[str]
+) -> Iterator[JsonObject]:
     """The rows that the trainer can take whole. The others are counted in `left_out`, by what they have."""
     for row in rows:
         try:
@@ -83,7 +85,7 @@ def fitted(rows: Iterable[JsonObject], trainer: str | None, left_out: Counter[st
             left_out[str(error)] += 1
 
 
-# People's verdicts as training data: preference pairs, and conversations that passed.
+# Chooses the answers that make rows.
 
 
 def _conversation(evidence: Evidence, answer: Answer) -> tuple[list[Message], list[Message]]:
@@ -137,7 +139,7 @@ def _is_plain(messages: list[Message]) -> bool:
 def _pairs(evidence: Evidence) -> Iterator[JsonObject]:
     for chosen, rejected in _preferred(evidence):
         (prompt, better), (other, worse) = _conversation(evidence, chosen), _conversation(evidence, rejected)
-        # A simulated user opens each conversation in other words.
+        # A simulated user may have opened the two conversations differently, and a row has one prompt.
         if content_text(prompt[-1]["content"]).split() != content_text(other[-1]["content"]).split():
             continue
         about = {"case": evidence.case.id, "category": evidence.case.category}
@@ -151,7 +153,7 @@ def _chats(
     pass_at, seen = thresholds(evidence.case.category).pass_at, set()
     answers = [answer for _, answer in sorted(evidence.answers.items())]
     for answer in filter(None, (evidence.composed, *answers)):
-        # A composed path is where its case's expected value came from.
+        # A composed answer always passes: its case's expected value was taken from it.
         is_good = answer is evidence.composed or outcome_of(evidence, answer, pass_at).passed
         is_good = is_good and not answer.truncated and not _is_fatal(evidence, answer)
         if is_good and _usable(evidence, answer) and answer.ref.hash not in seen:
@@ -166,7 +168,7 @@ def _chats(
 def preference_rows(
     evidence: Iterable[Evidence], trainer: str | None, left_out: Counter[str]
 ) -> list[JsonObject]:
-    rows = list(fitted((row for each in evidence for row in _pairs(each)), trainer, left_out))
+    rows = list(_for_trainer((row for each in evidence for row in _pairs(each)), trainer, left_out))
     # Trainers take text or lists of messages, but a file cannot mix the two.
     columns = ("prompt", "chosen", "rejected")
     if not trainer and all(_is_plain(row[name]) for row in rows for name in columns):
@@ -180,4 +182,6 @@ def chat_rows(
     trainer: str | None,
     left_out: Counter[str],
 ) -> Iterator[JsonObject]:
-    return fitted((row for each in evidence for row in _chats(each, thresholds, left_out)), trainer, left_out)
+    return _for_trainer(
+        (row for each in evidence for row in _chats(each, thresholds, left_out)), trainer, left_out
+    )

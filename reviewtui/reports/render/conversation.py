@@ -1,4 +1,4 @@
-"""A case's prompt and an answer, as lines."""
+"""A case's prompt, an answer with its tool calls, and its checks' results, as a screen's lines."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -9,7 +9,7 @@ from reviewtui.answers.turns import Step, shown_value, turns_of
 from reviewtui.cases.model import Case
 from reviewtui.records import OUT_OF_STEPS, OUT_OF_TIME, Answer, CheckResult, Ref
 from reviewtui.reports.render.inline import Mask
-from reviewtui.reports.render.lines import Line, blank, caption, drawable, pieces, plain_lines
+from reviewtui.reports.render.lines import Line, blank, caption, drawable, line_pieces, plain_lines
 from reviewtui.reports.render.markdown import markdown_lines, raw_lines
 from reviewtui.reports.render.spans import GUTTER, Row, clipped, spread, tinted, wrap
 from reviewtui.reports.render.syntax import Highlighter
@@ -17,14 +17,12 @@ from reviewtui.scoring.card import Fault
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import count, one_line
 
-# An agent's tool calls as numbered steps.
-
-FOLDED_LINES = 4
+_COLLAPSED_LINES = 4
 _HIGHLIGHTED = 400
 _BAR = "▎ "
 
 
-def _block(sources: list[str], language: str, edge: Row, mask: Mask, *, fold: bool) -> Iterator[Line]:
+def _block(sources: list[str], language: str, edge: Row, mask: Mask, *, collapse: bool) -> Iterator[Line]:
     highlighter = Highlighter([mask(drawable(each)) for each in sources[:_HIGHLIGHTED]], language)
 
     # A result has its bar on every row; a call has its arrow on the first.
@@ -34,14 +32,14 @@ def _block(sources: list[str], language: str, edge: Row, mask: Mask, *, fold: bo
     def layout(index: int, width: int) -> list[Row]:
         row = highlighter.row(index) if index < _HIGHLIGHTED else [(mask(drawable(sources[index])), "")]
         rows = wrap(row, width, edge if is_result or not index else hanging, hanging, code=True)
-        if fold and len(rows) > 3:
+        if collapse and len(rows) > 3:
             return [*rows[:2], clipped([*rows[2], (" …" * width, "faint")], width)]
         return rows
 
     return (Line(source, partial(layout, index)) for index, source in enumerate(sources))
 
 
-def step_lines(step: Step, thought: Iterable[Line], mask: Mask, unfold_key: str | None) -> Iterator[Line]:
+def _step_lines(step: Step, thought: Iterable[Line], mask: Mask, unfold_key: str | None) -> Iterator[Line]:
     """A step's lines. With no key to unfold them, results are whole."""
     title = [
         (f" {step.number} ", "alarm" if step.failed else "selected strong"),
@@ -54,24 +52,22 @@ def step_lines(step: Step, thought: Iterable[Line], mask: Mask, unfold_key: str 
     arguments, language = shown_value(step.arguments)
     if arguments not in ("", "{}"):
         yield from _block(
-            list(pieces(arguments + "\n")), language, [("→ ", f"{GUTTER} accent")], mask, fold=False
+            list(line_pieces(arguments + "\n")), language, [("→ ", f"{GUTTER} accent")], mask, collapse=False
         )
     result, language = shown_value(step.result) if step.answered_in else ("(no result)", "")
     result = (result or "(empty result)") + "\n"
     yield Line("Result:\n", lambda width: [])
     lines = result.count("\n")
-    folded = unfold_key is not None and (lines > 2 * FOLDED_LINES or len(result) > 600)
-    sources = list(islice(pieces(result), FOLDED_LINES if folded else None))
+    is_collapsed = unfold_key is not None and (lines > 2 * _COLLAPSED_LINES or len(result) > 600)
+    sources = list(islice(line_pieces(result), _COLLAPSED_LINES if is_collapsed else None))
     edge = [(_BAR, f"{GUTTER} {'bad' if step.failed else 'faint'}")]
-    yield from _block(sources, language, edge, mask, fold=folded)
-    if folded:
-        rest = f"{count(lines - len(sources), 'more line')}" if lines > len(sources) else "folded"
+    yield from _block(sources, language, edge, mask, collapse=is_collapsed)
+    if is_collapsed:
+        rest = count(lines - len(sources), "more line") if lines > len(sources) else "folded"
         yield Line(
             "", lambda width: [clipped([*edge, (f"▸ {rest} · {unfold_key}", "faint em @do:unfold")], width)]
         )
 
-
-# A case's prompt and an answer, as lines.
 
 _CUTS = {OUT_OF_STEPS: "stopped at the limit of steps", OUT_OF_TIME: "cut off at the time limit"}
 
@@ -114,7 +110,7 @@ def answer_lines(
         text = turn.text if turn.kind == "final" else turn.text.strip("\n") + "\n"
         is_empty = not re.search(r"\S", text)
         if turn.step:
-            yield from step_lines(turn.step, [] if is_empty else body(text), mask, unfold_key)
+            yield from _step_lines(turn.step, [] if is_empty else body(text), mask, unfold_key)
         elif turn.kind == "user":
             yield turn_title(one_line(turn.title), "accent", landmark=False)
             # A simulated user may call the model by the name that it gave.
@@ -126,8 +122,6 @@ def answer_lines(
     if answer.truncated:
         yield caption([(f"✂ {_CUTS.get(answer.finish_reason or '', 'cut off here')}", "warn")])
 
-
-# What an answer's checks found, as lines.
 
 CHECK_SIGNS = {
     "passed": ("✓", "good"),
@@ -143,19 +137,11 @@ def checked_blocks(evidence: Evidence, ref: Ref) -> set[int]:
     return {line for result in results if result for line in result.blocks}
 
 
-def in_brief(result: CheckResult | None) -> str:
-    """Why it failed, or how many tests it passed."""
-    return Fault("", result.cause, result.tests).words if result and result.status != "not_run" else ""
-
-
 def _sections(result: CheckResult) -> Iterator[tuple[str, str, str]]:
     """Each reading and each failing test: its heading, its tone and its text."""
     for reading in result.readings:
-        yield (
-            (f"✓ passes as {reading.what}", "good", reading.output)
-            if reading.passed
-            else (f"✗ fails as {reading.what}", "bad", reading.output)
-        )
+        verdict, tone = ("✓ passes", "good") if reading.passed else ("✗ fails", "bad")
+        yield f"{verdict} as {reading.what}", tone, reading.output
     failed = result.tests.failed[:_MOST_TESTS] if result.tests else ()
     yield from ((f"✗ {name}", "bad", result.messages.get(name, "")) for name in failed)
     if result.tests and (more := result.tests.of - result.tests.passed - len(failed)):
@@ -170,7 +156,7 @@ def findings_of(result: CheckResult) -> str:
 
 
 def check_lines(evidence: Evidence, ref: Ref, mask: Mask) -> Iterator[Line]:
-    """Those that did not pass come first, so that the page opens on why."""
+    """Each check's result. Those that did not pass come first, so that the reason is on the first screen."""
     if not evidence.case.checks:
         yield caption([("This case has no mechanical checks.", "dim em")])
     checks = sorted(evidence.case.checks, key=lambda check: evidence.ruling(ref, check).machine == "passed")
@@ -178,7 +164,8 @@ def check_lines(evidence: Evidence, ref: Ref, mask: Mask) -> Iterator[Line]:
         result = evidence.result(ref, check)
         ruling = evidence.ruling(ref, check)
         sign, tone = CHECK_SIGNS[ruling.status]
-        detail = in_brief(result) or (f"exit {result.exit_code}" if result and result.exit_code else "")
+        fault = Fault("", result.cause, result.tests).words if result and result.status != "not_run" else ""
+        detail = fault or (f"exit {result.exit_code}" if result and result.exit_code else "")
         title = tinted([(f"{sign} ", ""), (one_line(check.label), "strong")], tone)
         yield from [blank()] if number else []
         yield caption([*title, (f"  {ruling.words}{f', {detail}' if detail else ''}", "dim")], landmark=True)

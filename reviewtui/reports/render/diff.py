@@ -10,7 +10,7 @@ from reviewtui.answers.fences import MARKDOWN, NO_LANGUAGE, extension_for
 from reviewtui.answers.masking import masked_code
 from reviewtui.reports.render.align import LinePair, changed_words, pairs_in_order
 from reviewtui.reports.render.inline import Mask, unmasked
-from reviewtui.reports.render.lines import Line, Steps, at_once, caption, code_rows, drawable, pieces
+from reviewtui.reports.render.lines import Line, Steps, at_once, caption, code_rows, drawable, line_pieces
 from reviewtui.reports.render.markdown import CHUNK
 from reviewtui.reports.render.spans import Row, emphasised, levelled, plain
 from reviewtui.reports.render.syntax import Highlighter
@@ -52,12 +52,12 @@ class Diff:
         self._is_compared = False
 
     def compare(self) -> Steps[None]:
-        """Matches the lines. What a screen has not done in steps is done when the first line is wanted."""
+        """Aligns the lines, in steps. If no one has called this, drawing the first line does it at once."""
         if self._is_compared:
             return
         lines: list[list[str]] = [[], []]
         for own, code in zip(lines, self._codes, strict=True):
-            sources = pieces(code.text)
+            sources = line_pieces(code.text)
             # Compared as written: a tab and four spaces look alike, but not to make or Python.
             while more := [source.rstrip() for source in islice(sources, _LINES_A_STEP)]:
                 own += more

@@ -6,8 +6,9 @@ from itertools import zip_longest
 
 from reviewtui.reports.render.spans import GUTTER, Row, cells, padded, plain, width_of, wrap
 
-MIN_COLUMN = 8
-MAX_WORD = 36
+_MIN_COLUMN = 8
+_MAX_WORD = 36
+_EMPTY: Row = []
 
 
 class Grid:
@@ -19,16 +20,14 @@ class Grid:
 
     @cached_property
     def _natural(self) -> list[int]:
-        empty: Row = []
-        return [max(1, *map(width_of, column)) for column in zip_longest(*self._rows, fillvalue=empty)]
+        return [max(1, *map(width_of, column)) for column in zip_longest(*self._rows, fillvalue=_EMPTY)]
 
     @cached_property
     def unbroken(self) -> list[int]:
         """Each column's least width at which no word is broken."""
-        empty: Row = []
-        columns = zip_longest(*self._rows, fillvalue=empty)
+        columns = zip_longest(*self._rows, fillvalue=_EMPTY)
         words = ((word for cell in column for word in plain(cell).split()) for column in columns)
-        return [min(MAX_WORD, max(map(cells, column), default=1)) for column in words]
+        return [min(_MAX_WORD, max(map(cells, column), default=1)) for column in words]
 
     def widths(self, width: int) -> list[int] | None:
         """The columns' widths, of which the widest give way first. None if they get too narrow."""
@@ -37,7 +36,7 @@ class Grid:
             choices = (
                 [max(floor, min(size, cap)) for size, floor in zip(self._natural, floors, strict=True)]
                 for floors in (self.unbroken, [1] * len(self._natural))
-                for cap in range(max(MIN_COLUMN, min(max(self._natural), width)), MIN_COLUMN - 1, -1)
+                for cap in range(max(_MIN_COLUMN, min(max(self._natural), width)), _MIN_COLUMN - 1, -1)
             )
             self._widths[width] = next((sizes for sizes in choices if sum(sizes) <= room), None)
         return self._widths[width]
@@ -51,13 +50,12 @@ class Grid:
         widths = self.widths(width)
         if widths is None:
             return self._stacked(index, width)
-        empty: Row = []
         columns = [
             [[span for span in row if span[0]] for row in wrap(cell, size, [], [])]
-            for cell, size in zip([*self._rows[index], *[empty] * len(widths)], widths, strict=False)
+            for cell, size in zip([*self._rows[index], *[_EMPTY] * len(widths)], widths, strict=False)
         ]
         rows = []
-        for parts in zip_longest(*columns, fillvalue=empty):
+        for parts in zip_longest(*columns, fillvalue=_EMPTY):
             row: Row = []
             for column, (part, size) in enumerate(zip(parts, widths, strict=True)):
                 row += [(self._gap, "faint")] if column else []

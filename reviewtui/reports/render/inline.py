@@ -60,7 +60,7 @@ def inline(text: str, mask: Mask = unmasked, role: str = "") -> Row:
             row += inline(found[kind], role=f"{role} {_EMPHASIS[kind]}")
         elif kind == "link":
             row.append((found[0], f"{role} link"))
-        elif formula := converted(found[kind], kind):
+        elif formula := as_maths(found[kind], kind):
             row.append((formula.replace("\n", "; "), f"{role} maths"))
         else:
             row.append((found[0], role))
@@ -68,7 +68,7 @@ def inline(text: str, mask: Mask = unmasked, role: str = "") -> Row:
     return [span for span in row if span[0]]
 
 
-def converted(text: str, kind: str) -> str | None:
+def as_maths(text: str, kind: str) -> str | None:
     """The text in Unicode if it is maths, and not prices, variables or a regex in the same signs."""
     if _COMMAND.search(text):
         certain = True

@@ -1,4 +1,4 @@
-"""A line of a page: its source, and how to lay it out when it comes into view."""
+"""Lazy lines: each has its source and is laid out when it comes into view. Long work runs in steps."""
 
 import re
 from collections.abc import Callable, Generator, Iterator
@@ -35,7 +35,7 @@ class Line:
         return self._rows
 
 
-def pieces(text: str, start: int = 0, end: int | None = None) -> Iterator[str]:
+def line_pieces(text: str, start: int = 0, end: int | None = None) -> Iterator[str]:
     """Each line with its line break; a very long one in parts."""
     end = len(text) if end is None else end
     while start < end:
@@ -49,6 +49,7 @@ def pieces(text: str, start: int = 0, end: int | None = None) -> Iterator[str]:
 
 
 def drawable(source: str) -> str:
+    """A source line without its line break, tabs or control characters."""
     return visible(source.removesuffix("\n").removesuffix("\r")).expandtabs(4)
 
 
@@ -57,7 +58,7 @@ def blank(role: str = "") -> Line:
 
 
 def caption(row: Row, *, landmark: bool = False) -> Line:
-    """The program's own words, which are no part of any quote."""
+    """A line of the program's own words. It has no source, so it cannot be quoted."""
     return Line("", lambda width: wrap(row, width, [], []), landmark=landmark)
 
 
@@ -74,7 +75,7 @@ def plain_lines(text: str, mask: Mask = unmasked, role: str = "", edge: Row | No
         prefix = tinted(edge or [], GUTTER)
         return wrap([(mask(drawable(source)), role)], width, prefix, prefix)
 
-    return (Line(source, partial(layout, source)) for source in pieces(text))
+    return (Line(source, partial(layout, source)) for source in line_pieces(text))
 
 
 # Long work as a generator, so that a screen can read keys between its steps.

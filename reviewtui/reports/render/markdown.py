@@ -9,15 +9,15 @@ from reviewtui.answers.blocks import blocks_of
 from reviewtui.answers.fences import MARKDOWN, Fence, fences
 from reviewtui.answers.masking import masked_code, masked_outside_code
 from reviewtui.reports.render.grid import Grid
-from reviewtui.reports.render.inline import Mask, converted, inline, unmasked
-from reviewtui.reports.render.lines import PIECE, Line, code_rows, drawable, pieces, plain_lines
+from reviewtui.reports.render.inline import Mask, as_maths, inline, unmasked
+from reviewtui.reports.render.lines import PIECE, Line, code_rows, drawable, line_pieces, plain_lines
 from reviewtui.reports.render.markdown_parser import DisplayFormula, MarkdownTable, block_at, prefix_of
 from reviewtui.reports.render.spans import GUTTER, Row, cells, wrap
 from reviewtui.reports.render.syntax import Highlighter
 
 # Highlighting starts afresh, and columns are measured again, after this many lines.
 CHUNK = 400
-TABLE_CHUNK = 60
+_TABLE_CHUNK = 60
 
 
 def markdown_lines(text: str, mask: Mask = unmasked, checked: Collection[int] = ()) -> Iterator[Line]:
@@ -61,7 +61,7 @@ def raw_lines(text: str, mask: Mask = unmasked) -> Iterator[Line]:
 
     upcoming = fences(text)
     position, fence = 0, next(upcoming, None)
-    for source in pieces(text):
+    for source in line_pieces(text):
         while fence and position >= fence.end:
             fence = next(upcoming, None)
         around = fence if fence and fence.start <= position else None
@@ -92,7 +92,7 @@ def _code_block(
     code = partial(fence.code, text)
     checked = any(fence.start <= part.start < fence.end for part in checked_parts)
     margin = min(cells(fence.lead.expandtabs(4)), 6)
-    furniture = ("▎ " * fence.lead.count(">")).ljust(margin)[:margin]
+    gutter = ("▎ " * fence.lead.count(">")).ljust(margin)[:margin]
     # With no title an empty block would vanish, and two blocks in a row would look like one.
     titled = fence.start < fence.code_start and (
         fence.code_start == fence.code_end
@@ -101,7 +101,7 @@ def _code_block(
 
     def inset(rows: Callable[[int], list[Row]], width: int) -> list[Row]:
         indent = margin if width > 30 else 0
-        return [[(furniture[:indent], f"{GUTTER} faint"), *row] for row in rows(width - indent)]
+        return [[(gutter[:indent], f"{GUTTER} faint"), *row] for row in rows(width - indent)]
 
     def edge(position: int) -> Row:
         is_checked = any(part.start <= position < part.end for part in checked_parts)
@@ -126,7 +126,7 @@ def _code_block(
         yield from plain_lines(opening)
     else:
         yield Line(opening, partial(inset, title), code)
-    position, remaining = fence.code_start, pieces(text, fence.code_start, fence.code_end)
+    position, remaining = fence.code_start, line_pieces(text, fence.code_start, fence.code_end)
     while sources := _chunk(remaining, CHUNK):
         highlighter = cache(partial(highlighter_for, sources))
         for index, source in enumerate(sources):
@@ -161,18 +161,18 @@ def _table(table: MarkdownTable, mask: Mask) -> Iterator[Line]:
     def layout(grid: Callable[[], Grid], index: int | None, width: int) -> list[Row]:
         return grid().rule(width) if index is None else grid().row(index, width)
 
-    sources = _chunk(table.rows, TABLE_CHUNK)
+    sources = _chunk(table.rows, _TABLE_CHUNK)
     grid = cache(partial(grid_for, sources))
     yield Line(table.header, partial(layout, grid, 0))
     yield Line(table.divider, partial(layout, grid, None))
     while sources:
         yield from (Line(source, partial(layout, grid, index)) for index, source in enumerate(sources, 1))
-        sources = _chunk(table.rows, TABLE_CHUNK)
+        sources = _chunk(table.rows, _TABLE_CHUNK)
         grid = cache(partial(grid_for, sources))
 
 
 def _formula(block: DisplayFormula, mask: Mask, width: int) -> list[Row]:
-    formula = converted(block.latex, block.kind)
+    formula = as_maths(block.latex, block.kind)
     indent = [(" " * min(block.indent + 2, width // 4), GUTTER)] if formula else []
     lines = (formula or block.source.removesuffix("\n")).split("\n")
     shown = (masked_outside_code(drawable(line), mask) for line in lines)

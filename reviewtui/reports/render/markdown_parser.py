@@ -10,7 +10,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from reviewtui.answers.fences import CODE_SPAN
-from reviewtui.reports.render.lines import PIECE, pieces
+from reviewtui.reports.render.lines import PIECE, line_pieces
 from reviewtui.reports.render.maths import MAX_FORMULA
 
 # Three '>' in a row are Python's prompt, not a quote.
@@ -57,7 +57,7 @@ class DisplayFormula(NamedTuple):
     kind: str  # "display" for $$, or "square" for \[.
 
 
-class LinePrefix(NamedTuple):
+class _LinePrefix(NamedTuple):
     """The marks before the words of a line of prose, as typed and in their order."""
 
     quotes: str
@@ -72,7 +72,7 @@ class LinePrefix(NamedTuple):
 
 def block_at(text: str, position: int, end: int) -> MarkdownTable | DisplayFormula | str:
     """The table or formula that starts here, or else the line of prose. Nothing is read beyond `end`."""
-    lines = pieces(text, position, end)
+    lines = line_pieces(text, position, end)
     line = next(lines)
     after = position + len(line)
     if "|" in line and line[-1] == "\n" and _DIVIDER.match(text, after, min(after + PIECE, end)):
@@ -90,7 +90,7 @@ def _is_table_row(line: str) -> bool:
     return "|" in line and len(line) <= PIECE - 200
 
 
-def prefix_of(line: str) -> LinePrefix | None:
+def prefix_of(line: str) -> _LinePrefix | None:
     """None if the line is a horizontal rule. It must have no tab and no line break."""
     line = line.rstrip(" ")
     if _RULE.fullmatch(line):
@@ -99,4 +99,4 @@ def prefix_of(line: str) -> LinePrefix | None:
     assert lead
     # Further in, a '#' is a comment in code that has no fence.
     heading = _HEADING.match(line, lead.end()) if len(lead["indent"]) < 4 else None
-    return LinePrefix(lead["quotes"], lead["indent"], lead["marker"] or "", heading[0] if heading else "")
+    return _LinePrefix(lead["quotes"], lead["indent"], lead["marker"] or "", heading[0] if heading else "")

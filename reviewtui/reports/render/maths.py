@@ -7,15 +7,13 @@ from functools import lru_cache
 from reviewtui.answers import latex
 from reviewtui.answers.latex import Command, Group, Latex, Node
 
-# The LaTeX commands that have a certain spelling in Unicode.
-
 
 def _table(text: str) -> dict[str, str]:
     words = text.split()
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
-SYMBOLS = _table(
+_SYMBOLS = _table(
     """alpha α beta β gamma γ delta δ epsilon ε varepsilon ε zeta ζ eta η theta θ vartheta ϑ iota ι kappa κ
     lambda λ mu μ nu ν xi ξ pi π rho ρ sigma σ tau τ upsilon υ phi ϕ varphi φ chi χ psi ψ omega ω Gamma Γ
     Delta Δ Theta Θ Lambda Λ Xi Ξ Pi Π Sigma Σ Phi Φ Psi Ψ Omega Ω infty ∞ partial ∂ nabla ∇ hbar ħ ell ℓ
@@ -24,7 +22,7 @@ SYMBOLS = _table(
     | ‖ { { } } % % $ $ & & # # _ _ dagger † Vert ‖ lVert ‖ rVert ‖ lbrace { rbrace } varnothing ∅ varrho ϱ
     AA Å odot ⊙ ast * star ⋆ uparrow ↑ downarrow ↓ checkmark ✓ bigcup ⋃ bigcap ⋂ top ⊤ square □"""
 )
-OPERATORS = _table(
+_OPERATORS = _table(
     """times × cdot · div ÷ pm ± mp ∓ le ≤ leq ≤ ge ≥ geq ≥ ne ≠ neq ≠ approx ≈ equiv ≡ sim ∼ simeq ≃ cong ≅
     propto ∝ ll ≪ gg ≫ lt < gt > to → rightarrow → leftarrow ← Rightarrow ⇒ Leftarrow ⇐ implies ⇒ iff ⇔
     Leftrightarrow ⇔ leftrightarrow ↔ rightleftharpoons ⇌ mapsto ↦ in ∈ notin ∉ subset ⊂ subseteq ⊆ cup ∪
@@ -32,25 +30,23 @@ OPERATORS = _table(
     mod mod therefore ∴ because ∵ longrightarrow → Longrightarrow ⇒ Longleftrightarrow ⇔ leqslant ≤
     geqslant ≥ lesssim ≲ gtrsim ≳ supset ⊃ supseteq ⊇ nmid ∤"""
 )
-FUNCTIONS = (
+_FUNCTIONS = (
     *("sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "coth"),
     *("log", "ln", "lg", "exp", "lim", "min", "max", "det", "gcd", "arg", "deg", "dim", "sup", "inf", "Pr"),
 )
-SPACES = {",": " ", ";": " ", ":": " ", " ": " ", "quad": "  ", "qquad": "  ", "!": "", "\\": "\n"}
-SIZES = (
+_SPACES = {",": " ", ";": " ", ":": " ", " ": " ", "quad": "  ", "qquad": "  ", "!": "", "\\": "\n"}
+_SIZES = (
     "left",
     "right",
     *(size + side for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r")),
 )
-SILENT = (*SIZES, "displaystyle", "textstyle", "limits", "rm")
-SETS = {"R": "ℝ", "N": "ℕ", "Z": "ℤ", "Q": "ℚ", "C": "ℂ", "E": "𝔼", "P": "ℙ"}
-SCRIPTS = {
+_SILENT = (*_SIZES, "displaystyle", "textstyle", "limits", "rm")
+_SETS = {"R": "ℝ", "N": "ℕ", "Z": "ℤ", "Q": "ℚ", "C": "ℂ", "E": "𝔼", "P": "ℙ"}
+_SCRIPTS = {
     "^": dict(zip("0123456789+-=()nixT′†", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱˣᵀ′†", strict=True)),
     "_": dict(zip("0123456789+-=()aeijknx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑᵢⱼₖₙₓ", strict=True)),
 }
 
-
-# LaTeX as Unicode, but only where the meaning certainly stays the same.
 
 MAX_FORMULA = 1500
 _MAX_BRACES = 150
@@ -112,7 +108,7 @@ def _sequence(nodes: list[Node]) -> str:
             _drop_spaces(items)
             script = _script(item, _item(item := items.pop()), "".join(pieces).rstrip()[-1:])
             pieces += [script, " "] if _is_spaced(item) and script != "°" else [script]
-        elif isinstance(item, Command) and item.name in SIZES:
+        elif isinstance(item, Command) and item.name in _SIZES:
             _drop_spaces(items)
             if items[-1:] == ["."]:
                 items.pop()
@@ -164,7 +160,7 @@ def _bracketed(before: str, piece: str, after: str) -> str:
 
 
 def _script(kind: str, text: str, previous: str) -> str:
-    tight, small = text.replace(" ", ""), SCRIPTS[kind]
+    tight, small = text.replace(" ", ""), _SCRIPTS[kind]
     # Two scripts in a row would read as one.
     if not tight or tight in ("^", "_") or previous in small.values():
         raise _UncertainError
@@ -208,15 +204,15 @@ def _item(item: Node) -> str:
 def _command(node: Command) -> str:
     name, given = node.name, [_item(each) for each in node.arguments]
     following = node.following.lstrip().removeprefix("\\left")[:1]
-    if symbol := SYMBOLS.get(name):
+    if symbol := _SYMBOLS.get(name):
         tight = following in "^_" or (following.isalpha() and (symbol.isalpha() or symbol in "∂∇"))
         return symbol + (" " if _is_spaced(node) and not tight else "")
-    if name in OPERATORS:
-        return f" {OPERATORS[name]} "
-    if name in FUNCTIONS or name == "operatorname":
+    if name in _OPERATORS:
+        return f" {_OPERATORS[name]} "
+    if name in _FUNCTIONS or name == "operatorname":
         return f" {given[0] if given else name}" + ("" if following in ("(", "^", "_") else " ")
-    if name in SPACES or name in SILENT:
-        return SPACES.get(name, "")
+    if name in _SPACES or name in _SILENT:
+        return _SPACES.get(name, "")
     if not given:
         raise _UncertainError
     if name in latex.FRACTIONS:
@@ -231,7 +227,7 @@ def _command(node: Command) -> str:
     if name in latex.ACCENTS and len(given[0].strip()) == 1:
         return unicodedata.normalize("NFC", given[0].strip() + latex.ACCENTS[name])
     if name == "mathbb":
-        return SETS[given[0]]
+        return _SETS[given[0]]
     if name == "binom":
         return f"C({given[0]}, {given[1]})"
     if name == "boxed":

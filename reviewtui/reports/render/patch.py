@@ -28,8 +28,6 @@ from reviewtui.reports.render.spans import (
 from reviewtui.reports.render.syntax import Highlighter, language_of
 from reviewtui.text import count, one_line
 
-# Two versions of one file, as numbered and highlighted lines.
-
 _BLANKS = str.maketrans({" ": "·", "\t": "→", "\r": "␍", "\n": ""})
 # From this width there is room for the old and the new line number side by side.
 _WIDE = 70
@@ -46,6 +44,8 @@ def _opens_definition(line: str) -> bool:
 
 
 class FileDiff:
+    """Two versions of one file, as numbered and highlighted lines."""
+
     def __init__(self, path: str, old: bytes | None, new: bytes | None, mask: Mask = unmasked) -> None:
         self._path, self._mask, contents = path, mask, (old or b"", new or b"")
         self.is_binary = any(b"\0" in content for content in contents)
@@ -68,7 +68,7 @@ class FileDiff:
         return (at for at in nearby if _opens_definition(self._lines[side][at]))
 
     def _highlighter_from(self, side: int, first: int) -> tuple[int, Highlighter]:
-        """Starts at a definition where there is one, since a hunk may begin inside a string or a comment."""
+        """A highlighter and its first line: a definition if there is one, as a hunk may begin in a string."""
         start = next(self._definitions_above(side, first), 0 if first < CHUNK else first)
         lines = [
             masked_code(drawable(line[:PIECE]), self._mask)
@@ -162,15 +162,12 @@ class FileDiff:
         return self._walk(draw)
 
 
-# Changes to a repository, as a diff by file.
-
-
 def _counts(added: int, removed: int) -> Row:
     return [(f" +{added:,}", "good")] * bool(added) + [(f" −{removed:,}", "bad")] * bool(removed)
 
 
 def _heading(path: str, facts: Row) -> Line:
-    """One row at any width. The folders give way before the file's name does."""
+    """A file's heading, in one row. If it is too long, the folders are cut before the name is."""
 
     def layout(width: int) -> list[Row]:
         folder, slash, name = one_line(path).rpartition("/")

@@ -8,7 +8,7 @@ from PIL import Image, ImageOps, ImageStat
 from reviewtui.reports.render.spans import GUTTER, Row
 from reviewtui.reports.render.themes import PIXELS
 
-MAX_PIXELS = 64_000_000
+_MAX_PIXELS = 64_000_000
 _KEPT = (480, 480)  # More than a terminal shows.
 _SHADES = " ░▒▓█"
 # Pillow's own guard would print a warning over the screen. Ours is lower.
@@ -21,12 +21,12 @@ class Picture:
         try:
             image: Image.Image = Image.open(BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP"))
             self.size = image.size
-            if image.width * image.height <= MAX_PIXELS:
+            if image.width * image.height <= _MAX_PIXELS:
                 self._small = self._shrunk(image)
                 return
         except Exception:  # Pillow's decoders raise errors of many kinds.
             raise ValueError("the file is damaged") from None
-        raise ValueError(f"it has over {MAX_PIXELS // 10**6} million pixels")
+        raise ValueError(f"it has over {_MAX_PIXELS // 10**6} million pixels")
 
     def _shrunk(self, image: Image.Image) -> Image.Image:
         image.draft(None, _KEPT)

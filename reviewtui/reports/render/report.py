@@ -9,11 +9,11 @@ from reviewtui.reports.render.lines import Line, blank, caption, plain_lines
 from reviewtui.reports.render.spans import Row
 from reviewtui.text import one_line
 
-MIN_BAR, MAX_BAR = 7, 30
-MAX_SPLIT_ROWS = 40
+_MIN_BAR, _MAX_BAR = 7, 30
+_MAX_SPLIT_ROWS = 40
 
 
-def bar_spans(bar: Bar, size: int, tone: str) -> Row:
+def _bar_spans(bar: Bar, size: int, tone: str) -> Row:
     """The rate as a dot, inside its interval, on a track from 0 to 100%."""
     low, rate, high = (min(size - 1, int(share * size)) for share in (bar.low, bar.rate, bar.high))
     return [
@@ -47,9 +47,9 @@ def report_lines(parts: Iterable[Part]) -> Iterator[Line]:
             yield from _table(part)
 
 
-def _grid(table: Table, columns: Sequence[int], bar_size: int = MIN_BAR) -> Grid:
+def _grid(table: Table, columns: Sequence[int], bar_size: int = _MIN_BAR) -> Grid:
     def spans(cell: Cell) -> Row:
-        return bar_spans(cell.bar, bar_size, cell.tone) if cell.bar else [(one_line(cell.text), cell.tone)]
+        return _bar_spans(cell.bar, bar_size, cell.tone) if cell.bar else [(one_line(cell.text), cell.tone)]
 
     header = [[(one_line(table.header[column]), "dim")] if table.header[column] else [] for column in columns]
     return Grid([header, *([spans(row[column]) for column in columns] for row in table.rows)], gap="  ")
@@ -57,7 +57,7 @@ def _grid(table: Table, columns: Sequence[int], bar_size: int = MIN_BAR) -> Grid
 
 def _table(table: Table) -> Iterator[Line]:
     targets = [next((cell.target for cell in row if cell.target), None) for row in table.rows]
-    if len(table.rows) <= MAX_SPLIT_ROWS and not any(targets):
+    if len(table.rows) <= _MAX_SPLIT_ROWS and not any(targets):
         yield Line("", partial(_in_sections, table))
         return
     grid = _grid(table, range(len(table.header)))
@@ -78,7 +78,7 @@ def _in_sections(table: Table, width: int) -> list[Row]:
     for columns in sections:
         # A bar cannot wrap, so it takes what the other columns leave.
         spare = width + 2 - sum(size + 2 for size in _grid(table, columns).widths(10_000) or ())
-        grid = _grid(table, columns, min(MAX_BAR, MIN_BAR + max(0, spare)))
+        grid = _grid(table, columns, min(_MAX_BAR, _MIN_BAR + max(0, spare)))
         rows += [*([[]] if rows else []), *grid.row(0, width), *grid.rule(width)]
         rows += [row for index in range(len(table.rows)) for row in grid.row(index + 1, width)]
     return rows

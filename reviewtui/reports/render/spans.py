@@ -11,10 +11,10 @@ from rich.cells import cell_len, set_cell_size, split_graphemes
 Span = tuple[str, str]
 Row = list[Span]
 
-# Roles for a reader of rows: what is only furniture, and where a line goes on in the next row.
+# Roles that `text_of` reads: decoration that is no part of the text, and a row that wraps into the next.
 GUTTER = "gutter"
 JOINS: Span = ("", "joins")
-JOINS_WITH_SPACE: Span = ("", "joins space")
+_JOINS_WITH_SPACE: Span = ("", "joins space")
 
 
 def cells(text: str) -> int:
@@ -86,7 +86,7 @@ def between_cells(row: Row, start: int, end: int) -> Row:
     return kept
 
 
-def cut(row: Sequence[Span], ranges: Iterable[tuple[int, int]]) -> list[Row]:
+def _cut(row: Sequence[Span], ranges: Iterable[tuple[int, int]]) -> list[Row]:
     """The parts of a row at these ascending character ranges."""
     parts, index, position = [], 0, 0
     for start, end in ranges:
@@ -104,7 +104,7 @@ def cut(row: Sequence[Span], ranges: Iterable[tuple[int, int]]) -> list[Row]:
 
 def emphasised(row: Row, ranges: Sequence[tuple[int, int]], role: str) -> Row:
     edges = [0, *(edge for pair in ranges for edge in pair), len(plain(row))]
-    parts = cut(row, pairwise(edges))
+    parts = _cut(row, pairwise(edges))
     return [span for index, part in enumerate(parts) for span in (tinted(part, role) if index % 2 else part)]
 
 
@@ -155,20 +155,20 @@ def wrap(row: Row, width: int, first: Row, rest: Row, *, code: bool = False) -> 
         else:
             end = _prose_break(text, start, end, room)
             if text[end] == " ":
-                joint, skip = JOINS_WITH_SPACE, 1
+                joint, skip = _JOINS_WITH_SPACE, 1
         ranges.append((start, end))
         joints.append(joint)
         start, room = end + skip, later_room
         if start == len(text):
             break
-    *parts, last = cut(row, [*ranges, (start, len(text))])
+    *parts, last = _cut(row, [*ranges, (start, len(text))])
     rows = [[*rest, *part, joint] for part, joint in zip(parts, joints, strict=True)] + [rest + last]
     rows[0][: len(rest)] = first
     return rows if last or not parts else [*rows[:-2], rows[-2][:-1]]
 
 
 def text_of(rows: Iterable[Row]) -> str:
-    """What the rows say, without their furniture and with wrapped lines whole again."""
+    """What the rows say, without their gutters and with wrapped lines whole again."""
     pieces = []
     for row in rows:
         joint = next((role for _, role in row if "joins" in role), None)

@@ -1,4 +1,4 @@
-"""Highlights code with Pygments, only as far as it is read."""
+"""Highlights code with Pygments, only as far as it is read, and stops a lexer that takes too long."""
 
 import gc
 import signal
@@ -37,7 +37,7 @@ def _is_loading(frame: FrameType | None, caller: Callable[..., object]) -> bool:
     return False
 
 
-def time_left(seconds: float, call: Callable[[], object]) -> float:
+def _time_left(seconds: float, call: Callable[[], object]) -> float:
     """Makes the call, and returns what is left of the time: nothing, if it was stopped or ran over.
 
     Only this thread's processor time counts, so a busy machine changes little.
@@ -51,7 +51,7 @@ def time_left(seconds: float, call: Callable[[], object]) -> float:
     def tick(_: int, frame: FrameType | None) -> None:
         nonlocal end, last_tick, running
         now = time.thread_time()
-        end, last_tick = end + (now - last_tick) * _is_loading(frame, time_left), now
+        end, last_tick = end + (now - last_tick) * _is_loading(frame, _time_left), now
         if running and now > end:
             running = False
             raise _Overdue
@@ -75,12 +75,12 @@ def time_left(seconds: float, call: Callable[[], object]) -> float:
     return max(0, end - time.thread_time())
 
 
-# Highlights code with Pygments, only as far as it is read.
+# Colours lines within that limit.
 
 # Some lexers take quadratic time on a long line.
-MAX_HIGHLIGHTED_LINE = 1000
-# A lexer has this much processor time in hand, and earns it back with each character that it colours.
-SECONDS_IN_HAND = 0.06
+_MAX_HIGHLIGHTED_LINE = 1000
+# A lexer's budget of processor time. Each character that it colours adds a little back.
+BUDGET_SECONDS = 0.06
 _SECONDS_A_CHARACTER = 20e-6
 _ROWS_AT_ONCE = 8
 # Where a lexer cannot be stopped, it sees only so many lines at a time, and only short ones.
@@ -146,7 +146,7 @@ class Highlighter:
     From where the lexer runs out of time, the lines are plain.
     """
 
-    def __init__(self, lines: list[str], language: str, seconds: float = SECONDS_IN_HAND) -> None:
+    def __init__(self, lines: list[str], language: str, seconds: float = BUDGET_SECONDS) -> None:
         self._lines, self._most = lines, seconds
         self._rows: list[Row] = []
         alias = lexer_alias(language) if language else None
@@ -156,7 +156,7 @@ class Highlighter:
     def _colour_more(self) -> None:
         done = len(self._rows)
         earned = _SECONDS_A_CHARACTER * sum(map(len, self._lines[done : done + _ROWS_AT_ONCE]))
-        left = time_left(
+        left = _time_left(
             self._seconds + min(earned, self._most),
             lambda: self._rows.extend(islice(self._pending, _ROWS_AT_ONCE)),
         )
@@ -173,7 +173,7 @@ class Highlighter:
 
 def _highlighted(lines: list[str], lexer: Any) -> Iterator[Row]:
     guarded = can_interrupt()
-    size, longest = (len(lines), MAX_HIGHLIGHTED_LINE) if guarded else (_UNGUARDED_LINES, _UNGUARDED_LINE)
+    size, longest = (len(lines), _MAX_HIGHLIGHTED_LINE) if guarded else (_UNGUARDED_LINES, _UNGUARDED_LINE)
     for start in range(0, len(lines), size):
         # Spaces alone have no colour, and are what most slow patterns stick on.
         shown = (

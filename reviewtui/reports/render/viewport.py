@@ -13,7 +13,7 @@ from reviewtui.reports.render.lines import Line, Steps, at_once
 from reviewtui.reports.render.spans import Row, text_of, with_matches
 
 _LINES_A_STEP = 50
-# One collection of garbage among millions of lines would hold the keyboard for seconds.
+# Lines are frozen out of garbage collection, which over millions of them would block keys for seconds.
 _LINES_TO_FREEZE = 20_000
 
 
@@ -210,9 +210,6 @@ class Viewport:
                 if len(text) > len(line.source) + len(quote):
                     break
         return set()
-
-    def matches(self, pattern: re.Pattern[str]) -> list[int]:
-        return at_once(self.search(pattern))
 
     def search(self, pattern: re.Pattern[str]) -> Steps[list[int]]:
         """The lines that show a match. What is masked is not found."""

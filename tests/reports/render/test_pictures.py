@@ -54,6 +54,6 @@ def test_without_colour_it_is_shades():
 def test_what_cannot_be_shown_says_why(monkeypatch):
     with pytest.raises(ValueError, match="damaged"):
         Picture(picture()[:50])
-    monkeypatch.setattr(pictures, "MAX_PIXELS", 799)
+    monkeypatch.setattr(pictures, "_MAX_PIXELS", 799)
     with pytest.raises(ValueError, match="million pixels"):
         Picture(picture())

@@ -28,7 +28,7 @@ def test_lines_are_plain_from_where_a_lexer_sticks(monkeypatch):
 
 def test_waiting_for_the_processor_costs_no_colour(monkeypatch):
     def waits(lexer, found):
-        time.sleep(2 * syntax.SECONDS_IN_HAND)
+        time.sleep(2 * syntax.BUDGET_SECONDS)
         yield found.start(), Keyword, found[0]
 
     use_rules(monkeypatch, ("a", waits), ("b", Keyword))
