@@ -189,11 +189,8 @@ def _confusion(agreed: Agreed) -> Iterator[Table]:
 
 def _finding(judge: str, finding: AuditFinding, most: int, unnamed: Collection[str]) -> Iterator[Part]:
     named = [example for example in finding.receipts if example.case not in unnamed]
-    more = (
-        f", such as these {min(most, len(named))}"
-        if named and len(finding.receipts) > min(most, len(named))
-        else ""
-    )
+    shown = min(most, len(named))
+    more = f", such as these {shown}" if named and len(finding.receipts) > shown else ""
     yield Heading(f"{_FINDINGS[finding.kind]}: {len(finding.receipts):,}{more}")
     if not named:
         yield Sentence("Each is in a case that still waits for marks, so none is named.", "dim")

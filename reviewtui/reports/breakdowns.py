@@ -261,10 +261,9 @@ def cases_section(card: Scorecard) -> Iterator[Part]:
 def _unanimous(card: Scorecard) -> Iterator[Sentence]:
     lists = {"passed": card.all_passed, "failed": card.all_failed}
     said = [f"Every model that answered {verb} {listing(ids)}." for verb, ids in lists.items() if ids]
-    if not said:
-        return
-    said.append("Such a case tells no models apart: 'retired: true' in its file takes it out.")
-    yield Sentence(" ".join(said), "dim")
+    if said:
+        said.append("Such a case tells no models apart: 'retired: true' in its file takes it out.")
+        yield Sentence(" ".join(said), "dim")
 
 
 def _numbered(rows: list[CaseRow], names: list[str]) -> Iterator[Part]:

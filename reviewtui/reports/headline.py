@@ -141,12 +141,12 @@ def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
         why = "as the only model left" if is_last else "with no other model to compare it with"
         own = card.model(name)
         poor = ", too few to switch to it" if is_last and (own.pass_rate or 0) < ENOUGH else ""
-        return f"{name} is the pick, {why}: it {_record(own)}{poor}."
+        return f"{name} is the pick, {why}: it {_pass_count(own)}{poor}."
     pair = pairs_of(name, card.pairs)[pick.against]
     if pair.ahead and pair.is_ahead(name) and pair.ahead.on == (pick.ahead_on or pick.basis):
         why = result_words(name, pair, "the runner-up " if others[1:] else "")
     else:
-        why = f"it {_record(card.model(name))}, and {pick.against} cannot catch up"
+        why = f"it {_pass_count(card.model(name))}, and {pick.against} cannot catch up"
     is_read = _is_read(card.model(name))
     if sure not in SURE:
         return f"{name} is {'the pick' if is_read else 'ahead so far'}, but only {sure}: {why}."
@@ -162,7 +162,7 @@ def _is_read(model: ModelCard) -> bool:
     return not (waiting.unreviewed or waiting.unsure or waiting.to_redo or model.unseen_suspects)
 
 
-def _record(model: ModelCard) -> str:
+def _pass_count(model: ModelCard) -> str:
     share = f"{model.passed:,}" if model.scored == model.scored_cases else percent(model.pass_rate or 0)
     return f"passes {share} of {count(model.scored_cases, 'case')}"
 

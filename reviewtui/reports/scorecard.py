@@ -245,7 +245,7 @@ def card_sheet(card: Scorecard, unnamed: Collection[str] = (), reveal_with: str 
     """A whole card. Its details leave out the `unnamed` cases, which the key or flag `reveal_with` adds."""
     yield Heading(card.name, 1)
     yield from headline(card)
-    yield Sentence(_extent(card), "dim")
+    yield Sentence(_coverage(card), "dim")
     if waiting := sum(row.id in unnamed for row in card.rows):
         blind = f"To keep the review blind, nothing below says who did what in {count(waiting, 'open case')}."
         yield Sentence(f"{blind} {reveal_with} shows it." if reveal_with else blind, "dim")
@@ -278,7 +278,7 @@ def card_sheet(card: Scorecard, unnamed: Collection[str] = (), reveal_with: str 
             yield from section(card)
 
 
-def _extent(card: Scorecard) -> str:
+def _coverage(card: Scorecard) -> str:
     ones = [f"{count(card.variants, 'variant')}, each counted with its original as one"] * bool(card.variants)
     ones += [f"{card.same_prompt:,} with another's prompt, counted with it as one"] * bool(card.same_prompt)
     words = count(card.cases, "case") + f" ({'; '.join(ones)})" * bool(ones)

@@ -72,7 +72,9 @@ def _once(compared: Iterable[tuple[Item, tuple[Ballots, V], tuple[Ballots, V]]])
     """Two voters' verdicts side by side, counting a verdict and its copies as one."""
     kept: dict[tuple[int, int, Item], tuple[Item, V, V]] = {}
     for item, (one, said), (other, replied) in compared:
-        kept.setdefault((id(one), id(other), one.reading(other.reading(item))), (item, said, replied))
+        kept.setdefault(
+            (id(one), id(other), one.without_copies(other.without_copies(item))), (item, said, replied)
+        )
     return list(kept.values())
 
 
@@ -166,16 +168,16 @@ def _for_the_longer(
     return [(item, (a > b) == (lean > 0)) for item, lean, (a, b) in lengths if lean and a != b]
 
 
-def _bare(name: str) -> str:
+def _plain_name(name: str) -> str:
     """A model's name without a provider before it or a date after it."""
     name = re.sub(r"^\w+:(chat|messages|responses|completion):", "", name.lower()).rpartition("/")[2]
     return re.sub(r"[-@]20\d\d-?\d\d-?\d\d$|:latest$|:free$", "", name)
 
 
 def own_models(judge_names: Collection[str], evidence: Iterable[Evidence]) -> set[str]:
-    own = set(map(_bare, filter(None, judge_names)))
+    own = set(map(_plain_name, filter(None, judge_names)))
     names = {(answer.ref.model, answer.served_by) for each in evidence for answer in each.answers.values()}
-    return {model for model, served_by in names if {_bare(model), _bare(served_by or "")} & own}
+    return {model for model, served_by in names if {_plain_name(model), _plain_name(served_by or "")} & own}
 
 
 def _own_side(item: Item, own: Collection[str]) -> int:
@@ -263,7 +265,7 @@ def _judge(
     # People's labels are used if there are enough, since another judge may be the one that is wrong.
     beside_people = _self_preference(own, models, whole.people) is not None
     others = whole.people if beside_people or not peers.members else peers
-    inventions = own.found(whole.people.members)
+    inventions = own.noticed(whole.people.members)
     longer = _for_the_longer(leans.items(), cases)
     by_people = ((item, lean) for item in leans for lean in whole.people.leans_on(item))
     unreadable = [Item(case_id, each.refs) for case_id, each in receipts if not each.parsed]

@@ -35,7 +35,7 @@ class Ballots:
     # By case and answer, the first of the equal texts among which this person's labels were copied.
     read_as: dict[tuple[str, Ref], Ref] = field(default_factory=dict)
 
-    def reading(self, item: Item) -> Item:
+    def without_copies(self, item: Item) -> Item:
         """One value for all the items that share a single verdict through copies."""
         if not self.read_as:
             return item
@@ -51,10 +51,12 @@ class Ballots:
     def flips(self) -> list[Item]:
         return [item for item, by_order in self.orders.items() if len(set(by_order.values())) > 1]
 
-    def found(self, others: Iterable["Ballots"]) -> dict[Item, bool]:
+    def noticed(self, others: Iterable["Ballots"]) -> dict[Item, bool]:
         """For each answer that it marked and others call invented, whether it suspects that too."""
         marked = {item._replace(criterion="") for item in self.marks if item.criterion != OVERALL}
-        once = {each.reading(item): item for each in others for item in each.suspects if item in marked}
+        once = {
+            each.without_copies(item): item for each in others for item in each.suspects if item in marked
+        }
         return {item: item in self.suspects for item in once.values()}
 
 
@@ -96,9 +98,8 @@ def _add_marks(ballots: dict[Voter, Ballots], evidence: Evidence, ref: Ref) -> N
     by_person: dict[str, list[bool]] = defaultdict(list)
     for mark in (*evidence.labels(Mark, ref), *evidence.labels(Mark, ref, judge=True)):
         if mark.criterion in criteria or (mark.judge and mark.criterion == OVERALL):
-            ballots[Voter(mark.by, mark.judge)].marks[whole._replace(criterion=mark.criterion)] = bool(
-                mark.met
-            )
+            own = ballots[Voter(mark.by, mark.judge)]
+            own.marks[whole._replace(criterion=mark.criterion)] = bool(mark.met)
             by_person[mark.by] += [] if mark.judge else [bool(mark.met)]
     for name, marks in by_person.items():
         if marks and len(marks) == len(criteria):
@@ -121,7 +122,7 @@ def is_doubted(evidence: Evidence, refs: list[Ref]) -> bool:
         disputed = (
             item for theirs in verdicts.values() for item in own if theirs.get(item, own[item]) != own[item]
         )
-        doubts = (*its.flips, *its.suspects, *its.found(ballots.values()), *disputed)
+        doubts = (*its.flips, *its.suspects, *its.noticed(ballots.values()), *disputed)
         if any(set(item.refs) <= set(refs) for item in doubts):
             return True
     return False

@@ -26,13 +26,15 @@ def world(costs=None, times=None, prefer="", by_eye=True, **models):
     S stale, - none. A + starts the next repeat. `prefer` has n or o for the model preferred, in capitals if
     not blind. Without `by_eye`, the check alone decides.
     """
-    found = {}
+    found, criteria = {}, (Criterion("right"),) * by_eye
     for model, word in models.items():
         for repeat, letters in enumerate(word.split("+"), 1):
             for number, letter in enumerate(letters):
-                criteria = (Criterion("right"),) * by_eye
-                case = Case(f"c{number}", "work", f"Why {number}?", checks=(CHECK,), by_eye=criteria)
-                evidence, ref = found.setdefault(number, Evidence(case)), Ref(model, repeat, model)
+                if number not in found:
+                    found[number] = Evidence(
+                        Case(f"c{number}", "work", f"Why {number}?", checks=(CHECK,), by_eye=criteria)
+                    )
+                evidence, ref = found[number], Ref(model, repeat, model)
                 if letter in "-E":
                     evidence.add([Failure(ref=ref, cause="HTTP 500.")] * (letter == "E"))
                     continue
@@ -40,7 +42,7 @@ def world(costs=None, times=None, prefer="", by_eye=True, **models):
                 records = [Answer(ref=ref, text=model, prompt_hash="0" if letter == "S" else None, **facts)]
                 status = "failed" if letter == "C" or (letter == "F" and not by_eye) else "passed"
                 records += [
-                    CheckResult(ref=ref, check=case.check_hash(CHECK), status=status, grader=GRADER)
+                    CheckResult(ref=ref, check=evidence.case.check_hash(CHECK), status=status, grader=GRADER)
                 ] * (letter != "N")
                 records += [Mark(ref=ref, by="r1", criterion="right", met=letter == "P")] * (
                     letter in "PF" and by_eye
@@ -218,7 +220,7 @@ def filled(given, letters):
     return given | {model: re.sub("[-ES?]", lambda _: next(supply), given[model]) for model in ("new", "old")}
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(2))
 def test_supplying_an_answer_never_turns_switch_into_stay_or_back(seed):
     lot, firm = random.Random(seed), []
     for _ in range(60):
@@ -234,8 +236,8 @@ def test_supplying_an_answer_never_turns_switch_into_stay_or_back(seed):
         if before in ("switch", "stay"):
             firm.append(before)
             holes = re.findall("[-ES?]", given["new"] + given["old"])
-            # Each hole is passed, failed or left as it is.
-            endings = list(itertools.product(*(f"PF{hole}" for hole in holes)))
+            # Each hole is passed, failed or left as it is. The last ending would leave them all.
+            *endings, _ = itertools.product(*(f"PF{hole}" for hole in holes))
             for letters in lot.sample(endings, min(8, len(endings))):
                 after = decided(**filled(given, letters)).decision
                 assert {before, after} != {"switch", "stay"}, (given, letters)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Literal
 
 from reviewtui.answers.edits.diffs import unpack
-from reviewtui.answers.edits.locate import HunkFinder, HunkPlace, NotFoundError, bare
+from reviewtui.answers.edits.locate import HunkFinder, HunkPlace, NotFoundError, without_ending
 from reviewtui.answers.edits.model import (
     BOM,
     Change,
@@ -21,7 +21,7 @@ from reviewtui.answers.edits.model import (
     encode,
     split_lines,
 )
-from reviewtui.answers.edits.paths import checked_path, disk_key, folders_of, namesakes
+from reviewtui.answers.edits.paths import checked_path, disk_key, folders_of, paths_meant
 from reviewtui.answers.edits.scan import edits_in
 
 # One file's new text.
@@ -35,10 +35,12 @@ def _ending(text: str) -> str:
 
 def _rewritten(before: str, content: str) -> str:
     """A whole file, with the line endings and the BOM that it had."""
-    own = {bare(line): line.removeprefix(BOM) for line in split_lines(before) if line.endswith("\n")}
+    own = {
+        without_ending(line): line.removeprefix(BOM) for line in split_lines(before) if line.endswith("\n")
+    }
     own |= {_as_shown(text): line for text, line in own.items() if not text.isascii()}
-    lines = [bare(line) for line in split_lines(content)]
-    if lines == [bare(line) for line in split_lines(before)]:
+    lines = [without_ending(line) for line in split_lines(content)]
+    if lines == [without_ending(line) for line in split_lines(before)]:
         return before
     ending = _ending(before)
     return BOM * before.startswith(BOM) + "".join(own.get(line, line + ending) for line in lines)
@@ -67,14 +69,16 @@ def _spliced(before: str, hunk: Hunk) -> str | None:
         return None
     if not any(line and before.count(line) == 1 for line in longest):
         return None
-    old, new = ("".join(bare(line) + ending for line in lines) for lines in (removed, hunk.side("+")))
+    old, new = (
+        "".join(without_ending(line) + ending for line in lines) for lines in (removed, hunk.side("+"))
+    )
     at = f"\n{before}".find(f"\n{old}")
     return None if at < 0 else before[:at] + new + before[at + len(old) :]
 
 
 def _ending_mid_line(before: str, hunk: Hunk) -> str | None:
     """The result of a block whose lines occur once, but stop between two words of the last."""
-    old, new = (_ending(before).join(map(bare, hunk.side(sign))) for sign in "-+")
+    old, new = (_ending(before).join(map(without_ending, hunk.side(sign))) for sign in "-+")
     end = r"(?!\w|\.\d)" if re.search(r"\w\Z", old) else ""
     if before.count(old) != 1 or not (found := re.search(rf"(?m)^[ \t]*({re.escape(old)}){end}", before)):
         return None
@@ -136,13 +140,13 @@ def _line_changes(
     own: dict[str, str] = {}
     at, last_sign = place.start, " "
     for sign, text in hunk.lines:
-        text = bare(text)
+        text = without_ending(text)
         if sign == "+":
             shifted = place.indent + text.removeprefix(place.outdent) if text.strip() else text
             new.setdefault(at, []).append(own.get(text, shifted + ending))
             continue
         # The hunk may have more blank lines than the file, or fewer.
-        while text.strip() and not bare(lines[at]).strip():
+        while text.strip() and not without_ending(lines[at]).strip():
             gone |= {at} if sign == last_sign == "-" else set()
             at += 1
         if text.strip() or (at < len(lines) and not lines[at].strip()):
@@ -236,7 +240,7 @@ class _Files:
     def _resolved(self, written: str, must_exist: bool) -> str:
         path = checked_path(written)
         if must_exist and path not in self._contents:
-            meant = namesakes(path, self.known)
+            meant = paths_meant(path, self.known)
             if len(meant) > 1:
                 raise EditError(f"{path}: this could be any of {', '.join(meant[:5])}.")
             path = meant[0] if meant else path
@@ -248,7 +252,7 @@ class _Files:
     def paths_of(self, edit: Edit) -> list[str]:
         """The files that it would change, whether or not it applies."""
         paths = [checked_path(path) for path in (edit.path, "" if edit.is_copy else edit.source) if path]
-        meant = (namesakes(path, self.known) if edit.hunks or edit.readings else [] for path in paths)
+        meant = (paths_meant(path, self.known) if edit.hunks or edit.readings else [] for path in paths)
         return [found[0] if len(found) == 1 else path for path, found in zip(paths, meant, strict=True)]
 
     def apply(self, edit: Edit) -> None:

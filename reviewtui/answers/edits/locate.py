@@ -24,12 +24,12 @@ class HunkPlace(NamedTuple):
     outdent: str = ""  # The reverse.
 
 
-def bare(line: str) -> str:
+def without_ending(line: str) -> str:
     return line.rstrip("\r\n").removeprefix(BOM)
 
 
 def _key(line: str) -> str:
-    return line.strip() if line.isascii() else _UNREADABLE.sub("\ufffd", bare(line).strip())
+    return line.strip() if line.isascii() else _UNREADABLE.sub("\ufffd", without_ending(line).strip())
 
 
 def _indent(line: str) -> str:
@@ -39,7 +39,9 @@ def _indent(line: str) -> str:
 def _shift(start: int, pairs: list[tuple[str, str]]) -> HunkPlace | None:
     """The place, if all of the file's lines differ from the hunk's by the same indent."""
     places = set()
-    for found, wanted in ((_indent(bare(found)), _indent(bare(wanted))) for found, wanted in pairs):
+    for found, wanted in (
+        (_indent(without_ending(found)), _indent(without_ending(wanted))) for found, wanted in pairs
+    ):
         if found.endswith(wanted):
             places.add(HunkPlace(start, indent=found.removesuffix(wanted)))
         elif wanted.endswith(found):
@@ -113,7 +115,7 @@ class HunkFinder:
             ]
             removed = [pair for pair, offset in zip(pairs, offsets, strict=True) if old[offset].sign == "-"]
             blanks_differ = self._keys[start : start + len(old)] != [_key(line.text) for line in old]
-            if all(bare(found) == bare(wanted) for found, wanted in pairs):
+            if all(without_ending(found) == without_ending(wanted) for found, wanted in pairs):
                 fits[blanks_differ, 0].append(HunkPlace(start))
             elif place := _shift(start, pairs):
                 fits[blanks_differ, 1 if place == HunkPlace(start) else 2].append(place)
@@ -182,8 +184,6 @@ class HunkFinder:
 
 
 def _listing(lines: list[str], first: int | None = None) -> str:
-    rows = [
-        f"{'' if first is None else first + offset:>5}  {_UNREADABLE.sub('�', bare(line)[:200])}".rstrip()
-        for offset, line in enumerate(lines[:_SHOWN])
-    ]
+    texts = (_UNREADABLE.sub("�", without_ending(line)[:200]) for line in lines[:_SHOWN])
+    rows = [f"{'' if first is None else first + at:>5}  {text}".rstrip() for at, text in enumerate(texts)]
     return "\n".join(rows + [f"       and {len(lines) - _SHOWN} more"] * (len(lines) > _SHOWN))

@@ -1,5 +1,6 @@
 """The values that edits are made of: a tree, an edit as an answer wrote it, and the changed file."""
 
+import io
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -114,8 +115,7 @@ class Cursor:
 
 def split_lines(text: str) -> list[str]:
     """Lines with their endings. As in git, only a line feed ends one."""
-    *ended, last = text.split("\n")
-    return [line + "\n" for line in ended] + ([last] if last else [])
+    return io.StringIO(text, newline="\n").readlines()
 
 
 def decode(content: bytes) -> str:

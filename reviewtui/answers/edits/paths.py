@@ -46,7 +46,7 @@ def folders_of(path: str) -> Iterator[str]:
         yield path
 
 
-def namesakes(path: str, known: Collection[str]) -> list[str]:
+def paths_meant(path: str, known: Collection[str]) -> list[str]:
     """The files that a path may mean, if it lacks their first folders or has one too many."""
     if path in known:
         return [path]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from reviewtui.answers.blocks import Block, blocks_of
 from reviewtui.answers.edits.model import BOM, Edit, Tree, decode
-from reviewtui.answers.edits.paths import is_document, lone_name, namesakes
+from reviewtui.answers.edits.paths import is_document, lone_name, paths_meant
 from reviewtui.answers.fences import MARKDOWN
 
 # Signs that a block is only a part of its file, which it would destroy if it were written whole.
@@ -149,7 +149,7 @@ _CREATES = re.compile(r"\b(?:creat\w+|new|add\w*|save|put|write|file|module|here
 _QUOTES = re.compile(r"\b(?:contains|shows|says|reads|reports|has|from|according to)\b", re.IGNORECASE)
 _NOT_A_FILE = re.compile(r"(?:Node|Vue|Next|Nuxt|React|Three|Express|Chart|D3)\.js|\w+\.(?:com|org|io|net)")
 _NAME_IN_COMMENT = re.compile(r"\s*+(?:#|//|--|/\*|<!--|;)[\s=-]*+(?:\w+ ?\w*: *)?(\S+)[\s=*/>-]*+$")
-_MOST_NAMESAKES = 200
+_MOST_PATHS_TRIED = 200
 
 
 def _heading(block: Block, known: Collection[str]) -> str | None:
@@ -216,7 +216,7 @@ def _meant(name: str, code: str, tree: Tree, known: Collection[str]) -> list[str
     lines = {line for line in _lines(code) if len(line) > 8}
     return [
         path
-        for path in namesakes(name, known)[:_MOST_NAMESAKES]
+        for path in paths_meant(name, known)[:_MOST_PATHS_TRIED]
         if tree.is_file(path) and 4 * len(lines & set(_lines(decode(tree.read(path))))) >= max(len(lines), 1)
     ]
 

@@ -10,7 +10,7 @@ from reviewtui.answers.fences import MARKDOWN, NO_LANGUAGE, extension_for
 from reviewtui.answers.masking import masked_code
 from reviewtui.reports.render.align import LinePair, changed_words, pairs_in_order
 from reviewtui.reports.render.inline import Mask, unmasked
-from reviewtui.reports.render.lines import Line, Steps, at_once, caption, code_rows, drawable, line_pieces
+from reviewtui.reports.render.lines import Line, Steps, caption, code_rows, drawable, line_pieces, run_steps
 from reviewtui.reports.render.markdown import CHUNK
 from reviewtui.reports.render.spans import Row, emphasised, levelled, plain
 from reviewtui.reports.render.syntax import Highlighter
@@ -110,14 +110,14 @@ class Diff:
             both = [self._rows(match, each, "<>", width) for each in (0, 1)]
             return levelled(both, side, width)
 
-        at_once(self.compare())
+        run_steps(self.compare())
         differ = any(self._changed)
         summary = f"{count(self._changed[side], 'line')} only here" if differ else "no difference"
         yield Line("", lambda width: caption([(summary, "dim")]).rows(width)[:1])
         yield from (self._line(partial(layout, match), match, side) for match in self._matches)
 
     def unified(self) -> Iterator[Line]:
-        at_once(self.compare())
+        run_steps(self.compare())
         kept = len(self._lines[0]) - self._changed[0]
         changed = [(f"+{self._changed[1]:,} ", "good"), (f"−{self._changed[0]:,} ", "bad")]
         yield caption([*changed, (f"keeps {kept:,} of {count(len(self._lines[0]), 'line')}", "dim")])

@@ -53,8 +53,8 @@ def drawable(source: str) -> str:
     return visible(source.removesuffix("\n").removesuffix("\r")).expandtabs(4)
 
 
-def blank(role: str = "") -> Line:
-    return Line("", lambda width: [padded([], width, role)])
+def blank() -> Line:
+    return Line("", lambda width: [padded([], width)])
 
 
 def caption(row: Row, *, landmark: bool = False) -> Line:
@@ -104,7 +104,7 @@ def aside(compute: Callable[[], T]) -> Steps[T]:
     return result.result()
 
 
-def at_once(steps: Steps[T]) -> T:
+def run_steps(steps: Steps[T]) -> T:
     """The work's result, with no pause."""
     while True:
         try:

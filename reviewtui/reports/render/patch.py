@@ -181,11 +181,12 @@ def _heading(path: str, facts: Row) -> Line:
 
 
 class PatchView:
-    def __init__(self, changes: Sequence[Change], warnings: Mapping[str, str], mask: Mask = unmasked) -> None:
-        self._files = [
-            (change, FileDiff(change.path, change.before, change.after, mask)) for change in changes
-        ]
-        self._warnings, self._mask = warnings, mask
+    """An answer's changes as one unified diff, file by file."""
+
+    def __init__(self, changes: Sequence[Change], warnings: Mapping[str, str]) -> None:
+        self._files = [(change, FileDiff(change.path, change.before, change.after)) for change in changes]
+        self._warnings = warnings
+        self._mask: Mask = unmasked
         added = sum(diff.added for _, diff in self._files)
         removed = sum(diff.removed for _, diff in self._files)
         self.summary: Row = [(f" {count(len(changes), 'file')}", "dim"), *_counts(added, removed)]

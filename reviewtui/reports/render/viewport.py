@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count, islice
 
-from reviewtui.reports.render.lines import Line, Steps, at_once
+from reviewtui.reports.render.lines import Line, Steps, run_steps
 from reviewtui.reports.render.spans import Row, text_of, with_matches
 
 _LINES_A_STEP = 50
@@ -150,17 +150,15 @@ class Viewport:
 
     def show_match(self, index: int, pattern: re.Pattern[str]) -> None:
         rows = with_matches(self._lines[index].rows(self.width), pattern)
-        place = (
-            index,
-            next((number for number, row in enumerate(rows) if any("match" in role for _, role in row)), 0),
-        )
+        matching = (number for number, row in enumerate(rows) if any("match" in role for _, role in row))
+        place = index, next(matching, 0)
         if place not in self.visible():
             self.top = place
             self.scroll(-(self.height // 3))
 
     def to_landmark(self, step: int) -> None:
         if step > 0:
-            at_once(self.read_to_landmark(number := self.landmarks_above() + 1))
+            run_steps(self.read_to_landmark(number := self.landmarks_above() + 1))
         else:
             number = bisect_left(self._landmarks, self.top[0] + bool(self.top[1]))
         if 0 < number <= len(self._landmarks):
@@ -172,7 +170,7 @@ class Viewport:
 
     def to_nth_landmark(self, number: int) -> None:
         """Scrolls to a landmark, counted from 1; 0 is the top, and -1 the last."""
-        at_once(self.read() if number < 0 else self.read_to_landmark(number))
+        run_steps(self.read() if number < 0 else self.read_to_landmark(number))
         self.jump([0, *self._landmarks[: None if number < 0 else number]][-1])
 
     def extent(self) -> tuple[float, float] | None:

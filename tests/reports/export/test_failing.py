@@ -19,8 +19,12 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("linked", [False, True])
-@pytest.mark.parametrize("form", sorted(set(FORMATS) - {"preferences"}))
+# The formats of one file share their writer, so one of them stands for the others behind a link.
+@pytest.mark.parametrize(
+    ("form", "linked"),
+    [(form, False) for form in FORMATS if form != "preferences"]
+    + [(form, True) for form in ("markdown", "answers", "html", "jsonl")],
+)
 def test_a_full_disk(tmp_path, form, linked):
     add_case(tmp_path, "c1", by_eye=(), checks={"mechanical": [{"contains": "x"}]})
     write(tmp_path / "answers/m1/c1.md", "x" * 5000)

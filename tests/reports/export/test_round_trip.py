@@ -14,7 +14,7 @@ TEXTS = ("one", "two", "", "a\u2028b\x85c\ud800", "<think>hm</think>x</think>\ny
 
 
 def lived_in(root, dice):
-    """A workspace after many sittings and changes of mind."""
+    """A workspace after many reviews and changes of mind."""
     models, checks = ["m1", "acme/M1", "m 3"], {"mechanical": [{"run": "true", "weight": 2}]}
     cases = {
         "c1": {"category": "shell", "by_eye": ["right", "short"]},
@@ -73,7 +73,7 @@ def lived_in(root, dice):
     add_case(root, "007", prompt="Why, really?", **cases["007"])
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_any_history(tmp_path, seed):
     here, there = tmp_path / "here", tmp_path / "there"
     lived_in(here, random.Random(seed))

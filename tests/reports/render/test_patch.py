@@ -40,6 +40,13 @@ def test_the_changes_lead_from_the_old_file_to_the_new(seed):
     assert all(width_of(row) <= width for row in left + right)
 
 
+@pytest.mark.parametrize("header", ["def area(r):", "impl Circle {", "double area(double r) {"])
+def test_a_hunk_is_headed_by_the_definition_that_it_is_in(header):
+    old = f"{header}\n" + "".join(f"    step{number}\n" for number in range(9))
+    diff = FileDiff("a.txt", old.encode(), f"{old}    more\n".encode())
+    assert plain(rows(diff.unified())[0]).endswith(header)
+
+
 def test_a_long_insertion_is_only_an_insertion():
     old = [f"old {number}\n" for number in range(3000)]
     new = ["top\n", *old[:1000], *(f"new {number}\n" for number in range(2000)), *old[1000:], "end\n"]

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from reviewtui.reports.render.lines import PIECE, at_once
+from reviewtui.reports.render.lines import PIECE, run_steps
 from reviewtui.reports.render.markdown import markdown_lines, raw_lines
 from reviewtui.reports.render.spans import plain, with_matches
 from reviewtui.reports.render.viewport import Viewport
@@ -80,7 +80,7 @@ def test_the_first_screen_of_a_huge_text_makes_few_lines(opening, unit):
 def test_a_match_is_found_when_wrapped_styled_or_converted():
     viewport = Viewport(markdown_lines("one **two** three\n$2\\pi$\nfour"))
     viewport.resize(8, 1)
-    assert at_once(viewport.search(re.compile("two three|2π"))) == [0, 1]
+    assert run_steps(viewport.search(re.compile("two three|2π"))) == [0, 1]
     assert with_role(
         with_matches(rows_of(markdown_lines("one two three"), 8), re.compile("o th")), "match"
     ) == ["o", "th"]
