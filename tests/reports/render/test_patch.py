@@ -3,7 +3,8 @@ import random
 import pytest
 
 from reviewtui.answers.edits.model import Change
-from reviewtui.reports.render.patch import Comparison, FileDiff, PatchView, changed_stretches, paired
+from reviewtui.reports.render.align import changed_stretches, paired
+from reviewtui.reports.render.patch import Comparison, FileDiff, PatchView
 from reviewtui.reports.render.spans import plain, width_of
 
 
@@ -37,6 +38,13 @@ def test_the_changes_lead_from_the_old_file_to_the_new(seed):
     left, right = (rows(comparison.side(side), width) for side in (0, 1))
     assert len(left) == len(right)
     assert all(width_of(row) <= width for row in left + right)
+
+
+@pytest.mark.parametrize("header", ["def area(r):", "impl Circle {", "double area(double r) {"])
+def test_a_hunk_is_headed_by_the_definition_that_it_is_in(header):
+    old = f"{header}\n" + "".join(f"    step{number}\n" for number in range(9))
+    diff = FileDiff("a.txt", old.encode(), f"{old}    more\n".encode())
+    assert plain(rows(diff.unified())[0]).endswith(header)
 
 
 def test_a_long_insertion_is_only_an_insertion():
