@@ -16,13 +16,7 @@ from reviewtui.sandbox.project import Project
 from reviewtui.secrets import BLANK, SHORTEST_PASSWORD, blanked, is_mixed, lines_with, values_in
 from reviewtui.text import one_line
 
-# What every draft shares.
-
 HEADING = "# A draft. Edit the criteria, and see that the prompt has enough context and no spoiler.\n"
-
-
-# A commit as a case: its message is the task, the old code the context, and its change the reference.
-
 MAX_DIFF = 200_000
 MAX_FILES = 100
 MAX_COMMITS = 1000
@@ -42,12 +36,16 @@ _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "-M")
 
 
 class Draft(NamedTuple):
+    """A case, with what its user should be told of it."""
+
     case: Case
     remarks: list[str]
     baselines: Sequence[Baseline] = ()
 
 
 class Change(NamedTuple):
+    """A line of `git diff --name-status`."""
+
     status: str
     old: str  # Empty for a new file.
     new: str
@@ -63,12 +61,11 @@ class Commit(NamedTuple):
     message: str  # Without trailers, and as it was typed.
 
     def without_secrets(self, project: Project, remarks: list[str]) -> "Commit":
-        """With the secrets of its files blanked in its message, and the message's own."""
-        # To search the whole repository is slow, and finds only words that have letters and digits.
+        """The commit with secrets blanked in its message, which is noted in `remarks`."""
+        # Searching the whole repository is slow, and can find only words with both letters and digits.
         is_worth_it = any(is_mixed(word) for word in self.message.split() if len(word) >= SHORTEST_PASSWORD)
-        if found := values_in(
-            self.message, known=project.secrets_anywhere if is_worth_it else project.secrets
-        ):
+        known = project.secrets_anywhere if is_worth_it else project.secrets
+        if found := values_in(self.message, known=known):
             remarks.append(f"a secret is blanked in its message, at {lines_with(self.message, found)}.")
         return self._replace(message=blanked(self.message, found))
 
@@ -87,7 +84,6 @@ class ChangedFile(NamedTuple):
 class Repository:
     def __init__(self, folder: Path) -> None:
         self.git = Git(folder)
-        self._git = self.git.run
 
     def commits(self, revision: str, most: int = MAX_COMMITS) -> list[str]:
         """One commit, or those of a range, oldest first."""
@@ -100,13 +96,13 @@ class Repository:
         return commits[::-1]
 
     def about(self, commit: str) -> Commit:
-        shown = self._git("show", "-s", "--no-show-signature", "--encoding=UTF-8", "--format=%P%n%B", commit)
+        shown = self.git.run(
+            "show", "-s", "--no-show-signature", "--encoding=UTF-8", "--format=%P%n%B", commit
+        )
         parents, _, message = shown.decode(errors="replace").replace("\r\n", "\n").partition("\n")
         return Commit(commit, parents.split(), _TRAILER.sub("", message).strip())
 
-    def draft(
-        self, commit: str, category: str, *, in_range: bool, shows: Callable[[str], bool] = bool
-    ) -> Draft:
+    def draft(self, commit: str, category: str, *, in_range: bool, shows: Callable[[str], bool]) -> Draft:
         """The commit as a case. Raises InputError for one that makes none."""
         about, where, remarks = self.about(commit), commit[:7], []
         if len(about.parents) > 1:
@@ -114,7 +110,7 @@ class Repository:
                 raise InputError(where, "a merge, so it is skipped. Name it alone to draft its whole change.")
             remarks.append("a merge, so its change is taken against its first parent.")
         if not about.parents:
-            if b"\nparent " in self._git("cat-file", "commit", commit).partition(b"\n\n")[0]:
+            if b"\nparent " in self.git.run("cat-file", "commit", commit).partition(b"\n\n")[0]:
                 raise InputError(where, "this shallow clone lacks its parent. Run 'git fetch --unshallow'.")
             remarks.append("a root commit, so there is no earlier code to show.")
         base = about.parents[0] if about.parents else self.git.text("hash-object", "-t", "tree", "--stdin")
@@ -130,12 +126,10 @@ class Repository:
         remarks += [file.remark for file in files if file.remark]
         if not about.message:
             remarks.append("it has no message, so write the task into the prompt.")
-        contexts = (file.context for file in files if file.context)
-        prompt = "\n".join([f"Make this change:\n\n{about.message}\n", *contexts])
+        prompt = "\n".join([_task(about.message), *_contexts(files)])
         criteria = tuple(map(Criterion, CRITERIA))
-        return Draft(
-            Case(about.case_id, category, prompt, reference=reference_of(files), by_eye=criteria), remarks
-        )
+        case = Case(about.case_id, category, prompt, reference=reference_of(files), by_eye=criteria)
+        return Draft(case, remarks)
 
     def files(
         self,
@@ -162,7 +156,7 @@ class Repository:
         return files
 
     def changes(self, base: str, commit: str) -> list[Change]:
-        listed = self._git(
+        listed = self.git.run(
             "diff-tree", "-r", "-z", "--name-status", "--ignore-submodules", *_PLAIN, base, commit
         )
         words, changes = iter(listed.decode(errors="surrogateescape").split("\0")[:-1]), []
@@ -175,26 +169,23 @@ class Repository:
     def _file(
         self, base: str, commit: str, change: Change, whole: int, secrets: Collection[str]
     ) -> ChangedFile:
-        name = PurePosixPath(change.new)
+        """One file's diff and its old text. Raises InputError if it may not be shown."""
+        names = [PurePosixPath(path).name.lower() for path in change.paths]
         for patterns, why in ((_SECRET, "it may hold a key."), (_GENERATED, "it is generated.")):
-            if any(
-                fnmatch(PurePosixPath(path).name.lower(), pattern)
-                for path in change.paths
-                for pattern in patterns
-            ):
+            if any(fnmatch(name, pattern) for name in names for pattern in patterns):
                 raise InputError(change.new, why)
 
         def diff_with(context: int, limit: int) -> bytes:
             # The filter keeps out the files of a folder that this one replaces, or is replaced by.
             options = ("-p", f"-U{context}", f"--diff-filter={change.status}", *_PLAIN)
-            return self._git("diff-tree", *options, base, commit, "--", *change.paths, limit=limit)
+            return self.git.run("diff-tree", *options, base, commit, "--", *change.paths, limit=limit)
 
         diff = diff_with(3, MAX_DIFF)
         if re.search(rb"^Binary files ", diff, re.MULTILINE):
             raise InputError(change.new, "it is binary.")
         if len(diff) > MAX_DIFF:
-            return ChangedFile(change, " " * len(diff), "")
-        old = self._git("cat-file", "blob", f"{base}:{change.old}", limit=whole) if change.old else b""
+            return ChangedFile(change, " " * len(diff), "")  # Only its size is read, to refuse the commit.
+        old = self.git.run("cat-file", "blob", f"{base}:{change.old}", limit=whole) if change.old else b""
         if b"\0" in old:
             raise InputError(change.new, "it is binary.")
         is_whole = len(old) <= whole
@@ -218,7 +209,8 @@ class Repository:
             where = f", at {lines_with(text, secrets)}" * is_whole
             remark = f"a secret is blanked in {one_line(change.old)}{where}."
         title = f"`{one_line(change.old)}`{'' if is_whole else ', in part'}:"
-        context = f"{title}\n\n{fence(shown, lexer_alias(name.suffix[1:]) or '')}" if text else ""
+        language = lexer_alias(PurePosixPath(change.new).suffix[1:]) or ""
+        context = f"{title}\n\n{fence(shown, language)}" if text else ""
         return ChangedFile(change, diff_text, context, remark)
 
 
@@ -227,6 +219,7 @@ def reference_of(files: list[ChangedFile]) -> str:
 
 
 def _old_side(diff: bytes) -> bytes:
+    """The old lines of a diff, with ... between its hunks."""
     lines = diff.partition(b"\n@@")[2].split(b"\n")[1:-1]
     kept = (
         b"..." if line[:2] == b"@@" else line[1:] for line in lines if line[:1] in (b"", b" ", b"-", b"@")
@@ -234,7 +227,7 @@ def _old_side(diff: bytes) -> bytes:
     return b"\n".join(kept)
 
 
-# What a model is asked about a proven commit.
+# The prompt.
 
 DIAGNOSE = "These tests fail. Explain the cause, and fix it."
 DIAGNOSIS_CRITERIA = ("names the real cause", "fixes the cause, not just what the tests show")
@@ -255,14 +248,21 @@ the lines as they should be
 """
 
 
+def _task(message: str) -> str:
+    return f"Make this change:\n\n{message}\n"
+
+
+def _contexts(files: Sequence[ChangedFile]) -> list[str]:
+    return [file.context for file in files if file.context]
+
+
 def _prompt(task: str, files: Sequence[ChangedFile], names: Sequence[str]) -> str:
     needed = ["The tests rely on these, so use exactly these names and texts:\n", *names, ""] if names else []
-    contexts = (file.context for file in files if file.context)
-    return "\n".join([task, *needed, *contexts, _HOW_TO_REPLY])
+    return "\n".join([task, *needed, *_contexts(files), _HOW_TO_REPLY])
 
 
 def ask_for_change(message: str, files: Sequence[ChangedFile], names: Sequence[str]) -> str:
-    return _prompt(f"Make this change:\n\n{message}\n", files, names)
+    return _prompt(_task(message), files, names)
 
 
 def ask_for_diagnosis(output: str, files: Sequence[ChangedFile], names: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Tries chains of every length in turn, and gives those that make a sound case."""
+"""Makes agent cases: runs chains of a case's tools for real, and keeps those with one certain result."""
 
 import contextlib
 import json
@@ -20,8 +20,6 @@ from reviewtui.sandbox.shell import Shell
 from reviewtui.scoring.agents import level_of
 from reviewtui.text import JsonObject, digest, one_line, to_json
 
-# Runs a chain of tools for real, and keeps every call and result.
-
 
 class Call(NamedTuple):
     tool: str
@@ -35,7 +33,7 @@ class Chain(NamedTuple):
 
 
 class DroppedError(Exception):
-    """`reason` finishes the sentence "N chains were dropped because …"."""
+    """A chain makes no case. `reason` finishes the sentence "N chains were dropped because …"."""
 
     def __init__(self, reason: str, example: str = "") -> None:
         super().__init__(reason)
@@ -54,19 +52,19 @@ def _value(port: Port, known: Sequence[tuple[Port, Any]]) -> list[Any]:
     return values[:1]
 
 
-class Player:
+class _ChainRunner:
     def __init__(self, case: Case, wiring: Wiring, shell: Shell) -> None:
         self._case, self._wiring, self._shell = case, wiring, shell
 
-    def play(self, plan: Plan, given: JsonObject, slip: tuple[int, JsonObject] | None = None) -> Chain:
-        """Calls the plan's tools in a fresh folder. `slip` is a wrong call to make first at one step."""
+    def run(self, plan: Plan, given: JsonObject, mistake: tuple[int, JsonObject] | None = None) -> Chain:
+        """Calls the plan's tools in a fresh folder. `mistake` is a wrong call to make first at one step."""
         known = [(port, given[port.name]) for port in plan.given]
         calls, printed = [], JsonObject()
         with toolbox_for(self._case, self._shell) as toolbox:
             assert toolbox
             for step, tool in enumerate(plan.tools):
-                if slip and slip[0] == step:
-                    calls.append(self._call(toolbox, tool, slip[1]))
+                if mistake and mistake[0] == step:
+                    calls.append(self._call(toolbox, tool, mistake[1]))
                     if not _is_error(calls[-1].result):
                         raise DroppedError("a wrong call was accepted")
                 arguments = {
@@ -102,7 +100,7 @@ class Player:
         return printed
 
 
-def slips(arguments: JsonObject) -> Iterator[JsonObject]:
+def _mistakes(arguments: JsonObject) -> Iterator[JsonObject]:
     """Mistakes that a model might make in a call. Whether one is an error is for the tool to say."""
     for name, value in arguments.items():
         if isinstance(value, str):
@@ -180,34 +178,34 @@ def answer_for(case: Case, chain: Chain) -> Answer:
     )
 
 
-# Tries chains of every length in turn, and gives those that make a sound case.
+# Choosing the chains to try.
 
 # A plan is given up after this many drops in a row.
 PATIENCE = 8
-SLIP_EVERY = 3
-_SLIPS_TRIED = 8
+MISTAKE_EVERY = 3  # One stored path in so many has a wrong call, and recovers from it.
+_MISTAKES_TRIED = 8
 
 
 class Composer:
     def __init__(self, source: Case, category: str, shell: Shell, seed: str) -> None:
-        self._source, self._category, self._lot = source, category, random.Random(seed)
+        self._source, self._category, self._chance = source, category, random.Random(seed)
         self._wiring = Wiring(source.tools)
-        self._player = Player(source, self._wiring, shell)
+        self._runner = _ChainRunner(source, self._wiring, shell)
         self.dropped = Counter[str]()
         self.examples: dict[str, str] = {}
         self.gave_up = False
 
     def cases(self) -> Iterator[tuple[Case, Answer]]:
         """Distinct cases, one of each length in turn, until the tools allow no more."""
-        plans = plans_by_length(self._wiring, self._lot)
+        plans = plans_by_length(self._wiring, self._chance)
         turns = deque(self._of_one_length(plans[length]) for length in _across_levels(list(plans)))
         made: set[str] = set()
         while turns:
             for case, plan, given, chain in turns[0]:
                 if case.id not in made:
                     made.add(case.id)
-                    slipped = len(made) % SLIP_EVERY == 2 and self._with_slip(plan, given, chain)
-                    yield case, answer_for(case, slipped or chain)
+                    recovered = len(made) % MISTAKE_EVERY == 2 and self._with_mistake(plan, given, chain)
+                    yield case, answer_for(case, recovered or chain)
                     turns.rotate(-1)
                     break
             else:
@@ -236,9 +234,9 @@ class Composer:
     def _starts(self, plan: Plan) -> Iterator[JsonObject]:
         """Every choice of starting values once, in a shuffled order, however many there are."""
         total = math.prod(len(port.examples) for port in plan.given)
-        lot, drawn = random.Random(self._lot.random()), set[int]()
+        chance, drawn = random.Random(self._chance.random()), set[int]()
         while len(drawn) < total:
-            if (number := lot.randrange(total)) not in drawn:
+            if (number := chance.randrange(total)) not in drawn:
                 drawn.add(number)
                 given = {}
                 for port in plan.given:
@@ -249,13 +247,13 @@ class Composer:
     def _prove(self, plan: Plan, given: JsonObject) -> tuple[Case, Chain]:
         """The case with its shortest known path. Every route that works must reach the same value."""
         goal = plan.goal.name
-        chains = [self._player.play(plan, given)]
-        if self._player.play(plan, given).value != chains[0].value:
+        chains = [self._runner.run(plan, given)]
+        if self._runner.run(plan, given).value != chains[0].value:
             raise DroppedError(f"'{goal}' came out differently the second time")
         for route in routes(self._wiring, plan):
             if route != plan.tools:
                 with contextlib.suppress(DroppedError):
-                    chains.append(self._player.play(plan._replace(tools=route), given))
+                    chains.append(self._runner.run(plan._replace(tools=route), given))
         chain = min(chains, key=lambda each: len(each.calls))
         if not all(_agree(each.value, chain.value) for each in chains):
             raise DroppedError(f"two routes gave different values of '{goal}', so the task is ambiguous")
@@ -264,17 +262,17 @@ class Composer:
             raise DroppedError(f"no check can state the value of '{goal}'", verdict.output)
         return case, chain
 
-    def _with_slip(self, plan: Plan, given: JsonObject, chain: Chain) -> Chain | None:
+    def _with_mistake(self, plan: Plan, given: JsonObject, chain: Chain) -> Chain | None:
         """The chain again with one wrong call, which the tool really refuses."""
-        wrong = [(step, each) for step, call in enumerate(chain.calls) for each in slips(call.arguments)]
+        wrong = [(step, each) for step, call in enumerate(chain.calls) for each in _mistakes(call.arguments)]
         random.Random(digest([call.result for call in chain.calls])).shuffle(wrong)
-        for slip in islice(wrong, _SLIPS_TRIED):
+        for mistake in islice(wrong, _MISTAKES_TRIED):
             with contextlib.suppress(DroppedError):
-                slipped = self._player.play(
-                    plan._replace(tools=tuple(call.tool for call in chain.calls)), given, slip
+                recovered = self._runner.run(
+                    plan._replace(tools=tuple(call.tool for call in chain.calls)), given, mistake
                 )
-                if slipped.value == chain.value:
-                    return slipped
+                if recovered.value == chain.value:
+                    return recovered
         return None
 
 

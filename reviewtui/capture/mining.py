@@ -1,4 +1,4 @@
-"""Goes through a history, newest first, on every core."""
+"""Tries to make a graded case of each commit in a history, newest first and on every core."""
 
 import os
 import re
@@ -9,12 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from reviewtui.capture.commits import Commit, Draft, Repository
 from reviewtui.capture.proof import Proof, Recipe, UnprovenError
 from reviewtui.errors import UserError
-from reviewtui.sandbox.fresh_tree import Bench
 from reviewtui.sandbox.git import Snapshot
+from reviewtui.sandbox.shell import Shell
 
 MAX_COMMITS = 20_000
 KNOWN = "are cases already"
-# How many commits may be tried while a slow one holds up their turn.
+# Outcomes are given in order. This many later commits may be tried while a slow one is awaited.
 _AHEAD = 200
 _MERGE_LINE = re.compile(r"\AMerge (?:pull request|branch|remote-tracking branch) .*\s*")
 
@@ -61,9 +61,9 @@ def _branches(parents: dict[str, list[str]]) -> dict[str, list[str]]:
 
 class Miner:
     def __init__(
-        self, repository: Repository, bench: Bench, recipe: Recipe, known: Container[str | None]
+        self, repository: Repository, shell: Shell, recipe: Recipe, known: Container[str | None]
     ) -> None:
-        self._repository, self._bench, self._recipe, self._known = repository, bench, recipe, known
+        self._repository, self._shell, self._recipe, self._known = repository, shell, recipe, known
 
     def outcomes(self, history: CommitHistory) -> Generator[tuple[str, Outcome], None, None]:
         """Each commit's outcome, in order. Closing this ends the tests that still run."""
@@ -80,7 +80,7 @@ class Miner:
                 yield from ((commit, futures[commit].result()) for commit in waiting)
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
-                self._bench.shell.stop()
+                self._shell.stop()
 
     def _outcome(self, name: str, on_main_line: bool, branch: dict[str, Future[Outcome]]) -> Outcome:
         try:
@@ -89,7 +89,7 @@ class Miner:
             commit = self._repository.about(name)
             if len(commit.parents) > 1:
                 commit = self._merge(commit, on_main_line, branch)
-            return Proof(self._repository, self._bench, self._recipe, commit).draft()
+            return Proof(self._repository, self._shell, self._recipe, commit).draft()
         except UnprovenError as error:
             return error
 
@@ -108,8 +108,6 @@ class Miner:
         return commit._replace(message="\n\n".join(messages))
 
 
-# The test command that a repository seems to use.
-
 _JAVASCRIPT = {
     "vitest": "vitest run {tests}",
     "jest": "jest {tests}",
@@ -127,6 +125,8 @@ _BY_FILE = {
 
 
 def likely_command(tree: Snapshot) -> str | None:
+    """The test command that a repository seems to use, to suggest for --test."""
+
     def text(*names: str) -> str:
         return "".join(tree.read(name).decode(errors="replace") for name in names if tree.is_file(name))
 

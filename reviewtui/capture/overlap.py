@@ -1,4 +1,4 @@
-"""Each prompt's closest passage, by TF-IDF on character 3- to 5-grams."""
+"""Finds each prompt's closest passage in a corpus, by TF-IDF on character 3- to 5-grams."""
 
 import heapq
 import json
@@ -8,6 +8,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
 from reviewtui.errors import Problem
 
-# Text files as chunks of bounded size, whatever the files' own.
+# Reading the files in chunks, so that memory stays bounded.
 
 # Training data is often JSON, in which Chinese and line breaks are escaped.
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\[nrt"\\/]')
@@ -36,9 +37,8 @@ class Chunk:
     """Passages of one or more files, end to end."""
 
     def __init__(self, pieces: list[Passage]) -> None:
-        self._pieces, self._starts = pieces, [0]
-        for piece in pieces:
-            self._starts.append(self._starts[-1] + len(piece.text) + 1)
+        self._pieces = pieces
+        self._starts = [0, *accumulate(len(piece.text) + 1 for piece in pieces)]
         self.text = "\n".join(piece.text for piece in pieces)
 
     def passage(self, start: int, end: int) -> Passage:
@@ -62,19 +62,17 @@ def _unescaped(text: str) -> str:
 
 
 def _pieces(path: Path, size: int, overlap: int) -> Iterator[Passage]:
-    line, carried = 1, ""
+    line, carried, is_json = 1, "", path.suffix.lower() in (".json", ".jsonl")
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         while fresh := file.read(size):
             text = carried + fresh
-            yield Passage(
-                path, line, _unescaped(text) if path.suffix.lower() in (".json", ".jsonl") else text
-            )
+            yield Passage(path, line, _unescaped(text) if is_json else text)
             carried = text[-overlap:]
             line += text.count("\n") - carried.count("\n")
 
 
 def chunks(paths: Iterable[Path], size: int, overlap: int, problems: list[Problem]) -> Iterator[Chunk]:
-    """A passage of up to `overlap` characters is whole in some chunk."""
+    """Chunks of about `size` characters. A passage of up to `overlap` is whole in at least one."""
     waiting: list[Passage] = []
     length = 0
     for path in paths:
@@ -96,7 +94,7 @@ def chunks(paths: Iterable[Path], size: int, overlap: int, problems: list[Proble
         yield Chunk(waiting)
 
 
-# The few passages that each prompt is worth comparing with.
+# Picking the few passages that each prompt is worth comparing with.
 #
 # TF-IDF over every window of 100 MB would take many minutes. Counting shared 4-grams with arrays takes
 # seconds, and only has to keep the right passage among a few.
@@ -171,6 +169,7 @@ class Shortlist:
                 self._consider(prompt, by_block, hashes, places, chunk)
 
     def _consider(self, prompt: int, by_block: Array, hashes: Array, places: Array, chunk: Chunk) -> None:
+        """Keeps the chunk's two best passages for a prompt, if they beat those kept so far."""
         length, own, best = self._lengths[prompt], self._own[prompt], self._best[prompt]
         span = length // BLOCK + 2
         for _ in range(2):
@@ -197,7 +196,7 @@ def _densest(values: Array, size: int) -> int:
     return int(np.argmax(sums[size:] - sums[:-size])) if len(values) > size else 0
 
 
-# Each prompt's closest passage, by TF-IDF on character 3- to 5-grams.
+# Scoring those passages.
 
 CHUNK = 1_000_000
 MAX_PROMPT = 10_000
@@ -225,7 +224,7 @@ def closest(prompts: Sequence[str], corpus: Iterable[Chunk]) -> list[Match | Non
     for chunk in corpus:
         shortlist.scan(chunk)
         drawn = ((chance.random(), start) for start in range(0, len(chunk.text), BACKGROUND_LENGTH))
-        background += [(lot, chunk.text[start : start + BACKGROUND_LENGTH]) for lot, start in drawn]
+        background += [(draw, chunk.text[start : start + BACKGROUND_LENGTH]) for draw, start in drawn]
         background = sorted(background)[:BACKGROUND]
     counter = HashingVectorizer(
         analyzer="char",

@@ -1,4 +1,4 @@
-"""Proves one commit: its tests fail on its parent, and pass with its change."""
+"""Makes a graded case of one commit, by proving that its tests fail on its parent and pass with it."""
 
 import math
 import re
@@ -29,13 +29,13 @@ from reviewtui.checks.must_pass import baseline_of, fair_on, is_usable
 from reviewtui.checks.outline import defined_name, open_brackets
 from reviewtui.checks.trial import Run, in_tree
 from reviewtui.errors import InputError
-from reviewtui.sandbox.fresh_tree import Bench
 from reviewtui.sandbox.git import Entries
 from reviewtui.sandbox.project import Project
+from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import values_in, without_secrets
 from reviewtui.text import count, listing
 
-# The new names and texts that a commit's tests rely on. Without them no model could pass.
+# The new names and texts that the tests rely on. The prompt lists them, since no model could guess them.
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _LITERAL = re.compile(r"""(["'`])((?:\\.|(?!\1)[^\\\n]){2,200}+)\1""")
@@ -56,9 +56,8 @@ def _signatures(lines: Sequence[str]) -> dict[tuple[str, str], str]:
     """The first line of each definition, without its body, by its class and its name."""
     found, owners = {}, list[tuple[int, str]]()
     for number, line in enumerate(lines):
-        if not (
-            name := defined_name("\n".join(lines[number : number + 20]).lstrip()) if line.strip() else None
-        ):
+        name = defined_name("\n".join(lines[number : number + 20]).lstrip()) if line.strip() else None
+        if not name:
             continue
         indent, header = len(line) - len(line.lstrip()), line.strip()
         for more in lines[number + 1 : number + 20]:
@@ -84,7 +83,8 @@ def _without_body(header: str) -> str:
     return header.replace("( ", "(").replace(", )", ")").replace(" )", ")").strip()[:300]
 
 
-def _news_in(change: Change, used: set[str], quoted: set[str]) -> Iterator[str]:
+def _additions(change: Change, used: set[str], quoted: set[str]) -> Iterator[str]:
+    """What a file gains, of the words that the tests use and the texts that they quote."""
     old, new = _lines(change.before), _lines(change.after)
     old_text, old_signatures = "\n".join(old), _signatures(old)
     known = set(_WORD.findall(old_text))
@@ -127,12 +127,12 @@ def relied_on(changes: Sequence[Change], tests: Sequence[Change]) -> list[str]:
     quoted = {found[2] for line in new_lines for found in _LITERAL.finditer(line[:2000])}
     lines = []
     for change in changes:
-        if news := list(dict.fromkeys(_news_in(change, used, quoted)))[:_MOST]:
-            lines += [f"- In `{change.path}`:", *(f"  - {each}" for each in news)]
+        if additions := list(dict.fromkeys(_additions(change, used, quoted)))[:_MOST]:
+            lines += [f"- In `{change.path}`:", *(f"  - {each}" for each in additions)]
     return lines
 
 
-# Proves one commit: its tests fail on its parent, and pass with its change.
+# Running the tests.
 
 WHOLE_FILE = 100_000
 FAIL_BOTH = "fail their tests before and after"
@@ -147,7 +147,7 @@ _SLACK = 5
 
 
 class Recipe(NamedTuple):
-    """What the user asked for."""
+    """The options of `capture --git`."""
 
     command: str
     repo_path: str
@@ -158,15 +158,19 @@ class Recipe(NamedTuple):
     criteria: tuple[str, ...] = ()
     timeout: float = 600
 
+    def allows(self, path: str) -> bool:
+        """Whether --path and --exclude let the prompt show a file."""
+        return (not self.paths or roles.matches(path, self.paths)) and not roles.matches(path, self.excluded)
+
     def shows(self, file: ChangedFile) -> bool:
+        """Documents and version numbers are shown only if --path asks for them."""
         path = file.change.new
-        if roles.matches(path, self.excluded):
-            return False
-        if self.paths:
-            return roles.matches(path, self.paths)
-        return not roles.is_document(path) and not roles.is_version_bump(file.diff)
+        return self.allows(path) and bool(
+            self.paths or not (roles.is_document(path) or roles.is_version_bump(file.diff))
+        )
 
     def command_for(self, tests: list[str]) -> str:
+        """The test command for these files, or with none for the whole suite."""
         if re.search(r"\bgo test\b", self.command):
             # Go tests a package, not a file.
             tests = list(dict.fromkeys(f"./{PurePosixPath(test).parent}" for test in tests)) or ["./..."]
@@ -175,7 +179,7 @@ class Recipe(NamedTuple):
 
 
 class UnprovenError(Exception):
-    """`reason` finishes the sentence "N commits …"."""
+    """A commit makes no case. `reason` finishes the sentence "N commits …"."""
 
     def __init__(self, reason: str, command: str = "", output: str = "", remark: str = "") -> None:
         super().__init__(reason)
@@ -187,22 +191,15 @@ def _works(run: Run) -> bool:
 
 
 class Proof:
-    def __init__(self, repository: Repository, bench: Bench, recipe: Recipe, commit: Commit) -> None:
+    def __init__(self, repository: Repository, shell: Shell, recipe: Recipe, commit: Commit) -> None:
         """Raises UnprovenError if the commit cannot be a case, whatever its tests do."""
         if not commit.parents:
             raise UnprovenError("have no parent in this clone")
-        self._bench, self._recipe, self._commit, self._slowest = bench, recipe, commit, 0.0
+        self._shell, self._recipe, self._commit, self._slowest = shell, recipe, commit, 0.0
         base = commit.parents[0]
         changes = repository.changes(base, commit.hash)
-        tests = sorted(
-            {
-                path
-                for change in changes
-                if roles.is_test(change.new)
-                for path in change.paths
-                if roles.is_test(path)
-            }
-        )
+        of_tests = [change for change in changes if roles.is_test(change.new)]
+        tests = sorted({path for change in of_tests for path in change.paths if roles.is_test(path)})
         if not tests:
             raise UnprovenError("change no test")
         self._remarks: list[str] = []
@@ -225,11 +222,11 @@ class Proof:
         self._is_whole = len(self._files) == len(source)
         left = [change.new for change in changes if change.status != "D" and change.new in tests]
         self._command = recipe.command_for(roles.runnable(left))
-        self._by_test, self._fair = True, cache(self._fair_on)
+        self._by_test, self._fair = True, cache(self._fairness_of)
 
     def _run(self, entries: Entries, command: str) -> Run:
         started, check = time.monotonic(), Check("run", command, timeout=self._recipe.timeout)
-        run = in_tree(self._bench, self._project.git, entries).run(check, by_test=self._by_test)
+        run = in_tree(self._shell, self._project.git, entries).run(check, by_test=self._by_test)
         self._slowest = max(self._slowest, time.monotonic() - started if _works(run) else 0)
         return run
 
@@ -246,13 +243,12 @@ class Proof:
             change.path: change.after for change in self._project.changes_at(each.path for each in changes)
         }
         for change in changes:
-            if (change.after or b"").splitlines() != (
-                real.get(change.path, change.after) or b""
-            ).splitlines():
+            wanted = real.get(change.path, change.after) or b""
+            if (change.after or b"").splitlines() != wanted.splitlines():
                 raise UnprovenError(_UNWRITABLE, "", f"Its diff does not give its {change.path}.")
         return changes
 
-    def _flipped(self, after: Run, before: Run) -> set[str]:
+    def _newly_passing(self, after: Run, before: Run) -> set[str]:
         """The tests that the change makes pass. With an unknown runner, the command is the one test."""
         if not _works(after):
             return set()
@@ -260,11 +256,11 @@ class Proof:
             return {self._command} if before.ran.exit_code != 0 else set()
         return set(filter(self._fair(self._command), after.tests("passed") - before.tests("passed")))
 
-    def _fair_on(self, command: str) -> Callable[[str], bool]:
+    def _fairness_of(self, command: str) -> Callable[[str], bool]:
         return fair_on(self._project, partial(self._run, self._project.base.entries, command))
 
     def _first_runs(self) -> tuple[Entries, Run, Run]:
-        """The changed tree, and the runs on it and before it. Raises UnprovenError unless they flip."""
+        """The changed tree, its run and the one before. Raises UnprovenError unless it mends a test."""
         project, command = self._project, self._command
         assert project.fix
         before = self._test(project.base.entries)
@@ -276,33 +272,32 @@ class Proof:
             # The options that ask for a report may be all that is wrong.
             self._by_test = False
             return self._first_runs()
-        if self._flipped(after, before):
+        if self._newly_passing(after, before):
             return fixed, after, before
-        if not self._is_whole and self._flipped(self._test(project.fix.entries), before):
+        if not self._is_whole and self._newly_passing(self._test(project.fix.entries), before):
             raise UnprovenError(_NEED_LEFT_OUT, remark=self._left_out)
         is_skipped = after.tests("skipped") and (before.ran.exit_code != 0 or not after.tests("passed"))
         reasons = {None: "pass a limit in their tests", 0: SKIP_AFTER if is_skipped else PASS_BEFORE}
         raise UnprovenError(reasons.get(after.ran.exit_code, FAIL_BOTH), command, after.ran.output)
 
     def draft(self) -> Draft:
-        """Runs the tests. Raises UnprovenError unless they flip, twice."""
+        """Runs the tests. Raises UnprovenError unless they fail before and pass after, twice."""
         project, command = self._project, self._command
         fixed, after, before = self._first_runs()
         # The second time, with only what the prompt shows: that also tells whether the prompt is fair.
         left_out = [file.change.new for file in self._files if file not in self._shown]
         shown = project.edited(self._changes(self._shown)) if left_out else fixed
-        again, flipped = self._test(shown), self._flipped(after, before)
-        if left_out and not flipped <= self._flipped(again, before):
+        again, passing = self._test(shown), self._newly_passing(after, before)
+        if left_out and not passing <= self._newly_passing(again, before):
             self._remarks.append(f"its tests need the change to {listing(left_out)}, which is not shown.")
             shown, again = fixed, self._test(fixed)
         befores = [before, self._test(project.base.entries)]
-        if not flipped & self._flipped(again, befores[1]):
+        if not passing & self._newly_passing(again, befores[1]):
             raise UnprovenError("have tests that give another result the second time", command)
         checks = {self._check("the commit's tests", command, after): ([after, again], befores)}
         waived = sorted(after.tests("passed") - again.tests("passed")) if shown is not fixed else []
-        if (everything := self._recipe.command_for([])) != command and (
-            suite := self._suite(everything, fixed)
-        ):
+        everything = self._recipe.command_for([])
+        if everything != command and (suite := self._suite(everything, fixed)):
             # Examples in the documents are tests too, and an answer cannot mend a file that it never saw.
             unaided = self._test(shown, everything) if shown is not fixed else suite
             needed = f"the other tests need a change in {listing(left_out)}, which the prompt does not show."
@@ -330,13 +325,11 @@ class Proof:
             raise UnprovenError("have a secret in their tests", remark=remark)
 
     def _suite(self, command: str, fixed: Entries) -> Run | None:
+        """The whole suite's run with the change, if it can serve as a check. Otherwise a remark says why."""
         if _works(run := self._test(fixed, command)):
             return run
-        why = (
-            "fails with the commit too, and gives no results by test"
-            if run.ran.exit_code
-            else "did not finish"
-        )
+        fails = "fails with the commit too, and gives no results by test"
+        why = fails if run.ran.exit_code else "did not finish"
         self._remarks.append(f"{NO_SUITE}: '{command}' {why}.")
         return None
 
@@ -344,7 +337,7 @@ class Proof:
         timeout = min(3600, max(_LEAST_TIMEOUT, 60 * math.ceil(_SLACK * self._slowest / 60)))
         # An unknown runner that skips every test also exits 0.
         said = passed.report is None and re.search(r"\b[1-9]\d* (passed|passing)\b", passed.ran.output)
-        # A float, as the case's file gives it back, so that the stored lists belong to the same check.
+        # The timeout is a float, as it is when read back, so that the check's hash and its baselines match.
         return Check("run", command, name, float(timeout), expect=said[1] if said else None)
 
     def _case(self, failure: str, checks: tuple[Check, ...]) -> Case:
@@ -352,7 +345,7 @@ class Proof:
         names = relied_on(self._changes(self._shown), project.changes_at(project.tests))
         self._refuse_secrets("\n".join(names), "a text that the tests rely on")
         if recipe.ask == "diagnose":
-            # Its id is on screen, and the message may name the cause.
+            # The id is not made from the message, since it is on screen and may name the cause.
             case_id, criteria = f"diagnose-{commit.hash[:7]}", (*DIAGNOSIS_CRITERIA, *recipe.criteria)
             output = without_secrets(failure, project.secrets_anywhere)
             self._remarks += ["a secret is blanked in its tests' output."] * (output != failure)

@@ -1,4 +1,7 @@
-"""Chains of tools that the types allow. Nothing is run here."""
+"""Works out which tools can feed which by their schemas, and plans chains of them.
+
+Nothing is run here.
+"""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,8 +10,6 @@ from typing import Any, NamedTuple
 
 from reviewtui.cases.model import Tool
 from reviewtui.text import JsonObject, as_object, listing
-
-# Which tools can feed which, by the names and types in their schemas.
 
 _SCALARS = {"integer", "number", "string", "boolean"}
 
@@ -68,7 +69,7 @@ def _ports(tool: Tool, schema: JsonObject) -> list[Port]:
 
 
 class Wiring:
-    """Takes tools whose schemas are valid."""
+    """Which tool's result can fill which tool's parameter. The schemas must be valid."""
 
     def __init__(self, tools: Sequence[Tool]) -> None:
         self.tools = {tool.name: tool for tool in tools}
@@ -134,16 +135,13 @@ class Wiring:
             return " or ".join(sorted(port.types)) or "untyped"
 
         if sources := self.sources(parameter):
-            return (
-                f"comes only from {listing([each.tool for each in sources])}, which cannot be reached either"
-            )
+            tools = listing([each.tool for each in sources])
+            return f"comes only from {tools}, which cannot be reached either"
         for field in self._by_name.get(parameter.name, ()):
             if field.tool != parameter.tool:
                 return f"is {typed(parameter)} where '{field.tool}' returns {typed(field)}"
         return "no other tool returns it"
 
-
-# Chains of tools that the types allow. Nothing is run here.
 
 MAX_STEPS = 30
 _DRAWS = 3000
@@ -153,22 +151,24 @@ _MOST_VISITS = 5000
 
 
 class Plan(NamedTuple):
+    """A chain of calls that ends in the value of `goal`."""
+
     goal: Port
     tools: tuple[str, ...]  # In an order in which each finds what it needs.
     given: tuple[Port, ...]  # The parameters that take a starting value.
 
 
-def plans_by_length(wiring: Wiring, lot: random.Random) -> dict[int, list[Plan]]:
+def plans_by_length(wiring: Wiring, chance: random.Random) -> dict[int, list[Plan]]:
     """Distinct plans, found by working back from each goal many times."""
     found: dict[object, Plan] = {}
     goals = wiring.goals
     for draw in range(max(_DRAWS, 3 * len(goals)) if goals else 0):
         # The first rounds make each goal's shortest and longest plan.
-        depth = (0.0, 1.0, lot.uniform(0.5, 1))[min(2, draw // len(goals))]
-        if plan := _draw(wiring, goals[draw % len(goals)], depth, lot):
+        depth = (0.0, 1.0, chance.uniform(0.5, 1))[min(2, draw // len(goals))]
+        if plan := _draw(wiring, goals[draw % len(goals)], depth, chance):
             found.setdefault((plan.goal, frozenset(plan.tools)), plan)
     plans = list(found.values())
-    lot.shuffle(plans)
+    chance.shuffle(plans)
     lengths = sorted({len(plan.tools) for plan in plans})
     return {length: [plan for plan in plans if len(plan.tools) == length] for length in lengths}
 
@@ -177,8 +177,8 @@ def _is_given(parameter: Port, given: Iterable[Port]) -> bool:
     return any(port.starts(parameter) for port in given)
 
 
-def _draw(wiring: Wiring, goal: Port, depth: float, lot: random.Random) -> Plan | None:
-    """`depth` is the chance that a parameter with examples is fed by a tool instead."""
+def _draw(wiring: Wiring, goal: Port, depth: float, chance: random.Random) -> Plan | None:
+    """One random plan. `depth` is how likely a parameter with examples is to be fed by a tool instead."""
     tools: list[str] = []
     given: dict[str, Port] = {}
 
@@ -189,8 +189,8 @@ def _draw(wiring: Wiring, goal: Port, depth: float, lot: random.Random) -> Plan 
                 continue
             sources = [each for each in sources if each not in waiting and len(waiting) < MAX_STEPS]
             must_be_fed = parameter.required and not parameter.examples
-            if sources and (must_be_fed or lot.random() < depth):
-                if not call(lot.choice(sources), (*waiting, tool)):
+            if sources and (must_be_fed or chance.random() < depth):
+                if not call(chance.choice(sources), (*waiting, tool)):
                     return False
             elif must_be_fed or (parameter.required and parameter.name in given):
                 return False

@@ -42,6 +42,7 @@ class NoCodeError(Exception):
 
 
 def _unfenced(text: str, extension: str) -> Extract:
+    """The code of an answer that has no fenced block."""
     # A completion often starts with the space that its first token holds.
     text = re.sub(r"\A (?=\w)", "", text[start_of_answer(text) :])
     if extension in _SHELLS:
@@ -87,9 +88,8 @@ def _chosen(
     if choice:
         longest = max(blocks, key=lambda block: (len(block.code.strip()), block.line))
         used = {"first": blocks[:1], "last": blocks[-1:], "all": blocks, "longest": [longest]}[choice]
-        found = [
-            Solution("".join(block.code for block in used), [*used], f"the check says 'block: {choice}'")
-        ]
+        code = "".join(block.code for block in used)
+        found = [Solution(code, [*used], f"the check says 'block: {choice}'")]
     else:
         found = solutions_of(blocks, extension, prompt, wanted)
     if not (found := [each for each in found if each.code.strip()]):
@@ -112,6 +112,7 @@ def extracts(
 
 
 def _is_used(name: str, using: str, prompt: str) -> bool:
+    """Whether the prompt names the file, or the code in `using` names or imports it."""
     path = PurePosixPath(name)
 
     def says(text: str, word: str) -> bool:
@@ -189,11 +190,15 @@ def checked_lines(files: Mapping[str, Extract]) -> tuple[int, ...]:
     return tuple(sorted({line for extract in files.values() for line in extract.lines}))
 
 
+def line_numbers(lines: Sequence[int]) -> str:
+    """Such as "lines 3, 9", for lines that are counted from 0."""
+    return f"line{'s' * (len(lines) > 1)} {listing([str(line + 1) for line in lines])}"
+
+
 def explanation(files: Mapping[str, Extract]) -> str:
     """Why each file holds what it does, a line for each."""
-
-    def source(lines: tuple[int, ...]) -> str:
-        numbers = listing([str(line + 1) for line in lines])
-        return f" is from line{'s' * (len(lines) > 1)} {numbers}" if lines else ""
-
-    return "\n".join(f"{name}{source(each.lines)}: {each.why}." for name, each in files.items() if each.why)
+    return "\n".join(
+        f"{name} is from {line_numbers(each.lines)}: {each.why}." if each.lines else f"{name}: {each.why}."
+        for name, each in files.items()
+        if each.why
+    )

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reviewtui.answers.edits.model import Change, EditError, NoEditError
 from reviewtui.cases.model import Check
-from reviewtui.checks.blocks import Files, NoCodeError, checked_lines, explanation
+from reviewtui.checks.blocks import Files, NoCodeError, checked_lines, explanation, line_numbers
 from reviewtui.checks.grading import PASSES, Grading
 from reviewtui.checks.missing import why_not_runnable
 from reviewtui.checks.must_pass import Reference, ReferenceFailsError
@@ -17,7 +17,6 @@ from reviewtui.checks.trial import Trial, code_for, in_folder, in_tree
 from reviewtui.checks.verdict import CUT_OFF, Verdict, agreed, in_doubt
 from reviewtui.errors import UserError, with_path
 from reviewtui.records import Baseline, Cause
-from reviewtui.sandbox.fresh_tree import bench_for
 from reviewtui.sandbox.project import project_of
 from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import without_secrets
@@ -40,7 +39,7 @@ class Commands:
         return [self._without_secrets(each, text) for each in self._verdicts(checks, text, is_cut_off)]
 
     def _without_secrets(self, verdict: Verdict, answer: str) -> Verdict:
-        """A traceback quotes the repository's files, and the verdict goes into a store that is shared."""
+        """Blanks the repository's secrets, since a traceback may quote them and the store is shared."""
         if not self._project:
             return verdict
         clean = partial(without_secrets, known=self._project.secrets_anywhere, kept=answer)
@@ -67,6 +66,7 @@ class Commands:
         ]
 
     def _readings_of_edits(self, checks: Sequence[Check], text: str) -> list[tuple[str, list[Verdict]]]:
+        """Each way to take the answer's edits, in a few words and with a verdict for each check."""
         case, project = self._case, self._project
         assert project
         try:
@@ -105,7 +105,7 @@ class Commands:
             return [replace(self._by_edit[check, edit], why=why, edit=edit) for check in checks]
 
     def _is_known(self, check: Check, edit: str) -> bool:
-        """Equal edits share one result, so that a flaky test cannot set them apart."""
+        """Whether this edit has a result. Equal edits share one, so a flaky test cannot set them apart."""
         if not self._again and (result := self._evidence.result_of_edit(check, edit)):
             fields = {name: getattr(result, name) for name in Verdict.__struct_fields__}
             self._by_edit.setdefault((check, edit), Verdict(**fields))
@@ -121,8 +121,8 @@ class Commands:
             trial = in_folder(self._shell, case, code)
             verdict = Grading(case, self.reference, trial, [check]).verdict(check)
             lines = checked_lines(code)
-            what = f"the code at line{'s' * (len(lines) > 1)} {listing([str(line + 1) for line in lines])}"
-            return what if lines else "the code", replace(verdict, blocks=lines, why=explanation(code))
+            what = f"the code at {line_numbers(lines)}" if lines else "the code"
+            return what, replace(verdict, blocks=lines, why=explanation(code))
 
         results = list(map(tried, readings[:MOST_READINGS]))
         verdict, what = agreed(results), results[0][0]
@@ -145,7 +145,7 @@ class Commands:
         project = self._project
         assert project
         tree = project.with_tests(project.edited(changes), self._case.check_files)
-        trial = in_tree(bench_for(self._shell, project.git), project.git, tree)
+        trial = in_tree(self._shell, project.git, tree)
         trial.rewrites_tests = any(map(project.rewrites_inline_tests, changes))
         for change in changes:
             if change.after and change.path in tree and tree[change.path].content == change.after:
@@ -155,6 +155,7 @@ class Commands:
         return trial
 
     def _on_edit(self, grading: Grading, trial: Trial, changes: Sequence[Change], check: Check) -> Verdict:
+        """Grades an edit. One that changes the tests' settings must also pass without that change."""
         assert self._project
         if reason := why_not_runnable(trial.shell, self._case, check.value, trial.files):
             return Verdict("not_run", reason)
@@ -172,6 +173,7 @@ class Commands:
 
 
 def _guarded(grade: Callable[[], Verdict]) -> Verdict:
+    """The verdict of `grade`, or the one that its error stands for."""
     try:
         return grade()
     except NoCodeError as error:

@@ -1,15 +1,13 @@
-"""What one reading of an answer comes to, from what its commands really did."""
+"""Grades one reading of an answer, from what the check's command did with it."""
 
 import re
-import shlex
-from collections.abc import Callable, Collection, Mapping
-from importlib.resources import files as package_files
+from collections.abc import Collection
 from itertools import islice
-from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Case, Check
+from reviewtui.checks.early_exit import ENDED_EARLY, could_end, ended_early, may_end_unwatched
 from reviewtui.checks.missing import HINT, missing_file_hint, missing_package
 from reviewtui.checks.must_pass import Reference, ReferenceFailsError, is_inline, is_usable
 from reviewtui.checks.runners import Test
@@ -18,141 +16,19 @@ from reviewtui.checks.verdict import Verdict, in_doubt
 from reviewtui.records import Baseline, Cause, Tests
 from reviewtui.text import listing
 
-# Finds out whether a check passed only because the answer ended the program before the tests had run.
-#
-# The check itself runs on the answer as written. If it passes, and the answer could have ended it, a second
-# run watches a marked copy. That run can show an early end and nothing else, so the marks change no result.
-
-ENDED_EARLY = "The answer ended the program before the tests had run to their end."
-# What an exit with success is changed to in a language that has no guard.
-_TELLING_CODE = 113
-
-_GUARDS = ("guard.py", "guard.cjs", "guard.sh")
-_MAY_END = re.compile(
-    r"exit|quit\b|halt|\.main\(|exec|eval|getattr|__import__"
-    r"|import_module|argparse|click|typer|fire",
-    re.IGNORECASE,
-)
-_SUCCESS = re.compile(
-    r"\b(_{0,2}[Ee]xit!?|halt|quit|exitProcess)"
-    r"(?: ?\( ?(?:0|EXIT_SUCCESS|true)? ?\)| 0\b|(?=;|$| (?:if|unless) ))",
-    re.MULTILINE,
-)
-_UNWATCHED_EXIT = re.compile(
-    r"\b(?:_{0,2}[Ee]xit!?|quick_exit|halt|[Ee]xitProcess|(?:thrd|pthread)_exit|exec[lv]p?e?)"
-    r" ?\((?! ?(?:-?[1-9]\d?|EXIT_FAILURE|false) ?\))"
-)
-_MAIN = re.compile(r"\b[Mm]ain ?\(")
-_SHELL_EXIT = re.compile(r"""'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|(?<!\S)#.*|(?<![\w$./-])(exit)(?![\w=./-])""")
-_FUTURE = re.compile(r"^from __future__ import (?:\([^)]*\)|.*)\n", re.MULTILINE)
-# Tests that source the answer, other than to capture its output, or that are joined to it in one script.
-_JOINED = re.compile(
-    r"""(?:^|[\s;&|({'"])(?:\.|source) +[^\s;)]*\.\w*sh["']?+(?! *\))"""
-    r"""|\bcat +[\w./-]+ +[\w./-]+\.\w|\beval\b""",
-    re.MULTILINE,
-)
-_WATCHED = """export REVIEWTUI_GUARDS="$PWD/.guards" REVIEWTUI_ENDED="$TMPDIR/.ended"
-export REVIEWTUI_JOINED={joined} REVIEWTUI_RUNNER='{runner}'
-export NODE_OPTIONS="--require \\"$REVIEWTUI_GUARDS/guard.cjs\\""
-sh -c {command} >/dev/null 2>&1
-[ $? = {code} ] && {is_changed} || [ -e "$REVIEWTUI_ENDED" ]"""
-
-
-def _marked_python(code: str) -> str:
-    start = max((found.end() for found in _FUTURE.finditer(code)), default=0)
-    if not start and code.startswith("#!"):
-        start = code.find("\n") + 1
-    guard = "__import__('runpy').run_path(__import__('os').environ['REVIEWTUI_GUARDS'] + '/guard.py')"
-    call = f"{guard}['watch'](__import__('sys')._getframe(), {code.count(chr(10), start) + 1})"
-    return f"{code[:start]}{call}\n{code[start:]}\n"
-
-
-def _after_shebang(code: str, first: str, last: str) -> str:
-    start = code.find("\n") + 1 if code.startswith("#!") else 0
-    return f"{code[:start]}{first}\n{code[start:]}\n{last} end of the answer\n"
-
-
-def _marked(name: str, code: str) -> str | None:
-    """The code with its language's guard, if there is one."""
-    suffix = PurePosixPath(name).suffix
-    if suffix == ".py":
-        return _marked_python(code)
-    if suffix in (".js", ".mjs", ".cjs", ".ts"):
-        return _after_shebang(code, f";Object(process).answerIsHere({code.count(chr(10)) + 1});", "//")
-    if suffix in (".sh", ".bash", ".zsh", ".ksh"):
-        code = _SHELL_EXIT.sub(lambda found: "_answer_exit" if found[1] else found[0], code)
-        return _after_shebang(code, '. "$REVIEWTUI_GUARDS/guard.sh"', "_answer_is_loading= #")
-    return None
-
-
-def _is_called_by_tests(name: str, code: str, given: Mapping[str, str]) -> bool:
-    tests = [text for each, text in given.items() if PurePosixPath(each).suffix == PurePosixPath(name).suffix]
-    return bool(tests) and (not _MAIN.search(code) or any(map(_MAIN.search, tests)))
-
-
-def could_end(code: str) -> bool:
-    return bool(_MAY_END.search(code))
-
-
-def may_end_unwatched(given: Mapping[str, str], written: Mapping[str, str]) -> str | None:
-    """A file of the answer that can end the tests with success, in a way that `ended_early` cannot see."""
-    for name, code in written.items():
-        is_exposed = _marked(name, "") is None and _is_called_by_tests(name, code, given)
-        if is_exposed and _UNWATCHED_EXIT.search(_SUCCESS.sub("", code)):
-            return name
-    return None
-
-
-def ended_early(
-    succeeds: Callable[[Mapping[str, str], str], bool],
-    command: str,
-    given: Mapping[str, str],
-    written: Mapping[str, str],
-    runner: str = ".",
-) -> bool:
-    """Whether the answer's files, `written`, end a program of the check's own files, `given`.
-
-    `succeeds` runs a script where the check ran, with some files replaced. Only a program whose name holds
-    the pattern `runner` is watched.
-    """
-    marked = {name: copy for name, code in written.items() if (copy := _marked(name, code))}
-    changed = {
-        name: _SUCCESS.sub(rf"\1({_TELLING_CODE})", code)
-        for name, code in written.items()
-        if name not in marked and _SUCCESS.search(code) and _is_called_by_tests(name, code, given)
-    }
-    if not marked and not changed:
-        return False
-    folder = package_files("reviewtui.sandbox.guards")
-    guards = {f".guards/{name}": (folder / name).read_text("utf-8") for name in _GUARDS}
-    script = _WATCHED.format(
-        joined="1" * any(map(_JOINED.search, (command, *given.values()))),
-        runner=runner,
-        command=shlex.quote(command),
-        code=_TELLING_CODE,
-        is_changed=str(bool(changed)).lower(),
-    )
-    return succeeds({**marked, **changed, **guards}, script)
-
-
-# What one reading of an answer comes to, from what its commands really did.
-
 RETRIES = 2
 MOST_NAMES = 500
 MOST_MESSAGES = 10
 _MESSAGE_LENGTH = 800
-_EXIT = re.compile(r"(?i)exit\b|\bquit\b|\.main\(")
 _SKIP = re.compile(r"(?i)skip|xfail|expectedFailure|\btodo\b")
 _RAISES_SKIP = re.compile(
     r"SkipTest|skipTest|pytest\.(?:skip|xfail|importorskip)|from pytest import .*(?:skip|xfail)"
 )
-# A project's tests may well start its own programs, which are meant to exit. So only these are watched.
-_RUNNERS = "test|spec|mocha|ava|tap|manage"
 PASSES = "the command passes"
 
 
 class Grading:
-    """`checks` are all that are due, so that one run can serve two."""
+    """Grades one trial. `checks` are all those that are due, so that one run can serve two of them."""
 
     def __init__(self, case: Case, reference: Reference, trial: Trial, checks: Collection[Check]) -> None:
         self._case, self._reference, self._trial, self._checks = case, reference, trial, checks
@@ -197,6 +73,7 @@ class Grading:
         return check
 
     def _by_list(self, check: Check, baseline: Baseline) -> Verdict:
+        """Grades by the tests that pass with the reference. All but the change's own are retried."""
         source = self._source(check, baseline)
         narrower = filter(None, map(self._baseline, self._case.covered_by(check)))
         elsewhere = {name for each in narrower for name in (*each.tests, *each.skipped)}
@@ -211,26 +88,29 @@ class Grading:
         if first.report is None or first.ran.exit_code is None:
             self._again(check, failed)
             return _ended(first, "crashed")
-        # What the reference never met: a teardown, or parameters that depend on chance or on the answer.
+        # Tests that the reference never ran: a teardown, or parameters that depend on chance or the answer.
         unknown = set(last.report or ()).difference(baseline.tests, baseline.red, baseline.skipped)
-        strays = {each for each in unknown & last.tests("failed") if not self._is_inline(each)}
-        has_crashed, lost = last.ran.exit_code != 0 and not last.tests("failed"), set()
-        if (failed or strays or has_crashed) and (again := self._again(check, failed)):
-            lost, strays = failed - again.tests("passed"), strays - again.tests("failed")
-        # Those count only where no listed test explains them, and only for the check that was run.
-        if source != check or not last.tests("passed").issuperset(set(baseline.tests) - lost):
-            strays, has_crashed = set(), False
+        unlisted = {each for each in unknown & last.tests("failed") if not self._is_inline(each)}
+        has_crashed = last.ran.exit_code != 0 and not last.tests("failed")
+        broken = set()  # Listed tests that now fail with the reference too.
+        if (failed or unlisted or has_crashed) and (again := self._again(check, failed)):
+            broken, unlisted = failed - again.tests("passed"), unlisted - again.tests("failed")
+        # A crash or an unlisted failure counts only if no listed test fails, and for the check that was run.
+        if source != check or not last.tests("passed").issuperset(set(baseline.tests) - broken):
+            unlisted, has_crashed = set(), False
         if has_crashed:
             return _ended(last, "tests" if last.plan.has_later_steps else "crashed")
-        listed, failed = (
-            [name for name in listed if name not in lost] + sorted(strays),
-            failed - lost | strays,
-        )
+        listed = [name for name in listed if name not in broken] + sorted(unlisted)
+        failed = failed - broken | unlisted
         verdict = self._confirmed(self._of_tests(first, listed, failed), check, source, last)
         if failed.isdisjoint(last.report or ()) and 0 < len(failed) <= len(unknown & last.tests("passed")):
             return in_doubt(verdict, "some listed tests did not run", "as many passed under other names")
-        if verdict.status == "passed" and (woken := last.tests("failed") & set(baseline.skipped) - elsewhere):
-            return in_doubt(verdict, "the listed tests pass", f"{min(woken)} fails; the reference skips it")
+        if verdict.status == "passed" and (
+            unskipped := last.tests("failed") & set(baseline.skipped) - elsewhere
+        ):
+            return in_doubt(
+                verdict, "the listed tests pass", f"{min(unskipped)} fails; the reference skips it"
+            )
         if verdict.status == "passed" and self._trial.rewrites_tests and any(map(self._is_inline, listed)):
             return in_doubt(verdict, "the listed tests pass", "it rewrites tests that stand in the source")
         output = f"These tests ran within '{source.value}':\n" * (source != check) + verdict.output
@@ -244,13 +124,14 @@ class Grading:
     def _again(self, check: Check, failed: set[str]) -> Run | None:
         """The reference's run of today. Raises ReferenceFailsError if the machine is at fault."""
         if again := self._reference.again(check):
-            lost, baseline = failed - again.tests("passed"), self._baseline(check)
-            is_lacking = lost and not self._case.repo and missing_package(self._case, again.ran.output)
-            if not is_usable(again) or is_lacking or (baseline and lost & set(baseline.own)):
+            broken, baseline = failed - again.tests("passed"), self._baseline(check)
+            is_lacking = broken and not self._case.repo and missing_package(self._case, again.ran.output)
+            if not is_usable(again) or is_lacking or (baseline and broken & set(baseline.own)):
                 raise ReferenceFailsError(again)
         return again
 
     def _of_tests(self, run: Run, listed: Collection[str], failed: Collection[str]) -> Verdict:
+        """A verdict that counts the listed tests, with the messages of the first that failed."""
         names, report = [name for name in listed if name in failed], run.report or {}
         messages = {}
         for name in islice(names, MOST_MESSAGES):
@@ -301,10 +182,14 @@ class Grading:
         return skipped if can_raise else set(), bool(skipped) and may_raise
 
     def _confirmed(self, verdict: Verdict, check: Check, source: Check, run: Run) -> Verdict:
-        """A command that seems to pass has still failed if it lacks its text, or was ended by the answer."""
+        """Takes a pass back if the output lacks the expected text, or the answer ended the tests early."""
         trial, case = self._trial, self._case
-        can_end = _EXIT.search if case.repo or run.report else could_end
-        exiting = {name: trial.written[name] for name, lines in trial.added.items() if can_end(lines)}
+        is_plain_script = not (case.repo or run.report)
+        exiting = {
+            name: trial.written[name]
+            for name, lines in trial.added.items()
+            if could_end(lines, indirectly=is_plain_script)
+        }
         given = (
             dict.fromkeys((*case.repo.tests, *case.check_files), "main(") if case.repo else case.check_files
         )
@@ -314,9 +199,7 @@ class Grading:
             return replace(verdict, rests_on_tests=not (lacks_text or is_cut_short or exiting))
         if exiting and source not in self._ended_early:
             self._ended_early[source] = ended_early(
-                # Watching slows Python down.
-                lambda files, script: trial.succeeds(script, {**run.plan.files, **files}, 3 * source.timeout),
-                *(run.plan.command, given, exiting, _RUNNERS if case.repo else "."),
+                trial, run.plan, given, exiting, source.timeout, in_repository=bool(case.repo)
             )
         if self._ended_early.get(source):
             return Verdict("failed", _with(verdict.output, ENDED_EARLY), verdict.exit_code, cause="crashed")

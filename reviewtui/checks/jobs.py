@@ -37,6 +37,7 @@ class Job(NamedTuple):
 
 
 def grouped(evidence: Evidence, checks: Iterable[Check]) -> list[tuple[Check, ...]]:
+    """The checks of each job: a repository's commands together, and every other check alone."""
     checks = list(dict.fromkeys(checks))
     together = tuple(check for check in checks if check.kind == "run" and evidence.case.repo)
     return [(check,) for check in checks if check not in together] + [together] * bool(together)
@@ -54,7 +55,7 @@ def jobs_for(evidence: Evidence, answers: Iterable[Answer], *, again: bool = Fal
 
 
 def outdated_jobs(workspace: Workspace, apart_from: Collection[Evidence]) -> list[Job]:
-    """The results that are to be redone in every other case."""
+    """The jobs that redo outdated results, in all cases but those given."""
 
     def outdated(case: Case) -> list[Job]:
         evidence = workspace.evidence(case, ("answers", "checks"))
@@ -93,7 +94,7 @@ def why_not_run(verdict: Verdict) -> str:
 
 
 class Checker:
-    """With `again`, nothing that is stored is taken over, not even the lists of tests that must pass."""
+    """Runs and stores jobs. With `again` it reuses nothing stored, not even the tests that must pass."""
 
     def __init__(self, workspace: Workspace, allowed: Permit, *, again: bool = False) -> None:
         self._workspace, self._allowed, self._again = workspace, allowed, again
@@ -114,9 +115,8 @@ class Checker:
         except Exception as error:
             # Whatever one answer sets off, the others are still checked.
             broke = f"The check broke down: {type(error).__name__}: {error}"
-            return [Verdict("not_run", error.title if isinstance(error, UserError) else broke)] * len(
-                job.checks
-            )
+            reason = error.title if isinstance(error, UserError) else broke
+            return [Verdict("not_run", reason)] * len(job.checks)
 
     def _commands_of(self, evidence: Evidence) -> Commands:
         case, shell = evidence.case, self._allowed.shell
@@ -129,7 +129,7 @@ class Checker:
             return self._commands[case.id]
 
     def learnt(self, case_id: str) -> list[Baseline]:
-        """Takes the lists that were worked out since the last call."""
+        """Removes and returns the baselines that were worked out since the last call."""
         found = self._commands[case_id].reference.learnt if case_id in self._commands else []
         return [found.pop(0) for _ in range(len(found))]
 

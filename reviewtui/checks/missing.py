@@ -1,4 +1,4 @@
-"""What a command needs and this machine lacks. No answer has a say in it."""
+"""Finds what a check needs and this machine lacks, so that no answer is failed for it."""
 
 import functools
 import re
@@ -17,7 +17,7 @@ from reviewtui.sandbox.shell_words import Step, steps_of
 HINT = "Hint: "
 PROBE_SECONDS = 30
 
-# A version manager's shim can exist for a program that does not.
+# Each probe exits with _LACKING if the thing is absent. A version manager's shim can outlive its program.
 _HAS_PROGRAM = """found=$(command -v {0}) || exit 44
 case $found in */shims/*) {0} --version; case $? in 126|127) exit 44;; esac;; esac"""
 _HAS_MODULE = "import importlib.util, sys; sys.exit(0 if importlib.util.find_spec(sys.argv[1]) else 44)"
@@ -48,6 +48,7 @@ def _needed_steps(command: str) -> Iterator[Step]:
 
 
 def _is_the_cases_own(module: str, case: Case, tree: Iterable[str]) -> bool:
+    """Whether a module is the answer's, or one of the case's or the repository's files."""
     names = (name for name in (*case.check_files, *case.files, *tree) if module in name)
     own = {PurePosixPath(part).stem for name in names for part in name.split("/")}
     return module in {"answer", *own} or bool(re.search(rf"\b{re.escape(module)}(\.py|/)", case.prompt))
@@ -82,7 +83,7 @@ def why_not_runnable(shell: Shell, case: Case, command: str, tree: Collection[st
 
 
 def not_installed(command: str, ran: Ran) -> str | None:
-    """A program of the command that the output misses and that is not on the PATH."""
+    """A program of the command that its output complains of, and that is not on the PATH."""
     missed = (program for program in programs_of(command) if f"{program}: " in ran.output)
     return next((program for program in missed if not shutil.which(program)), None)
 
@@ -106,7 +107,7 @@ def missing_file_hint(command: str, files: Container[str], ran: Ran) -> str:
 def missing_package(
     case: Case, output: str, more: Collection[str] = (), tree: Collection[str] = ()
 ) -> str | None:
-    """A package that the output misses and that the case's files, or `more` tests, import."""
+    """Names a package that failed to import, if the case's files or `more` tests import it."""
     for name in dict.fromkeys(_NO_PACKAGE.findall(output)):
         module = re.escape(name)
         line = rf"""(?:from|import) +(?:[\w.]+, *)*{module}\b|.*(?:require\(|from |import )["']{module}["']"""

@@ -14,7 +14,6 @@ from reviewtui.checks.blocks import NoCodeError
 from reviewtui.checks.missing import missing_package
 from reviewtui.checks.trial import Run, Trial, code_for, in_folder, in_tree
 from reviewtui.records import GRADER, Baseline
-from reviewtui.sandbox.fresh_tree import bench_for
 from reviewtui.sandbox.git import Entries
 from reviewtui.sandbox.project import Project
 from reviewtui.sandbox.shell import Shell
@@ -43,7 +42,7 @@ def is_usable(run: Run) -> bool:
 def baseline_of(
     case: Case, check: Check, runs: Sequence[Run], before: Iterable[Run], is_fair: Callable[[str], bool]
 ) -> Baseline:
-    """From the reference's `runs`, and from those `before` the real change."""
+    """Sorts tests by how they end in the reference's `runs`, and in those `before` the real change."""
     seen = dict.fromkeys(name for run in runs for name in run.report or ())
     passed, skipped = (
         set.intersection(*(run.tests(state) for run in runs)) for state in ("passed", "skipped")
@@ -62,17 +61,21 @@ def baseline_of(
 
 
 def waiver_warning(case: Case, baselines: Collection[Baseline]) -> str:
+    """What is wrong with the case's `waive`, or nothing."""
     names = [name for each in baselines for name in (*each.tests, *each.red, *each.skipped)]
-    idle = [each for each in case.waive if names and not any(names_test(each, name) for name in names)]
+    unmatched = [each for each in case.waive if names and not any(names_test(each, name) for name in names)]
     if (own := [name for each in baselines for name in each.own]) and all(map(case.is_waived, own)):
         return "every test that needs the change is waived, so an answer that changes nothing passes."
-    return f"'waive' names no test with {listing(list(map(one_line, idle)), 3)}." if idle else ""
+    return f"'waive' names no test with {listing(list(map(one_line, unmatched)), 3)}." if unmatched else ""
 
 
 def fair_on(
     project: Project, untouched: Callable[[], Run], given: Collection[str] = ()
 ) -> Callable[[str], bool]:
-    """No answer can guess a test that the real change put in its source, so the base must have it too."""
+    """Tells whether a test may be asked of an answer.
+
+    No answer can guess a test that the real change put in its source, so such a test must pass `untouched`.
+    """
     passed = cache(lambda: untouched().tests("passed"))
     return lambda name: not is_inline(name, (*project.tests, *given)) or name in passed()
 
@@ -103,7 +106,7 @@ class Reference:
         return self._stored.get(key)
 
     def again(self, check: Check) -> Run | None:
-        """A run made now, which tells whether a failure is the answer's."""
+        """The reference's run on this machine today, which tells whether a failure is the answer's."""
         with self._lock:
             return self._again(check)
 
@@ -132,7 +135,7 @@ class Reference:
 
     def _in_tree(self, tree: Entries) -> Trial:
         assert self._project
-        return in_tree(bench_for(self._shell, self._project.git), self._project.git, tree)
+        return in_tree(self._shell, self._project.git, tree)
 
     def _run(self, check: Check) -> Run | None:
         """Of a reference with several versions, the first that passes is meant."""
@@ -148,9 +151,9 @@ class Reference:
         return self._in_tree(self._project.base.entries).run(check)
 
     def _measure(self, check: Check) -> tuple[Baseline | None, Run | None]:
-        """The list and the run that gave it. A run with no list is a reference that fails."""
+        """The baseline and the run that gave it. A run with no baseline means that the reference fails."""
         case, project, trials = self._case, self._project, self._trials(check)
-        if not (trials and trials[0].plan(check).runners and (run := self._run(check))):
+        if not (trials and trials[0].has_runner(check) and (run := self._run(check))):
             return None, None
         if run.report is None and trials[0].run(check, by_test=False).ran.exit_code == 0:
             self._cannot_report.add(check)

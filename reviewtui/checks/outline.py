@@ -43,6 +43,7 @@ def defined_name(code: str) -> str | None:
 
 
 def open_brackets(bare: str) -> int:
+    """How many more brackets it opens than it closes."""
     return sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))
 
 
@@ -60,10 +61,12 @@ class Part(NamedTuple):
 
 
 class Outline:
+    """Code in any language. `bare` is the code without comments and with its strings emptied."""
+
     def __init__(self, code: str, extension: str) -> None:
         self.code = textwrap.dedent(code) if code[:1] in " \t" else code
         self._noise = _HASH_NOISE if _HASH_LANGUAGE.fullmatch(extension) else _SLASH_NOISE
-        # In a shell, a string calls functions.
+        # In a shell, a string may call a function with $(…), so it is kept.
         self._reads_strings = extension.endswith("sh")
         self.bare = self._noise.sub(self._blanked, self.code)
 

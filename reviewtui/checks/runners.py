@@ -1,4 +1,4 @@
-"""The test runners whose results are read test by test, and how a command is made to report them."""
+"""Makes a command's test runners report on each test, and reads those reports."""
 
 import contextlib
 import json
@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from reviewtui.sandbox.shell_words import Step, steps_of
 from reviewtui.text import MB, as_object, objects
 
-# Reads what a test runner reports. The answer's code may have written it, so nothing in it is trusted.
+# Reading a report. The answer's code may have written it, so nothing in it is trusted.
 
 State = Literal["passed", "skipped", "failed"]
 _STATES: tuple[State, ...] = ("passed", "skipped", "failed")
@@ -46,7 +46,7 @@ def merged(tests: Iterable[Test]) -> Report:
 
 
 def numbered(tests: Iterable[Test]) -> Iterator[Test]:
-    """Different tests of one name, the best first, so that a red one cannot hide another."""
+    """Tells tests of one name apart by a number, passes first, so that a failure hides no pass."""
     seen = Counter[str]()
     for test in sorted(tests, key=lambda each: _STATES.index(each.state)):
         seen[test.name] += 1
@@ -170,7 +170,7 @@ def cargo(output: str) -> Iterator[Test]:
     return iter(tests.values())
 
 
-# The test runners whose results are read test by test, and how a command is made to report them.
+# Changing a command so that it reports.
 
 JUNIT = "{junit}"
 REPORT_NAME = ".report"
@@ -194,6 +194,10 @@ class Runner(NamedTuple):
     script: str = ""  # A pattern for a Python script that starts it.
     writes: str = ""  # The reports that it writes unasked.
     shows: Callable[[str], str] | None = None  # The output for a person.
+
+    @property
+    def reports_in_file(self) -> bool:
+        return self.read in (junit, jest)
 
 
 RUNNERS = {
@@ -268,7 +272,7 @@ class Plan:
                 continue
             is_diverted = bool(set(step.outputs) - {"1", "2"} or (following and following.after == "|"))
             runner, length = _runner_of(step, lambda name, at=folder: read(_path(at, name)))  # type: ignore[misc]
-            if runner and not (is_diverted and runner.read not in (junit, jest)):
+            if runner and (runner.reports_in_file or not is_diverted):
                 changes += _changes(step, runner, length, len(self.runners))
                 self.runners.append(runner)
             elif (script := _SCRIPT.match(" ".join(step.words))) and depth < _MAX_SCRIPT_DEPTH:
@@ -293,9 +297,8 @@ class Plan:
         for number, runner in enumerate(self.runners):
             name = f"{REPORT_NAME}-{number}" if "{file}" in runner.options else REPORT_NAME
             paths = folder.glob(runner.writes) if runner.writes else [folder.with_name("tmp") / name]
-            is_in_file = runner.read in (junit, jest)
             with contextlib.suppress(OSError, ValueError, LookupError, TypeError, ParseError, RecursionError):
-                for text in _texts(paths, folder.parent) if is_in_file else [output]:
+                for text in _texts(paths, folder.parent) if runner.reports_in_file else [output]:
                     found = runner.read(text.replace(f"{seen_as}/", ""))
                     # Python's runners name each test apart, and may report on one several times.
                     is_python = runner is RUNNERS["pytest"] or runner.read is unittest
@@ -349,7 +352,7 @@ def _changes(step: Step, runner: Runner, length: int, number: int) -> Iterator[t
 
 
 def _texts(paths: Iterable[Path], scratch: Path) -> Iterator[str]:
-    """A command may have left a link to one of the user's files, or a pipe, in a report's place."""
+    """Reads the reports. A link out of the folder, or a pipe, that the command left instead is skipped."""
     for path in sorted(map(Path.resolve, paths)):
         if path.is_relative_to(scratch.resolve()) and path.is_file() and path.stat().st_size <= MAX_REPORT:
             yield path.read_text("utf-8", "replace")

@@ -1,4 +1,7 @@
-"""Each way to make a solution of an answer's blocks. Their structure decides, never the words around them."""
+"""Chooses among an answer's code blocks, and joins them into each solution that it may mean.
+
+The structure of the code decides, never the words around it.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,8 +11,6 @@ from reviewtui.answers.blocks import Block, blocks_of
 from reviewtui.checks.outline import NAME, Outline, Part, open_brackets
 from reviewtui.text import listing
 
-# A block that may be the solution.
-
 _SESSION = re.compile(r"\s*(?:>>> |\$ |> |In \[\d+\]|Traceback |(?:Input|Output):)")
 _LAUNCH = re.compile(
     r"sudo |chmod |\./|(?:ba|z)?sh \S|source |pip3? |npm i|apt(?:-get)? |brew |python3? \S+\.py"
@@ -18,6 +19,8 @@ _ENTRY = re.compile(r"\A#!|\bmain\s*\(|__main__|\binput\(|\bstdin\b")
 
 
 class Candidate:
+    """A block that may be the solution, or a part of it."""
+
     def __init__(self, block: Block, extension: str) -> None:
         self.block, self.outline = block, Outline(block.code, extension)
         self.is_program = bool(_ENTRY.search(self.outline.bare))
@@ -31,7 +34,7 @@ class Candidate:
         return bool(_SESSION.match(self.block.code)) or all(map(_LAUNCH.match, lines))
 
     def is_fragment(self, longest: int) -> bool:
-        """Whether it is a sketch or was cut off, beside a rival of that size."""
+        """Whether it is a sketch or was cut off. `longest` is the size of the longest version."""
         if self.outline.is_sketch and self.size < longest:
             return True
         return not self.block.fence.closed and (
@@ -39,7 +42,7 @@ class Candidate:
         )
 
     def repeats(self, other: "Candidate") -> bool:
-        """Whether both hold the same definitions, and differ only in how they show them off."""
+        """Whether both hold the same definitions, and differ only in their examples."""
 
         def definitions(each: Candidate) -> list[list[str]]:
             return [part.text.split() for part in each.outline.parts if part.kind in ("definition", "import")]
@@ -53,7 +56,7 @@ def without(candidates: list[Candidate], unwanted: Callable[[Candidate], object]
     return [each for each in candidates if not unwanted(each)] or candidates
 
 
-# Puts a solution together with the helpers, constants and imports that other blocks hold.
+# Adding the helpers, constants and imports that other blocks hold.
 
 _IMPORT_WORDS = {"import", "from", "as", "const", "let", "var", "require", "use", "using", "include", "std"}
 # Such an import does not show which names it brings.
@@ -63,6 +66,8 @@ _COMES_FIRST = re.compile(r"\s*(?:#!|package|<\?php|from __future__)")
 
 
 class Loan(NamedTuple):
+    """A statement that the solution needs from another block."""
+
     source: Candidate
     part: Part
 
@@ -91,27 +96,27 @@ def loans_for(chosen: list[Candidate], others: list[Candidate]) -> list[Loan]:
     nearest = sorted(others, key=lambda each: (each.block.line > last, abs(each.block.line - last)))
     offers = _offers(nearest, own, bound)
     needs = [name for each in chosen for name in NAME.findall(each.outline.bare)]
-    loans: set[Loan] = set()
+    borrowed: set[Loan] = set()
     while needs:
-        if (name := needs.pop()) not in has and (loan := offers.get(name)):
-            loans.add(loan)
-            has |= loan.part.names
-            needs += sorted(loan.part.uses) if loan.part.kind != "import" else []
-    lenders = {loan.source for loan in loans}
+        if (name := needs.pop()) not in has and (found := offers.get(name)):
+            borrowed.add(found)
+            has |= found.part.names
+            needs += sorted(found.part.uses) if found.part.kind != "import" else []
+    sources = {each.source for each in borrowed}
     for each in others:
         parts = each.outline.parts
-        if each in lenders or (each.block.line < last and all(part.kind == "import" for part in parts)):
-            loans |= {
+        if each in sources or (each.block.line < last and all(part.kind == "import" for part in parts)):
+            borrowed |= {
                 Loan(each, part)
                 for part in parts
                 if part.kind == "import" and _OPAQUE_IMPORT.match(part.bare)
             }
         if len(parts) == 1 and _EXPORT.match(parts[0].bare) and parts[0].uses & own:
-            loans.add(Loan(each, parts[0]))
-    return [Loan(each, part) for each in others for part in each.outline.parts if (each, part) in loans]
+            borrowed.add(Loan(each, parts[0]))
+    return [Loan(each, part) for each in others for part in each.outline.parts if (each, part) in borrowed]
 
 
-def assembled(chosen: list[Candidate], owners: Mapping[str, Candidate], loans: list[Loan]) -> str:
+def assembled(chosen: list[Candidate], owners: Mapping[str, Candidate], borrowed: list[Loan]) -> str:
     """One file: imports, helpers, then the chosen blocks without what another one's version replaces."""
     own = {name for each in chosen for name in each.defines}
     parts = [
@@ -120,7 +125,7 @@ def assembled(chosen: list[Candidate], owners: Mapping[str, Candidate], loans: l
         for part in each.outline.parts
         if part.kind == "import" or all(owners.get(name, each) is each for name in part.names)
     ]
-    lent = [loan.part for loan in loans]
+    added = [each.part for each in borrowed]
 
     def builds_on_solution(part: Part) -> bool:
         """Whether it is an export, or a class whose base the solution defines."""
@@ -129,15 +134,18 @@ def assembled(chosen: list[Candidate], owners: Mapping[str, Candidate], loans: l
             heading.startswith("class") and bool(own & set(NAME.findall(heading)))
         )
 
-    imports = {part.text.strip(): part for part in (*parts, *lent) if part.kind == "import"}.values()
-    before = [part for part in lent if not builds_on_solution(part)]
-    body = [part for part in (*before, *parts, *filter(builds_on_solution, lent)) if part.kind != "import"]
+    imports = {part.text.strip(): part for part in (*parts, *added) if part.kind == "import"}.values()
+    before = [part for part in added if not builds_on_solution(part)]
+    body = [part for part in (*before, *parts, *filter(builds_on_solution, added)) if part.kind != "import"]
     head = sorted(imports, key=lambda part: not _COMES_FIRST.match(part.bare))
     return "".join(part.text for part in head) + "".join(f"\n{part.text}" for part in body)
 
 
 def leniently(code: str, extension: str, given: Iterable[str], wanted: set[str]) -> str | None:
-    """The code as a person would take it: without its examples, and beside the code that it was given."""
+    """The code without its examples, and with what it needs of the prompt's code, `given`.
+
+    None if that changes nothing.
+    """
     outline = Outline(code, extension)
     if not (own := outline.names("definition")) & wanted:
         return None
@@ -150,13 +158,13 @@ def leniently(code: str, extension: str, given: Iterable[str], wanted: set[str])
             kept.append(part)
     lacking = {*wanted, *NAME.findall(outline.bare)} - own - outline.names("import") - _IMPORT_WORDS
     offered = [part for text in given for part in Outline(text, extension).parts]
-    lent = [part for part in offered if part.kind in ("import", "definition") and part.names & lacking]
-    return "".join(part.text for part in (*lent, *kept)) if lent or len(kept) < len(outline.parts) else None
+    added = [part for part in offered if part.kind in ("import", "definition") and part.names & lacking]
+    return "".join(part.text for part in (*added, *kept)) if added or len(kept) < len(outline.parts) else None
 
 
-# Each way to make a solution of an answer's blocks. Their structure decides, never the words around them.
+# Choosing the blocks.
 
-# Blocks are compared in pairs. Of an answer that has more, the first and the last are read.
+# Blocks are compared in pairs, which is slow. Of more than this, only the first and the last are read.
 MAX_BLOCKS = 200
 
 
@@ -166,10 +174,10 @@ class Solution(NamedTuple):
     why: str
 
 
-def _versions(rivals: list[Candidate]) -> list[Candidate]:
+def _versions(alternatives: list[Candidate]) -> list[Candidate]:
     """Of blocks that do the same job, those that are whole and that differ."""
-    longest = max(each.size for each in rivals)
-    whole = without(rivals, lambda each: each.is_fragment(longest))
+    longest = max(each.size for each in alternatives)
+    whole = without(alternatives, lambda each: each.is_fragment(longest))
     # An example that repeats the solution adds only ways to fail.
     return [each for at, each in enumerate(whole) if not any(map(each.repeats, whole[:at]))]
 
@@ -179,10 +187,10 @@ def _owners(candidates: list[Candidate], names: set[str]) -> list[dict[str, Cand
     methods = {each: len(each.outline.members & names - each.defines) for each in candidates}
     versions = {}
     for name in sorted(names & {name for each in candidates for name in each.defines}):
-        rivals = [each for each in candidates if name in each.defines]
+        alternatives = [each for each in candidates if name in each.defines]
         # A class without the methods that are wanted is a step on the way.
-        most = max(methods[each] for each in rivals)
-        versions[name] = _versions([each for each in rivals if methods[each] == most])
+        most = max(methods[each] for each in alternatives)
+        versions[name] = _versions([each for each in alternatives if methods[each] == most])
     states = [{name: own[0] for name, own in versions.items()}] if versions else []
     for each in candidates if versions else ():
         owners, last = set(states[-1].values()), max(one.block.line for one in states[-1].values())
@@ -242,11 +250,11 @@ def solutions_of(blocks: Sequence[Block], extension: str, prompt: str, wanted: s
     candidates = without(everything, lambda each: f"\n{each.outline.essence}\n" in quoted)
 
     def solution(chosen: list[Candidate], owners: dict[str, Candidate], why: str) -> Solution:
-        loans = loans_for(chosen, [each for each in everything if each not in chosen])
+        borrowed = loans_for(chosen, [each for each in everything if each not in chosen])
         why += "; another repeats the prompt's code" * (len(candidates) < len(everything))
-        why += "; what it uses from other blocks is added" * bool(loans)
-        code = assembled(chosen, owners, loans) if loans or len(chosen) > 1 else chosen[0].outline.code
-        used = {*chosen, *(loan.source for loan in loans)}
+        why += "; what it uses from other blocks is added" * bool(borrowed)
+        code = assembled(chosen, owners, borrowed) if borrowed or len(chosen) > 1 else chosen[0].outline.code
+        used = {*chosen, *(each.source for each in borrowed)}
         return Solution(code, [each.block for each in everything if each in used], why)
 
     mentioned = set(re.findall(r"\b(\w++)[(`]", prompt)) - {"main"}

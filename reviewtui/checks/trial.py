@@ -12,7 +12,7 @@ from typing import NamedTuple
 from reviewtui.cases.model import Case, Check
 from reviewtui.checks.blocks import Files, answer_files
 from reviewtui.checks.runners import JUNIT, REPORT_NAME, Plan, Report, State
-from reviewtui.sandbox.fresh_tree import Bench
+from reviewtui.sandbox.fresh_tree import bench_for
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git
 from reviewtui.sandbox.limits import Ran, shortened
 from reviewtui.sandbox.process import scratch_folder
@@ -34,6 +34,8 @@ class Run(NamedTuple):
 
 @dataclass
 class Trial:
+    """One set of files. Each command runs on a fresh copy of them."""
+
     shell: Shell
     files: Collection[str]
     read: Callable[[str], str]
@@ -43,8 +45,8 @@ class Trial:
     added: dict[str, str] = field(default_factory=dict)  # and the lines that are new in each.
     rewrites_tests: bool = False  # Those inside a source file, which cannot be dropped.
 
-    def plan(self, check: Check) -> Plan:
-        return Plan(check.value, self.read)
+    def has_runner(self, check: Check) -> bool:
+        return bool(Plan(check.value, self.read).runners)
 
     def run(self, check: Check, *, by_test: bool = True) -> Run:
         plan = Plan(check.value, self.read if by_test else None)
@@ -69,7 +71,7 @@ class Trial:
 
 
 def _with_safe_names(report: Report) -> Report:
-    """A test's name may hold its parameters, and is stored. Of two that become one, a failure stands."""
+    """Blanks secrets in the tests' names, which are stored. If two names become one, a failure wins."""
     if not (secrets := values_in("\n".join(report))):
         return report
     failures_last = sorted(report.items(), key=lambda each: each[1].state != "passed")
@@ -94,14 +96,16 @@ def in_folder(shell: Shell, case: Case, code: Files) -> Trial:
     return Trial(shell, files, lambda name: files.get(name, ""), opened, written, written)
 
 
-def in_tree(bench: Bench, git: Git, tree: Entries) -> Trial:
+def in_tree(shell: Shell, git: Git, tree: Entries) -> Trial:
+    trees = bench_for(shell, git)
+
     def read(name: str) -> str:
         is_file = name in tree and tree[name].mode in (FILE, PROGRAM)
         return next(git.contents([tree[name]])).decode(errors="replace") if is_file else ""
 
     @contextmanager
     def opened(more: Mapping[str, str]) -> Iterator[tuple[Path, int]]:
-        with bench.tree(tree | text_entries(more)) as checkout:
+        with trees.tree(tree | text_entries(more)) as checkout:
             yield checkout.folder, checkout.size
 
-    return Trial(bench.shell, tree, read, opened)
+    return Trial(trees.shell, tree, read, opened)

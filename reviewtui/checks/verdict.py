@@ -33,7 +33,7 @@ class Verdict(Struct, frozen=True):
 
 
 def in_doubt(verdict: Verdict, what: str, doubt: str) -> Verdict:
-    """A result that would be the opposite one if `doubt` held."""
+    """Makes a verdict `unsure`: `what` is the reading that gave it, and `doubt` gives the opposite."""
     readings = (verdict.as_reading(what), Reading(doubt, verdict.status != "passed"))
     return replace(
         verdict, status="unsure", output="", cause=None, readings=readings, rests_on_tests=False, edit=""

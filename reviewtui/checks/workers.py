@@ -67,6 +67,7 @@ def _ask(check: Check, request: dict[str, Any]) -> Verdict:
         started = True
         verdict = msgspec.convert(json.loads(child.receive(seconds)), Verdict)
         reusable = True
+        return verdict
     except (OSError, ValueError) as error:
         if child.interrupted:
             return Verdict("not_run", "The check was interrupted.")
@@ -80,16 +81,14 @@ def _ask(check: Check, request: dict[str, Any]) -> Verdict:
                 _idle.append(child)
             else:
                 child.end()
-    return verdict
 
 
 def run_built_in(check: Check, text: str, case: Case | None = None, *, is_cut_off: bool = False) -> Verdict:
     asked = "\n".join((case.prompt, *case.follow_ups)) if case else ""
     reply = {"text": text, "prompt": asked, "is_cut_off": is_cut_off}
     verdict = _ask(check, {"reply": reply, "unit": case and case.unit_beside(check)})
-    return (
-        replace(verdict, basis=case.basis_of(check)) if case and check.kind in ("number", "unit") else verdict
-    )
+    has_basis = check.kind in ("number", "unit")
+    return replace(verdict, basis=case.basis_of(check)) if case and has_basis else verdict
 
 
 def validate(check: Check) -> Verdict:

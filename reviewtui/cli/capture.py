@@ -1,3 +1,5 @@
+"""`capture`: cases from a pasted prompt, from commits, or from chats."""
+
 import contextlib
 import itertools
 import os
@@ -9,7 +11,6 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from reviewtui.answers.edits.roles import matches
 from reviewtui.capture.chats.drafts import Drafts, remarks_on
 from reviewtui.capture.chats.history import READERS, ChatHistory, Prompt
 from reviewtui.capture.commits import DIAGNOSE, HEADING, Draft, Repository
@@ -35,128 +36,7 @@ from reviewtui.store.workspace import Workspace
 from reviewtui.text import MB, count, listing
 from reviewtui.ui.review.queue import Selection
 
-# `capture --test`: the commits that their own tests prove.
-
-_LINES_SHOWN = 25
-_CHARACTERS_PER_TOKEN = 3.5  # Code is denser than prose.
-_REMEDIES = {
-    FAIL_BOTH: "When all fail, the environment is at fault. The tests run with no network, and see only the "
-    "clone's own .venv or node_modules and the programs on your PATH.",
-    PASS_BEFORE: "See that the command runs the commit's tests, and on the code in the current folder.",
-}
-
-
-def path_from(workspace: Path, clone: Path) -> str:
-    """A relative path for a clone nearby, which then holds for a colleague too."""
-    with contextlib.suppress(ValueError):
-        relative = Path(os.path.relpath(clone, workspace))
-        if relative.parts.count("..") <= 2:
-            return relative.as_posix()
-    return str(clone)
-
-
-def mine(
-    workspace: Workspace,
-    repository: Repository,
-    revision: str,
-    recipe: Recipe,
-    limit: int | None,
-    agreed: Consent,
-    create: Callable[[Case], Case],
-) -> int:
-    """Makes the cases, says what became of the other commits, and returns the exit code."""
-    history, command = CommitHistory(repository, revision), recipe.command_for([])
-    allowed = permit(workspace.root, agreed, [command])
-    if allowed.shell is None:
-        refusal = allowed.refusals[command].replace("reviewtui check", "reviewtui capture")
-        say(f"The tests did not run. {refusal}")
-        return 1
-    bench = bench_for(allowed.shell, repository.git)
-    newest = snapshot(repository.git, history.commits[0]).paths
-    if reason := why_not_runnable(bench.shell, Case("", "", ""), command, newest):
-        say(f"The tests did not run: {reason}\nInstall it in the clone, or activate its environment.")
-        return 1
-    known = {
-        case.repo.fix: case
-        for case in workspace.cases.values()
-        if case.repo and case.prompt.startswith(DIAGNOSE) == (recipe.ask == "diagnose")
-    }
-    made, earlier = list[Case](), list[Case]()
-    reasons, examples = Counter[str](), dict[str, tuple[str, UnprovenError]]()
-    outcomes = Miner(repository, bench, recipe, known).outcomes(history)
-    with contextlib.closing(outcomes), meters({"Commits": len(history.commits)}) as advance:
-        for commit, outcome in outcomes:
-            if isinstance(outcome, Draft):
-                workspace.store.append(create(outcome.case).ids, outcome.baselines)
-                made.append(outcome.case)
-                for remark in outcome.remarks:
-                    say(f"{commit[:7]}: {remark}")
-            else:
-                reasons[outcome.reason] += 1
-                if outcome.remark:
-                    say(f"{commit[:7]}: {outcome.remark}")
-                examples.setdefault(outcome.reason, (commit, outcome))
-                if outcome.reason == KNOWN:
-                    earlier.append(known[commit])
-            advance("Commits", count(len(made), "case"))
-            if len(made) + len(earlier) == limit:
-                break
-    tried = count(len(made) + reasons.total(), "commit")
-    say(f"{count(len(made), 'new case')} from {tried}.{' The others:' * bool(reasons)}")
-    for reason, number in reasons.most_common():
-        said = _of_one(reason) if number == 1 else reason
-        say(f"{number:>6,} {said}" + (f", such as {examples[reason][0][:7]}" if reason != KNOWN else ""))
-    if recipe.criteria:
-        _give_criteria(workspace, earlier, recipe.criteria)
-    if made:
-        longest = max(len(case.prompt) for case in made) / _CHARACTERS_PER_TOKEN
-        if longest >= 1000:
-            say(f"The longest prompt has about {round(longest, -3):,.0f} tokens, which must fit the model.")
-    if made or earlier:
-        say("Next: read the prompts, then 'reviewtui run MODEL'.")
-        return 0
-    _explain([examples[reason] for reason, _ in reasons.most_common() if examples[reason][1].output])
-    return 1
-
-
-def _give_criteria(workspace: Workspace, cases: list[Case], texts: tuple[str, ...]) -> None:
-    """Adds the criteria to earlier cases that have none. A case with its own stays as its owner left it."""
-    given = 0
-    for case in (each for each in cases if not each.by_eye):
-        try:
-            for text in texts:
-                workspace.amend([amend.added(workspace.root, case, text)])
-                case = replace(case, by_eye=(*case.criteria, Criterion(text)))
-            given += 1
-        except UserError as error:
-            say(error.title)
-    if given:
-        say(f"Added --by-eye to {count(given, 'earlier case')}. Answers there wait for your marks.")
-    if own := [each.id for each in cases if each.by_eye and set(texts) - {one.text for one in each.by_eye}]:
-        say(f"Left with their own criteria: {listing(own)}. Press + in the review to add one.")
-
-
-def _of_one(reason: str) -> str:
-    """A reason that is worded for several commits, as it is said of one."""
-    verb, rest = reason.split(" ", 1)
-    for several, one in (("their", "its"), ("cases", "a case"), ("merges", "a merge")):
-        rest = rest.replace(several, one)
-    return f"{ {'are': 'is', 'have': 'has', 'pass': 'passes'}.get(verb, verb + 's') } {rest}"
-
-
-def _explain(tried: list[tuple[str, UnprovenError]]) -> None:
-    if not tried:
-        say("No commit changes both a test and the source. Try a longer range.")
-        return
-    commit, error = next((each for each in tried if each[1].reason == FAIL_BOTH), tried[0])
-    say(f"\nAt {commit[:7]}{f', {error.command!r} said' if error.command else ''}:")
-    for line in error.output.rstrip().splitlines()[-_LINES_SHOWN:]:
-        say(f"    {line}")
-    if remedy := _REMEDIES.get(error.reason):
-        say(remedy)
-
-
-# A prompt grows when it is indented in its file.
+# Well under a case file's limit, since a prompt grows when it is indented there.
 MAX_PASTED = MAX_CASE_BYTES // 5
 
 
@@ -219,8 +99,6 @@ def capture(
         given = {"--git": revision, "--id": case_id, **for_git}
         if flag := next((flag for flag, value in given.items() if value), None):
             raise click.UsageError(f"{flag} does not go with --chats.")
-        pass
-
         return capture_chats(workspace, chats, category, criteria, limit)
     if revision is None:
         if flag := next((flag for flag, value in {**for_git, "--limit": limit}.items() if value), None):
@@ -269,15 +147,11 @@ def _draft(
     limit: int | None,
 ) -> int:
     """Drafts each commit, with no check."""
-
-    def shows(path: str) -> bool:
-        return (not recipe.paths or matches(path, recipe.paths)) and not matches(path, recipe.excluded)
-
     commits, made, left_out = repository.commits(revision), 0, False
     for commit in reversed(commits) if limit else commits:
         try:
             case, remarks, _ = repository.draft(
-                commit, recipe.category, in_range=".." in revision, shows=shows
+                commit, recipe.category, in_range=".." in revision, shows=recipe.allows
             )
             _create(workspace, _with_criteria(replace(case, id=case_id or case.id), recipe.criteria))
             made += 1
@@ -328,6 +202,128 @@ def _id_for(workspace: Workspace, prompt: str) -> str:
     # The same prompt again gets the same id, and is then refused.
     ids = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
     return next(each for each in ids if each not in taken or taken[each].prompt == prompt)
+
+
+# `capture --test`: the commits that their own tests prove.
+
+_LINES_SHOWN = 25
+_CHARACTERS_PER_TOKEN = 3.5  # Code is denser than prose.
+_REMEDIES = {
+    FAIL_BOTH: "When all fail, the environment is at fault. The tests run with no network, and see only the "
+    "clone's own .venv or node_modules and the programs on your PATH.",
+    PASS_BEFORE: "See that the command runs the commit's tests, and on the code in the current folder.",
+}
+
+
+def path_from(workspace: Path, clone: Path) -> str:
+    """The clone's path to store. One nearby is relative, so that it holds for a colleague too."""
+    with contextlib.suppress(ValueError):
+        relative = Path(os.path.relpath(clone, workspace))
+        if relative.parts.count("..") <= 2:
+            return relative.as_posix()
+    return str(clone)
+
+
+def mine(
+    workspace: Workspace,
+    repository: Repository,
+    revision: str,
+    recipe: Recipe,
+    limit: int | None,
+    agreed: Consent,
+    create: Callable[[Case], Case],
+) -> int:
+    """Makes the cases, says what became of the other commits, and returns the exit code."""
+    history, command = CommitHistory(repository, revision), recipe.command_for([])
+    allowed = permit(workspace.root, agreed, [command])
+    if allowed.shell is None:
+        refusal = allowed.refusals[command].replace("reviewtui check", "reviewtui capture")
+        say(f"The tests did not run. {refusal}")
+        return 1
+    shell = bench_for(allowed.shell, repository.git).shell
+    newest = snapshot(repository.git, history.commits[0]).paths
+    if reason := why_not_runnable(shell, Case("", "", ""), command, newest):
+        say(f"The tests did not run: {reason}\nInstall it in the clone, or activate its environment.")
+        return 1
+    known = {
+        case.repo.fix: case
+        for case in workspace.cases.values()
+        if case.repo and case.prompt.startswith(DIAGNOSE) == (recipe.ask == "diagnose")
+    }
+    made, earlier = list[Case](), list[Case]()
+    reasons, examples = Counter[str](), dict[str, tuple[str, UnprovenError]]()
+    outcomes = Miner(repository, allowed.shell, recipe, known).outcomes(history)
+    with contextlib.closing(outcomes), meters({"Commits": len(history.commits)}) as advance:
+        for commit, outcome in outcomes:
+            if isinstance(outcome, Draft):
+                workspace.store.append(create(outcome.case).ids, outcome.baselines)
+                made.append(outcome.case)
+                for remark in outcome.remarks:
+                    say(f"{commit[:7]}: {remark}")
+            else:
+                reasons[outcome.reason] += 1
+                if outcome.remark:
+                    say(f"{commit[:7]}: {outcome.remark}")
+                examples.setdefault(outcome.reason, (commit, outcome))
+                if outcome.reason == KNOWN:
+                    earlier.append(known[commit])
+            advance("Commits", count(len(made), "case"))
+            if len(made) + len(earlier) == limit:
+                break
+    tried = count(len(made) + reasons.total(), "commit")
+    say(f"{count(len(made), 'new case')} from {tried}.{' The others:' * bool(reasons)}")
+    for reason, number in reasons.most_common():
+        said = _in_singular(reason) if number == 1 else reason
+        say(f"{number:>6,} {said}" + (f", such as {examples[reason][0][:7]}" if reason != KNOWN else ""))
+    if recipe.criteria:
+        _add_criteria(workspace, earlier, recipe.criteria)
+    if made:
+        longest = max(len(case.prompt) for case in made) / _CHARACTERS_PER_TOKEN
+        if longest >= 1000:
+            say(f"The longest prompt has about {round(longest, -3):,.0f} tokens, which must fit the model.")
+    if made or earlier:
+        say("Next: read the prompts, then 'reviewtui run MODEL'.")
+        return 0
+    _explain([examples[reason] for reason, _ in reasons.most_common() if examples[reason][1].output])
+    return 1
+
+
+def _add_criteria(workspace: Workspace, cases: list[Case], texts: tuple[str, ...]) -> None:
+    """Adds the criteria to earlier cases that have none. A case with its own stays as its owner left it."""
+    given = 0
+    for case in (each for each in cases if not each.by_eye):
+        try:
+            for text in texts:
+                workspace.amend([amend.added(workspace.root, case, text)])
+                case = replace(case, by_eye=(*case.criteria, Criterion(text)))
+            given += 1
+        except UserError as error:
+            say(error.title)
+    if given:
+        say(f"Added --by-eye to {count(given, 'earlier case')}. Answers there wait for your marks.")
+    if own := [each.id for each in cases if each.by_eye and set(texts) - {one.text for one in each.by_eye}]:
+        say(f"Left with their own criteria: {listing(own)}. Press + in the review to add one.")
+
+
+def _in_singular(reason: str) -> str:
+    """A reason that is worded for several commits, as it is said of one."""
+    verb, rest = reason.split(" ", 1)
+    for several, one in (("their", "its"), ("cases", "a case"), ("merges", "a merge")):
+        rest = rest.replace(several, one)
+    return f"{ {'are': 'is', 'have': 'has', 'pass': 'passes'}.get(verb, verb + 's') } {rest}"
+
+
+def _explain(tried: list[tuple[str, UnprovenError]]) -> None:
+    """Says why no commit became a case, with the output of one of them."""
+    if not tried:
+        say("No commit changes both a test and the source. Try a longer range.")
+        return
+    commit, error = next((each for each in tried if each[1].reason == FAIL_BOTH), tried[0])
+    say(f"\nAt {commit[:7]}{f', {error.command!r} said' if error.command else ''}:")
+    for line in error.output.rstrip().splitlines()[-_LINES_SHOWN:]:
+        say(f"    {line}")
+    if remedy := _REMEDIES.get(error.reason):
+        say(remedy)
 
 
 # `capture --chats`: drafts from what the user really asked.
@@ -398,6 +394,7 @@ def _report(history: ChatHistory, path: Path) -> None:
 
 
 def _ticked(workspace: Workspace, prompts: list[Prompt], ticked: int) -> list[Prompt]:
+    """The prompts that the user chooses on a screen, where the first `ticked` start as chosen."""
     from reviewtui.ui.app import ReviewApp
     from reviewtui.ui.screens.chat_prompts import ChatPrompts
 

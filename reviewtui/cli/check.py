@@ -1,3 +1,5 @@
+"""`check`, and the options and steps of every other command that runs checks."""
+
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -16,8 +18,6 @@ from reviewtui.sandbox.project import named_clones
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, one_line
-
-# Running checks, for every command that does.
 
 no_sandbox_option = click.option(
     "--no-sandbox", is_flag=True, help="Run commands with your own rights, outside bubblewrap."
@@ -75,7 +75,7 @@ def find_suspects(
 
 
 def run_checks(workspace: Workspace, jobs: Sequence[Job], agreed: Consent, *, again: bool = False) -> int:
-    """Runs the jobs, and returns how many ran. A count of passes would be a score across categories."""
+    """Runs the jobs, and returns how many checks ran. Passes are not counted: that would mix categories."""
     checker = Checker(workspace, permit_for(workspace, agreed, jobs), again=again)
     ran, causes, hints = 0, Counter[str](), dict[str, str]()
     for job, verdicts in tracked("Checking", checker.run(jobs), len(jobs)):
@@ -102,17 +102,15 @@ def check(place: Place, again: bool, no_sandbox: bool, trust_commands: bool) -> 
     """Run the checks that have no current result, and look for suspects."""
     workspace = place.workspace()
     agreed = consent(no_sandbox, trust_commands)
-    ask_about_clones(workspace, agreed, workspace.cases_in(None))
-    checked = (
-        workspace.evidence(case, ("answers", "checks")) for case in workspace.cases_in(None) if case.checks
-    )
+    cases = workspace.cases_in(None)
+    ask_about_clones(workspace, agreed, cases)
+    checked = (workspace.evidence(case, ("answers", "checks")) for case in cases if case.checks)
     jobs = [job for each in checked for job in jobs_for(each, each.answers.values(), again=again)]
     if jobs:
         ran = run_checks(workspace, jobs, agreed, again=again)
         show(f"Ran {count(ran, 'check')}.")
     else:
         show("No check is waiting to run.")
-    cases = workspace.cases_in(None)
     find_suspects(
         workspace, (workspace.evidence(case, ["answers"]) for case in cases), len(cases), again=again
     )

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from reviewtui.cases.model import Case, Check
-from reviewtui.checks.grading import ENDED_EARLY
+from reviewtui.checks.early_exit import ENDED_EARLY
 from reviewtui.sandbox.shell import Shell
 from tests.checks.commands import run_command
 from tests.support import REPOSITORY, SHARED_DATA, needs_sandbox, needs_shared_data, run

@@ -1,4 +1,4 @@
-"""`choice`."""
+"""The check `choice`: which options an answer chooses, and whether they are the expected ones."""
 
 import re
 from itertools import pairwise
@@ -10,7 +10,7 @@ from reviewtui.checks.builtin.json_field import read_field
 from reviewtui.checks.builtin.notation import plain, stated
 from reviewtui.checks.builtin.passages import LABEL, doubt_about, lines_of
 
-# Which options a reply may have chosen. Marks and position decide, never the expected letter.
+# Finding the chosen options. Marks and position decide, never the expected letter.
 
 MAX_LENGTH = 30_000  # Of a longer answer, only the end is read.
 _NEAR = 200
@@ -76,6 +76,7 @@ def _sentence(found: re.Match[str]) -> tuple[str, str]:
 
 
 def _choices(found: re.Match[str], *, is_marked: bool = False, is_last: bool = False) -> list[Choice]:
+    """The choice that a match stands for. "A or B" gives one for each letter."""
     (before, after), letters = _sentence(found), _letters(found)
     sentence = f"{before}{found['letters']}{after}".replace("\x04", "")
     # An option's own text follows its letter, and may hold any word.
@@ -99,8 +100,8 @@ def _is_plain(found: re.Match[str]) -> bool:
     return bool(_PLAINLY.search(found["letters"]) or (is_at_an_end and re.match("[A-J]", found["letters"])))
 
 
-def _rivals(last: re.Match[str], mentions: list[re.Match[str]]) -> list[re.Match[str]]:
-    """The options after the chosen one that compete with it. To go through all the others is not to."""
+def _competing(last: re.Match[str], mentions: list[re.Match[str]]) -> list[re.Match[str]]:
+    """The options named after the chosen one that compete with it. A review of all the others does not."""
     later = [each for each in mentions if each.start() >= last.end() and not _letters(each) <= _letters(last)]
     end = last.end() + len(_sentence(last)[1])
     beside = [
@@ -140,11 +141,8 @@ def choices_in(answer: str, options: str, *, several: bool) -> tuple[list[Choice
     heads = {a.start("letters") for a, b in pairwise(openings) if "A" in _letters(a) and "B" in _letters(b)}
     marks = [each for each in marks if each.start("letters") not in heads]  # "The answers are:" above a list.
     # Beside a box or a label, a letter alone on a line in the middle is a heading.
-    marks = (
-        [each for each in marks if each["mark"] or not each.start() or each is marks[-1]]
-        if any(each["mark"] for each in marks)
-        else marks
-    )
+    if any(each["mark"] for each in marks):
+        marks = [each for each in marks if each["mark"] or not each.start() or each is marks[-1]]
     chosen = marks or _unmarked(text, mentions, openings)
     likely = [
         one for each in chosen for one in _choices(each, is_marked=bool(marks), is_last=each is chosen[-1])
@@ -153,12 +151,10 @@ def choices_in(answer: str, options: str, *, several: bool) -> tuple[list[Choice
         # Before a question of the reply's own, an answer may have been given with no mark.
         asked = text.rfind("\n", 0, max(0, text.find("?", 0, marks[0].start())))
         early = [each for each in mentions if asked - _NEAR < each.start() < asked and _is_plain(each)]
-        likely += [one for each in (*early[-1:], *_rivals(marks[-1], mentions)) for one in _choices(each)]
+        likely += [one for each in (*early[-1:], *_competing(marks[-1], mentions)) for one in _choices(each)]
         is_taken_back = any(each.doubt for each in likely)
-        mentions, openings = (
-            [each for each in mentions if is_taken_back and each.start() > marks[-1].start()],
-            [],
-        )
+        mentions = [each for each in mentions if is_taken_back and each.start() > marks[-1].start()]
+        openings = []
     less = [one for each in mentions[-12:] + openings for one in _choices(each)]
     # "B is correct. D is too" may be one choice of both.
     for pool in (likely, less[:], less[-2:]) if several else ():
@@ -168,7 +164,7 @@ def choices_in(answer: str, options: str, *, several: bool) -> tuple[list[Choice
     return likely, [one for each in ends for one in _choices(each)] + less
 
 
-# `choice`.
+# Comparing them with the expected ones.
 
 # A longer reply with no letter may have chosen in words, which only a person can tell.
 FEW_WORDS = 15
@@ -203,9 +199,7 @@ def prepare(check: Check, unit: str | None) -> Judge:
     expected = _expected_letters(check.value)
 
     def judge(reply: Reply) -> Readings:
-        text, _, where = (
-            read_field(reply.text, check.field) if check.field else (reply.text, "", "the answer")
-        )
+        text, _, where = read_field(reply.text, check.field)
         options = _options(reply.prompt)
         letters = "".join({*(options or "ABCDEFGH"), *expected})
         likely, less = choices_in(text, letters, several=len(expected) > 1)
@@ -213,11 +207,8 @@ def prepare(check: Check, unit: str | None) -> Judge:
         def read(choice: Choice) -> tuple[str, Finding]:
             passed, what = choice.letters == expected, _listed(choice.letters)
             said = f"Read {what} from {where}: {quoted(choice.sentence, 200)}."
-            return what, Finding(
-                passed,
-                f"{said}\nThat is {'' if passed else 'not '}{_listed(expected)}.",
-                choice.doubt * passed,
-            )
+            output = f"{said}\nThat is {'' if passed else 'not '}{_listed(expected)}."
+            return what, Finding(passed, output, choice.doubt * passed)
 
         found = [read(each) for each in {each.letters: each for each in likely}.values()]
         if any(finding.passed for _, finding in found):
@@ -226,12 +217,8 @@ def prepare(check: Check, unit: str | None) -> Judge:
         if not likely and (
             len(_WORD.findall(text)) > FEW_WORDS or (wanted and f" {wanted} " in f" {_bare(text[-1000:])} ")
         ):
-            return [
-                (
-                    "no letter",
-                    Finding(False, "It gives no option's letter.", f"{_listed(expected)}, in words"),
-                )
-            ]
+            doubt = f"{_listed(expected)}, in words"
+            return [("no letter", Finding(False, "It gives no option's letter.", doubt))]
         found = found or [("nothing", Finding(False, f"Nothing to read: {where} ends on no option."))]
         return found + [read(each) for each in less if each.letters == expected][-1:]
 

@@ -1,4 +1,4 @@
-"""`expression`."""
+"""The check `expression`: whether an answer's formula, equation or list of values equals the expected one."""
 
 import random
 import re
@@ -35,6 +35,7 @@ from reviewtui.checks.builtin.passages import (
 )
 from reviewtui.checks.builtin.shapes import (
     NAME,
+    SIGN_SPELLINGS,
     Matcher,
     Shape,
     infinite,
@@ -60,7 +61,9 @@ _SIMPLIFICATIONS = (
 )
 
 
-def _points(symbols: list[Any]) -> Iterator[dict[Any, Any]]:
+def _points(given: Any, expected: Any) -> Iterator[dict[Any, Any]]:
+    """Values for the symbols of both formulas, the same on every call."""
+    symbols = sorted(given.free_symbols | expected.free_symbols, key=str)
     chance = random.Random(0)
     for trial in range(TRIALS if symbols else 1):
         largest = (300, 99, 2000)[trial % 3]
@@ -78,7 +81,7 @@ def _at(formula: Any, point: dict[Any, Any]) -> Any:
 def compare(given: Any, expected: Any) -> Finding:
     if given == expected:
         return Finding(True, "")
-    for point in _points(sorted(given.free_symbols | expected.free_symbols, key=str)):
+    for point in _points(given, expected):
         one, other = _at(given, point), _at(expected, point)
         if one is None or other is None:
             continue
@@ -93,7 +96,7 @@ def compare(given: Any, expected: Any) -> Finding:
 
 
 def signed_in_abs(given: Any, expected: Any) -> tuple[Any, Any]:
-    """Two formulas in signed symbols, with all made positive but those in the expected one's `abs`."""
+    """Makes the symbols of both formulas positive, except those inside an `abs` of the expected one."""
     signed = {symbol for part in expected.atoms(sympy.Abs) for symbol in part.free_symbols}
     others = (given.free_symbols | expected.free_symbols) - signed
     positive = {symbol: sympy.Symbol(symbol.name, positive=True) for symbol in others}
@@ -102,7 +105,7 @@ def signed_in_abs(given: Any, expected: Any) -> tuple[Any, Any]:
 
 def ratio_of(given: Any, expected: Any) -> Any:
     """The number that one would be of the other if they were proportional. None if no point gives one."""
-    for point in _points(sorted(given.free_symbols | expected.free_symbols, key=str)):
+    for point in _points(given, expected):
         # Small whole numbers keep the arithmetic exact and quick.
         whole = {symbol: sympy.Integer(value.p % 7 + 1) for symbol, value in point.items()}
         one, other = _at(given, whole), _at(expected, whole)
@@ -114,7 +117,6 @@ def ratio_of(given: Any, expected: Any) -> Any:
 # Equations and inequalities, compared whole.
 
 SIGN = re.compile(r"(<=|>=|!=|==|[=<>≤≥≠])")
-_SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "==": "="}
 _NO_SYMBOL = re.compile("|".join((*sorted(FUNCTIONS, key=len, reverse=True), r"pi|π|\be\b")))
 _ONE_SYMBOL = re.compile(
     rf"(?:{NAME}|(?:{'|'.join(GREEK)}|G?[KP]E|EMF|pH|Re)(?:_\w+)?|[A-Za-z][a-z]{{3,}}(?:[ _][a-z]+)*)"
@@ -137,7 +139,7 @@ def is_one_symbol(side: str) -> bool:
 def is_whole(text: str) -> bool:
     """Whether it is an inequality, or an equation that does more than name a formula."""
     left, *rest = SIGN.split(text)
-    signs = {_SPELLINGS.get(sign, sign) for sign in rest[::2]}
+    signs = {SIGN_SPELLINGS.get(sign, sign) for sign in rest[::2]}
     has_symbol = re.search(LETTER, _NO_SYMBOL.sub("", text))  # Of "2 + 3 = 5", the 5 counts.
     is_equation = len(rest) == 2 and left.strip() and has_symbol and not is_one_symbol(left)
     return bool(signs - {"="} or is_equation)
@@ -152,7 +154,7 @@ def relations_in(text: str, names: Collection[str]) -> list[Relation]:
     sides = [parse_formula(side, names, signed=True) for side in pieces[::2]]
     relations = []
     for (left, right), written in zip(pairwise(sides), pieces[1::2], strict=True):
-        sign = _SPELLINGS.get(written, written)
+        sign = SIGN_SPELLINGS.get(written, written)
         turned = {">": "<", "≥": "≤"}.get(sign)
         relations.append(Relation(right - left, turned) if turned else Relation(left - right, sign))
     return relations
@@ -178,7 +180,7 @@ def same_relations(given: list[Relation], expected: list[Relation]) -> bool:
     )
 
 
-# `expression`.
+# Judging an answer.
 
 EXACT_DIGITS = 10  # A decimal this long stands for the number that it rounds.
 _MARKED_NUMBER = re.compile(r"(-?[\d.⁄/ ]+?) ?(°|%|_\d+)")
@@ -229,7 +231,7 @@ def _symbols(formulas: list[Any]) -> set[str]:
 
 
 def _is_rearranged(written: str, left: str) -> bool:
-    """Whether the answer's equation says something else about the check's symbol than "it is"."""
+    """Whether the answer is an equation that is not solved for the check's symbol, `left`."""
     own, *rest = (side.strip() for side in written.split("="))
     if len(rest) != 1 or not left or own == left:
         return False
@@ -261,27 +263,18 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             side = right_side(written, symbols)
             is_formula = re.search(r"[=+*/^×·√]|\w ?[-(] ?\w|\d", written) or not text[end:].strip(". ")
             # "where g = 9.81" is no formula in g and h.
-            is_fit = bool(
-                re.search(r"[^\W\d]{1}", re.sub(r"sqrt|\b[a-z]+/[a-z^(\d)]+$|[πe]", "", side))
-            ) == bool(symbols)
-            rank = (
-                PROSE if not is_formula or (symbols and not is_fit and start) else FRESH if is_fit else UNFIT
-            )
-            found.append(
-                Candidate(
-                    start,
-                    end,
-                    partial(judge, written, is_in_words, overlaps((start, end), line.plain.boxes)),
-                    side.replace(" ", ""),
-                    rank,
-                )
-            )
+            has_symbol = re.search(r"[^\W\d]", re.sub(r"sqrt|\b[a-z]+/[a-z^(\d)]+$|[πe]", "", side))
+            is_fit = bool(has_symbol) == bool(symbols)
+            is_prose = not is_formula or (symbols and not is_fit and start)
+            rank = PROSE if is_prose else FRESH if is_fit else UNFIT
+            judged = partial(judge, written, is_in_words, overlaps((start, end), line.plain.boxes))
+            found.append(Candidate(start, end, judged, side.replace(" ", ""), rank))
         return found
 
     return lambda reply: readings_of(reply, field, find, "formula")
 
 
-def _whole_check(source: str, expected: Shape, field: str | None) -> Judge:
+def _shape_check(source: str, expected: Shape, field: str | None) -> Judge:
     """Several values, an interval, an equation or an inequality."""
     names = names_in(source)
     formulas = []
@@ -329,14 +322,12 @@ def prepare(check: Check, unit: str | None) -> Judge:
     def or_as_written(reply: Reply) -> Readings:
         """What cannot be read as a formula may still be the check's own text."""
         readings = judge(reply)
-        for line in (
-            lines_of(reply.text)[-20:] if not any(each.passed or each.doubt for _, each in readings) else ()
-        ):
+        if any(each.passed or each.doubt for _, each in readings):
+            return readings
+        for line in lines_of(reply.text)[-20:]:
             if re.search(rf"""(?i)answer"?(?:is|:)"?{source}[".,}}]*$""", line.plain.text.replace(" ", "")):
-                return [
-                    *readings,
-                    ("the check's own text", Finding(True, f"Read {quoted(line.plain.text, 200)}.")),
-                ]
+                found = Finding(True, f"Read {quoted(line.plain.text, 200)}.")
+                return [*readings, ("the check's own text", found)]
         return readings
 
     return or_as_written
@@ -348,9 +339,9 @@ def _judge_of(check: Check) -> Judge:
         is_one_number = re.fullmatch(r"-?\$?[\d.]+", without_thousands(source))
         shape = Shape(source) if is_one_number else shape_of(source)
         if shape.parts is not None:
-            return _whole_check(source, shape, check.field)
+            return _shape_check(source, shape, check.field)
         if is_whole(source) or infinite(source):
-            return _whole_check(source, Shape(source), check.field)
+            return _shape_check(source, Shape(source), check.field)
         return _formula_check(source, check.field)
     except UnreadableError as error:
         raise FaultyCheckError(f"{quoted(check.value)} is not a formula: {error}") from error

@@ -5,12 +5,16 @@ from typing import NamedTuple
 
 
 class Reply(NamedTuple):
+    """The answer under check, with the prompt that it answers."""
+
     text: str
     prompt: str = ""
     is_cut_off: bool = False
 
 
 class Finding(NamedTuple):
+    """Whether one reading of an answer passes, and why."""
+
     passed: bool
     output: str
     doubt: str = ""  # The reading by which it would end the other way.

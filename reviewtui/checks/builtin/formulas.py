@@ -60,6 +60,10 @@ class _Parser:
             "it ends too soon." if ended else f"{quoted(self._next.text)} is out of place."
         )
 
+    def _expect(self, sign: str) -> None:
+        if not self._take(sign):
+            raise self._unexpected()
+
     def whole(self) -> Any:
         result = self._sum()
         if self._next is not _END:
@@ -123,8 +127,7 @@ class _Parser:
     def _enclosed(self, closing: str) -> Any:
         outer, self._in_bars = self._in_bars, closing == "|"
         result = self._sum()
-        if not self._take(closing):
-            raise self._unexpected()
+        self._expect(closing)
         self._in_bars = outer
         return result
 
@@ -146,8 +149,7 @@ class _Parser:
         return self._binomial() if text == "binomial" else self._call(text)
 
     def _binomial(self) -> Any:
-        if not self._take("("):
-            raise self._unexpected()
+        self._expect("(")
         return sympy.binomial(_bounded(self._enclosed(",")), _bounded(self._enclosed(")")))
 
     def _call(self, name: str) -> Any:

@@ -66,8 +66,13 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def read_field(text: str, path: str, *, single: bool = False) -> Field:
-    """A field of the last JSON object that has it. `single` refuses a list or an object."""
+def read_field(text: str, path: str | None, *, single: bool = False) -> Field:
+    """A field of the last JSON object that has it, or with no `path` the whole text.
+
+    `single` refuses a list or an object.
+    """
+    if not path:
+        return Field(text, "", "the answer")
     found, has_json = None, False
     for document in _documents(text):
         if not isinstance(document, str):

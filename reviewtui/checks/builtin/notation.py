@@ -46,6 +46,8 @@ Span = tuple[int, int]
 
 
 class Plain(NamedTuple):
+    """A text in plain notation, with the stretches that were bold or boxed."""
+
     text: str
     bold: list[Span]
     boxes: list[Span]

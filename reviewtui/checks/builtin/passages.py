@@ -1,4 +1,7 @@
-"""Where in a reply its result may stand. Marks, position and the prompt decide, never the expected value."""
+"""Finds where in an answer its result may stand.
+
+Marks, position and the prompt decide, never the expected value.
+"""
 
 import json
 import re
@@ -12,8 +15,7 @@ from reviewtui.checks.builtin.json_field import read_field
 from reviewtui.checks.builtin.notation import Plain, Span, plain
 from reviewtui.checks.builtin.shapes import JSON_LIST
 
-# Words that put a result in doubt. They never choose a reading: all that they can do is ask a person.
-
+# Words that put a result in doubt. They never choose a reading, and can only make a pass `unsure`.
 _BEFORE = re.compile(
     r"(?i)(?:\b(?:not|never|cannot|neither|nor|than|instead of|at least|at most|exceeds?|between"
     r"|(?:is|are|be) (?:over|under|above|below|up to))\b|n't|不是|不等于|[大小]于)"
@@ -32,19 +34,21 @@ _LATER = re.compile(
 
 
 def doubt_about(before: str, after: str, later: str) -> str:
-    """From the rest of a result's sentence, and from the text after the last time that it is given."""
+    """Why a value may not be meant as the result, or nothing.
+
+    `before` and `after` are the rest of its sentence, and `later` is the text after its last mention.
+    """
     if found := _BEFORE.search(before[-200:]) or _AFTER.match(after) or _LATER.search(later):
         return f"no result, because of '{' '.join(found[0].split()[:4]).strip('.!? ') or '?'}'"
     return ""
 
 
-# Where in a reply its result may stand. Marks, position and the prompt decide, never the expected value.
-
 MAX_LENGTH = 4000
 MAX_LINES = 2000
 MOST_READINGS = 12
-MOST_OF_A_REMARK = 6  # Lines. A longer reply opens with its working.
-# How much a candidate looks like a result. In one sentence, only the highest are read as it.
+SHORT_REPLY_LINES = 6  # Up to so many lines, a reply may open with its result and go on with remarks.
+# How much a candidate looks like a result, from least to most: a word of the prose, a term of a calculation,
+# a value of the wrong kind, one that was given, and a new one. Of a sentence, only the highest are read.
 PROSE, TERM, UNFIT, INPUT, FRESH = range(5)
 
 LABEL = re.compile(
@@ -70,10 +74,13 @@ _EMPTY_LABEL = re.compile(r"""(?i)\banswer"?: ?(?=\S)""")
 _JSON_STRING = re.compile(r'[\s{]*"\w+": ?"')  # Its backslashes are doubled.
 _OWN_LABEL = re.compile(r"""\W*(?:[^\W\d]+ ?){1,3}["']?: ?["']?""")
 _BREAKS_OFF = re.compile(r"[.!?]\s[^\n]*[a-z]+ [a-z]+,?\Z")
+_LABELLED_LINE = "the line that gives the answer"
 _LAST_LINE = "the last line that holds a value"
 
 
 class Candidate(NamedTuple):
+    """A stretch of a line's plain text that may be the result."""
+
     start: int
     end: int
     judge: Callable[[], Finding]
@@ -82,6 +89,8 @@ class Candidate(NamedTuple):
 
 
 class Line:
+    """One line of an answer. A JSON field is one too, and may have its `unit` from another key."""
+
     def __init__(
         self, source: str, above: "Line | None" = None, unit: str = "", *, is_field: bool = False
     ) -> None:
@@ -96,10 +105,10 @@ class Line:
             source = re.sub(r"\\(\\)", r"\1", source)
         return plain(source if self.is_field else _LINE_MARKER.sub("", source))
 
-    def sentence_at(self, place: int) -> Span:
+    def sentence_at(self, offset: int) -> Span:
         ends = [found.span() for found in SENTENCE_END.finditer(self.plain.text)]
-        start = max((end for _, end in ends[:-1] if end <= place), default=0)
-        return start, next((end for end, _ in ends if end >= place), ends[-1][0])
+        start = max((end for _, end in ends[:-1] if end <= offset), default=0)
+        return start, next((end for end, _ in ends if end >= offset), ends[-1][0])
 
     def earlier(self) -> Iterator["Line"]:
         line = self.above
@@ -112,9 +121,19 @@ Find = Callable[[Line], list[Candidate]]
 
 
 class Spot(NamedTuple):
+    """A candidate, with its line and a few words on where that is."""
+
     line: Line
     found: Candidate
     where: str
+
+    @property
+    def written(self) -> str:
+        return self.line.plain.text[self.found.start : self.found.end]
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.line.plain.text.strip(" .,") == self.written
 
 
 def lines_of(text: str) -> list[Line]:
@@ -130,6 +149,8 @@ def overlaps(span: Sequence[int] | Candidate, others: Iterable[Span]) -> bool:
 
 
 class _Search:
+    """Finds the likely results of one answer, and gathers the less likely in `others`."""
+
     def __init__(self, reply: Reply, find: Find) -> None:
         self.find = cache(find)
         self._given = {each.key for line in lines_of(reply.prompt)[-50:] for each in self._quietly(line)}
@@ -173,17 +194,18 @@ class _Search:
                 first = next((each for each in self.find(line) if each.start >= label.end()), None)
                 if first and re.fullmatch(r"\W*(?:\w+\W+){0,2}", text[label.end() : first.start][:60]):
                     span = first.start, line.sentence_at(first.end)[1]
-                    labelled += self.within(line, span, "the line that gives the answer", first)
+                    labelled += self.within(line, span, _LABELLED_LINE, first)
         return boxed + labelled
 
     def closing(self, lines: Iterable[Line], where: str) -> Iterator[list[Spot]]:
         """The last sentence with a candidate, of each line that has one."""
         for line in lines:
             found = [each for each in self.find(line) if each.rank > PROSE]
-            if found and (spots := self.within(line, line.sentence_at(found[-1].start), where)):
-                yield spots
+            if found and (places := self.within(line, line.sentence_at(found[-1].start), where)):
+                yield places
 
-    def spots(self, lines: list[Line]) -> list[Spot]:
+    def places(self, lines: list[Line]) -> list[Spot]:
+        """The marked results, or else those that end the answer."""
         marked = self.marked(lines)
         ends = list(islice(self.closing(reversed(lines), _LAST_LINE), 1 if marked else 3))
         last = ends[0] if ends else []
@@ -194,7 +216,7 @@ class _Search:
             self.others += [
                 Spot(line, each, "another sentence") for each in self.find(line) if each.rank != TERM
             ]
-        self.others += [spot._replace(where="an earlier line") for spots in ends[1:] for spot in spots]
+        self.others += [place._replace(where="an earlier line") for places in ends[1:] for place in places]
         for line in (each for each in lines if "**" in each.source):
             self.others += [
                 Spot(line, each, "bold") for each in self.find(line) if overlaps(each, line.plain.bold)
@@ -203,78 +225,70 @@ class _Search:
             if label := _EMPTY_LABEL.search(line.plain.text):
                 return [
                     *last,
-                    _nothing(line, (label.end(), len(line.plain.text)), "the line that gives the answer"),
+                    _nothing(line, (label.end(), len(line.plain.text)), _LABELLED_LINE),
                 ]
         # Values that stand alone, one under another, are a list. And a line in brackets may be an aside.
-        for spots in ends[1:2]:
-            is_listed = all(map(_stands_alone, (*last, *spots))) and spots[0].line is last[0].line.above
-            if (is_listed and spots[0].found.rank >= last[0].found.rank) or re.fullmatch(
-                r"\(\w+ \w+.*\)\.?", last[0].line.plain.text
-            ):
-                return spots + last
+        for places in ends[1:2]:
+            is_next = places[0].line is last[0].line.above and places[0].found.rank >= last[0].found.rank
+            is_listed = is_next and all(place.stands_alone for place in (*last, *places))
+            if is_listed or re.fullmatch(r"\(\w+ \w+.*\)\.?", last[0].line.plain.text):
+                return places + last
         return self._opening(lines, last[0]) + last if last else []
 
     def _opening(self, lines: list[Line], last: Spot) -> list[Spot]:
-        """A new value that opens the reply and is never used may be its result, and the last a remark."""
+        """New values in a short reply's first sentence that it never uses again. They may be its result."""
         before = last.line.plain.text[: last.found.start]
         if before.rstrip(" $").endswith(("=", "≈")) or not self.find(lines[0]):
             return []
-        keys = [each.key for line in lines[:MOST_OF_A_REMARK] for each in self.find(line)]
-        spots = self.within(lines[0], lines[0].sentence_at(0), "the first sentence")
-        fresh = [spot for spot in spots if self.rank(spot.found) == FRESH and keys.count(spot.found.key) == 1]
-        return [] if lines[MOST_OF_A_REMARK:] else fresh
+        keys = [each.key for line in lines[:SHORT_REPLY_LINES] for each in self.find(line)]
+        places = self.within(lines[0], lines[0].sentence_at(0), "the first sentence")
+        fresh = [
+            place for place in places if self.rank(place.found) == FRESH and keys.count(place.found.key) == 1
+        ]
+        return [] if lines[SHORT_REPLY_LINES:] else fresh
 
     def _second_thoughts(self, mark: Spot, last: list[Spot]) -> list[Spot]:
         """New values that end the reply after its last mark, unless they have a label of their own."""
         if not last or (last[0].line is mark.line and last[0].found.start < mark.found.end):
             return []
         line = last[0].line
-        nearby = [spot.found for spot in last] if line is mark.line else self.find(line)
+        nearby = [place.found for place in last] if line is mark.line else self.find(line)
         is_labelled = _OWN_LABEL.fullmatch(line.plain.text[: last[0].found.start])
         if is_labelled or any(each.key == mark.found.key for each in nearby):
             return []
-        return [spot for spot in last if self.rank(spot.found) == FRESH]
+        return [place for place in last if self.rank(place.found) == FRESH]
 
     def before_a_question(self, lines: list[Line]) -> list[Spot]:
-        """The reply may have ended there, and run on into a question of its own."""
+        """The values before a question in the reply, since a model may run on into one of its own."""
         asked = next((at for at, line in enumerate(lines) if at and re.search(r"[?？]", line.source)), 0)
         return next(self.closing(reversed(lines[:asked]), "before another question"), [])
 
 
 def _nothing(line: Line, span: Span, where: str) -> Spot:
+    """A marked stretch that holds no candidate, and so fails."""
     return Spot(
         line, Candidate(*span, lambda: Finding(False, "That is not what the check looks for."), None), where
     )
 
 
-def _stands_alone(spot: Spot) -> bool:
-    return spot.line.plain.text.strip(" .,") == spot.line.plain.text[spot.found.start : spot.found.end]
-
-
-def _read(spot: Spot, later: str | None = None) -> tuple[str, Finding]:
-    """With `later`, the text that follows it, its pass is open to doubt."""
-    text, (start, end, judge, *_) = spot.line.plain.text, spot.found
-    first, last = spot.line.sentence_at(start)[0], spot.line.sentence_at(end)[1]
+def _read(place: Spot, later: str | None = None) -> tuple[str, Finding]:
+    """Judges one candidate. Given `later`, the text that follows it, a pass may be put in doubt."""
+    text, (start, end, judge, *_) = place.line.plain.text, place.found
+    first, last = place.line.sentence_at(start)[0], place.line.sentence_at(end)[1]
     passed, output, doubt = judge()
     if re.search(r"(?:(?<![-=])[<>]=?|[≤≥≠]|!=) ?\Z", text[:start]) or re.match(" ?[<>≤≥≠]", text[end:]):
         passed, output, doubt = False, "Not a result: it is given as a bound, or denied.", ""
     if later is not None and passed:
         doubt = doubt or doubt_about(text[first:start], text[end : last + 1], f"{text[end:]}\n{later}")
-        if spot.where == _LAST_LINE and _BREAKS_OFF.search(f"{text[last:]}\n{later}"[-300:].rstrip()):
+        if place.where == _LAST_LINE and _BREAKS_OFF.search(f"{text[last:]}\n{later}"[-300:].rstrip()):
             doubt = doubt or "no result, as the reply breaks off"
-    if (
-        passed
-        and spot.line.plain.boxes
-        and spot.line.source.count("{") > spot.line.source.count("}")
-        and not text[end:]
-    ):
+    is_box_open = place.line.plain.boxes and place.line.source.count("{") > place.line.source.count("}")
+    if passed and is_box_open and not text[end:]:
         doubt = "no result, as its box is never closed"
-    written, around = text[start:end], text[max(first, start - 120) : last + 1]
-    context = f": {quoted(around, 200)}" * (around.strip() != written)
-    what = quoted(f"{written} {spot.line.unit}", 200)
-    return f"{what} from {spot.where}", Finding(
-        passed, f"Read {what} from {spot.where}{context}.\n{output}", doubt
-    )
+    around = text[max(first, start - 120) : last + 1]
+    context = f": {quoted(around, 200)}" * (around.strip() != place.written)
+    what = f"{quoted(f'{place.written} {place.line.unit}', 200)} from {place.where}"
+    return what, Finding(passed, f"Read {what}{context}.\n{output}", doubt)
 
 
 def _from_json(piece: re.Match[str]) -> str:
@@ -292,23 +306,19 @@ def readings_of(reply: Reply, field: str | None, find: Find, sought: str, *, sin
         if len(text) + len(unit) > MAX_LENGTH:
             raise UnreadableError(f"Nothing to read: {where} is longer than {MAX_LENGTH:,} characters.")
         lines = [Line(text, unit=plain(unit).text, is_field=True)]
-        spots = search.within(lines[0], (0, MAX_LENGTH * 10), where)
+        places = search.within(lines[0], (0, MAX_LENGTH * 10), where)
     else:
-        spots = search.spots(lines := lines_of(reply.text))
+        places = search.places(lines := lines_of(reply.text))
         search.others += search.before_a_question(lines)
     # A value that is given again is read where it last stands.
     distinct = list(
-        {(_written(spot) if spot.found.rank == TERM else spot.found.key): spot for spot in spots}.values()
+        {(place.written if place.found.rank == TERM else place.found.key): place for place in places}.values()
     )
     kept = distinct if len(distinct) <= MOST_READINGS else [*distinct[: MOST_READINGS - 1], distinct[-1]]
-    below = lines[lines.index(spots[-1].line) + 1 :] if spots else []
-    found = [_read(spot, "\n".join(line.source for line in below) * (spot == spots[-1])) for spot in kept]
+    below = lines[lines.index(places[-1].line) + 1 :] if places else []
+    found = [_read(place, "\n".join(line.source for line in below) * (place == places[-1])) for place in kept]
     if not any(finding.passed for _, finding in found):
         found = found or [("nothing", Finding(False, f"Nothing to read: {where} holds no {sought}."))]
-        others = {(spot.found.key, _written(spot)): spot for spot in (*distinct, *search.others)}.values()
+        others = {(place.found.key, place.written): place for place in (*distinct, *search.others)}.values()
         found += islice((each for each in map(_read, list(others)[-50:]) if each[1].passed), 1)
     return found
-
-
-def _written(spot: Spot) -> str:
-    return spot.line.plain.text[spot.found.start : spot.found.end]

@@ -1,4 +1,4 @@
-"""`number` and `unit`."""
+"""The checks `number` and `unit`."""
 
 import contextlib
 import re
@@ -41,7 +41,7 @@ class _MismatchError(Exception):
 
 
 def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> Find:
-    """Ranks a line's values. One that the working has used is an input, unless it has just been reached."""
+    """Finds and ranks a line's values. One that the working uses is an input, unless it is its last result."""
     values_on = cache(lambda line: values_in(line.plain.text))
 
     def is_term(line: Line, value: Value) -> bool:
@@ -91,7 +91,7 @@ def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> Find:
 
 
 def _other_amounts(line: Plain, value: Value, unit: Unit | None) -> Iterator[tuple[str, Value]]:
-    """What else it could stand for: the question may ask for dozens or millions, or not mind 2^10."""
+    """Other numbers that a value may stand for: the 3 of "3 million", or 1024 for a boxed 2^10."""
     written = line.text[value.start : value.end]
     if (scaled := re.fullmatch(r"(.*\d) [a-z]+(?<=on|nd|en)", written)) and not (value.flaw or unit):
         yield from ((quoted(scaled[1]), each) for each in values_in(scaled[1])[:1])
@@ -106,7 +106,7 @@ def _has_dimension(given: Unit | None, expected: Unit) -> bool:
 
 
 def _tolerance(check: Check, source: str, expected: Value) -> str:
-    """A count, a year or an amount of money is exact."""
+    """The check's tolerance, or the default. By default a count, a year or an amount of money is exact."""
     is_count = expected.unit is None and re.fullmatch(r"[-+]?\d[\d, ]*", stated(source).strip("[]"))
     is_money = expected.unit is not None and expected.unit.is_money
     return check.tolerance or ("0" if is_count or is_money else DEFAULT_TOLERANCE)
@@ -139,6 +139,7 @@ def _matching_unit(given: Unit | None, expected: Unit) -> Unit:
 
 
 def _in_unit(value: Value, expected: Value) -> float:
+    """The value's number in the expected unit. Raises _MismatchError."""
     if (unit := expected.unit) is None:
         if value.unit is None or not value.unit.is_ratio:
             return value.number
@@ -200,7 +201,7 @@ def _number_check(check: Check, beside: str | None) -> Judge:
     unit = whole_unit(stated(beside)) if beside and bare.unit is None else None
     expected = bare._replace(unit=unit) if unit and unit.parsed is not None else bare
     tolerance = _tolerance(check, check.value, expected)
-    _margin(tolerance, expected)
+    _margin(tolerance, expected)  # Raises if the tolerance is faulty.
 
     def judge(value: Value) -> Finding:
         if expected is bare or not expected.unit:
@@ -226,7 +227,7 @@ def _numbers_check(check: Check) -> Judge:
     expected = {text: with_unit(_stated(text), unit) for text in values_of(shape) if not infinite(text)}
     tolerances = {text: _tolerance(check, text, each) for text, each in expected.items()}
     for text, each in expected.items():
-        _margin(tolerances[text], each)
+        _margin(tolerances[text], each)  # Raises if the tolerance is faulty.
 
     def ascend(low: str, high: str) -> bool:
         one, other = _part(low, ""), _part(high, "")

@@ -1,4 +1,4 @@
-"""A tool call's arguments against its JSON Schema, in which a pattern could take for ever."""
+"""Checks a tool call's arguments against its JSON Schema. It runs here since a pattern may hang."""
 
 import json
 from typing import Any

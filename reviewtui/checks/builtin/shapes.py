@@ -1,4 +1,7 @@
-"""Several values as one result: a tuple, a set, an interval or a union of them. The values stay text."""
+"""Reads and compares several values as one result: a tuple, a set, an interval or a union of them.
+
+The values themselves stay text, which the caller compares.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -20,6 +23,7 @@ _LEFT_SIDE = re.compile(
 _SET_BUILDER = re.compile(rf"\{{ ?{NAME}(?: ?∈ ?R_set)? ?[|:] ?(.+)\}}")
 _INFINITY = re.compile(r"(?i)([-+]?) ?(?:∞|inf(?:inity)?|oo)")
 _ALL_NUMBERS = re.compile(r"(?i)R_set|all real numbers")
+SIGN_SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "==": "="}
 COMPARISON = re.compile(r" ?(<=|>=|!=|[<>≤≥≠]) ?")
 
 
@@ -81,7 +85,7 @@ def _interval(low: str, opening: str, high: str, closing: str, name: str) -> Sha
 def _range(text: str) -> Shape | None:
     """The interval that an inequality in one symbol describes."""
     pieces = COMPARISON.split(text)
-    sides, signs = pieces[::2], [{"<=": "≤", ">=": "≥", "!=": "≠"}.get(each, each) for each in pieces[1::2]]
+    sides, signs = pieces[::2], [SIGN_SPELLINGS.get(each, each) for each in pieces[1::2]]
     if signs and set(signs) <= set(">≥"):
         sides, signs = sides[::-1], ["<" if sign == ">" else "≤" for sign in signs[::-1]]
     names = [place for place, side in enumerate(sides) if re.fullmatch(NAME, side) and side not in ("e", "π")]
@@ -147,9 +151,6 @@ def values_of(shape: Shape) -> list[str]:
     return [shape.text] if shape.parts is None else [each for part in shape.parts for each in values_of(part)]
 
 
-# Whether two shapes hold the same values.
-
-
 class Matcher:
     """Compares two shapes, given how to compare two values and how to put them in order."""
 
@@ -167,16 +168,16 @@ class Matcher:
         """Whether each has a partner of its own. With a tolerance, the first that fits may be another's."""
         partners: dict[int, Shape] = {}
 
-        def seat(part: Shape, tried: set[int]) -> bool:
+        def pair(part: Shape, tried: set[int]) -> bool:
             for place, other in enumerate(expected):
                 if place not in tried and not self.difference(part, other):
                     tried.add(place)
-                    if place not in partners or seat(partners[place], tried):
+                    if place not in partners or pair(partners[place], tried):
                         partners[place] = part
                         return True
             return False
 
-        return all(seat(part, set()) for part in given)
+        return all(pair(part, set()) for part in given)
 
     def _form_difference(self, given: Shape, expected: Shape, is_row: bool) -> str | None:
         if given.brackets == JSON_LIST and expected.brackets not in (UNION, "[)", "(]"):

@@ -1,4 +1,4 @@
-"""Which stretches of a line are formulas."""
+"""Finds the stretches of a line that are maths and not prose: one formula, or several values."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -29,6 +29,7 @@ _WORKED_OUT = re.compile(rf"(?:[-+*/×·^()√π⁄\d., ]|sqrt|(?<=\d)e)+(?: {_U
 
 
 def is_prose(found: re.Match[str], symbols: Collection[str]) -> bool:
+    """Whether a word or a sign belongs to the prose, and so ends a formula."""
     word, before, after = found[0], found.string[: found.start()], found.string[found.end() :]
     if not re.fullmatch("[A-Za-z]+", word):
         return True
@@ -80,7 +81,7 @@ def formulas_in(line: Plain, symbols: Collection[str]) -> Iterator[tuple[Span, b
         yield from ((span, bool(is_in_words and not boxed)) for span in boxed or [(start, end)])
 
 
-# Which stretches of a line may be its result, where several values or a whole equation are expected.
+# Where several values or a whole equation are expected.
 
 _JOINS = (",", "and", "or", "和", "或", "、")
 _NAMED = rf"(?:{NAME} ?= ?)"
@@ -152,6 +153,7 @@ def shape_and_unit(text: str) -> tuple[Shape, str]:
 def shapes_in(
     line: Line, symbols: Collection[str], judge: Callable[[str], Finding], *, several: bool
 ) -> list[Candidate]:
+    """The candidates of a line. With `several`, one that is a single value is unfit."""
     text, boxed = line.plain.text, list(_boxed(line.plain))
     found = []
     unboxed = "".join(";" if overlaps((at, at + 1), boxed) else sign for at, sign in enumerate(text))

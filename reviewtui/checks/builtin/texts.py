@@ -1,4 +1,4 @@
-"""`contains`, `lacks` and `matches`."""
+"""The checks `contains`, `lacks` and `matches`."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ def prepare(check: Check, unit: str | None) -> Judge:
     pattern = _pattern(check)
 
     def judge(answer: str) -> Finding:
-        text, _, where = read_field(answer, check.field) if check.field else (answer, "", "the answer")
+        text, _, where = read_field(answer, check.field)
         if not text.strip():
             raise UnreadableError(f"Nothing to read: {where} is empty.")
         text = _composed(text)

@@ -17,18 +17,8 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: n for n, word in enumerate(_SMALL.split())}
 _WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12, "dozen": 12}
-_SCALES |= {
-    "百": 1e2,
-    "千": 1e3,
-    "万": 1e4,
-    "亿": 1e8,
-    "億": 1e8,
-    "k": 1e3,
-    "K": 1e3,
-    "M": 1e6,
-    "B": 1e9,
-    "bn": 1e9,
-}
+_SCALES |= {"百": 1e2, "千": 1e3, "万": 1e4, "亿": 1e8, "億": 1e8}
+_SCALES |= {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
 _DIGITS = r"(?:[1-9]\d{0,2}(?: \d{3})+(?![\d/⁄])(?:[.,]\d+)?|\d+(?:[.,]\d+)*|\.\d+)"
 _EXPONENT = r"(?:\^|\*\*) ?(?:\( ?([-+]? ?\d+) ?\)|([-+]?\d+)(?!\.?\d))"
 _NUMBER_WORD = "(?:{})[- ](?:{})|{}".format(
@@ -100,6 +90,7 @@ def _times_ten(number: float, power: re.Match[str]) -> float:
 
 
 def _magnitude(text: str, found: re.Match[str]) -> tuple[float, int]:
+    """The unsigned number that starts at a match, with any fraction, power or "million", and its end."""
     digits, end = found["digits"], found.end()
     if not digits:
         number = float(sum(_WORDS[word] for word in re.split("[- ]", found["word"].casefold())))
@@ -124,6 +115,7 @@ def _magnitude(text: str, found: re.Match[str]) -> tuple[float, int]:
 
 
 def _finished(text: str, start: int, end: int, number: float, currency: str | None = None) -> Value:
+    """The number as a value: with the unit after it, and the flaw that its surroundings show."""
     if currency:
         code = re.compile(r"(?: (?:USD|EUR|GBP|dollars|euros))?").match(text, end)
         assert code

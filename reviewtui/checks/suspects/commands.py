@@ -1,4 +1,4 @@
-"""The finder for shell commands."""
+"""Finds the long options in an answer's shell commands that the installed programs do not have."""
 
 import difflib
 import re
@@ -15,7 +15,7 @@ from reviewtui.records import Suspect
 from reviewtui.sandbox.shell import Shell
 from reviewtui.sandbox.shell_words import steps_of
 
-# The commands in an answer's shell blocks and inline code, with the line of each long option.
+# Reading the commands, with the line of each long option.
 
 MAX_SNIPPET = 100_000
 LONG_OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]+")
@@ -102,7 +102,7 @@ def _call(name: str, words: list[Word], *, is_module: bool = False) -> Iterator[
         yield Call(name, words, is_module)
 
 
-# What the answer and its prompt say that makes this machine's program the wrong one to ask.
+# Signs that the answer means another program than the installed one.
 
 _LINES_AROUND = 3
 _MAC = r"mac ?os|os ?x|\bmac\b|darwin|bsd\b"
@@ -165,7 +165,7 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d{1,9}", version)]
 
 
-# Decides which of a command's long options are its own, and certainly missing.
+# Deciding which of a command's long options are its own, and certainly missing.
 
 _FEWEST_LISTED = 3
 _MAX_DEPTH = 3
@@ -179,28 +179,14 @@ _STARTS_ANOTHER = {"-exec", "-execdir", "-ok", "-okdir", "--args", "--", "--end-
 # One parser reads all their options, and `--help-all` prints its whole table.
 _FULLY_LISTED_BY_GIT = {
     *("add", "am", "apply", "branch", "checkout", "clean", "clone", "commit", "config", "describe", "fetch"),
-    *(
-        "for-each-ref",
-        "fsck",
-        "gc",
-        "grep",
-        "init",
-        "ls-files",
-        "ls-remote",
-        "ls-tree",
-        "merge",
-        "merge-base",
-    ),
+    *("for-each-ref", "fsck", "gc", "grep", "init", "ls-files", "ls-remote", "ls-tree"),
+    *("merge", "merge-base"),
     *("mv", "prune", "pull", "push", "rebase", "repack", "reset", "restore", "rm", "status", "switch", "tag"),
 }
+# Scripts beside git, so that its own executable does not spell their options.
+_GIT_SCRIPTS = {"svn", "p4", "gui", "send-email", "filter-branch", "mergetool", "difftool", "instaweb"}
 # These take the options for revisions and diffs as well, which only the man pages list.
 _GIT_HISTORY = {"log", "show", "diff", "shortlog", "blame", "stash", "reflog", "cherry-pick", "revert"}
-
-
-class Missing(NamedTuple):
-    option: str
-    line: int
-    why: str
 
 
 class Options:
@@ -209,8 +195,9 @@ class Options:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._reasons: dict[tuple[Subcommand, str], str] = {}
+        self._is_unseen: dict[str, bool] = {}
 
-    def missing(self, words: list[Word]) -> Iterator[Missing]:
+    def missing(self, words: list[Word]) -> Iterator[Suspect]:
         # Most options are real, and files show that without running anything.
         if not any(word.line is not None and self._may_be_missing(words, _name(word)) for word in words):
             return
@@ -228,7 +215,7 @@ class Options:
                 if key not in self._reasons:
                     self._reasons[key] = self._why_missing(*key)
                 if self._reasons[key]:
-                    yield Missing(f"--{key[1]}", word.line, self._reasons[key])
+                    yield Suspect(f"--{key[1]}", self._reasons[key], word.line)
             elif word.text.startswith("-"):
                 continue
             elif not has_operand and self._has_command(subcommand, word.text):
@@ -243,11 +230,10 @@ class Options:
         if program.name == "git":
             first = words[0].text
             return not (re.fullmatch(r"\w[\w-]*", first) and program.manual((first,)).has(name))
-        key = (("",), name)
-        if key not in self._reasons:
+        if name not in self._is_unseen:
             is_open = not program.manual().has(name) and program.code.is_readable()
-            self._reasons[key] = "unseen" if is_open and not program.code.spells(name) else ""
-        return bool(self._reasons[key])
+            self._is_unseen[name] = is_open and not program.code.spells(name)
+        return self._is_unseen[name]
 
     def _pages(self, subcommand: Subcommand) -> Iterator[Page]:
         yield self.program.help(subcommand)
@@ -273,13 +259,12 @@ class Options:
         if len(parent) >= _MAX_DEPTH or not re.fullmatch(r"[a-z][a-z0-9-]{0,40}", word):
             return False
         if self.program.name == "git":
-            is_listed = f"git-{word}(1)" in self.program.manual().text or self.program.help().text.count(
-                f"\n   {word}  "
-            )
-            return not parent and bool(is_listed)
+            in_manual = f"git-{word}(1)" in self.program.manual().text
+            return not parent and (in_manual or f"\n   {word}  " in self.program.help().text)
         return self.program.help(parent).lists_command(word)
 
     def _keeps_its_words(self, subcommand: Subcommand) -> bool:
+        """Whether options after an operand are this program's own, and not passed on to another."""
         if _PASSING_ON.intersection(subcommand):
             return False
         if self.program.name == "git":
@@ -288,7 +273,7 @@ class Options:
         return (page if page.text else self.program.manual(subcommand)).keeps_its_words
 
     def _why_missing(self, subcommand: Subcommand, name: str) -> str:
-        """What was consulted, or nothing if the option may be real."""
+        """Why the option is a suspect, or nothing if it may be real."""
         program, forms = self.program, {name, name.removeprefix("no-")}
         if name in _ALWAYS_THERE or _PLACEHOLDER.fullmatch(name) or name.endswith("-"):
             return ""
@@ -303,18 +288,13 @@ class Options:
             return ""
         consulted = [source for source, page in (("help", help_page), ("man page", manual)) if page.mentioned]
         if not (is_git and help_page.listed and _FULLY_LISTED_BY_GIT.intersection(subcommand)):
-            if is_git and (not manual.text or "rev-parse" in subcommand or not self._is_built_in(subcommand)):
+            if is_git and (not manual.text or (_GIT_SCRIPTS | _PASSING_ON).intersection(subcommand)):
                 return ""
             if any(map(program.code.spells, forms)) or not program.code.accounts_for(listed):
                 return ""
             consulted.append("code")
         real = [option for page in pages for option in page.listed]
         return _reason(program, subcommand, name, consulted, real)
-
-    def _is_built_in(self, subcommand: Subcommand) -> bool:
-        """Whether git's own executable holds the subcommand, and not a script beside it."""
-        scripts = {"svn", "p4", "gui", "send-email", "filter-branch", "mergetool", "difftool", "instaweb"}
-        return not scripts.intersection(subcommand) and not _PASSING_ON.intersection(subcommand)
 
 
 def _name(word: Word) -> str:
@@ -333,8 +313,6 @@ def _reason(
     hint = f"; the nearest is --{nearest[0]}" if nearest else ""
     return f"{owner} has no --{name}{scope} in its {sources}{hint}"
 
-
-# The finder for shell commands.
 
 # They have the same options on every platform.
 _PORTABLE = {"git", "curl", "wget", "pip", "pip3", "cargo", "docker", "kubectl", "jq", "node"}
@@ -366,9 +344,9 @@ class CommandFinder:
                 if not options or not missing or means_another(subject, snippet, call.name):
                     continue
                 version, portable = options.program.version(), call.name in _PORTABLE
-                for option, line, why in missing:
-                    if not means_another_flavour(subject, line, call.name, version, portable=portable):
-                        yield Suspect(option, why, line)
+                for each in missing:
+                    if not means_another_flavour(subject, each.line, call.name, version, portable=portable):
+                        yield each
 
     def _options(self, call: Call) -> Options | None:
         key = (call.name, call.is_module)

@@ -1,4 +1,4 @@
-"""Looks through stored answers, and stores what it finds beside them."""
+"""Has every language's finder look through the stored answers, and stores the suspects beside them."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,14 +19,16 @@ from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import MB
 
-# The table of finders, and asking them all.
-
-# Each language's module in this package, and its class.
+# Each language's module in this package, and its class. They are imported only once an answer has code.
 FINDERS = {
     "Python": ("python", "PythonFinder"),
     "commands": ("commands", "CommandFinder"),
 }
+MAX_REPLY = MB
+MAX_SUSPECTS = 200  # In one answer.
 _MOST_BREAKDOWNS = 20
+_BATCH = 1000
+_INLINE = re.compile(CODE_SPAN)
 
 
 class Finders:
@@ -69,13 +71,8 @@ class Finders:
         self.faults.setdefault(language, []).append(f"{type(error).__name__}: {error}")
 
 
-# The code in an answer: its blocks, and the inline code of its prose. Reasoning is left out.
-
-_INLINE = re.compile(CODE_SPAN)
-
-
 def subject(case: Case, text: str) -> Subject:
-    """The text with its snippets, in the order that they are read."""
+    """The text with its code blocks and its inline code, in order. Reasoning is left out."""
     snippets, fenced = [], set[int]()
     for block in blocks_of(text):
         if block.language not in MARKDOWN:
@@ -96,14 +93,7 @@ def _inline_code(text: str, fenced: set[int]) -> Iterator[Snippet]:
                 yield Snippet(span["code"].strip(), "", number, inline=True)
 
 
-# Looks through stored answers, and stores what it finds beside them.
-
-MAX_REPLY = MB
-MAX_SUSPECTS = 200  # In one answer.
-_BATCH = 1000
-
-
-class _Reply(NamedTuple):
+class _CodeTurn(NamedTuple):
     """A turn that has code, and the line of the answer on which it starts."""
 
     subject: Subject
@@ -113,7 +103,7 @@ class _Reply(NamedTuple):
 class _Waiting(NamedTuple):
     evidence: Evidence
     answer: Answer
-    replies: list[_Reply]
+    replies: list[_CodeTurn]
 
 
 class Search:
@@ -147,7 +137,7 @@ class Search:
     def _look(self, batch: Sequence[_Waiting]) -> None:
         self._finders = self._finders or Finders(self._workspace.root)
         results = iter(self._finders.find([reply.subject for each in batch for reply in each.replies]))
-        # A look that was not whole cannot tell that a name exists after all.
+        # With no sandbox or a broken finder, a name may just not have been looked up, so its suspect stays.
         is_whole = not (self._finders.no_sandbox or self.faults)
         news: dict[tuple[str, ...], list[Record]] = {}
         for each in batch:
@@ -161,15 +151,16 @@ class Search:
         self._workspace.store.append_each(news)
 
 
-def _replies(evidence: Evidence, answer: Answer) -> Iterator[_Reply]:
+def _replies(evidence: Evidence, answer: Answer) -> Iterator[_CodeTurn]:
     line = 0
     for text in replies_of(answer):
         if len(text) <= MAX_REPLY and (made := subject(evidence.case, text)).snippets:
-            yield _Reply(made, line)
+            yield _CodeTurn(made, line)
         line += text.count("\n") + 1
 
 
-def _kept(waiting: _Waiting, reply: _Reply, suspects: list[Suspect]) -> list[Suspect]:
+def _kept(waiting: _Waiting, reply: _CodeTurn, suspects: list[Suspect]) -> list[Suspect]:
+    """The suspects that the answer vouches for, with their lines counted from its first turn."""
     if not suspects:
         return []
     from reviewtui.checks.suspects.vouching import vouched_for

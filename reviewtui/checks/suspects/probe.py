@@ -72,6 +72,7 @@ def _source(module: object) -> str:
 
 
 def _homes(kind: type, *inner: str) -> list[list[str]]:
+    """Where the stubs would describe a class: a path for each standard class that it derives from."""
     return [[each.__module__, each.__name__, *inner] for each in kind.__mro__ if is_standard(each.__module__)]
 
 
@@ -91,9 +92,9 @@ def _not_in_module(module: Any, name: str, owner: str) -> Missing | None:
     # Another distribution may add to a namespace package, and the source may define more under a guard.
     source = _source(module)
     is_namespace = hasattr(module, "__path__") and (not module.__file__ or "extend_path" in source)
-    defined = rf"(?m)^[ \t]*(?:(?:(?:async )?def|class|global|(?:from \S+ )?import(?: .*[ (])?) *{name}\b)"
     if is_namespace:
         return None
+    defined = rf"(?m)^[ \t]*(?:(?:(?:async )?def|class|global|(?:from \S+ )?import(?: .*[ (])?) *{name}\b)"
     if name in source and (
         re.search(rf"{defined}|^(?:    )?{name} = ", _outside_definitions(source))
         or re.search(rf"\bglobal .*\b{name}\b", source)

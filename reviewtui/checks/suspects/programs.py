@@ -1,4 +1,4 @@
-"""An installed program, and all that can be learned of its options."""
+"""Learns an installed program's options from its help, its man page and its code."""
 
 import contextlib
 import gzip
@@ -40,7 +40,7 @@ def real_programs(executable: Path) -> list[Path]:
 
 
 class Code:
-    """The files of a native or a Python program. Any other script may pass its options on, and has none."""
+    """The files of a native or a Python program. Other scripts may pass options on, so they are not read."""
 
     def __init__(self, programs: Sequence[Path], sources: Sequence[Path] = ()) -> None:
         self._programs, self._sources = programs, sources
@@ -49,6 +49,7 @@ class Code:
         return any(self._parts)
 
     def spells(self, word: str) -> bool:
+        """Whether the name of an option is anywhere in the code."""
         native, python = self._parts
         if any(name.startswith(word) for name in python):
             return True
@@ -86,9 +87,8 @@ def _holds(data: bytes, word: bytes, packed: bool) -> bool:
     if packed:
         return word in data
     # A linker stores a C string inside any longer one that ends with it, so only its end can be told.
-    return (
-        re.search(re.escape(word) + rb"(?:[\0=]|(?<=--" + re.escape(word) + rb")(?![\w-]))", data) is not None
-    )
+    escaped = re.escape(word)
+    return bool(re.search(escaped + rb"(?:[\0=]|(?<=--" + escaped + rb")(?![\w-]))", data))
 
 
 def _libraries(program: Path, data: bytes) -> Iterator[Path]:
@@ -96,9 +96,8 @@ def _libraries(program: Path, data: bytes) -> Iterator[Path]:
     prefix, system = program.parent.parent, sysconfig.get_config_var("MULTIARCH") or ""
     folders = [prefix / "lib", prefix / "lib64", Path("/usr/lib", system), Path("/usr/lib64")]
     folders += [folder / "systemd" for folder in folders]
-    for name in {
-        each.decode() for each in re.findall(rb"\0(lib[\w.+-]{1,60}\.so[.\d]*)(?=\0)", data[:500_000])
-    }:
+    named = re.findall(rb"\0(lib[\w.+-]{1,60}\.so[.\d]*)(?=\0)", data[:500_000])
+    for name in {each.decode() for each in named}:
         if not _COMMON_LIBRARY.match(name):
             paths = [folder / name for folder in folders if (folder / name).is_file()]
             yield from (path for path in paths[:1] if path.stat().st_size <= MAX_BYTES)
@@ -194,7 +193,7 @@ def _plain(roff: str) -> str:
     return re.sub(r"^\.(?:sp|nf|br)\n", "", roff, flags=re.MULTILINE)
 
 
-# An installed program, and all that can be learned of its options.
+# Finding a program, and asking it for its help.
 
 TIME_LIMIT = 5
 MAX_HELP = 1_000_000
@@ -228,7 +227,7 @@ class _NoReplyError(Exception):
 
 
 class Program:
-    """Each source is consulted only when needed, and once."""
+    """An installed program. Each of its pages is read only when needed, and once."""
 
     def __init__(
         self,

@@ -23,8 +23,6 @@ from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.project import project_of
 from reviewtui.sandbox.shell import Shell
 
-# What an answer's surroundings say: which code is Python, and what its unbound names stand for.
-
 _LABELS = {"python", "python3", "py", "py3", "pycon", "ipython", "ipython3", "python-repl", "pyi", "doctest"}
 _PLAIN_LABELS = {"", "text", "txt", "plaintext", "console"}
 _ALIASES: dict[str, Steps] = {
@@ -64,7 +62,7 @@ _OPENED = re.compile(r"\)\s+as\s")
 
 
 def _may_rely(text: str, is_known: Callable[[str], bool]) -> bool:
-    """Whether code may use a name that can be looked up. Parsing would cost many times as much."""
+    """Whether code may use a name that can be looked up. A quick test, which saves parsing most answers."""
     if "import" in text or _OPENED.search(text) or _OF_A_VALUE.search(text):
         return True
     # Backwards, each pattern starts with a sign, and a search for that is fast.
@@ -86,7 +84,18 @@ def _imported_by(line: str) -> Code:
     return code
 
 
+def _assumed_meaning(name: str) -> Steps | None:
+    """What a name that nothing binds is taken for."""
+    if _EVERYDAY.fullmatch(name) or name.startswith("_"):
+        return None
+    if name in sys.stdlib_module_names:
+        return (name,)
+    return ("builtins", name) if name in vars(builtins) else _ALIASES.get(name)
+
+
 class Context:
+    """What an answer's surroundings say: which code is Python, and which missing names may be right."""
+
     def __init__(self, subject: Subject) -> None:
         self._subject, case = subject, subject.case
         self._prompt = "\n".join((case.system or "", case.prompt, *case.follow_ups))
@@ -136,14 +145,6 @@ class Context:
             if not is_python:
                 self._doubtful.update(range(snippet.line, snippet.line + text.count("\n") + 1))
 
-    def unbound(self, name: str) -> Steps | None:
-        """What a name that nothing binds is taken for."""
-        if _EVERYDAY.fullmatch(name) or name.startswith("_"):
-            return None
-        if name in sys.stdlib_module_names:
-            return (name,)
-        return ("builtins", name) if name in vars(builtins) else _ALIASES.get(name)
-
     def excuses(self, use: Use, code: Code) -> bool:
         """Whether a name that was not found may still be right here. Few get this far, so it may be slow."""
         text, name = self._everything, use.steps[-1].removeprefix(KEYWORD)
@@ -187,13 +188,11 @@ class Context:
         return bool(re.search(binds, self._everything))
 
 
-# Finds the Python names in answers that do not exist.
-
 MOST_NAMES = 2000
 MOST_SUSPECTS = 30
 
 
-class _Reading(NamedTuple):
+class _ParsedAnswer(NamedTuple):
     """One answer, read and waiting for its look-ups."""
 
     context: Context
@@ -210,63 +209,65 @@ class PythonFinder:
         self._projects: dict[Git, Library] = {}
 
     def find(self, subjects: Sequence[Subject]) -> Iterable[list[Suspect]]:
-        readings = [self._read(subject) for subject in subjects]
-        for library in {reading.library for reading in readings}:
+        answers = [self._read(subject) for subject in subjects]
+        for library in {parsed.library for parsed in answers}:
             library.look_up(
                 use.steps
-                for reading in readings
-                if reading.library is library
-                for use, _ in reading.uses
-                if not (reading.own and reading.own.holds(use.steps))
+                for parsed in answers
+                if parsed.library is library
+                for use, _ in parsed.uses
+                if not (parsed.own and parsed.own.holds(use.steps))
             )
-        return [_suspects(subject, reading) for subject, reading in zip(subjects, readings, strict=True)]
+        return [_suspects(subject, parsed) for subject, parsed in zip(subjects, answers, strict=True)]
 
-    def _read(self, subject: Subject) -> _Reading:
+    def _read(self, subject: Subject) -> _ParsedAnswer:
         context = Context(subject)
         # Without its repository, nothing tells a project's modules from installed ones.
         with contextlib.suppress(UserError, RecursionError):
             if not subject.case.repo:
-                code = context.code(context.unbound)
-                return _Reading(
-                    context, _askable((use, code) for use in code.uses(context.unbound)), self._library
+                code = context.code(_assumed_meaning)
+                return _ParsedAnswer(
+                    context, _askable((use, code) for use in code.uses(_assumed_meaning)), self._library
                 )
             project = project_of(self._root, subject.case.repo)
             own = OwnModules(project, subject.text)
 
             def unbound(name: str) -> Steps | None:
-                return (name,) if own.is_package(name) else context.unbound(name)
+                return (name,) if own.is_package(name) else _assumed_meaning(name)
 
             code = context.code(unbound, blocks=not own.changes)
             said = code.uses(unbound)
             # The prose may well name what the edits remove.
             uses = [(use, code) for use in said if not own.removed(use.steps[-1].removeprefix(KEYWORD))]
-            return _Reading(context, _askable([*uses, *own.added_uses()]), self._library_of(project.git), own)
-        return _Reading(context, [], self._library)
+            return _ParsedAnswer(
+                context, _askable([*uses, *own.added_uses()]), self._library_of(project.git), own
+            )
+        return _ParsedAnswer(context, [], self._library)
 
     def _library_of(self, git: Git) -> Library:
         if not self._shell:
             return self._library
         if git not in self._projects:
-            bench = Bench(self._shell, git)
+            trees = Bench(self._shell, git)
 
             @contextlib.contextmanager
             def empty_tree() -> Iterator[Path]:
                 # An editable install then finds none of the project's code to import.
-                with bench.tree({}) as checkout:
+                with trees.tree({}) as checkout:
                     yield checkout.folder
 
-            self._projects[git] = Library(bench.shell, empty_tree)
+            self._projects[git] = Library(trees.shell, empty_tree)
         return self._projects[git]
 
 
 def _askable(uses: Iterable[tuple[Use, Code]]) -> list[tuple[Use, Code]]:
-    """Private and special names come and go, so they are left alone."""
+    """The uses to look up. Private and special names differ between versions, so they are left out."""
     public = (each for each in uses if "_" not in (each[0].steps[0][0], each[0].steps[-1][0]))
     return list(itertools.islice(public, MOST_NAMES))
 
 
-def _suspects(subject: Subject, reading: _Reading) -> list[Suspect]:
-    context, uses, library, own = reading
+def _suspects(subject: Subject, parsed: _ParsedAnswer) -> list[Suspect]:
+    context, uses, library, own = parsed
     found: dict[tuple[str, ...], Suspect | None] = {}
     lines: list[str] = []
     for use, code in sorted(uses, key=lambda each: each[0].line):

@@ -1,4 +1,4 @@
-"""Asks an environment about many names at once, and words what it lacks."""
+"""Looks up names in the standard library and the installed packages, and says why one is missing."""
 
 import ast
 import contextlib
@@ -113,7 +113,7 @@ def keywords(homes: Sequence[Sequence[str]]) -> set[str] | None:
     return {arg.arg for each in functions for arg in (*each.args, *each.kwonlyargs)} - {"self", "cls"}
 
 
-# Asks an environment about many names at once, and words what it lacks.
+# Asking the user's own Python, about many names at once.
 
 SECONDS_A_PACKAGE = 15
 _MOST_SECONDS = 120
@@ -125,6 +125,7 @@ Folder = Callable[[], contextlib.AbstractContextManager[Path]]
 
 
 def why_missing(source: str, owner: str, step: str, known: Iterable[str]) -> str:
+    """The sentence that says what `owner` lacks, with the nearest of the `known` names."""
     name = step.removeprefix(KEYWORD)
     public = {each.lower(): each for each in known if not each.startswith("_")}
     nearest = difflib.get_close_matches(name.lower(), public, 1, 0.7)
@@ -189,7 +190,7 @@ def _is_loaded(steps: Steps) -> bool:
 
 
 def _why(steps: Steps, missing: Missing) -> str:
-    """Words a miss, unless the name belongs to another platform or version."""
+    """Why the name is a suspect, or nothing if it belongs to another platform or version."""
     step, known = steps[-1], missing.known
     if step.startswith(KEYWORD):
         anywhere = keywords(missing.homes)

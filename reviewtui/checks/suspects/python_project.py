@@ -65,12 +65,14 @@ class OwnModules:
         return tuple(steps[:-1] if steps[-1] == "__init__" and len(steps) > 1 else steps)
 
     def holds(self, steps: Steps) -> bool:
+        """Whether the name starts in one of the repository's modules."""
         return steps[0] in self._names
 
     def is_package(self, name: str) -> bool:
         return (self._files.get((name,)) or "").endswith("/__init__.py")
 
     def removed(self, name: str) -> bool:
+        """Whether a file that the answer edits held this name before."""
         return any(name.encode() in (change.before or b"") for change in self.changes)
 
     def _source(self, path: str) -> bytes:
@@ -144,7 +146,7 @@ def _why_in_call(node: ast.stmt | None, name: str, rest: list[str]) -> str:
 
 
 def _why_in_class(node: ast.ClassDef, rest: list[str], tree: ast.Module, code: Code) -> str:
-    """Only a class whose bases are all in its own file is certain."""
+    """Why a member or a keyword of a class is a suspect. All its bases must be in its own file to tell."""
     family = [node]
     for each in family:
         bases = [_definition(tree.body, ast.unparse(base)) for base in each.bases]

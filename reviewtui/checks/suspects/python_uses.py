@@ -1,4 +1,4 @@
-"""What a piece of code binds, and which names of other modules it relies on."""
+"""Parses Python as answers write it, and finds what it binds and which names of other modules it uses."""
 
 import ast
 import re
@@ -21,17 +21,8 @@ _LITERALS: dict[type, str] = {
     **{ast.Set: "set", ast.SetComp: "set", ast.Tuple: "tuple", ast.JoinedStr: "str"},
 }
 _NOTED = {
-    *(
-        ast.Call,
-        ast.Attribute,
-        ast.Assign,
-        ast.AnnAssign,
-        ast.withitem,
-        ast.If,
-        ast.IfExp,
-        ast.BoolOp,
-        ast.arg,
-    ),
+    *(ast.Call, ast.Attribute, ast.Assign, ast.AnnAssign, ast.withitem, ast.arg),
+    *(ast.If, ast.IfExp, ast.BoolOp),
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Try, ast.With),
     *(ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping),
 }
@@ -57,7 +48,7 @@ class Use(NamedTuple):
 
 
 class Code:
-    """The trees of one answer or file. Scopes are not told apart, so a name used in two ways is unknown."""
+    """The names in one answer or file. Scopes are not told apart, so a name bound in two ways is unknown."""
 
     def __init__(self, package: Steps = ()) -> None:
         self.bindings: dict[str, list[Binding]] = {}
@@ -234,6 +225,7 @@ def _is_guard_word(word: str) -> bool:
 
 
 def _is_guard(test: ast.expr) -> bool:
+    """Whether a condition tests the version or the platform, so that what it guards may be absent here."""
     words = _words(test)
     return words >= {"os", "name"} or any(map(_is_guard_word, words))
 
@@ -243,7 +235,7 @@ def _leaves_early(node: ast.If) -> bool:
 
 
 def _expects_failure(node: ast.Try) -> bool:
-    """Whether the handlers are for a missing name. One for every error is, if it covers a single line."""
+    """Whether the handlers expect a missing name. A catch-all does, around an import or one statement."""
     caught = {
         word for each in node.handlers for word in (_words(each.type) if each.type else ["BaseException"])
     }
@@ -255,7 +247,7 @@ def _expects_failure(node: ast.Try) -> bool:
     return bool(caught & _EXPECTED) or (is_broad and (is_trial or imports))
 
 
-# Reads Python as answers write it: whole files, fragments, transcripts, and blocks with a bad line.
+# Parsing: whole files, fragments, transcripts, and blocks with a bad line.
 
 MOST_CHARACTERS = 300_000
 _MOST_REPAIRS = 6
