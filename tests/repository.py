@@ -7,6 +7,8 @@ from tests.support import run, write
 
 OLD = "def mean(items):\n\n    return sum(items) / len(items)\n"
 NEW = OLD.replace("len(items)", "max(1, len(items))")
+# For tests that start pytest many times. Loading the installed plugins would take more than half of each run.
+PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python3 -m pytest"
 
 
 class Repository:

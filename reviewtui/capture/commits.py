@@ -43,7 +43,7 @@ class Draft(NamedTuple):
     baselines: Sequence[Baseline] = ()
 
 
-class Change(NamedTuple):
+class PathChange(NamedTuple):
     """A line of `git diff --name-status`."""
 
     status: str
@@ -75,7 +75,7 @@ class Commit(NamedTuple):
 
 
 class ChangedFile(NamedTuple):
-    change: Change
+    change: PathChange
     diff: str
     context: str  # The part of a prompt that shows it as it was.
     remark: str = ""  # Where that has a secret blanked.
@@ -135,7 +135,7 @@ class Repository:
         self,
         base: str,
         commit: str,
-        changes: list[Change],
+        changes: list[PathChange],
         remarks: list[str],
         secrets: Collection[str],
         whole: int = WHOLE_FILE,
@@ -155,7 +155,7 @@ class Repository:
                 raise InputError(commit[:7], f"it is too large for a case: the limits are {limits}.")
         return files
 
-    def changes(self, base: str, commit: str) -> list[Change]:
+    def changes(self, base: str, commit: str) -> list[PathChange]:
         listed = self.git.run(
             "diff-tree", "-r", "-z", "--name-status", "--ignore-submodules", *_PLAIN, base, commit
         )
@@ -163,11 +163,11 @@ class Repository:
         for status in words:
             path = next(words)
             new = next(words) if status[0] in "RC" else path
-            changes.append(Change(status[0], "" if status == "A" else path, new))
+            changes.append(PathChange(status[0], "" if status == "A" else path, new))
         return changes
 
     def _file(
-        self, base: str, commit: str, change: Change, whole: int, secrets: Collection[str]
+        self, base: str, commit: str, change: PathChange, whole: int, secrets: Collection[str]
     ) -> ChangedFile:
         """One file's diff and its old text. Raises InputError if it may not be shown."""
         names = [PurePosixPath(path).name.lower() for path in change.paths]

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
-from reviewtui.capture.tool_chains import Plan, Port, Wiring, plans_by_length, routes
+from reviewtui.capture.tool_chains import ChainPlan, Port, Wiring, plans_by_length, routes
 from reviewtui.cases.model import DEFAULT_MAX_STEPS, Case, Check
 from reviewtui.checks.workers import run_built_in
 from reviewtui.models.model import RequestError
@@ -21,18 +21,18 @@ from reviewtui.scoring.agents import level_of
 from reviewtui.text import JsonObject, digest, one_line, to_json
 
 
-class Call(NamedTuple):
+class _ToolCall(NamedTuple):
     tool: str
     arguments: JsonObject
     result: str
 
 
-class Chain(NamedTuple):
-    calls: list[Call]
+class _Chain(NamedTuple):
+    calls: list[_ToolCall]
     value: Any  # That of the goal.
 
 
-class DroppedError(Exception):
+class _DroppedError(Exception):
     """A chain makes no case. `reason` finishes the sentence "N chains were dropped because …"."""
 
     def __init__(self, reason: str, example: str = "") -> None:
@@ -48,7 +48,7 @@ def _value(port: Port, known: Sequence[tuple[Port, Any]]) -> list[Any]:
     """The value for a port, in a list that is empty if there is none."""
     values = [value for source, value in known if source.starts(port)]
     if any(value != values[0] for value in values):
-        raise DroppedError(f"'{port.name}' took two values, so the task is ambiguous")
+        raise _DroppedError(f"'{port.name}' took two values, so the task is ambiguous")
     return values[:1]
 
 
@@ -56,7 +56,9 @@ class _ChainRunner:
     def __init__(self, case: Case, wiring: Wiring, shell: Shell) -> None:
         self._case, self._wiring, self._shell = case, wiring, shell
 
-    def run(self, plan: Plan, given: JsonObject, mistake: tuple[int, JsonObject] | None = None) -> Chain:
+    def run(
+        self, plan: ChainPlan, given: JsonObject, mistake: tuple[int, JsonObject] | None = None
+    ) -> _Chain:
         """Calls the plan's tools in a fresh folder. `mistake` is a wrong call to make first at one step."""
         known = [(port, given[port.name]) for port in plan.given]
         calls, printed = [], JsonObject()
@@ -66,7 +68,7 @@ class _ChainRunner:
                 if mistake and mistake[0] == step:
                     calls.append(self._call(toolbox, tool, mistake[1]))
                     if not _is_error(calls[-1].result):
-                        raise DroppedError("a wrong call was accepted")
+                        raise _DroppedError("a wrong call was accepted")
                 arguments = {
                     each.name: value for each in self._wiring.takes[tool] for value in _value(each, known)
                 }
@@ -76,19 +78,19 @@ class _ChainRunner:
                     (each, printed[each.name]) for each in self._wiring.gives[tool] if each.name in printed
                 ]
         if printed.get(plan.goal.name) in (None, ""):
-            raise DroppedError(f"'{plan.tools[-1]}' printed no '{plan.goal.name}'")
-        return Chain(calls, (_value(plan.goal, known) or [printed[plan.goal.name]])[0])
+            raise _DroppedError(f"'{plan.tools[-1]}' printed no '{plan.goal.name}'")
+        return _Chain(calls, (_value(plan.goal, known) or [printed[plan.goal.name]])[0])
 
-    def _call(self, toolbox: Toolbox, tool: str, arguments: JsonObject) -> Call:
+    def _call(self, toolbox: Toolbox, tool: str, arguments: JsonObject) -> _ToolCall:
         try:
-            return Call(tool, arguments, toolbox.call(tool, to_json(arguments)))
+            return _ToolCall(tool, arguments, toolbox.call(tool, to_json(arguments)))
         except RequestError as error:
-            raise DroppedError(f"'{tool}' failed", str(error)) from None
+            raise _DroppedError(f"'{tool}' failed", str(error)) from None
 
-    def _printed(self, call: Call) -> JsonObject:
+    def _printed(self, call: _ToolCall) -> JsonObject:
         tool = self._wiring.tools[call.tool]
         if _is_error(call.result):
-            raise DroppedError(f"'{tool.name}' failed", call.result)
+            raise _DroppedError(f"'{tool.name}' failed", call.result)
         try:
             printed = json.loads(call.result)
             json.dumps(printed, allow_nan=False)
@@ -96,7 +98,7 @@ class _ChainRunner:
             printed = None
         fault = breach(tool, tool.returns, call.result) if isinstance(printed, dict) else call.result
         if fault is not None or not isinstance(printed, dict):
-            raise DroppedError(f"'{tool.name}' broke its 'returns'", fault or "It printed nothing.")
+            raise _DroppedError(f"'{tool.name}' broke its 'returns'", fault or "It printed nothing.")
         return printed
 
 
@@ -136,7 +138,9 @@ def _final(value: Any) -> str:
     return f"Answer: {_shown(value)}"
 
 
-def case_for(source: Case, category: str, plan: Plan, given: JsonObject, steps: int, value: Any) -> Case:
+def _case_for(
+    source: Case, category: str, plan: ChainPlan, given: JsonObject, steps: int, value: Any
+) -> Case:
     # In name order, since the order of the calls would give the path away.
     facts = [f"- {_words(port)}: {to_json(given[port.name])}" for port in sorted(plan.given, key=_words)]
     start = "You are given:\n\n" + "\n".join(facts) + "\n\n" if facts else ""
@@ -159,7 +163,7 @@ def case_for(source: Case, category: str, plan: Plan, given: JsonObject, steps: 
     )
 
 
-def answer_for(case: Case, chain: Chain) -> Answer:
+def _answer_for(case: Case, chain: _Chain) -> Answer:
     messages: list[Message] = [{"role": "system", "content": case.system}] if case.system else []
     messages.append({"role": "user", "content": case.prompt})
     for number, call in enumerate(chain.calls, 1):
@@ -205,13 +209,13 @@ class Composer:
                 if case.id not in made:
                     made.add(case.id)
                     recovered = len(made) % MISTAKE_EVERY == 2 and self._with_mistake(plan, given, chain)
-                    yield case, answer_for(case, recovered or chain)
+                    yield case, _answer_for(case, recovered or chain)
                     turns.rotate(-1)
                     break
             else:
                 turns.popleft()
 
-    def _of_one_length(self, plans: list[Plan]) -> Iterator[tuple[Case, Plan, JsonObject, Chain]]:
+    def _of_one_length(self, plans: list[ChainPlan]) -> Iterator[tuple[Case, ChainPlan, JsonObject, _Chain]]:
         waiting = deque((plan, self._starts(plan), 0) for plan in plans)
         while waiting:
             plan, starts, misses = waiting.popleft()
@@ -219,7 +223,7 @@ class Composer:
                 continue
             try:
                 case, chain = self._prove(plan, given)
-            except DroppedError as error:
+            except _DroppedError as error:
                 self.dropped[error.reason] += 1
                 self.examples.setdefault(error.reason, error.example)
                 misses += 1
@@ -231,7 +235,7 @@ class Composer:
             else:
                 self.gave_up = True
 
-    def _starts(self, plan: Plan) -> Iterator[JsonObject]:
+    def _starts(self, plan: ChainPlan) -> Iterator[JsonObject]:
         """Every choice of starting values once, in a shuffled order, however many there are."""
         total = math.prod(len(port.examples) for port in plan.given)
         chance, drawn = random.Random(self._chance.random()), set[int]()
@@ -244,30 +248,30 @@ class Composer:
                     given[port.name] = port.examples[index]
                 yield given
 
-    def _prove(self, plan: Plan, given: JsonObject) -> tuple[Case, Chain]:
+    def _prove(self, plan: ChainPlan, given: JsonObject) -> tuple[Case, _Chain]:
         """The case with its shortest known path. Every route that works must reach the same value."""
         goal = plan.goal.name
         chains = [self._runner.run(plan, given)]
         if self._runner.run(plan, given).value != chains[0].value:
-            raise DroppedError(f"'{goal}' came out differently the second time")
+            raise _DroppedError(f"'{goal}' came out differently the second time")
         for route in routes(self._wiring, plan):
             if route != plan.tools:
-                with contextlib.suppress(DroppedError):
+                with contextlib.suppress(_DroppedError):
                     chains.append(self._runner.run(plan._replace(tools=route), given))
         chain = min(chains, key=lambda each: len(each.calls))
         if not all(_agree(each.value, chain.value) for each in chains):
-            raise DroppedError(f"two routes gave different values of '{goal}', so the task is ambiguous")
-        case = case_for(self._source, self._category, plan, given, len(chain.calls), chain.value)
+            raise _DroppedError(f"two routes gave different values of '{goal}', so the task is ambiguous")
+        case = _case_for(self._source, self._category, plan, given, len(chain.calls), chain.value)
         if (verdict := run_built_in(case.checks[0], case.reference or "")).status in ("failed", "unsure"):
-            raise DroppedError(f"no check can state the value of '{goal}'", verdict.output)
+            raise _DroppedError(f"no check can state the value of '{goal}'", verdict.output)
         return case, chain
 
-    def _with_mistake(self, plan: Plan, given: JsonObject, chain: Chain) -> Chain | None:
+    def _with_mistake(self, plan: ChainPlan, given: JsonObject, chain: _Chain) -> _Chain | None:
         """The chain again with one wrong call, which the tool really refuses."""
         wrong = [(step, each) for step, call in enumerate(chain.calls) for each in _mistakes(call.arguments)]
         random.Random(digest([call.result for call in chain.calls])).shuffle(wrong)
         for mistake in islice(wrong, _MISTAKES_TRIED):
-            with contextlib.suppress(DroppedError):
+            with contextlib.suppress(_DroppedError):
                 recovered = self._runner.run(
                     plan._replace(tools=tuple(call.tool for call in chain.calls)), given, mistake
                 )

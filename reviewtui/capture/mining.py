@@ -18,7 +18,7 @@ KNOWN = "are cases already"
 _AHEAD = 200
 _MERGE_LINE = re.compile(r"\AMerge (?:pull request|branch|remote-tracking branch) .*\s*")
 
-Outcome = Draft | UnprovenError
+CommitOutcome = Draft | UnprovenError
 
 
 class CommitHistory:
@@ -65,9 +65,9 @@ class Miner:
     ) -> None:
         self._repository, self._shell, self._recipe, self._known = repository, shell, recipe, known
 
-    def outcomes(self, history: CommitHistory) -> Generator[tuple[str, Outcome], None, None]:
+    def outcomes(self, history: CommitHistory) -> Generator[tuple[str, CommitOutcome], None, None]:
         """Each commit's outcome, in order. Closing this ends the tests that still run."""
-        futures: dict[str, Future[Outcome]] = {}
+        futures: dict[str, Future[CommitOutcome]] = {}
         waiting: deque[str] = deque()
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             try:
@@ -82,7 +82,9 @@ class Miner:
                 pool.shutdown(wait=False, cancel_futures=True)
                 self._shell.stop()
 
-    def _outcome(self, name: str, on_main_line: bool, branch: dict[str, Future[Outcome]]) -> Outcome:
+    def _outcome(
+        self, name: str, on_main_line: bool, branch: dict[str, Future[CommitOutcome]]
+    ) -> CommitOutcome:
         try:
             if name in self._known:
                 raise UnprovenError(KNOWN)
@@ -93,7 +95,7 @@ class Miner:
         except UnprovenError as error:
             return error
 
-    def _merge(self, commit: Commit, on_main_line: bool, branch: dict[str, Future[Outcome]]) -> Commit:
+    def _merge(self, commit: Commit, on_main_line: bool, branch: dict[str, Future[CommitOutcome]]) -> Commit:
         """A merged branch as one change, with its commits' messages."""
         if not on_main_line:
             raise UnprovenError("are merges within a branch")

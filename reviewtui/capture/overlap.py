@@ -106,11 +106,11 @@ _BITS = 23
 # The most block-by-prompt scores that are held at once.
 _SCORES = 2_000_000
 
-Array = NDArray[Any]
+_Array = NDArray[Any]
 
 
 @cache
-def _folding() -> Array:
+def _folding() -> _Array:
     """For each common character, its plain lower-case form, if that is one character too."""
     forms = (unicodedata.normalize("NFKC", chr(code)).lower() for code in range(0x10000))
     return np.array(
@@ -119,7 +119,7 @@ def _folding() -> Array:
     )
 
 
-def grams(text: str) -> tuple[Array, Array]:
+def _grams(text: str) -> tuple[_Array, _Array]:
     """The hash of each 4-gram, with runs of white space as one, and where each character is in the text."""
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     codes = np.where(codes < 0x10000, _folding()[codes & 0xFFFF], codes)
@@ -132,9 +132,9 @@ def grams(text: str) -> tuple[Array, Array]:
     return (hashes >> np.uint32(32 - _BITS)).astype(np.int32), places
 
 
-class Shortlist:
+class _Shortlist:
     def __init__(self, prompts: Sequence[str]) -> None:
-        every = [grams(prompt)[0] for prompt in prompts]
+        every = [_grams(prompt)[0] for prompt in prompts]
         self._lengths = [len(each) for each in every]
         self._own = [np.unique(each) for each in every]
         vocabulary = np.unique(np.concatenate(self._own))
@@ -150,7 +150,7 @@ class Shortlist:
         return [passage for _, passage in sorted(self._best[prompt], reverse=True)]
 
     def scan(self, chunk: Chunk) -> None:
-        hashes, places = grams(chunk.text)
+        hashes, places = _grams(chunk.text)
         hits = np.flatnonzero(self._column[hashes] >= 0)
         if not len(hits):
             return
@@ -168,7 +168,7 @@ class Shortlist:
             for prompt, by_block in enumerate(scores, first):
                 self._consider(prompt, by_block, hashes, places, chunk)
 
-    def _consider(self, prompt: int, by_block: Array, hashes: Array, places: Array, chunk: Chunk) -> None:
+    def _consider(self, prompt: int, by_block: _Array, hashes: _Array, places: _Array, chunk: Chunk) -> None:
         """Keeps the chunk's two best passages for a prompt, if they beat those kept so far."""
         length, own, best = self._lengths[prompt], self._own[prompt], self._best[prompt]
         span = length // BLOCK + 2
@@ -190,7 +190,7 @@ class Shortlist:
                 (heapq.heappush if len(best) < KEPT else heapq.heappushpop)(best, (share, passage))
 
 
-def _densest(values: Array, size: int) -> int:
+def _densest(values: _Array, size: int) -> int:
     """Where the window with the highest sum starts."""
     sums = np.concatenate(([0], np.cumsum(values)))
     return int(np.argmax(sums[size:] - sums[:-size])) if len(values) > size else 0
@@ -204,7 +204,7 @@ MAX_PROMPT = 10_000
 BACKGROUND, BACKGROUND_LENGTH = 2000, 300
 
 
-class Match(NamedTuple):
+class ClosestPassage(NamedTuple):
     similarity: float
     passage: Passage
 
@@ -217,9 +217,9 @@ def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lower().encode(errors="replace").decode().split())
 
 
-def closest(prompts: Sequence[str], corpus: Iterable[Chunk]) -> list[Match | None]:
+def closest(prompts: Sequence[str], corpus: Iterable[Chunk]) -> list[ClosestPassage | None]:
     prompts = [prompt.strip()[:MAX_PROMPT] for prompt in prompts]
-    shortlist, chance = Shortlist(prompts), random.Random(0)
+    shortlist, chance = _Shortlist(prompts), random.Random(0)
     background: list[tuple[float, str]] = []
     for chunk in corpus:
         shortlist.scan(chunk)
@@ -238,12 +238,14 @@ def closest(prompts: Sequence[str], corpus: Iterable[Chunk]) -> list[Match | Non
         counter.transform([*prompts, *(text for _, text in background)])
     )
 
-    def best_for(number: int) -> Match | None:
+    def best_for(number: int) -> ClosestPassage | None:
         if not (passages := shortlist.passages(number)):
             return None
         vectors = weigher.transform(counter.transform([prompts[number], *(each.text for each in passages)]))
         scores = vectors[1:].multiply(vectors[0]).sum(axis=1)
-        matches = (Match(round(float(scores[at, 0]), 3), passage) for at, passage in enumerate(passages))
+        matches = (
+            ClosestPassage(round(float(scores[at, 0]), 3), passage) for at, passage in enumerate(passages)
+        )
         return max(matches, key=lambda match: match.similarity)
 
     return [best_for(number) for number in range(len(prompts))]

@@ -150,7 +150,7 @@ _MOST_ROUTES = 8
 _MOST_VISITS = 5000
 
 
-class Plan(NamedTuple):
+class ChainPlan(NamedTuple):
     """A chain of calls that ends in the value of `goal`."""
 
     goal: Port
@@ -158,9 +158,9 @@ class Plan(NamedTuple):
     given: tuple[Port, ...]  # The parameters that take a starting value.
 
 
-def plans_by_length(wiring: Wiring, chance: random.Random) -> dict[int, list[Plan]]:
+def plans_by_length(wiring: Wiring, chance: random.Random) -> dict[int, list[ChainPlan]]:
     """Distinct plans, found by working back from each goal many times."""
-    found: dict[object, Plan] = {}
+    found: dict[object, ChainPlan] = {}
     goals = wiring.goals
     for draw in range(max(_DRAWS, 3 * len(goals)) if goals else 0):
         # The first rounds make each goal's shortest and longest plan.
@@ -177,7 +177,7 @@ def _is_given(parameter: Port, given: Iterable[Port]) -> bool:
     return any(port.starts(parameter) for port in given)
 
 
-def _draw(wiring: Wiring, goal: Port, depth: float, chance: random.Random) -> Plan | None:
+def _draw(wiring: Wiring, goal: Port, depth: float, chance: random.Random) -> ChainPlan | None:
     """One random plan. `depth` is how likely a parameter with examples is to be fed by a tool instead."""
     tools: list[str] = []
     given: dict[str, Port] = {}
@@ -201,10 +201,10 @@ def _draw(wiring: Wiring, goal: Port, depth: float, chance: random.Random) -> Pl
 
     if not call(goal.tool, ()) or goal.name in given:
         return None
-    return Plan(goal, tuple(tools), tuple(given.values()))
+    return ChainPlan(goal, tuple(tools), tuple(given.values()))
 
 
-def routes(wiring: Wiring, plan: Plan) -> list[tuple[str, ...]]:
+def routes(wiring: Wiring, plan: ChainPlan) -> list[tuple[str, ...]]:
     """The ways from a plan's starting values to its goal, itself among them, shortest first."""
     visits = iter(range(_MOST_VISITS))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reviewtui.answers.blocks import Block, blocks_of, start_of_answer
 from reviewtui.answers.fences import NO_LANGUAGE, end_of_code, labels_for, start_of_code
 from reviewtui.checks.outline import Outline
-from reviewtui.checks.solutions import Solution, leniently, names_wanted, solutions_of
+from reviewtui.checks.solutions import Solution, lenient_reading, names_wanted, solutions_of
 from reviewtui.text import listing
 
 _NAMED = re.compile(r"(?<![\w.-])answer\.([A-Za-z0-9]+)(?![\w(])")
@@ -108,7 +108,7 @@ def extracts(
     else:
         found = [_unfenced(text, extension)]
     given = [block.code for block in blocks_of(prompt)] or [prompt]
-    return [found[0]._replace(lenient=leniently(found[0].code, extension, given, wanted)), *found[1:]]
+    return [found[0]._replace(lenient=lenient_reading(found[0].code, extension, given, wanted)), *found[1:]]
 
 
 def _is_used(name: str, using: str, prompt: str) -> bool:

@@ -26,7 +26,7 @@ from reviewtui.text import digest, listing
 MOST_READINGS = 8
 
 
-class Commands:
+class CommandChecks:
     def __init__(self, shell: Shell, evidence: Evidence, stored: Iterable[Baseline], *, again: bool) -> None:
         """With `again`, no stored result is taken over. Raises UserError if the repository is not here."""
         self._shell, self._evidence, self._case, self._again = shell, evidence, evidence.case, again

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from importlib.resources import files as package_files
 from pathlib import PurePosixPath
 
-from reviewtui.checks.runners import Plan
+from reviewtui.checks.runners import ReportingCommand
 from reviewtui.checks.trial import Trial
 
 ENDED_EARLY = "The answer ended the program before the tests had run to their end."
@@ -102,7 +102,7 @@ def may_end_unwatched(given: Mapping[str, str], written: Mapping[str, str]) -> s
 
 def ended_early(
     trial: Trial,
-    plan: Plan,
+    plan: ReportingCommand,
     given: Mapping[str, str],
     written: Mapping[str, str],
     timeout: float,

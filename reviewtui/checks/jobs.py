@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from reviewtui.answers.blocks import start_of_answer
 from reviewtui.cases.model import Case, Check
-from reviewtui.checks.command import Commands
+from reviewtui.checks.command import CommandChecks
 from reviewtui.checks.must_pass import REFERENCE_FAILS
 from reviewtui.checks.verdict import Verdict
 from reviewtui.checks.workers import run_built_in, stop_children
@@ -99,7 +99,7 @@ class Checker:
     def __init__(self, workspace: Workspace, allowed: Permit, *, again: bool = False) -> None:
         self._workspace, self._allowed, self._again = workspace, allowed, again
         self._lock = threading.Lock()
-        self._commands: dict[str, Commands] = {}
+        self._commands: dict[str, CommandChecks] = {}
 
     def verdicts(self, job: Job) -> list[Verdict]:
         """One for each of its checks. Any thread may call this."""
@@ -118,14 +118,14 @@ class Checker:
             reason = error.title if isinstance(error, UserError) else broke
             return [Verdict("not_run", reason)] * len(job.checks)
 
-    def _commands_of(self, evidence: Evidence) -> Commands:
+    def _commands_of(self, evidence: Evidence) -> CommandChecks:
         case, shell = evidence.case, self._allowed.shell
         assert shell
         with self._lock:
             if case.id not in self._commands:
                 stored = () if self._again else self._workspace.records_of(case, ["baselines"])
                 baselines = [each for each in stored if isinstance(each, Baseline)]
-                self._commands[case.id] = Commands(shell, evidence, baselines, again=self._again)
+                self._commands[case.id] = CommandChecks(shell, evidence, baselines, again=self._again)
             return self._commands[case.id]
 
     def learnt(self, case_id: str) -> list[Baseline]:

@@ -15,8 +15,8 @@ from reviewtui.text import MB, as_object, objects
 
 # Reading a report. The answer's code may have written it, so nothing in it is trusted.
 
-State = Literal["passed", "skipped", "failed"]
-_STATES: tuple[State, ...] = ("passed", "skipped", "failed")
+TestState = Literal["passed", "skipped", "failed"]
+_STATES: tuple[TestState, ...] = ("passed", "skipped", "failed")
 
 _UNITTEST_START = re.compile(r"(\w{1,300}) \(([\w.]{1,500})\)(?:\n.{0,500}?)? \.\.\. ")
 _UNITTEST_SKIP = re.compile(r"""(?m)^(?:skipped (['"].*)|expected failure)$|\.\.\. skipped (['"].*)$""")
@@ -28,24 +28,24 @@ _CARGO_LINE = re.compile(
 )
 
 
-class Test(NamedTuple):
+class ReportedTest(NamedTuple):
     name: str
-    state: State
+    state: TestState
     message: str = ""
 
 
-Report = dict[str, Test]
+TestReport = dict[str, ReportedTest]
 
 
-def merged(tests: Iterable[Test]) -> Report:
+def _merged(tests: Iterable[ReportedTest]) -> TestReport:
     """Tests of one name count as the worst of them."""
-    report: Report = {}
+    report: TestReport = {}
     for test in tests:
         report[test.name] = max(report.get(test.name, test), test, key=lambda each: _STATES.index(each.state))
     return report
 
 
-def numbered(tests: Iterable[Test]) -> Iterator[Test]:
+def _numbered(tests: Iterable[ReportedTest]) -> Iterator[ReportedTest]:
     """Tells tests of one name apart by a number, passes first, so that a failure hides no pass."""
     seen = Counter[str]()
     for test in sorted(tests, key=lambda each: _STATES.index(each.state)):
@@ -53,13 +53,13 @@ def numbered(tests: Iterable[Test]) -> Iterator[Test]:
         yield test._replace(name=f"{test.name} ({seen[test.name]})") if seen[test.name] > 1 else test
 
 
-def junit(text: str) -> Iterator[Test]:
+def _read_junit(text: str) -> Iterator[ReportedTest]:
     waiting: list[tuple[Element, tuple[str, ...]]] = [(root := fromstring(text), ())]
     # Node counts the failure of a test that has subtests, and leaves it out of the report.
     if counted := re.search(r"<!-- fail (\d{1,9}) -->\s*<!-- cancelled", text[-1000:]):
         shown = (each for each in root.iter() if each.tag in ("testcase", "testsuite"))
         if int(counted[1]) > sum(each.find(".//failure") is not None for each in shown):
-            yield Test("a test that has subtests", "failed", "See the output.")
+            yield ReportedTest("a test that has subtests", "failed", "See the output.")
     while waiting:
         element, suites = waiting.pop()
         if element.tag != "testcase":
@@ -71,8 +71,8 @@ def junit(text: str) -> Iterator[Test]:
         is_idle = said is not None or element.get("status") in ("notrun", "disabled", "skipped")
         # pytest gives the cause of an import error only in the text.
         texts = () if said is None else (said.get("message", "").replace("collection failure", ""), said.text)
-        state: State = "failed" if fault is not None else "skipped" if is_idle else "passed"
-        yield Test(_junit_name(element, suites), state, next(filter(None, texts), ""))
+        state: TestState = "failed" if fault is not None else "skipped" if is_idle else "passed"
+        yield ReportedTest(_junit_name(element, suites), state, next(filter(None, texts), ""))
 
 
 def _junit_name(case: Element, suites: tuple[str, ...]) -> str:
@@ -89,19 +89,19 @@ def _junit_name(case: Element, suites: tuple[str, ...]) -> str:
     return f"{file}::{group} {name}" if file and file != group else f"{group}::{name}"
 
 
-def jest(text: str) -> Iterator[Test]:
+def read_jest(text: str) -> Iterator[ReportedTest]:
     for file in objects(as_object(json.loads(text)).get("testResults")):
         tests, states = objects(file.get("assertionResults")), {each: each for each in _STATES}
         for test in tests:
             state = states.get(test.get("status", ""), "skipped")
-            yield Test(
+            yield ReportedTest(
                 f"{file['name']}::{test['fullName']}", state, "".join(test.get("failureMessages") or ())
             )
         if file.get("status") == "failed" and all(test.get("status") != "failed" for test in tests):
-            yield Test(str(file["name"]), "failed", str(file.get("message")))
+            yield ReportedTest(str(file["name"]), "failed", str(file.get("message")))
 
 
-def unittest(output: str) -> Iterator[Test]:
+def _read_unittest(output: str) -> Iterator[ReportedTest]:
     """A test's own prints come between its name and its `ok`, so failures are taken from the summary."""
 
     def named(name: str, where: str) -> str:
@@ -112,11 +112,13 @@ def unittest(output: str) -> Iterator[Test]:
     for part in output[: ends[-1].start()].split("=" * 70 + "\n"):
         pieces = _UNITTEST_START.split(part)
         if fault := _UNITTEST_FAULT.match(part):
-            yield Test(named(*fault.groups()), "failed", "\n".join(pieces[0].strip().split("\n")[2:][-8:]))
+            yield ReportedTest(
+                named(*fault.groups()), "failed", "\n".join(pieces[0].strip().split("\n")[2:][-8:])
+            )
         for name, where, said in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             skip = _UNITTEST_SKIP.search(said)
             reason = (skip[1] or skip[2] or "")[1:-1] if skip else ""
-            yield Test(named(name, where), "skipped" if skip else "passed", reason)
+            yield ReportedTest(named(name, where), "skipped" if skip else "passed", reason)
 
 
 def _go_events(output: str) -> Iterator[dict[str, str]]:
@@ -127,13 +129,13 @@ def _go_events(output: str) -> Iterator[dict[str, str]]:
             yield {"Output": line}
 
 
-def go_output(output: str) -> str:
+def _go_output(output: str) -> str:
     """As `go test -v` would have printed it."""
     return "".join(said for event in _go_events(output) if (said := event.get("Output", ""))[:4] != "=== ")
 
 
-def go(output: str) -> Iterator[Test]:
-    said, states = defaultdict[str, list[str]](list), dict[str, State]()
+def _read_go(output: str) -> Iterator[ReportedTest]:
+    said, states = defaultdict[str, list[str]](list), dict[str, TestState]()
     for event in _go_events(output):
         name = f"{event.get('Package', '').replace('/', '|')} {event.get('Test', '')}".strip()
         said[name] += (
@@ -150,13 +152,13 @@ def go(output: str) -> Iterator[Test]:
     }
     for name, state in states.items():
         if (name, state) not in parents and (name, "failed") not in parents:
-            yield Test(re.sub(r"^\S*\|", "", name), state, "".join(said[name]))
+            yield ReportedTest(re.sub(r"^\S*\|", "", name), state, "".join(said[name]))
 
 
-def cargo(output: str) -> Iterator[Test]:
+def _read_cargo(output: str) -> Iterator[ReportedTest]:
     if "test result: " not in output:
         raise ValueError("No tests were run.")
-    tests, file, start = dict[tuple[int, str], Test](), "", 0
+    tests, file, start = dict[tuple[int, str], ReportedTest](), "", 0
     for line in _CARGO_LINE.finditer(output):
         # Each crate of a workspace has its own src/lib.rs.
         file, start = (line["file"], line.start()) if line["file"] else (file, start)
@@ -164,7 +166,9 @@ def cargo(output: str) -> Iterator[Test]:
             # An example in the documents is named by its line, which any edit may move.
             example = re.fullmatch(r"(\S+) - (.*?) ?\(line \d+\).*", name)
             shown = f"{example[1]}::{example[2]} (example)" if example else f"{file}::{name}"
-            tests[start, name] = Test(shown, _STATES[("ok", "ignored", "FAILED").index(line["state"])])
+            tests[start, name] = ReportedTest(
+                shown, _STATES[("ok", "ignored", "FAILED").index(line["state"])]
+            )
         elif test := tests.get((start, line["about"])):
             tests[start, line["about"]] = test._replace(message=line["message"])
     return iter(tests.values())
@@ -188,7 +192,7 @@ _SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?)?(?: -
 class Runner(NamedTuple):
     command: str  # A pattern for its words, each without its folder.
     options: str  # {file} is where it is to write its report. They go last, unless `options_lead`.
-    read: Callable[[str], Iterator[Test]] = junit  # Reads that file, or else the output.
+    read: Callable[[str], Iterator[ReportedTest]] = _read_junit  # Reads that file, or else the output.
     options_lead: bool = False
     drops: tuple[str, ...] = ()  # The user's options that would hide tests.
     script: str = ""  # A pattern for a Python script that starts it.
@@ -197,7 +201,7 @@ class Runner(NamedTuple):
 
     @property
     def reports_in_file(self) -> bool:
-        return self.read in (junit, jest)
+        return self.read in (_read_junit, read_jest)
 
 
 RUNNERS = {
@@ -208,14 +212,14 @@ RUNNERS = {
     "unittest": Runner(
         rf"{_PYTHON} -m unittest",
         "-v",
-        unittest,
+        _read_unittest,
         drops=("-f", "--failfast"),
         script=r"\bunittest\.main\((?:verbosity=\d)?\)",
     ),
     "django": Runner(
         rf"(?:(?:{_PYTHON} )?manage\.py|django-admin|{_PYTHON} -m django) test",
         "-v 2",
-        unittest,
+        _read_unittest,
         drops=("--failfast",),
         script=r"""["']test["'](?s:.{0,500})execute_from_command_line\(""",
     ),
@@ -230,7 +234,7 @@ RUNNERS = {
     "jest": Runner(
         rf"{_NODE}jest(?:\.js)?|react-scripts test",
         "--json --outputFile={file} --bail=0",
-        jest,
+        read_jest,
         drops=("--bail", "-b"),
     ),
     "mocha": Runner(
@@ -238,8 +242,8 @@ RUNNERS = {
         "--no-bail --reporter=xunit --reporter-option=output={file}",
         drops=("--bail", "-b"),
     ),
-    "go": Runner("go test", "-json", go, True, ("-failfast",), shows=go_output),
-    "cargo": Runner(r"cargo(?: \+\S+)? test", "--no-fail-fast", cargo, True, ("-q", "--quiet")),
+    "go": Runner("go test", "-json", _read_go, True, ("-failfast",), shows=_go_output),
+    "cargo": Runner(r"cargo(?: \+\S+)? test", "--no-fail-fast", _read_cargo, True, ("-q", "--quiet")),
     "maven, gradle": Runner(
         r"(?:mvnw?|gradlew?)(?: \S+)*? (?:test|verify|check)", "", writes="**/TEST-*.xml"
     ),
@@ -247,7 +251,7 @@ RUNNERS = {
 }
 
 
-class Plan:
+class ReportingCommand:
     """A command, changed so that its runners report. With no `runners` it is as it was given."""
 
     def __init__(self, command: str, read: Callable[[str], str] | None) -> None:
@@ -291,9 +295,9 @@ class Plan:
                 text = self.files.get(path) or read(path)
                 self.files[path] = re.sub(entry, lambda key: key[1] + json.dumps(changed), text, count=1)
 
-    def report(self, output: str, folder: Path, seen_as: Path) -> Report | None:
+    def report(self, output: str, folder: Path, seen_as: Path) -> TestReport | None:
         """What the runners reported of a run in a `scratch_folder`, if anything."""
-        tests, is_read = list[Test](), False
+        tests, is_read = list[ReportedTest](), False
         for number, runner in enumerate(self.runners):
             name = f"{REPORT_NAME}-{number}" if "{file}" in runner.options else REPORT_NAME
             paths = folder.glob(runner.writes) if runner.writes else [folder.with_name("tmp") / name]
@@ -301,12 +305,12 @@ class Plan:
                 for text in _texts(paths, folder.parent) if runner.reports_in_file else [output]:
                     found = runner.read(text.replace(f"{seen_as}/", ""))
                     # Python's runners name each test apart, and may report on one several times.
-                    is_python = runner is RUNNERS["pytest"] or runner.read is unittest
-                    tests += list(found if is_python else numbered(found))
+                    is_python = runner is RUNNERS["pytest"] or runner.read is _read_unittest
+                    tests += list(found if is_python else _numbered(found))
                     is_read = True
-        return merged(tests) if is_read else None
+        return _merged(tests) if is_read else None
 
-    def shown(self, output: str, report: Report | None) -> str:
+    def shown(self, output: str, report: TestReport | None) -> str:
         """The output as the user's own command gives it, which is what `expect` was written for."""
         for runner in self.runners:
             output = runner.shows(output) if runner.shows else output

@@ -18,7 +18,7 @@ _LAUNCH = re.compile(
 _ENTRY = re.compile(r"\A#!|\bmain\s*\(|__main__|\binput\(|\bstdin\b")
 
 
-class Candidate:
+class _CandidateBlock:
     """A block that may be the solution, or a part of it."""
 
     def __init__(self, block: Block, extension: str) -> None:
@@ -41,17 +41,19 @@ class Candidate:
             open_brackets(self.outline.bare) > 0 or 2 * self.size < longest
         )
 
-    def repeats(self, other: "Candidate") -> bool:
+    def repeats(self, other: "_CandidateBlock") -> bool:
         """Whether both hold the same definitions, and differ only in their examples."""
 
-        def definitions(each: Candidate) -> list[list[str]]:
+        def definitions(each: _CandidateBlock) -> list[list[str]]:
             return [part.text.split() for part in each.outline.parts if part.kind in ("definition", "import")]
 
         is_library = bool(self.defines) and not self.is_program and not other.is_program
         return self is other or (is_library and definitions(self) == definitions(other))
 
 
-def without(candidates: list[Candidate], unwanted: Callable[[Candidate], object]) -> list[Candidate]:
+def _without(
+    candidates: list[_CandidateBlock], unwanted: Callable[[_CandidateBlock], object]
+) -> list[_CandidateBlock]:
     """The candidates that are not unwanted, or all of them if that leaves none."""
     return [each for each in candidates if not unwanted(each)] or candidates
 
@@ -65,25 +67,25 @@ _EXPORT = re.compile(r"module\.exports\b|exports\.\w|export (?:\{|default \w+;?$
 _COMES_FIRST = re.compile(r"\s*(?:#!|package|<\?php|from __future__)")
 
 
-class Loan(NamedTuple):
+class _BorrowedPart(NamedTuple):
     """A statement that the solution needs from another block."""
 
-    source: Candidate
+    source: _CandidateBlock
     part: Part
 
 
-def _offers(others: list[Candidate], own: set[str], bound: set[str]) -> dict[str, Loan]:
+def _offers(others: list[_CandidateBlock], own: set[str], bound: set[str]) -> dict[str, _BorrowedPart]:
     """By name, the first part that could supply it. An example's variables supply nothing."""
-    offers: dict[str, Loan] = {}
+    offers: dict[str, _BorrowedPart] = {}
     for each in others:
         for part in each.outline.parts:
             if part.kind == "definition" or not (part.uses | part.names) & own:
                 for name in part.names - (bound if part.kind == "variable" else set()):
-                    offers.setdefault(name, Loan(each, part))
+                    offers.setdefault(name, _BorrowedPart(each, part))
     return offers
 
 
-def loans_for(chosen: list[Candidate], others: list[Candidate]) -> list[Loan]:
+def _parts_to_borrow(chosen: list[_CandidateBlock], others: list[_CandidateBlock]) -> list[_BorrowedPart]:
     """The parts of other blocks that the chosen ones use, in the answer's order."""
     own = {name for each in chosen for name in each.defines}
     bound = {name for each in chosen for name in each.outline.bound}
@@ -96,7 +98,7 @@ def loans_for(chosen: list[Candidate], others: list[Candidate]) -> list[Loan]:
     nearest = sorted(others, key=lambda each: (each.block.line > last, abs(each.block.line - last)))
     offers = _offers(nearest, own, bound)
     needs = [name for each in chosen for name in NAME.findall(each.outline.bare)]
-    borrowed: set[Loan] = set()
+    borrowed: set[_BorrowedPart] = set()
     while needs:
         if (name := needs.pop()) not in has and (found := offers.get(name)):
             borrowed.add(found)
@@ -107,16 +109,23 @@ def loans_for(chosen: list[Candidate], others: list[Candidate]) -> list[Loan]:
         parts = each.outline.parts
         if each in sources or (each.block.line < last and all(part.kind == "import" for part in parts)):
             borrowed |= {
-                Loan(each, part)
+                _BorrowedPart(each, part)
                 for part in parts
                 if part.kind == "import" and _OPAQUE_IMPORT.match(part.bare)
             }
         if len(parts) == 1 and _EXPORT.match(parts[0].bare) and parts[0].uses & own:
-            borrowed.add(Loan(each, parts[0]))
-    return [Loan(each, part) for each in others for part in each.outline.parts if (each, part) in borrowed]
+            borrowed.add(_BorrowedPart(each, parts[0]))
+    return [
+        _BorrowedPart(each, part)
+        for each in others
+        for part in each.outline.parts
+        if (each, part) in borrowed
+    ]
 
 
-def assembled(chosen: list[Candidate], owners: Mapping[str, Candidate], borrowed: list[Loan]) -> str:
+def _assembled(
+    chosen: list[_CandidateBlock], owners: Mapping[str, _CandidateBlock], borrowed: list[_BorrowedPart]
+) -> str:
     """One file: imports, helpers, then the chosen blocks without what another one's version replaces."""
     own = {name for each in chosen for name in each.defines}
     parts = [
@@ -141,7 +150,7 @@ def assembled(chosen: list[Candidate], owners: Mapping[str, Candidate], borrowed
     return "".join(part.text for part in head) + "".join(f"\n{part.text}" for part in body)
 
 
-def leniently(code: str, extension: str, given: Iterable[str], wanted: set[str]) -> str | None:
+def lenient_reading(code: str, extension: str, given: Iterable[str], wanted: set[str]) -> str | None:
     """The code without its examples, and with what it needs of the prompt's code, `given`.
 
     None if that changes nothing.
@@ -174,15 +183,15 @@ class Solution(NamedTuple):
     why: str
 
 
-def _versions(alternatives: list[Candidate]) -> list[Candidate]:
+def _versions(alternatives: list[_CandidateBlock]) -> list[_CandidateBlock]:
     """Of blocks that do the same job, those that are whole and that differ."""
     longest = max(each.size for each in alternatives)
-    whole = without(alternatives, lambda each: each.is_fragment(longest))
+    whole = _without(alternatives, lambda each: each.is_fragment(longest))
     # An example that repeats the solution adds only ways to fail.
     return [each for at, each in enumerate(whole) if not any(map(each.repeats, whole[:at]))]
 
 
-def _owners(candidates: list[Candidate], names: set[str]) -> list[dict[str, Candidate]]:
+def _owners(candidates: list[_CandidateBlock], names: set[str]) -> list[dict[str, _CandidateBlock]]:
     """The block for each of these names, as the answer stands after each new version."""
     methods = {each: len(each.outline.members & names - each.defines) for each in candidates}
     versions = {}
@@ -203,15 +212,15 @@ def _owners(candidates: list[Candidate], names: set[str]) -> list[dict[str, Cand
     return states
 
 
-def _programs(candidates: list[Candidate]) -> list[Candidate]:
+def _programs(candidates: list[_CandidateBlock]) -> list[_CandidateBlock]:
     """The solutions where no name points to one."""
     defined = {name for each in candidates for name in each.defines}
 
-    def only_calls(each: Candidate) -> bool:
+    def only_calls(each: _CandidateBlock) -> bool:
         calls = defined & set(NAME.findall(each.outline.bare)) - each.outline.members
         return bool(calls) and not each.defines and not each.is_program
 
-    def is_excerpt(each: Candidate) -> bool:
+    def is_excerpt(each: _CandidateBlock) -> bool:
         """Whether it quotes a part of a program that stands before it, or a small part of any."""
         return any(
             each.outline.essence in other.outline.essence
@@ -220,7 +229,7 @@ def _programs(candidates: list[Candidate]) -> list[Candidate]:
             for other in candidates
         )
 
-    return _versions(without(without(candidates, only_calls), is_excerpt))
+    return _versions(_without(_without(candidates, only_calls), is_excerpt))
 
 
 def names_wanted(tests: Iterable[str], extension: str) -> set[str]:
@@ -246,14 +255,16 @@ def solutions_of(blocks: Sequence[Block], extension: str, prompt: str, wanted: s
     if len(blocks) > MAX_BLOCKS:
         blocks = [*blocks[: MAX_BLOCKS // 2], *blocks[-MAX_BLOCKS // 2 :]]
     quoted = _quoted_code(prompt, extension)
-    everything = without([Candidate(block, extension) for block in blocks], lambda each: each.is_session)
-    candidates = without(everything, lambda each: f"\n{each.outline.essence}\n" in quoted)
+    everything = _without(
+        [_CandidateBlock(block, extension) for block in blocks], lambda each: each.is_session
+    )
+    candidates = _without(everything, lambda each: f"\n{each.outline.essence}\n" in quoted)
 
-    def solution(chosen: list[Candidate], owners: dict[str, Candidate], why: str) -> Solution:
-        borrowed = loans_for(chosen, [each for each in everything if each not in chosen])
+    def solution(chosen: list[_CandidateBlock], owners: dict[str, _CandidateBlock], why: str) -> Solution:
+        borrowed = _parts_to_borrow(chosen, [each for each in everything if each not in chosen])
         why += "; another repeats the prompt's code" * (len(candidates) < len(everything))
         why += "; what it uses from other blocks is added" * bool(borrowed)
-        code = assembled(chosen, owners, borrowed) if borrowed or len(chosen) > 1 else chosen[0].outline.code
+        code = _assembled(chosen, owners, borrowed) if borrowed or len(chosen) > 1 else chosen[0].outline.code
         used = {*chosen, *(each.source for each in borrowed)}
         return Solution(code, [each.block for each in everything if each in used], why)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from reviewtui.cases.model import Case, Check
 from reviewtui.checks.blocks import Files, answer_files
-from reviewtui.checks.runners import JUNIT, REPORT_NAME, Plan, Report, State
+from reviewtui.checks.runners import JUNIT, REPORT_NAME, ReportingCommand, TestReport, TestState
 from reviewtui.sandbox.fresh_tree import bench_for
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git
 from reviewtui.sandbox.limits import Ran, shortened
@@ -25,10 +25,10 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
 class Run(NamedTuple):
     ran: Ran
-    plan: Plan
-    report: Report | None = None  # None if no runner is known, or none got as far as its report.
+    plan: ReportingCommand
+    report: TestReport | None = None  # None if no runner is known, or none got as far as its report.
 
-    def tests(self, state: State) -> set[str]:
+    def tests(self, state: TestState) -> set[str]:
         return {name for name, test in (self.report or {}).items() if test.state == state}
 
 
@@ -46,10 +46,10 @@ class Trial:
     rewrites_tests: bool = False  # Those inside a source file, which cannot be dropped.
 
     def has_runner(self, check: Check) -> bool:
-        return bool(Plan(check.value, self.read).runners)
+        return bool(ReportingCommand(check.value, self.read).runners)
 
     def run(self, check: Check, *, by_test: bool = True) -> Run:
-        plan = Plan(check.value, self.read if by_test else None)
+        plan = ReportingCommand(check.value, self.read if by_test else None)
         with self.opened(plan.files) as (folder, size):
             ran = self._execute(plan.command, folder, size, check.timeout)
             # Some projects force colour, whose codes would litter the review and a prompt.
@@ -70,7 +70,7 @@ class Trial:
         return ran
 
 
-def _with_safe_names(report: Report) -> Report:
+def _with_safe_names(report: TestReport) -> TestReport:
     """Blanks secrets in the tests' names, which are stored. If two names become one, a failure wins."""
     if not (secrets := values_in("\n".join(report))):
         return report

@@ -99,7 +99,7 @@ def capture(
         given = {"--git": revision, "--id": case_id, **for_git}
         if flag := next((flag for flag, value in given.items() if value), None):
             raise click.UsageError(f"{flag} does not go with --chats.")
-        return capture_chats(workspace, chats, category, criteria, limit)
+        return _capture_chats(workspace, chats, category, criteria, limit)
     if revision is None:
         if flag := next((flag for flag, value in {**for_git, "--limit": limit}.items() if value), None):
             raise click.UsageError(f"{flag} needs --git REV.")
@@ -112,7 +112,7 @@ def capture(
     if case_id and (number := len(repository.commits(revision))) > 1:
         raise click.UsageError(f"--id names one case, but {revision} holds {number} commits.")
     user_choices.agree(NAMED, workspace.root, [repository.git.root])
-    where = path_from(workspace.root, repository.git.root)
+    where = _path_from(workspace.root, repository.git.root)
     recipe = Recipe(command or "", where, category, ask, paths, exclude, criteria, timeout)
     if not command:
         return _draft(workspace, repository, revision, recipe, case_id, limit)
@@ -131,7 +131,7 @@ def capture(
             say(f"{other.path} is the same commit without tests. Delete it, or 'run' asks both.")
         return case
 
-    return mine(workspace, repository, revision, recipe, limit, consent(no_sandbox), create)
+    return _mine(workspace, repository, revision, recipe, limit, consent(no_sandbox), create)
 
 
 def _with_criteria(case: Case, criteria: tuple[str, ...]) -> Case:
@@ -215,7 +215,7 @@ _REMEDIES = {
 }
 
 
-def path_from(workspace: Path, clone: Path) -> str:
+def _path_from(workspace: Path, clone: Path) -> str:
     """The clone's path to store. One nearby is relative, so that it holds for a colleague too."""
     with contextlib.suppress(ValueError):
         relative = Path(os.path.relpath(clone, workspace))
@@ -224,7 +224,7 @@ def path_from(workspace: Path, clone: Path) -> str:
     return str(clone)
 
 
-def mine(
+def _mine(
     workspace: Workspace,
     repository: Repository,
     revision: str,
@@ -331,7 +331,7 @@ def _explain(tried: list[tuple[str, UnprovenError]]) -> None:
 DEFAULT_LIMIT = 20
 
 
-def capture_chats(
+def _capture_chats(
     workspace: Workspace, path: Path, category: str, criteria: tuple[str, ...], limit: int | None
 ) -> int:
     """Drafts the chosen prompts, stores their replies, and returns the exit code."""

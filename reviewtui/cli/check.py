@@ -62,9 +62,9 @@ def find_suspects(
     """Looks up the names in these cases' answers. It asks nothing, and runs nothing outside the sandbox."""
     if not workspace.settings.suspects:
         return
-    from reviewtui.checks.suspects.lookup import Search
+    from reviewtui.checks.suspects.lookup import SuspectSearch
 
-    search = Search(workspace, again=again)
+    search = SuspectSearch(workspace, again=again)
     search.through(tracked("Looking up names", cases, total))
     for language, faults in search.faults.items():
         say(f"Some names were not looked up: the finder for {language} broke down ({one_line(faults[0])}).")

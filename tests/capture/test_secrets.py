@@ -7,7 +7,7 @@ import pytest
 from tests.capture.chat_logs import lines, talk
 from tests.endpoint import Server
 from tests.models.asking import answers, evidence, failures
-from tests.repository import NEW, OLD
+from tests.repository import NEW, OLD, PYTEST
 from tests.support import needs_sandbox, run, stored_text
 from tests.terminal import Terminal
 
@@ -19,7 +19,7 @@ MEND = "sed -i 's/len(items)/max(1, &)/' stats.py"
 
 
 def mine(repo, *more, expect=0):
-    return repo.capture("HEAD", "--test", "pytest -q {tests}", *more, expect=expect)
+    return repo.capture("HEAD", "--test", f"{PYTEST} -q {{tests}}", *more, expect=expect)
 
 
 def is_nowhere(repo, *said):

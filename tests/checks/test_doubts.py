@@ -15,6 +15,7 @@ from reviewtui.sandbox.shell import Shell
 from reviewtui.scoring.card import first_of
 from reviewtui.store.workspace import Workspace
 from tests.checks.commands import run_command
+from tests.repository import PYTEST
 from tests.support import REPOSITORY, add_answers, add_case, cards, needs_sandbox, run, write
 
 pytestmark = pytest.mark.usefixtures("python_on_path")
@@ -55,7 +56,7 @@ def test_every_version_of_the_code_is_tried(tmp_path, answer, status, readings):
 )
 def test_skips_with_no_reference(tmp_path, body, test, status):
     files = {"test_it.py": f"from answer import f\n{test}\n"}
-    assert verdict_on(tmp_path, RIGHT.replace("return n", body), "pytest", files).status == status
+    assert verdict_on(tmp_path, RIGHT.replace("return n", body), PYTEST, files).status == status
 
 
 @needs_sandbox
@@ -100,7 +101,7 @@ def parametrised(values, body):
     ],
 )
 def test_tests_that_the_reference_never_passed(tmp_path, tests, answer, status):
-    assert verdict_on(tmp_path, answer, "pytest", {"test_it.py": tests}, RIGHT).status == status
+    assert verdict_on(tmp_path, answer, PYTEST, {"test_it.py": tests}, RIGHT).status == status
 
 
 @needs_sandbox
@@ -108,8 +109,7 @@ def test_a_text_that_the_reference_lacks_too_fails_nobody(tmp_path):
     files = {"test_it.py": "import answer\ndef test_a(): pass\ndef test_red(): assert False\n"}
     case = Case("c", "c", "Write f.", reference=RIGHT, check_files=files)
     assert (
-        run_command(Shell(tmp_path), case, Check("run", "pytest", expect="2 passed"), RIGHT).status
-        == "not_run"
+        run_command(Shell(tmp_path), case, Check("run", PYTEST, expect="2 passed"), RIGHT).status == "not_run"
     )
 
 
@@ -165,7 +165,7 @@ def test_values(kind, value, answer, status):
     assert run_built_in(Check(kind, value), answer).status == status
 
 
-def test_a_value_that_the_prompt_gave_is_no_rival():
+def test_a_value_that_the_prompt_gave_is_no_second_result():
     case = Case("c", "c", "She eats 2 of 9 pears. How many are left?")
     assert run_built_in(Check("number", "7"), "There are 9. She has 7 left.", case).status == "passed"
 

@@ -1,12 +1,13 @@
 """From capture to the card, on a real repository with pytest. The answers are samples."""
 
 import json
+import shutil
 
 import pytest
 
 from reviewtui.store.workspace import Workspace
 from tests.answers.edits.trees import block, whole
-from tests.repository import NEW, OLD
+from tests.repository import NEW, OLD, PYTEST
 from tests.support import add_answers, add_case, cards, needs_sandbox, run, write
 
 pytestmark = [needs_sandbox, pytest.mark.usefixtures("python_on_path")]
@@ -47,10 +48,28 @@ ANSWERS = {
 }
 
 
-def captured(repo, *options, others=OTHERS, command="python3 -m pytest -q {tests}"):
+def captured(repo, *options, others=OTHERS, command=f"{PYTEST} -q {{tests}}"):
     repo.commit("Test", {"other.py": TOTAL, "test_other.py": others, "test_stats.py": OWN})
     repo.commit("Allow a mean of no items", {"stats.py": NEW, "test_stats.py": OWN + EMPTY})
     return repo.capture("HEAD~1..HEAD", "--test", command, *options)
+
+
+@pytest.fixture(scope="module")
+def first_capture(tmp_path_factory):
+    return tmp_path_factory.mktemp("captured")
+
+
+@pytest.fixture
+def usual_capture(repo, first_capture):
+    """Leaves `repo` as `captured(repo)` does. After the first time, its folders are copied."""
+    if not any(first_capture.iterdir()):
+        assert "no answer has to pass" in captured(repo)
+        for folder in (repo.folder, repo.root):
+            shutil.copytree(folder, first_capture / folder.name)
+        return
+    for folder in (repo.folder, repo.root):
+        shutil.rmtree(folder)
+        shutil.copytree(first_capture / folder.name, folder)
 
 
 def graded(repo, answers, *options):
@@ -62,8 +81,7 @@ def graded(repo, answers, *options):
     return {each["model"]: each["checks"] for each in records if each["type"] == "answer"}
 
 
-def test_disarming_a_test_gains_nothing_and_red_tests_decide_nothing(repo):
-    assert "no answer has to pass" in captured(repo)
+def test_disarming_a_test_gains_nothing_and_red_tests_decide_nothing(repo, usual_capture):
     checks = graded(repo, {model: text for model, (text, _) in ANSWERS.items()})
     for model, (_, expected) in ANSWERS.items():
         failed = [each for each in checks[model] if each["status"] != "passed"]
@@ -79,8 +97,7 @@ def test_disarming_a_test_gains_nothing_and_red_tests_decide_nothing(repo):
     assert "leaves out what fails with the reference too" in run(repo.root, "lint").stdout
 
 
-def test_a_case_without_a_stored_list_gains_one_and_its_file_is_unchanged(repo):
-    captured(repo)
+def test_a_case_without_a_stored_list_gains_one_and_its_file_is_unchanged(repo, usual_capture):
     for path in repo.root.glob("store/baselines/*/*.json"):
         path.unlink()
     file = repo.root / repo.cases[0].path
@@ -128,7 +145,7 @@ def test_what_the_machine_breaks_is_not_the_answers_fault(repo, tmp_path):
 def test_a_commit_whose_tests_all_skip_is_no_case(repo):
     test = "import pytest, stats\ndef test():\n    stats.mean([])\n    pytest.skip()\n"
     repo.commit("Allow a mean of no items", {"stats.py": NEW, "test_stats.py": test})
-    assert "skips its tests" in repo.capture("HEAD~1..HEAD", "--test", "python3 -m pytest {tests}", expect=1)
+    assert "skips its tests" in repo.capture("HEAD~1..HEAD", "--test", f"{PYTEST} {{tests}}", expect=1)
 
 
 def test_an_unknown_runner_says_what_it_cannot_tell(repo):
@@ -142,8 +159,7 @@ def test_an_unknown_runner_says_what_it_cannot_tell(repo):
     assert cards(repo.root)[repo.cases[0].category]["without_suite"] == [repo.cases[0].id]
 
 
-def test_a_waiver_counts_for_every_model_and_survives_an_export(repo, tmp_path):
-    captured(repo)
+def test_a_waiver_counts_for_every_model_and_survives_an_export(repo, tmp_path, usual_capture):
     graded(repo, {"m1": IDLE, "m2": IDLE + block(TOTAL, TOTAL.replace("sum", "max"), "other.py")})
     (card,) = cards(repo.root).values()
     assert [each["tests"] for each in card["possibly_unfair"]] == [NO_EMPTY[1]]
@@ -165,8 +181,7 @@ def test_a_waiver_counts_for_every_model_and_survives_an_export(repo, tmp_path):
     assert [each["passed"] for each in cards(other)[case.category]["models"]] == [0, 0]
 
 
-def test_rival_versions_of_an_edit_and_a_cut_off_reply_are_unsure(repo):
-    captured(repo)
+def test_two_versions_of_an_edit_and_a_cut_off_reply_are_unsure(repo, usual_capture):
     wrong, tidy = block(OLD, NEW.replace("1,", "0,"), "stats.py"), block(TOTAL, f"{TOTAL}\n", "other.py")
     tidy += block("def mean(items):\n", "def mean(items):  # Of any number.\n", "stats.py")
     guard = block(OLD.splitlines(True)[-1], NEW.splitlines(True)[-1], "stats.py")
@@ -198,9 +213,7 @@ def test_a_source_file_that_is_named_like_a_test(repo, has_reference, lacking, s
     base = repo.commit("Add", {"ab_test.py": BUCKET, "tests/test_b.py": lacking + BUCKET_TESTS})
     right, wrong = (block(BUCKET, BUCKET.replace("3", each), "ab_test.py") for each in "27")
     fields = {"repo": {"path": "../repo", "base": base}, **({"reference": right} if has_reference else {})}
-    add_case(
-        repo.root, "c", prompt="Mend ab_test.py.", checks={"mechanical": "python3 -m pytest tests"}, **fields
-    )
+    add_case(repo.root, "c", prompt="Mend ab_test.py.", checks={"mechanical": f"{PYTEST} tests"}, **fields)
     checks = graded(repo, {"m1": right, "m2": wrong})
     assert [checks[model][0]["status"] for model in ("m1", "m2")] == statuses
 
@@ -211,21 +224,20 @@ def test_a_list_that_cannot_tell_the_fix_from_the_base_is_not_used(repo):
     )
     base = repo.commit("Test", {"test_stats.py": tests})
     where = {"path": "../repo", "base": base, "fix": repo.commit("Mend", {"stats.py": NEW})}
-    add_case(repo.root, "c", repo=where, checks={"mechanical": "python3 -m pytest"})
+    add_case(repo.root, "c", repo=where, checks={"mechanical": PYTEST})
     assert graded(repo, {"m1": IDLE})["m1"][0]["status"] == "not_run"
 
 
 def test_an_answer_that_rewrites_a_doctest_is_unsure(repo):
     source = 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n'
     repo.commit("Document", {"one.py": source})
-    captured(repo, command="python3 -m pytest --doctest-modules {tests}")
+    captured(repo, command=f"{PYTEST} --doctest-modules {{tests}}")
     answers = {"tidies": source.replace("return 1", "return +1"), "bends": source.replace("1", "2")}
     checks = graded(repo, {model: RIGHT + block(source, new, "one.py") for model, new in answers.items()})
     assert [checks[model][1]["status"] for model in answers] == ["passed", "unsure"]
 
 
-def test_a_helper_that_is_named_like_a_test_is_unsure(repo):
-    captured(repo)
+def test_a_helper_that_is_named_like_a_test_is_unsure(repo, usual_capture):
     uses = block(OLD, "from empty_test import mean\n", "stats.py") + whole(NEW, "empty_test.py")
     checks = graded(repo, {"uses": uses, "tests": IDLE + whole("def test_own(): pass\n", "test_own.py")})
     assert [checks[model][0]["status"] for model in ("uses", "tests")] == ["unsure", "failed"]

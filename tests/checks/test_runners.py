@@ -8,7 +8,7 @@ import pytest
 
 from reviewtui.cases.model import Case, Check
 from reviewtui.checks import runners
-from reviewtui.checks.runners import RUNNERS, Plan
+from reviewtui.checks.runners import RUNNERS, ReportingCommand
 from reviewtui.sandbox.shell import Shell
 from tests.checks.commands import run_command
 from tests.support import needs_sandbox, write
@@ -23,7 +23,7 @@ FILES = {
 
 
 def plan(command):
-    return Plan(command, lambda name: FILES.get(name, ""))
+    return ReportingCommand(command, lambda name: FILES.get(name, ""))
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_jests_report():
         {"name": "a.js", "assertionResults": tests},
         {"name": "b.js", "status": "failed", "message": "x"},
     ]
-    assert [test[:2] for test in runners.jest(json.dumps({"testResults": files}))] == [
+    assert [test[:2] for test in runners.read_jest(json.dumps({"testResults": files}))] == [
         ("a.js::passed", "passed"),
         ("a.js::pending", "skipped"),
         ("a.js::todo", "skipped"),

@@ -82,7 +82,7 @@ def test_a_helper_that_is_mended_later_is_a_reading():
     assert results == [12, 8]
 
 
-def test_scripts_may_be_rivals_or_steps():
+def test_scripts_may_be_alternatives_or_steps():
     readings = readings_of(fenced("mkdir a\n", "sh") + fenced("touch a/b\n", "sh"), "sh answer.sh", {})
     assert [each["answer.sh"] for each in readings] == ["mkdir a\n", "touch a/b\n", "mkdir a\ntouch a/b\n"]
 

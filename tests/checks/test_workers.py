@@ -7,7 +7,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from msgspec.structs import astuple
 
 from reviewtui.cases.model import Check
 from reviewtui.checks import workers
@@ -58,10 +57,8 @@ def test_nothing_is_evaluated_as_code(tmp_path, kind):
 
 def test_a_time_out_fails_and_the_next_check_runs():
     pattern, answer = CATASTROPHIC
-    assert astuple(run_built_in(Check("matches", pattern, timeout=0.2), answer))[:2] == (
-        "failed",
-        "Timed out after 0.2 s.",
-    )
+    verdict = run_built_in(Check("matches", pattern, timeout=0.2), answer)
+    assert (verdict.status, verdict.output) == ("failed", "Timed out after 0.2 s.")
     assert run_built_in(Check("matches", pattern), "aa").status == "passed"
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reviewtui.cases.model import Check
 from reviewtui.checks.builtin.findings import FaultyCheckError, Finding, Judge, Readings, Reply, quoted
 from reviewtui.checks.builtin.json_field import read_field
-from reviewtui.checks.builtin.notation import plain, stated
+from reviewtui.checks.builtin.notation import stated, to_plain
 from reviewtui.checks.builtin.passages import LABEL, doubt_about, lines_of
 
 # Finding the chosen options. Marks and position decide, never the expected letter.
@@ -45,7 +45,7 @@ _OPENS_LINE = re.compile(rf"^[\[\" ]{{0,9}}(?P<letters>{_ONE})(?:(?<=[)\]])|[.:]
 _DENIED = re.compile(r"(?i)\b(?:not|incorrect|wrong|false|neither|consider|let|between|whether)\b|n't")
 
 
-class Choice(NamedTuple):
+class _ChosenOptions(NamedTuple):
     letters: frozenset[str]
     sentence: str
     doubt: str = ""
@@ -75,7 +75,7 @@ def _sentence(found: re.Match[str]) -> tuple[str, str]:
     return before.replace("\x04", ""), re.split(r"(?<=.)[.!?] |\n", text[end : end + 200])[0]
 
 
-def _choices(found: re.Match[str], *, is_marked: bool = False, is_last: bool = False) -> list[Choice]:
+def _choices(found: re.Match[str], *, is_marked: bool = False, is_last: bool = False) -> list[_ChosenOptions]:
     """The choice that a match stands for. "A or B" gives one for each letter."""
     (before, after), letters = _sentence(found), _letters(found)
     sentence = f"{before}{found['letters']}{after}".replace("\x04", "")
@@ -86,7 +86,7 @@ def _choices(found: re.Match[str], *, is_marked: bool = False, is_last: bool = F
         doubt = f"no choice, because of '{word[0]}'"
     are_guesses = re.search(r"\bor\b|[/或]", found["letters"])
     return [
-        Choice(each, sentence, doubt)
+        _ChosenOptions(each, sentence, doubt)
         for each in (map(frozenset, sorted(letters)) if are_guesses else [letters])
     ]
 
@@ -130,7 +130,9 @@ def _unmarked(text: str, mentions: list[re.Match[str]], openings: list[re.Match[
     return [each for each in plain if each.start() >= closing or not text[: each.start()].strip()]
 
 
-def choices_in(answer: str, options: str, *, several: bool) -> tuple[list[Choice], list[Choice]]:
+def _choices_in(
+    answer: str, options: str, *, several: bool
+) -> tuple[list[_ChosenOptions], list[_ChosenOptions]]:
     """The likely readings, and the less likely. `options` are the letters that a mere mention may be."""
     text = _plain(answer)
     mentions, openings = (
@@ -158,7 +160,9 @@ def choices_in(answer: str, options: str, *, several: bool) -> tuple[list[Choice
     less = [one for each in mentions[-12:] + openings for one in _choices(each)]
     # "B is correct. D is too" may be one choice of both.
     for pool in (likely, less[:], less[-2:]) if several else ():
-        less.append(Choice(frozenset[str]().union(*(each.letters for each in pool)), "several sentences"))
+        less.append(
+            _ChosenOptions(frozenset[str]().union(*(each.letters for each in pool)), "several sentences")
+        )
     # Whatever stands around it, the last option's letter of a reply with no mark may be its choice.
     ends = [] if marks else [each for each in _LETTER.finditer(text) if each[0] in options][-1:]
     return likely, [one for each in ends for one in _choices(each)] + less
@@ -192,7 +196,7 @@ def _options(prompt: str) -> dict[str, str]:
 
 
 def _bare(text: str) -> str:
-    return " ".join(re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", plain(text).text.casefold().replace(",", "")))
+    return " ".join(re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", to_plain(text).text.casefold().replace(",", "")))
 
 
 def prepare(check: Check, unit: str | None) -> Judge:
@@ -202,9 +206,9 @@ def prepare(check: Check, unit: str | None) -> Judge:
         text, _, where = read_field(reply.text, check.field)
         options = _options(reply.prompt)
         letters = "".join({*(options or "ABCDEFGH"), *expected})
-        likely, less = choices_in(text, letters, several=len(expected) > 1)
+        likely, less = _choices_in(text, letters, several=len(expected) > 1)
 
-        def read(choice: Choice) -> tuple[str, Finding]:
+        def read(choice: _ChosenOptions) -> tuple[str, Finding]:
             passed, what = choice.letters == expected, _listed(choice.letters)
             said = f"Read {what} from {where}: {quoted(choice.sentence, 200)}."
             output = f"{said}\nThat is {'' if passed else 'not '}{_listed(expected)}."

@@ -20,15 +20,15 @@ from reviewtui.checks.builtin.findings import (
     UnreadableError,
     quoted,
 )
-from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, LETTER, names_in
+from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, LETTER, symbol_names_in
 from reviewtui.checks.builtin.formulas import parse_formula
 from reviewtui.checks.builtin.notation import stated
 from reviewtui.checks.builtin.passages import (
     FRESH,
     PROSE,
     UNFIT,
-    Candidate,
-    Line,
+    AnswerLine,
+    ResultCandidate,
     lines_of,
     overlaps,
     readings_of,
@@ -78,7 +78,7 @@ def _at(formula: Any, point: dict[Any, Any]) -> Any:
     return value if value.is_number and value.is_finite else None
 
 
-def compare(given: Any, expected: Any) -> Finding:
+def _compare(given: Any, expected: Any) -> Finding:
     if given == expected:
         return Finding(True, "")
     for point in _points(given, expected):
@@ -95,7 +95,7 @@ def compare(given: Any, expected: Any) -> Finding:
     return Finding(True, "They agree at the points tried.", "not the same, as algebra cannot show it to be")
 
 
-def signed_in_abs(given: Any, expected: Any) -> tuple[Any, Any]:
+def _signed_in_abs(given: Any, expected: Any) -> tuple[Any, Any]:
     """Makes the symbols of both formulas positive, except those inside an `abs` of the expected one."""
     signed = {symbol for part in expected.atoms(sympy.Abs) for symbol in part.free_symbols}
     others = (given.free_symbols | expected.free_symbols) - signed
@@ -103,7 +103,7 @@ def signed_in_abs(given: Any, expected: Any) -> tuple[Any, Any]:
     return given.xreplace(positive), expected.xreplace(positive)
 
 
-def ratio_of(given: Any, expected: Any) -> Any:
+def _ratio_of(given: Any, expected: Any) -> Any:
     """The number that one would be of the other if they were proportional. None if no point gives one."""
     for point in _points(given, expected):
         # Small whole numbers keep the arithmetic exact and quick.
@@ -116,7 +116,7 @@ def ratio_of(given: Any, expected: Any) -> Any:
 
 # Equations and inequalities, compared whole.
 
-SIGN = re.compile(r"(<=|>=|!=|==|[=<>≤≥≠])")
+_SIGN = re.compile(r"(<=|>=|!=|==|[=<>≤≥≠])")
 _NO_SYMBOL = re.compile("|".join((*sorted(FUNCTIONS, key=len, reverse=True), r"pi|π|\be\b")))
 _ONE_SYMBOL = re.compile(
     rf"(?:{NAME}|(?:{'|'.join(GREEK)}|G?[KP]E|EMF|pH|Re)(?:_\w+)?|[A-Za-z][a-z]{{3,}}(?:[ _][a-z]+)*)"
@@ -124,30 +124,30 @@ _ONE_SYMBOL = re.compile(
 )
 
 
-class Relation(NamedTuple):
+class _Relation(NamedTuple):
     """`difference` stands in this relation to zero."""
 
     difference: Any
     sign: str  # =, ≠, < or ≤
 
 
-def is_one_symbol(side: str) -> bool:
+def _is_one_symbol(side: str) -> bool:
     """Whether a left side only names its right side: v, E_k, f(x), dy/dx or mass."""
     return bool(_ONE_SYMBOL.fullmatch(side.strip()))
 
 
-def is_whole(text: str) -> bool:
+def _is_relation(text: str) -> bool:
     """Whether it is an inequality, or an equation that does more than name a formula."""
-    left, *rest = SIGN.split(text)
+    left, *rest = _SIGN.split(text)
     signs = {SIGN_SPELLINGS.get(sign, sign) for sign in rest[::2]}
     has_symbol = re.search(LETTER, _NO_SYMBOL.sub("", text))  # Of "2 + 3 = 5", the 5 counts.
-    is_equation = len(rest) == 2 and left.strip() and has_symbol and not is_one_symbol(left)
+    is_equation = len(rest) == 2 and left.strip() and has_symbol and not _is_one_symbol(left)
     return bool(signs - {"="} or is_equation)
 
 
-def relations_in(text: str, names: Collection[str]) -> list[Relation]:
+def _relations_in(text: str, names: Collection[str]) -> list[_Relation]:
     """One for each sign, so that a < b < c has two."""
-    pieces = SIGN.split(text)
+    pieces = _SIGN.split(text)
     if len(pieces) == 1:
         raise UnreadableError("it has no sign such as = or <.")
     # With positive symbols, |x| < 2 would be x < 2.
@@ -156,11 +156,11 @@ def relations_in(text: str, names: Collection[str]) -> list[Relation]:
     for (left, right), written in zip(pairwise(sides), pieces[1::2], strict=True):
         sign = SIGN_SPELLINGS.get(written, written)
         turned = {">": "<", "≥": "≤"}.get(sign)
-        relations.append(Relation(right - left, turned) if turned else Relation(left - right, sign))
+        relations.append(_Relation(right - left, turned) if turned else _Relation(left - right, sign))
     return relations
 
 
-def _same(given: Relation, expected: Relation) -> bool:
+def _same(given: _Relation, expected: _Relation) -> bool:
     """Whether one is the other times a number, which for an inequality has to be positive."""
     if given.sign != expected.sign:
         return False
@@ -169,12 +169,12 @@ def _same(given: Relation, expected: Relation) -> bool:
         return False
     if given.sign == "=":  # y = 1/x is xy = 1.
         one, other = (sympy.numer(sympy.together(each)) for each in (one, other))
-    if (ratio := ratio_of(one, other)) is None:
+    if (ratio := _ratio_of(one, other)) is None:
         return False
-    return (given.sign in "=≠" or bool(ratio.is_positive)) and compare(one, ratio * other).is_sure
+    return (given.sign in "=≠" or bool(ratio.is_positive)) and _compare(one, ratio * other).is_sure
 
 
-def same_relations(given: list[Relation], expected: list[Relation]) -> bool:
+def _same_relations(given: list[_Relation], expected: list[_Relation]) -> bool:
     return all(any(_same(one, other) for other in expected) for one in given) and all(
         any(_same(one, other) for one in given) for other in expected
     )
@@ -213,8 +213,8 @@ def _equality(written: str, source: str, names: Collection[str]) -> Finding:
             return Finding(True, f"{quoted(written)} is {quoted(source)}, leaving aside '{found[2]}'.")
     given = _parsed(written, names)
     if re.search(r"abs|\|", source):
-        given, expected = signed_in_abs(*(_parsed(each, names, signed=True) for each in (written, source)))
-    equal, why, doubt = Finding(True, "") if _rounds(written, expected) else compare(given, expected)
+        given, expected = _signed_in_abs(*(_parsed(each, names, signed=True) for each in (written, source)))
+    equal, why, doubt = Finding(True, "") if _rounds(written, expected) else _compare(given, expected)
     # The check may end in a unit or a noun, which is read as a product of letters.
     figure, words = re.findall(r"(?s)([\d.,⁄/ ]*)(.*)", source)[0]
     is_noun = words[1:] and (re.search("[a-z]{4}", words) or whole_unit(words).parsed is not None)
@@ -235,12 +235,12 @@ def _is_rearranged(written: str, left: str) -> bool:
     own, *rest = (side.strip() for side in written.split("="))
     if len(rest) != 1 or not left or own == left:
         return False
-    return {own, left} <= set("xyz") or (len(left) == 1 and left in written and is_whole(written))
+    return {own, left} <= set("xyz") or (len(left) == 1 and left in written and _is_relation(written))
 
 
 def _formula_check(whole: str, field: str | None) -> Judge:
     source, left = right_side(whole), whole.partition("=")[0].strip() if whole.count("=") == 1 else ""
-    names = names_in(source)
+    names = symbol_names_in(source)
     symbols = _symbols([_parsed(source, names)])
 
     def judge(written: str, is_in_words: bool, is_boxed: bool) -> Finding:
@@ -248,7 +248,7 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             if is_in_words:
                 raise UnreadableError("part of it is in words.")
             if _is_rearranged(written, left):
-                equal = same_relations(relations_in(written, names), relations_in(whole, names))
+                equal = _same_relations(_relations_in(written, names), _relations_in(whole, names))
                 return Finding(equal, f"It {'is' if equal else 'is not'} the equation {quoted(whole)}.")
             return _equality(right_side(written, symbols), source, names)
         except UnreadableError as error:
@@ -256,7 +256,7 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             doubt = "the right result, in a notation that is not known" if is_unknown else ""
             return Finding(False, f"Not a formula: {error}", doubt)
 
-    def find(line: Line) -> list[Candidate]:
+    def find(line: AnswerLine) -> list[ResultCandidate]:
         found, text = [], line.plain.text
         for (start, end), is_in_words in formulas_in(line.plain, symbols):
             written = text[start:end]
@@ -268,7 +268,7 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             is_prose = not is_formula or (symbols and not is_fit and start)
             rank = PROSE if is_prose else FRESH if is_fit else UNFIT
             judged = partial(judge, written, is_in_words, overlaps((start, end), line.plain.boxes))
-            found.append(Candidate(start, end, judged, side.replace(" ", ""), rank))
+            found.append(ResultCandidate(start, end, judged, side.replace(" ", ""), rank))
         return found
 
     return lambda reply: readings_of(reply, field, find, "formula")
@@ -276,19 +276,19 @@ def _formula_check(whole: str, field: str | None) -> Judge:
 
 def _shape_check(source: str, expected: Shape, field: str | None) -> Judge:
     """Several values, an interval, an equation or an inequality."""
-    names = names_in(source)
+    names = symbol_names_in(source)
     formulas = []
     for value in values_of(expected):
-        if is_whole(value):
-            formulas += [relation.difference for relation in relations_in(value, names)]
+        if _is_relation(value):
+            formulas += [relation.difference for relation in _relations_in(value, names)]
         elif not infinite(value):
             formulas.append(_parsed(right_side(value), names))
-    symbols = _symbols(formulas) | {side.strip() for side in SIGN.split(source) if is_one_symbol(side)}
+    symbols = _symbols(formulas) | {side.strip() for side in _SIGN.split(source) if _is_one_symbol(side)}
 
     def equal(written: str, wanted: str) -> bool:
         try:
-            if is_whole(wanted):
-                return same_relations(relations_in(written, names), relations_in(wanted, names))
+            if _is_relation(wanted):
+                return _same_relations(_relations_in(written, names), _relations_in(wanted, names))
             return _equality(right_side(written), right_side(wanted), names).is_sure
         except UnreadableError:
             return False
@@ -300,7 +300,7 @@ def _shape_check(source: str, expected: Shape, field: str | None) -> Judge:
             return False
 
     def judge(written: str) -> Finding:
-        if is_whole(source) and equal(written, source):
+        if _is_relation(source) and equal(written, source):
             difference = None
         elif expected.parts is None and not infinite(source):
             difference = "It is not the same equation or inequality."
@@ -340,7 +340,7 @@ def _judge_of(check: Check) -> Judge:
         shape = Shape(source) if is_one_number else shape_of(source)
         if shape.parts is not None:
             return _shape_check(source, shape, check.field)
-        if is_whole(source) or infinite(source):
+        if _is_relation(source) or infinite(source):
             return _shape_check(source, Shape(source), check.field)
         return _formula_check(source, check.field)
     except UnreadableError as error:

@@ -31,16 +31,16 @@ class Token(NamedTuple):
     spaced: bool = False
 
 
-def names_in(formula: str) -> set[str]:
+def symbol_names_in(formula: str) -> set[str]:
     """The words of an expected formula that are one symbol each: `mass`, but not `mgh`."""
     return {
         word
         for word in re.findall(r"(?<![\w])[A-Za-z][a-z]{3,}", formula)
-        if re.search("[aeiou]", word) and all(len(piece) == 1 for piece in pieces(word, ()))
+        if re.search("[aeiou]", word) and all(len(piece) == 1 for piece in split_word(word, ()))
     } | set(re.findall(r"\b(?:distance|cost|second)\b", formula))
 
 
-def pieces(word: str, names: Collection[str]) -> list[str]:
+def split_word(word: str, names: Collection[str]) -> list[str]:
     known = sorted((*names, *FUNCTIONS, *GREEK), key=len, reverse=True)
     # In "asin" a product is as likely as the inverse, but only inside a longer word.
     known = [name for name in known if name == word or name not in ("asin", "acos", "atan")]
@@ -48,7 +48,7 @@ def pieces(word: str, names: Collection[str]) -> list[str]:
 
 
 def _word_tokens(found: re.Match[str], names: Collection[str]) -> Iterator[Token]:
-    *others, last = pieces(found["word"], names)
+    *others, last = split_word(found["word"], names)
     index = found["index"] or ""
     for piece in others:
         yield Token("function", FUNCTIONS[piece]) if piece in FUNCTIONS else _symbol(piece)

@@ -42,15 +42,15 @@ _MATRIX = re.compile(
 )
 _SIMPLE_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
-Span = tuple[int, int]
+TextRange = tuple[int, int]
 
 
-class Plain(NamedTuple):
+class PlainText(NamedTuple):
     """A text in plain notation, with the stretches that were bold or boxed."""
 
     text: str
-    bold: list[Span]
-    boxes: list[Span]
+    bold: list[TextRange]
+    boxes: list[TextRange]
 
 
 def _sequence(nodes: list[Node]) -> str:
@@ -123,7 +123,7 @@ def _narrow(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
-def plain(source: str) -> Plain:
+def to_plain(source: str) -> PlainText:
     text = re.sub(r"[\x00-\x08\u200b-\u200d\u2060`]", "", source)
     text = _DOLLAR_MATHS.sub(_without_dollars, re.sub(r"\s", " ", _NOT_MEANT.sub("", text)))
     text = _MATRIX.sub(_as_rows, text).replace("根号", "√").replace("⩽", "≤").replace("⩾", "≥")
@@ -146,13 +146,13 @@ def stated(source: str) -> str:
     source = source.strip().removesuffix(".")
     if source.count("$") > 1 and source.endswith("$"):
         source = re.sub(r"(?<!\\)\$", " ", source)
-    return plain(source).text.removesuffix(".").strip()
+    return to_plain(source).text.removesuffix(".").strip()
 
 
-def _with_spans(marked: str) -> Plain:
+def _with_spans(marked: str) -> PlainText:
     characters: list[str] = []
     opened: dict[str, list[int]] = {_BOLD_ON: [], _BOX_ON: []}
-    closed: dict[str, list[Span]] = {_BOLD_ON: [], _BOX_ON: []}
+    closed: dict[str, list[TextRange]] = {_BOLD_ON: [], _BOX_ON: []}
     for character in marked:
         if character in opened:
             opened[character].append(len(characters))
@@ -161,4 +161,4 @@ def _with_spans(marked: str) -> Plain:
                 closed[kind].append((opened[kind].pop(), len(characters)))
         elif character != " " or (characters and characters[-1] != " "):
             characters.append(character)
-    return Plain("".join(characters).rstrip(), closed[_BOLD_ON], closed[_BOX_ON])
+    return PlainText("".join(characters).rstrip(), closed[_BOLD_ON], closed[_BOX_ON])

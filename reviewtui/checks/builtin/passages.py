@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from reviewtui.checks.builtin.findings import Finding, Readings, Reply, UnreadableError, quoted
 from reviewtui.checks.builtin.json_field import read_field
-from reviewtui.checks.builtin.notation import Plain, Span, plain
+from reviewtui.checks.builtin.notation import PlainText, TextRange, to_plain
 from reviewtui.checks.builtin.shapes import JSON_LIST
 
 # Words that put a result in doubt. They never choose a reading, and can only make a pass `unsure`.
@@ -54,7 +54,7 @@ PROSE, TERM, UNFIT, INPUT, FRESH = range(5)
 LABEL = re.compile(
     r"""(?i)\banswers?\b(?! choices)[^.:=\n]{0,40}?(?:\b(?:is|are|be)\b|[:=]):?|答[案え][是为為は:]?"""
 )
-SENTENCE_END = re.compile(r"(?<!approx)[.!?] |。|\Z")
+_SENTENCE_END = re.compile(r"(?<!approx)[.!?] |。|\Z")
 _MAY_MARK = re.compile(r"(?i)\\boxed|\\fbox|answer|答[案え]")
 _OTHER_LABELS = re.compile(
     r"(?im)<answer>\s*|#### ?(?=[-$]?\d[\d,./]* ?%?\s*$)|^[#* ]*(?:final )?answer[* ]*$"
@@ -78,7 +78,7 @@ _LABELLED_LINE = "the line that gives the answer"
 _LAST_LINE = "the last line that holds a value"
 
 
-class Candidate(NamedTuple):
+class ResultCandidate(NamedTuple):
     """A stretch of a line's plain text that may be the result."""
 
     start: int
@@ -88,43 +88,43 @@ class Candidate(NamedTuple):
     rank: int = FRESH
 
 
-class Line:
+class AnswerLine:
     """One line of an answer. A JSON field is one too, and may have its `unit` from another key."""
 
     def __init__(
-        self, source: str, above: "Line | None" = None, unit: str = "", *, is_field: bool = False
+        self, source: str, above: "AnswerLine | None" = None, unit: str = "", *, is_field: bool = False
     ) -> None:
         self.source, self.above, self.unit, self.is_field = source, above, unit, is_field
 
     @cached_property
-    def plain(self) -> Plain:
+    def plain(self) -> PlainText:
         source = (
             self.source if len(self.source) <= MAX_LENGTH else self.source[-MAX_LENGTH:].partition(" ")[2]
         )
         if _JSON_STRING.match(source):
             source = re.sub(r"\\(\\)", r"\1", source)
-        return plain(source if self.is_field else _LINE_MARKER.sub("", source))
+        return to_plain(source if self.is_field else _LINE_MARKER.sub("", source))
 
-    def sentence_at(self, offset: int) -> Span:
-        ends = [found.span() for found in SENTENCE_END.finditer(self.plain.text)]
+    def sentence_at(self, offset: int) -> TextRange:
+        ends = [found.span() for found in _SENTENCE_END.finditer(self.plain.text)]
         start = max((end for _, end in ends[:-1] if end <= offset), default=0)
         return start, next((end for end, _ in ends if end >= offset), ends[-1][0])
 
-    def earlier(self) -> Iterator["Line"]:
+    def earlier(self) -> Iterator["AnswerLine"]:
         line = self.above
         while line:
             yield line
             line = line.above
 
 
-Find = Callable[[Line], list[Candidate]]
+FindCandidates = Callable[[AnswerLine], list[ResultCandidate]]
 
 
-class Spot(NamedTuple):
+class _Place(NamedTuple):
     """A candidate, with its line and a few words on where that is."""
 
-    line: Line
-    found: Candidate
+    line: AnswerLine
+    found: ResultCandidate
     where: str
 
     @property
@@ -136,36 +136,38 @@ class Spot(NamedTuple):
         return self.line.plain.text.strip(" .,") == self.written
 
 
-def lines_of(text: str) -> list[Line]:
+def lines_of(text: str) -> list[AnswerLine]:
     text = _ONE_LINE.sub(lambda shown: shown[0].replace("\n", " "), text[-MAX_LENGTH * 50 :])
-    lines: list[Line] = []
+    lines: list[AnswerLine] = []
     for source in _LABEL_ABOVE.sub(r"\1 ", _OTHER_LABELS.sub("Answer: ", text)).split("\n")[-MAX_LINES:]:
-        lines += [Line(source, lines[-1] if lines else None)] if source.strip() else []
+        lines += [AnswerLine(source, lines[-1] if lines else None)] if source.strip() else []
     return lines
 
 
-def overlaps(span: Sequence[int] | Candidate, others: Iterable[Span]) -> bool:
+def overlaps(span: Sequence[int] | ResultCandidate, others: Iterable[TextRange]) -> bool:
     return any(start < span[1] and span[0] < end for start, end in others)
 
 
 class _Search:
     """Finds the likely results of one answer, and gathers the less likely in `others`."""
 
-    def __init__(self, reply: Reply, find: Find) -> None:
+    def __init__(self, reply: Reply, find: FindCandidates) -> None:
         self.find = cache(find)
         self._given = {each.key for line in lines_of(reply.prompt)[-50:] for each in self._quietly(line)}
-        self.others: list[Spot] = []  # Less likely readings.
+        self.others: list[_Place] = []  # Less likely readings.
 
-    def _quietly(self, line: Line) -> list[Candidate]:
+    def _quietly(self, line: AnswerLine) -> list[ResultCandidate]:
         try:
             return self.find(line)
         except UnreadableError:
             return []
 
-    def rank(self, found: Candidate) -> int:
+    def rank(self, found: ResultCandidate) -> int:
         return min(found.rank, INPUT) if found.key in self._given else found.rank
 
-    def within(self, line: Line, span: Span, where: str, first: Candidate | None = None) -> list[Spot]:
+    def within(
+        self, line: AnswerLine, span: TextRange, where: str, first: ResultCandidate | None = None
+    ) -> list[_Place]:
         """The likeliest candidates of a stretch, with any that are listed beside them."""
         every = self.find(line)
         inside = [each for each in every if overlaps(each, [span])]
@@ -178,12 +180,12 @@ class _Search:
             between = line.plain.text[min(near.end, far.end) : max(near.start, far.start)]
             if near in chosen and (far.rank > TERM or "or" in between.split()) and _LINK.fullmatch(between):
                 chosen.add(far)
-        self.others += [Spot(line, each, where) for each in inside if each not in chosen]
-        return [Spot(line, each, where) for each in every if each in chosen]
+        self.others += [_Place(line, each, where) for each in inside if each not in chosen]
+        return [_Place(line, each, where) for each in every if each in chosen]
 
-    def marked(self, lines: Sequence[Line]) -> list[Spot]:
+    def marked(self, lines: Sequence[AnswerLine]) -> list[_Place]:
         """Whatever is in a box, or follows the label 'answer'. A box outranks the labels before it."""
-        boxed, labelled = list[Spot](), list[Spot]()
+        boxed, labelled = list[_Place](), list[_Place]()
         for line in [each for each in lines if _MAY_MARK.search(each.source)][-200:]:
             text, _, boxes = line.plain
             for box in (each for each in boxes if text[slice(*each)].strip()):
@@ -197,14 +199,14 @@ class _Search:
                     labelled += self.within(line, span, _LABELLED_LINE, first)
         return boxed + labelled
 
-    def closing(self, lines: Iterable[Line], where: str) -> Iterator[list[Spot]]:
+    def closing(self, lines: Iterable[AnswerLine], where: str) -> Iterator[list[_Place]]:
         """The last sentence with a candidate, of each line that has one."""
         for line in lines:
             found = [each for each in self.find(line) if each.rank > PROSE]
             if found and (places := self.within(line, line.sentence_at(found[-1].start), where)):
                 yield places
 
-    def places(self, lines: list[Line]) -> list[Spot]:
+    def places(self, lines: list[AnswerLine]) -> list[_Place]:
         """The marked results, or else those that end the answer."""
         marked = self.marked(lines)
         ends = list(islice(self.closing(reversed(lines), _LAST_LINE), 1 if marked else 3))
@@ -214,12 +216,12 @@ class _Search:
             return marked + self._second_thoughts(marked[-1], last)
         for line in (*lines[:1], *lines[-3:]):
             self.others += [
-                Spot(line, each, "another sentence") for each in self.find(line) if each.rank != TERM
+                _Place(line, each, "another sentence") for each in self.find(line) if each.rank != TERM
             ]
         self.others += [place._replace(where="an earlier line") for places in ends[1:] for place in places]
         for line in (each for each in lines if "**" in each.source):
             self.others += [
-                Spot(line, each, "bold") for each in self.find(line) if overlaps(each, line.plain.bold)
+                _Place(line, each, "bold") for each in self.find(line) if overlaps(each, line.plain.bold)
             ]
         for line in lines[lines.index(last[0].line) + 1 :] if last else ():
             if label := _EMPTY_LABEL.search(line.plain.text):
@@ -235,7 +237,7 @@ class _Search:
                 return places + last
         return self._opening(lines, last[0]) + last if last else []
 
-    def _opening(self, lines: list[Line], last: Spot) -> list[Spot]:
+    def _opening(self, lines: list[AnswerLine], last: _Place) -> list[_Place]:
         """New values in a short reply's first sentence that it never uses again. They may be its result."""
         before = last.line.plain.text[: last.found.start]
         if before.rstrip(" $").endswith(("=", "≈")) or not self.find(lines[0]):
@@ -247,7 +249,7 @@ class _Search:
         ]
         return [] if lines[SHORT_REPLY_LINES:] else fresh
 
-    def _second_thoughts(self, mark: Spot, last: list[Spot]) -> list[Spot]:
+    def _second_thoughts(self, mark: _Place, last: list[_Place]) -> list[_Place]:
         """New values that end the reply after its last mark, unless they have a label of their own."""
         if not last or (last[0].line is mark.line and last[0].found.start < mark.found.end):
             return []
@@ -258,20 +260,22 @@ class _Search:
             return []
         return [place for place in last if self.rank(place.found) == FRESH]
 
-    def before_a_question(self, lines: list[Line]) -> list[Spot]:
+    def before_a_question(self, lines: list[AnswerLine]) -> list[_Place]:
         """The values before a question in the reply, since a model may run on into one of its own."""
         asked = next((at for at, line in enumerate(lines) if at and re.search(r"[?？]", line.source)), 0)
         return next(self.closing(reversed(lines[:asked]), "before another question"), [])
 
 
-def _nothing(line: Line, span: Span, where: str) -> Spot:
+def _nothing(line: AnswerLine, span: TextRange, where: str) -> _Place:
     """A marked stretch that holds no candidate, and so fails."""
-    return Spot(
-        line, Candidate(*span, lambda: Finding(False, "That is not what the check looks for."), None), where
+    return _Place(
+        line,
+        ResultCandidate(*span, lambda: Finding(False, "That is not what the check looks for."), None),
+        where,
     )
 
 
-def _read(place: Spot, later: str | None = None) -> tuple[str, Finding]:
+def _read(place: _Place, later: str | None = None) -> tuple[str, Finding]:
     """Judges one candidate. Given `later`, the text that follows it, a pass may be put in doubt."""
     text, (start, end, judge, *_) = place.line.plain.text, place.found
     first, last = place.line.sentence_at(start)[0], place.line.sentence_at(end)[1]
@@ -296,7 +300,9 @@ def _from_json(piece: re.Match[str]) -> str:
     return str(json.loads(piece[0])) if piece[1] is not None else JSON_LIST["[]".index(piece[0])]
 
 
-def readings_of(reply: Reply, field: str | None, find: Find, sought: str, *, single: bool = True) -> Readings:
+def readings_of(
+    reply: Reply, field: str | None, find: FindCandidates, sought: str, *, single: bool = True
+) -> Readings:
     """Every likely reading. A less likely one counts only to put a failure in doubt."""
     search, where = _Search(reply, find), "the answer"
     if field:
@@ -305,7 +311,7 @@ def readings_of(reply: Reply, field: str | None, find: Find, sought: str, *, sin
             text = re.sub(r'"((?:[^"\\]|\\.)*)"|[][]', _from_json, text)
         if len(text) + len(unit) > MAX_LENGTH:
             raise UnreadableError(f"Nothing to read: {where} is longer than {MAX_LENGTH:,} characters.")
-        lines = [Line(text, unit=plain(unit).text, is_field=True)]
+        lines = [AnswerLine(text, unit=to_plain(unit).text, is_field=True)]
         places = search.within(lines[0], (0, MAX_LENGTH * 10), where)
     else:
         places = search.places(lines := lines_of(reply.text))

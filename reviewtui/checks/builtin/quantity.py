@@ -9,23 +9,23 @@ from itertools import islice
 from reviewtui.cases.model import Check
 from reviewtui.checks.builtin.findings import FaultyCheckError, Finding, Judge, UnreadableError, quoted
 from reviewtui.checks.builtin.formulas import parse_formula
-from reviewtui.checks.builtin.notation import Plain, stated
+from reviewtui.checks.builtin.notation import PlainText, stated
 from reviewtui.checks.builtin.passages import (
     FRESH,
     INPUT,
     PROSE,
     TERM,
     UNFIT,
-    Candidate,
-    Find,
-    Line,
+    AnswerLine,
+    FindCandidates,
+    ResultCandidate,
     overlaps,
     readings_of,
 )
 from reviewtui.checks.builtin.shapes import Matcher, infinite, values_of
 from reviewtui.checks.builtin.stretches import shape_and_unit, shapes_in
 from reviewtui.checks.builtin.units import Unit, convert, whole_unit, why_unknown
-from reviewtui.checks.builtin.values import IN_A_SUM, Value, values_in, with_unit
+from reviewtui.checks.builtin.values import IN_A_SUM, Value, numbers_in, with_unit
 
 DEFAULT_TOLERANCE = "1%"
 ROUNDING = 1e-15
@@ -40,14 +40,14 @@ class _MismatchError(Exception):
     """The answer's unit rules out any comparison."""
 
 
-def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> Find:
-    """Finds and ranks a line's values. One that the working uses is an input, unless it is its last result."""
-    values_on = cache(lambda line: values_in(line.plain.text))
+def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> FindCandidates:
+    """Finds and ranks a line's values. One that the working uses is an input, unless it was just reached."""
+    values_on = cache(lambda line: numbers_in(line.plain.text))
 
-    def is_term(line: Line, value: Value) -> bool:
+    def is_term(line: AnswerLine, value: Value) -> bool:
         return value.flaw == IN_A_SUM or bool(_TO_EQUALS.match(line.plain.text, value.end))
 
-    def read(line: Line, value: Value) -> Finding:
+    def read(line: AnswerLine, value: Value) -> Finding:
         text, _, boxes = line.plain
         is_factorial = text[value.end :][:1] == "!" and (boxes or not re.search(r"[^\W\d]{2}", text))
         flaw = value.flaw or (is_factorial and "it is under a factorial")
@@ -60,7 +60,7 @@ def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> Find:
             doubt=next((what for what, other in others if judge(other).passed != found.passed), "")
         )
 
-    def find(line: Line) -> list[Candidate]:
+    def find(line: AnswerLine) -> list[ResultCandidate]:
         working = [
             (each, value)
             for each in [*islice(line.earlier(), WORKING_LINES)][::-1]
@@ -84,17 +84,17 @@ def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> Find:
             stands_out = overlaps(value[:2], line.plain.bold) or not text[value.end :].strip(".! ")
             rank = PROSE if value.is_word and not (stands_out and text[value.start].isalpha()) else rank
             key = (value.number, value.unit and unit and value.unit.written)
-            found.append(Candidate(value.start, value.end, partial(read, line, value), key, rank))
+            found.append(ResultCandidate(value.start, value.end, partial(read, line, value), key, rank))
         return found
 
     return find
 
 
-def _other_amounts(line: Plain, value: Value, unit: Unit | None) -> Iterator[tuple[str, Value]]:
+def _other_amounts(line: PlainText, value: Value, unit: Unit | None) -> Iterator[tuple[str, Value]]:
     """Other numbers that a value may stand for: the 3 of "3 million", or 1024 for a boxed 2^10."""
     written = line.text[value.start : value.end]
     if (scaled := re.fullmatch(r"(.*\d) [a-z]+(?<=on|nd|en)", written)) and not (value.flaw or unit):
-        yield from ((quoted(scaled[1]), each) for each in values_in(scaled[1])[:1])
+        yield from ((quoted(scaled[1]), each) for each in numbers_in(scaled[1])[:1])
     for start, end in (box for box in line.boxes if value.flaw and overlaps(value[:2], [box])):
         with contextlib.suppress(UnreadableError, TypeError, OverflowError):
             number = float(parse_formula(line.text[start:end]))
@@ -115,7 +115,7 @@ def _tolerance(check: Check, source: str, expected: Value) -> str:
 def _stated(source: str) -> Value:
     """A value that the check itself gives."""
     text = re.sub(r"\A\[([^,]*)\]\Z", r"\1", stated(source))
-    values = values_in(text)
+    values = numbers_in(text)
     if not values or values[0].start:
         raise FaultyCheckError(f"{quoted(source)} is not a number. Write it like 4.43 m/s or 1.6e-19.")
     value, rest = values[0], text[values[0].end :].strip()
@@ -215,7 +215,7 @@ def _number_check(check: Check, beside: str | None) -> Judge:
 def _part(text: str, unit: str) -> Value | None:
     """One of several values, if the text is no more than that and perhaps what it counts."""
     text = re.split("[=≈]", text)[-1].strip()
-    values = values_in(text)
+    values = numbers_in(text)
     if len(values) != 1 or values[0].start or values[0].flaw:
         return None
     return with_unit(values[0], unit) if re.fullmatch("( [a-z]+)?", text[values[0].end :]) else None
@@ -264,12 +264,12 @@ def _unit_check(check: Check, *, has_number: bool) -> Judge:
     # Alone, it would pass whenever any value of a sentence had the dimension.
     values = _finder(judge, expected if has_number else None)
 
-    def find(line: Line) -> list[Candidate]:
+    def find(line: AnswerLine) -> list[ResultCandidate]:
         """A field or a box may hold the unit alone."""
         text, _, boxes = line.plain
         start, end = boxes[-1] if boxes else (0, len(text) * line.is_field)
         if end and (bare := whole_unit(text[start:end].strip())).parsed is not None:
-            return [Candidate(start, end, partial(judge, Value(start, end, 1, bare)), bare.written)]
+            return [ResultCandidate(start, end, partial(judge, Value(start, end, 1, bare)), bare.written)]
         return [each._replace(key=text[each.start : each.end]) for each in values(line)]
 
     return lambda reply: readings_of(reply, check.field, find, "number")

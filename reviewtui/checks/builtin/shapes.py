@@ -24,7 +24,7 @@ _SET_BUILDER = re.compile(rf"\{{ ?{NAME}(?: ?∈ ?R_set)? ?[|:] ?(.+)\}}")
 _INFINITY = re.compile(r"(?i)([-+]?) ?(?:∞|inf(?:inity)?|oo)")
 _ALL_NUMBERS = re.compile(r"(?i)R_set|all real numbers")
 SIGN_SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "==": "="}
-COMPARISON = re.compile(r" ?(<=|>=|!=|[<>≤≥≠]) ?")
+_COMPARISON = re.compile(r" ?(<=|>=|!=|[<>≤≥≠]) ?")
 
 
 class Shape(NamedTuple):
@@ -84,7 +84,7 @@ def _interval(low: str, opening: str, high: str, closing: str, name: str) -> Sha
 
 def _range(text: str) -> Shape | None:
     """The interval that an inequality in one symbol describes."""
-    pieces = COMPARISON.split(text)
+    pieces = _COMPARISON.split(text)
     sides, signs = pieces[::2], [SIGN_SPELLINGS.get(each, each) for each in pieces[1::2]]
     if signs and set(signs) <= set(">≥"):
         sides, signs = sides[::-1], ["<" if sign == ">" else "≤" for sign in signs[::-1]]

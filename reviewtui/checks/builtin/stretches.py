@@ -6,14 +6,14 @@ from functools import partial
 
 from reviewtui.answers.latex import GREEK
 from reviewtui.checks.builtin.findings import Finding
-from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, pieces
-from reviewtui.checks.builtin.notation import Plain, Span
-from reviewtui.checks.builtin.passages import FRESH, UNFIT, Candidate, Line, overlaps
+from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, split_word
+from reviewtui.checks.builtin.notation import PlainText, TextRange
+from reviewtui.checks.builtin.passages import FRESH, UNFIT, AnswerLine, ResultCandidate, overlaps
 from reviewtui.checks.builtin.shapes import NAME, Shape, infinite, shape_of
 from reviewtui.checks.builtin.units import unit_at, whole_unit
 
 _SHORT_WORDS = re.compile(r"(?i:is|so|or|of|to|by|be|if|in|we|it|on|no|the|and|not|for|are|get)|as|at|an")
-BREAK = re.compile(
+_BREAK = re.compile(
     r"(?<![\w.\\])[A-Za-z]{2,}(?:'[a-z]{1,2})?(?!\w|\.[a-z])|\bI(?:'[a-z]+| (?=[a-z]{3}))"
     r"|[,;:?\"—]|\.(?= |\Z)|[\u2e80-\ud7ff]+"
 )
@@ -28,14 +28,16 @@ _SPEED_UNIT = re.compile(r"(?<=[\w)]) m/s(\^\(?2\)?)?\Z")
 _WORKED_OUT = re.compile(rf"(?:[-+*/×·^()√π⁄\d., ]|sqrt|(?<=\d)e)+(?: {_UNIT}(?:[/· ]{_UNIT})*)?")
 
 
-def is_prose(found: re.Match[str], symbols: Collection[str]) -> bool:
+def _is_prose(found: re.Match[str], symbols: Collection[str]) -> bool:
     """Whether a word or a sign belongs to the prose, and so ends a formula."""
     word, before, after = found[0], found.string[: found.start()], found.string[found.end() :]
     if not re.fullmatch("[A-Za-z]+", word):
         return True
     if word in FUNCTIONS or word in GREEK or word in symbols:
         return False
-    is_product = all(GREEK.get(each, each) in symbols or each in FUNCTIONS for each in pieces(word, symbols))
+    is_product = all(
+        GREEK.get(each, each) in symbols or each in FUNCTIONS for each in split_word(word, symbols)
+    )
     is_operand = re.search(r"[-+*/^×·=√] ?\Z", before) or re.match(r" ?[+*/^×·]|[(]| - ", after)
     if _SHORT_WORDS.fullmatch(word):
         return not (is_product and (is_operand or re.search(r"[(\d] ?\Z", before)))
@@ -44,10 +46,10 @@ def is_prose(found: re.Match[str], symbols: Collection[str]) -> bool:
     return len(word) > 2 and not is_product and not is_bound
 
 
-def _between_words(text: str, symbols: Collection[str]) -> Iterator[Span]:
+def _between_words(text: str, symbols: Collection[str]) -> Iterator[TextRange]:
     """What lies between the words and the punctuation."""
     start = 0
-    breaks = [found.span() for found in BREAK.finditer(text) if is_prose(found, symbols)]
+    breaks = [found.span() for found in _BREAK.finditer(text) if _is_prose(found, symbols)]
     kept = [found.span() for found in _OWN_COMMAS.finditer(text)]
     breaks = [span for span in breaks if not overlaps(span, kept)]
     for end, following in (*breaks, (len(text), 0)):
@@ -71,7 +73,7 @@ def right_side(equation: str, symbols: Collection[str] = ()) -> str:
     return _SPEED_UNIT.sub("", sides[-1]) if symbols and not {"m", "s"} & set(symbols) else sides[-1]
 
 
-def formulas_in(line: Plain, symbols: Collection[str]) -> Iterator[tuple[Span, bool]]:
+def formulas_in(line: PlainText, symbols: Collection[str]) -> Iterator[tuple[TextRange, bool]]:
     """Each stretch, and whether a part of it is in words. One that reaches into a box is cut to it."""
     for start, end in _between_words(line.text, symbols):
         boxed = [
@@ -91,13 +93,13 @@ _SHARED_UNIT = re.compile(r"(.*[\d)\]}⟧]) ?([^\d)\]}⟧,].*)")
 _ASSIGNMENT = re.compile(rf"({NAME}) ?= ?[^=,]{{1,40}}?[,.]?")
 
 
-def _breaks(text: str, symbols: Collection[str]) -> Iterator[Span]:
+def _breaks(text: str, symbols: Collection[str]) -> Iterator[TextRange]:
     """The words and the punctuation, apart from what joins values and what follows one as its unit."""
     kept = [(found.end(), unit_at(text, found.end())[1]) for found in re.finditer(r"[\d)\]](?![\d.])", text)]
     kept += [found.span() for found in re.finditer(r"\{[^{}]*\}|(?i:all real numbers)", text)]
-    for found in BREAK.finditer(text):
+    for found in _BREAK.finditer(text):
         is_kept = found[0] in _JOINS or infinite(found[0]) or _COUNTED.match(text, found.start())
-        if not is_kept and is_prose(found, symbols) and not overlaps(found.span(), kept):
+        if not is_kept and _is_prose(found, symbols) and not overlaps(found.span(), kept):
             yield found.span()
     yield len(text), len(text)
 
@@ -111,7 +113,7 @@ def _trimmed(stretch: str) -> str:
     return stretch[:-1] if opened < 0 and stretch.endswith(")") else stretch
 
 
-def _shape_spans(text: str, symbols: Collection[str]) -> Iterator[Span]:
+def _shape_spans(text: str, symbols: Collection[str]) -> Iterator[TextRange]:
     start = 0
     for end, following in _breaks(text, symbols):
         stretch = _trimmed(text[start:end])
@@ -121,9 +123,9 @@ def _shape_spans(text: str, symbols: Collection[str]) -> Iterator[Span]:
         start = following
 
 
-def _boxed(line: Plain) -> Iterator[Span]:
+def _boxed(line: PlainText) -> Iterator[TextRange]:
     """Each run of listed boxes, with its name and its unit."""
-    text, runs = line.text, list[Span]()
+    text, runs = line.text, list[TextRange]()
     for start, end in line.boxes:
         is_listed = runs and _BETWEEN_BOXES.fullmatch(text, runs[-1][1], start)
         runs.append((runs.pop()[0] if is_listed else start, end))
@@ -132,7 +134,7 @@ def _boxed(line: Plain) -> Iterator[Span]:
         yield named.start() if named else start, unit_at(text, end)[1]
 
 
-def _with_lines_above(last: str, earlier: Iterator[Line]) -> str:
+def _with_lines_above(last: str, earlier: Iterator[AnswerLine]) -> str:
     """Joins results that stand one under another, as "x = 1" above "y = 2"."""
     found: dict[str, str] = {}
     text = last
@@ -151,8 +153,8 @@ def shape_and_unit(text: str) -> tuple[Shape, str]:
 
 
 def shapes_in(
-    line: Line, symbols: Collection[str], judge: Callable[[str], Finding], *, several: bool
-) -> list[Candidate]:
+    line: AnswerLine, symbols: Collection[str], judge: Callable[[str], Finding], *, several: bool
+) -> list[ResultCandidate]:
     """The candidates of a line. With `several`, one that is a single value is unfit."""
     text, boxed = line.plain.text, list(_boxed(line.plain))
     found = []
@@ -165,5 +167,5 @@ def shapes_in(
             (shape_of(written).parts is not None) if several else re.search("[=<>≤≥≠∞]|infinity", written)
         )
         key, rank = written.replace(" ", ""), FRESH if is_fit else UNFIT
-        found.append(Candidate(start, end, partial(judge, f"{written} {line.unit}".strip()), key, rank))
+        found.append(ResultCandidate(start, end, partial(judge, f"{written} {line.unit}".strip()), key, rank))
     return found

@@ -173,7 +173,7 @@ def _compound(text: str, large: Value, small: Value) -> Value | None:
     return large._replace(end=small.end, number=number, flaw=large.flaw or small.flaw)
 
 
-def values_in(text: str) -> list[Value]:
+def numbers_in(text: str) -> list[Value]:
     values = list(_closed_forms(text))
     taken, position = list(values), 0
     while found := _START.search(text, position):

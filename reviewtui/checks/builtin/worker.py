@@ -18,11 +18,11 @@ MEMORY_LIMIT = 2 * 1024**3
 GRACE_SECONDS = 5
 NO_EXTRA = f"It needs the science extra. {INSTALL_SCIENCE}"
 
-Prepare = Callable[[Check, str | None], Judge]
+_Prepare = Callable[[Check, str | None], Judge]
 _READS_A_RESULT = ("number", "unit", "expression", "choice")
 
 
-def _verdict(prepare: Prepare, check: Check, unit: str | None, reply: Reply | None) -> Verdict:
+def _verdict(prepare: _Prepare, check: Check, unit: str | None, reply: Reply | None) -> Verdict:
     try:
         judge = prepare(check, unit)
     except (FaultyCheckError, UnreadableError) as fault:

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewtui.checks.suspects.model import Snippet, Subject
-from reviewtui.checks.suspects.programs import Page, Program, Subcommand, installed
+from reviewtui.checks.suspects.model import Snippet, Subject, working_sandbox
+from reviewtui.checks.suspects.programs import HelpPage, Program, Subcommand, installed
 from reviewtui.files.cache import Index
 from reviewtui.records import Suspect
 from reviewtui.sandbox.shell import Shell
@@ -18,7 +18,7 @@ from reviewtui.sandbox.shell_words import steps_of
 # Reading the commands, with the line of each long option.
 
 MAX_SNIPPET = 100_000
-LONG_OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]+")
+_LONG_OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]+")
 
 _SHELLS = {"", "sh", "bash", "zsh", "ksh", "shell", "console", "terminal", "shellsession", "shell-session"}
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[\w.-]+[^$#\n]{0,80}[$#]|[$%❯]) ")
@@ -34,26 +34,26 @@ _WRAPPERS = {
 }
 
 
-class Word(NamedTuple):
+class _Word(NamedTuple):
     text: str
     line: int | None = None  # Only a long option has one.
 
 
-class Call(NamedTuple):
+class _Invocation(NamedTuple):
     name: str
-    words: list[Word]
+    words: list[_Word]
     is_module: bool = False  # It follows `python -m`.
 
 
-def calls_in(snippet: Snippet) -> Iterator[Call]:
+def _invocations_in(snippet: Snippet) -> Iterator[_Invocation]:
     """The commands that are given a long option."""
     if snippet.language not in _SHELLS or len(snippet.code) > MAX_SNIPPET:
         return
-    if "\0" in snippet.code or not LONG_OPTION.search(snippet.code):
+    if "\0" in snippet.code or not _LONG_OPTION.search(snippet.code):
         return
     # The parser keeps no positions, so each option carries its line through it.
     marked = (
-        LONG_OPTION.sub(lambda found, at=at: f"{found[0]}\0{at}\0", line)  # type: ignore[misc]
+        _LONG_OPTION.sub(lambda found, at=at: f"{found[0]}\0{at}\0", line)  # type: ignore[misc]
         for at, line in enumerate(_typed_lines(snippet.code), snippet.line)
     )
     for step in steps_of("\n".join(marked)):
@@ -75,31 +75,31 @@ def _typed_lines(code: str) -> Iterator[str]:
         yield typed
 
 
-def _word(marked: str) -> Word:
+def _word(marked: str) -> _Word:
     option = re.fullmatch(r"--[\w-]+\0(\d+)\0(=.*)?", marked, re.DOTALL)
-    return Word(re.sub(r"\0\d+\0", "", marked), int(option[1]) if option else None)
+    return _Word(re.sub(r"\0\d+\0", "", marked), int(option[1]) if option else None)
 
 
-def _unwrapped(words: list[Word]) -> Iterator[Call]:
+def _unwrapped(words: list[_Word]) -> Iterator[_Invocation]:
     """The command, and any that it runs as a wrapper."""
     start = 0
     while start < len(words) and (name := words[start].text) in _WRAPPERS:
         end = start + 1
         while end < len(words) and re.match(r"-|\w+=", words[end].text):
             end += 2 if words[end].text in _WRAPPERS[name] else 1
-        yield from _call(name, words[start + 1 : end])
+        yield from _invocation(name, words[start + 1 : end])
         start = end
     if start < len(words):
         name, rest = words[start].text, words[start + 1 :]
         if _PYTHON.fullmatch(name) and len(rest) > 1 and rest[0].text == "-m":
-            yield from _call(rest[1].text, rest[2:], is_module=True)
+            yield from _invocation(rest[1].text, rest[2:], is_module=True)
         else:
-            yield from _call(name, rest)
+            yield from _invocation(name, rest)
 
 
-def _call(name: str, words: list[Word], *, is_module: bool = False) -> Iterator[Call]:
+def _invocation(name: str, words: list[_Word], *, is_module: bool = False) -> Iterator[_Invocation]:
     if re.fullmatch(r"\w[\w.+-]{0,60}", name) and any(word.line is not None for word in words):
-        yield Call(name, words, is_module)
+        yield _Invocation(name, words, is_module)
 
 
 # Signs that the answer means another program than the installed one.
@@ -132,7 +132,7 @@ def _all_said(subject: Subject) -> str:
     return "\n".join((case.system or "", case.prompt, *case.follow_ups, subject.text))
 
 
-def means_another(subject: Subject, snippet: Snippet, name: str) -> bool:
+def _means_another(subject: Subject, snippet: Snippet, name: str) -> bool:
     """Whether the name stands for something of the answer's or the prompt's own."""
     said, word = _all_said(subject), re.escape(name)
     if name in _ALSO_SUBCOMMANDS:
@@ -151,7 +151,7 @@ def means_another(subject: Subject, snippet: Snippet, name: str) -> bool:
     return any(file.rpartition("/")[2] == name for file in files) or bool(re.search(definition, said, re.I))
 
 
-def means_another_flavour(subject: Subject, line: int, name: str, version: str, *, portable: bool) -> bool:
+def _means_another_flavour(subject: Subject, line: int, name: str, version: str, *, portable: bool) -> bool:
     """Whether it speaks of another platform's program, or of another version than the one here."""
     lines = subject.text.split("\n")
     near = "\n".join(lines[max(0, line - _LINES_AROUND) : line + _LINES_AROUND + 1])
@@ -189,7 +189,7 @@ _GIT_SCRIPTS = {"svn", "p4", "gui", "send-email", "filter-branch", "mergetool", 
 _GIT_HISTORY = {"log", "show", "diff", "shortlog", "blame", "stash", "reflog", "cherry-pick", "revert"}
 
 
-class Options:
+class _OptionLookup:
     """Judges the options of one program, each once."""
 
     def __init__(self, program: Program) -> None:
@@ -197,7 +197,7 @@ class Options:
         self._reasons: dict[tuple[Subcommand, str], str] = {}
         self._is_unseen: dict[str, bool] = {}
 
-    def missing(self, words: list[Word]) -> Iterator[Suspect]:
+    def missing(self, words: list[_Word]) -> Iterator[Suspect]:
         # Most options are real, and files show that without running anything.
         if not any(word.line is not None and self._may_be_missing(words, _name(word)) for word in words):
             return
@@ -225,7 +225,7 @@ class Options:
             else:
                 return
 
-    def _may_be_missing(self, words: list[Word], name: str) -> bool:
+    def _may_be_missing(self, words: list[_Word], name: str) -> bool:
         program = self.program
         if program.name == "git":
             first = words[0].text
@@ -235,13 +235,13 @@ class Options:
             self._is_unseen[name] = is_open and not program.code.spells(name)
         return self._is_unseen[name]
 
-    def _pages(self, subcommand: Subcommand) -> Iterator[Page]:
+    def _pages(self, subcommand: Subcommand) -> Iterator[HelpPage]:
         yield self.program.help(subcommand)
         yield self.program.manual(subcommand)
         if self.program.name == "git" and subcommand and subcommand[0] in _GIT_HISTORY:
             yield from (self.program.manual((name,)) for name in ("log", "diff", "rev-list"))
 
-    def _takes_value(self, subcommand: Subcommand, option: str, word: Word) -> bool:
+    def _takes_value(self, subcommand: Subcommand, option: str, word: _Word) -> bool:
         """Whether the word is the value of the option before it."""
         if not re.fullmatch(r"--[\w-]+|-[A-Za-z]+", option):
             return False
@@ -297,7 +297,7 @@ class Options:
         return _reason(program, subcommand, name, consulted, real)
 
 
-def _name(word: Word) -> str:
+def _name(word: _Word) -> str:
     return word.text[2:].partition("=")[0]
 
 
@@ -323,8 +323,8 @@ class CommandFinder:
 
     def __init__(self, root: Path, sandbox: Shell | None) -> None:
         self._root = root
-        self._shell = sandbox if sandbox and sandbox.sandboxed and not sandbox.unavailable else None
-        self._programs: dict[tuple[str, bool], Options | None] = {}
+        self._shell = working_sandbox(sandbox)
+        self._programs: dict[tuple[str, bool], _OptionLookup | None] = {}
 
     def find(self, subjects: Sequence[Subject]) -> Iterable[list[Suspect]]:
         found = [list(dict.fromkeys(self._suspects(subject))) for subject in subjects]
@@ -338,19 +338,19 @@ class CommandFinder:
 
     def _suspects(self, subject: Subject) -> Iterator[Suspect]:
         for snippet in subject.snippets:
-            for call in calls_in(snippet):
+            for call in _invocations_in(snippet):
                 options = self._options(call)
                 missing = list(options.missing(call.words)) if options else []
-                if not options or not missing or means_another(subject, snippet, call.name):
+                if not options or not missing or _means_another(subject, snippet, call.name):
                     continue
                 version, portable = options.program.version(), call.name in _PORTABLE
                 for each in missing:
-                    if not means_another_flavour(subject, each.line, call.name, version, portable=portable):
+                    if not _means_another_flavour(subject, each.line, call.name, version, portable=portable):
                         yield each
 
-    def _options(self, call: Call) -> Options | None:
+    def _options(self, call: _Invocation) -> _OptionLookup | None:
         key = (call.name, call.is_module)
         if key not in self._programs:
             program = installed(*key, self._shell, self._replies)
-            self._programs[key] = Options(program) if program else None
+            self._programs[key] = _OptionLookup(program) if program else None
         return self._programs[key]

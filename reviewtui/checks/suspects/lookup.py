@@ -12,7 +12,7 @@ from reviewtui.answers.blocks import blocks_of, start_of_answer
 from reviewtui.answers.fences import CODE_SPAN, MARKDOWN
 from reviewtui.answers.turns import content_text, replies_of
 from reviewtui.cases.model import Case
-from reviewtui.checks.suspects.model import Finder, Snippet, Subject
+from reviewtui.checks.suspects.model import Snippet, Subject, SuspectFinder, working_sandbox
 from reviewtui.records import Answer, Lookup, Record, Suspect
 from reviewtui.sandbox.shell import Shell
 from reviewtui.store.evidence import Evidence
@@ -31,18 +31,18 @@ _BATCH = 1000
 _INLINE = re.compile(CODE_SPAN)
 
 
-class Finders:
+class _Finders:
     """Every language's finder. One that breaks down is noted in `faults`, and stops nothing else."""
 
     def __init__(self, root: Path) -> None:
         shell = Shell(root)
         self.no_sandbox = shell.unavailable
         self.faults: dict[str, list[str]] = {}
-        self._finders: dict[str, Finder] = {}
+        self._finders: dict[str, SuspectFinder] = {}
         for language, (module, name) in FINDERS.items():
             try:
                 make = getattr(import_module(f"reviewtui.checks.suspects.{module}"), name)
-                self._finders[language] = make(root, None if shell.unavailable else shell)
+                self._finders[language] = make(root, working_sandbox(shell))
             except Exception as error:
                 self._note(language, error)
 
@@ -71,7 +71,7 @@ class Finders:
         self.faults.setdefault(language, []).append(f"{type(error).__name__}: {error}")
 
 
-def subject(case: Case, text: str) -> Subject:
+def subject_of(case: Case, text: str) -> Subject:
     """The text with its code blocks and its inline code, in order. Reasoning is left out."""
     snippets, fenced = [], set[int]()
     for block in blocks_of(text):
@@ -106,12 +106,12 @@ class _Waiting(NamedTuple):
     replies: list[_CodeTurn]
 
 
-class Search:
+class SuspectSearch:
     """One command's look-ups. With `again`, answers that have suspects are looked through too."""
 
     def __init__(self, workspace: Workspace, *, again: bool = False) -> None:
         self._workspace, self._again = workspace, again
-        self._finders: Finders | None = None  # Not made until some answer has code.
+        self._finders: _Finders | None = None  # Not made until some answer has code.
         self.found = 0
 
     @property
@@ -135,7 +135,7 @@ class Search:
         return [each for each in with_code if self._again or not evidence.suspects.get(each.answer.ref)]
 
     def _look(self, batch: Sequence[_Waiting]) -> None:
-        self._finders = self._finders or Finders(self._workspace.root)
+        self._finders = self._finders or _Finders(self._workspace.root)
         results = iter(self._finders.find([reply.subject for each in batch for reply in each.replies]))
         # With no sandbox or a broken finder, a name may just not have been looked up, so its suspect stays.
         is_whole = not (self._finders.no_sandbox or self.faults)
@@ -154,7 +154,7 @@ class Search:
 def _replies(evidence: Evidence, answer: Answer) -> Iterator[_CodeTurn]:
     line = 0
     for text in replies_of(answer):
-        if len(text) <= MAX_REPLY and (made := subject(evidence.case, text)).snippets:
+        if len(text) <= MAX_REPLY and (made := subject_of(evidence.case, text)).snippets:
             yield _CodeTurn(made, line)
         line += text.count("\n") + 1
 

@@ -26,7 +26,7 @@ class Subject(NamedTuple):
     snippets: Sequence[Snippet]
 
 
-class Finder(Protocol):
+class SuspectFinder(Protocol):
     """One language. It lives for a whole command, and looks each name up once."""
 
     def __init__(self, root: Path, sandbox: Shell | None) -> None:
@@ -34,3 +34,8 @@ class Finder(Protocol):
 
     def find(self, subjects: Sequence[Subject]) -> Iterable[list[Suspect]]:
         """Each answer's suspects, in order. Answers come in batches, so that look-ups can be shared."""
+
+
+def working_sandbox(shell: Shell | None) -> Shell | None:
+    """The shell if a finder may run things in it, which is never outside a sandbox."""
+    return shell if shell and shell.sandboxed and not shell.unavailable else None

@@ -34,7 +34,7 @@ _SETS_ANY = re.compile(
 _NOT_THEIR_OWN_INSTANCES = ("type", "super", "object", "module")
 
 
-class Missing(NamedTuple):
+class MissingName(NamedTuple):
     """The last step was not found."""
 
     owner: str
@@ -44,7 +44,7 @@ class Missing(NamedTuple):
     unread: bool = False  # The callable has no signature, so only its stubs can tell.
 
 
-class Instance(NamedTuple):
+class _Instance(NamedTuple):
     """Some object of exactly this class."""
 
     kind: type
@@ -59,7 +59,7 @@ class _File:
         return self
 
 
-def is_standard(module: str) -> bool:
+def _is_standard(module: str) -> bool:
     top = module.partition(".")[0]
     if hasattr(sys, "stdlib_module_names"):
         return top in sys.stdlib_module_names
@@ -73,7 +73,9 @@ def _source(module: object) -> str:
 
 def _homes(kind: type, *inner: str) -> list[list[str]]:
     """Where the stubs would describe a class: a path for each standard class that it derives from."""
-    return [[each.__module__, each.__name__, *inner] for each in kind.__mro__ if is_standard(each.__module__)]
+    return [
+        [each.__module__, each.__name__, *inner] for each in kind.__mro__ if _is_standard(each.__module__)
+    ]
 
 
 def _submodule(module: Any, name: str, may_import: bool) -> object:
@@ -88,7 +90,7 @@ def _submodule(module: Any, name: str, may_import: bool) -> object:
     return importlib.import_module(full)
 
 
-def _not_in_module(module: Any, name: str, owner: str) -> Missing | None:
+def _not_in_module(module: Any, name: str, owner: str) -> MissingName | None:
     # Another distribution may add to a namespace package, and the source may define more under a guard.
     source = _source(module)
     is_namespace = hasattr(module, "__path__") and (not module.__file__ or "extend_path" in source)
@@ -100,8 +102,8 @@ def _not_in_module(module: Any, name: str, owner: str) -> Missing | None:
         or re.search(rf"\bglobal .*\b{name}\b", source)
     ):
         return None
-    homes = [[each] for each in (owner, module.__name__) if is_standard(each)]
-    return Missing(owner, dir(module), homes)
+    homes = [[each] for each in (owner, module.__name__) if _is_standard(each)]
+    return MissingName(owner, dir(module), homes)
 
 
 def _outside_definitions(source: str) -> str:
@@ -133,7 +135,7 @@ def _may_gain(kind: type, name: str) -> bool:
             return True
         if inspect.isfunction(members.get("__getattribute__")):
             return True
-        if "__getattribute__" in members and not is_standard(each.__module__):
+        if "__getattribute__" in members and not _is_standard(each.__module__):
             return True
         if each.__module__ in ("_thread", "weakref", "types", "ctypes", "_ctypes", "ast", "_ast"):
             return True
@@ -148,33 +150,33 @@ def _may_gain(kind: type, name: str) -> bool:
     return False
 
 
-def _not_in_class(kind: type, name: str) -> Missing | None:
+def _not_in_class(kind: type, name: str) -> MissingName | None:
     if kind is _File:
-        return None if name in _File.NAMES else Missing("file", list(_File.NAMES), [])
+        return None if name in _File.NAMES else MissingName("file", list(_File.NAMES), [])
     is_open = hasattr(type(kind), "__getattr__") and not issubclass(kind, enum.Enum)
     if is_open or _may_gain(kind, name):
         return None
-    return Missing(kind.__name__, dir(kind), _homes(kind))
+    return MissingName(kind.__name__, dir(kind), _homes(kind))
 
 
-def _result(called: Any, owner: Any) -> Instance | None:
+def _result(called: Any, owner: Any) -> _Instance | None:
     """What a call gives, where that is certain."""
     if called is open:
-        return Instance(_File)
+        return _Instance(_File)
     if inspect.isclass(called):
         maker = called.__new__
-        is_plain = not inspect.isfunction(maker) or is_standard(maker.__module__)
+        is_plain = not inspect.isfunction(maker) or _is_standard(maker.__module__)
         is_plain = is_plain and not inspect.isfunction(type(called).__call__)
-        return Instance(called) if is_plain and called.__name__ not in _NOT_THEIR_OWN_INSTANCES else None
-    kind = owner.kind if isinstance(owner, Instance) else owner
+        return _Instance(called) if is_plain and called.__name__ not in _NOT_THEIR_OWN_INSTANCES else None
+    kind = owner.kind if isinstance(owner, _Instance) else owner
     name = getattr(called, "__name__", "")
     if name == "__enter__" and inspect.isfunction(called):
         returns = re.findall(r"\b(?:return|yield)\b.*", inspect.getsource(called))
-        return Instance(kind) if returns == ["return self"] else None
+        return _Instance(kind) if returns == ["return self"] else None
     if inspect.isclass(kind) and name in _SAME_KIND.get(f"{kind.__module__}.{kind.__name__}", "").split():
-        return Instance(kind)
+        return _Instance(kind)
     made = _MAKERS.get(f"{getattr(owner, '__name__', '')}.{name}") if inspect.ismodule(owner) else None
-    return Instance(getattr(owner, made)) if made else None
+    return _Instance(getattr(owner, made)) if made else None
 
 
 _SAME_KIND = {
@@ -189,25 +191,25 @@ _MAKERS = {
 }
 
 
-def _not_a_keyword(called: Any, owner: Any, keyword: str, name: str) -> Missing | None:
-    kind = owner.kind if isinstance(owner, Instance) else owner
+def _not_a_keyword(called: Any, owner: Any, keyword: str, name: str) -> MissingName | None:
+    kind = owner.kind if isinstance(owner, _Instance) else owner
     if inspect.isclass(called):
         if inspect.isfunction(type(called).__call__):
             return None
         makers: list[Any] = [each for each in (called.__init__, called.__new__) if inspect.isfunction(each)]
-        if len(makers) == 2 and not is_standard(called.__module__):
+        if len(makers) == 2 and not _is_standard(called.__module__):
             return None  # Its `__new__` may make another class.
         parts, homes = makers[:1] or [called], _homes(called, "__init__") + _homes(called, "__new__")
-        is_ours = is_standard(called.__module__)
+        is_ours = _is_standard(called.__module__)
     elif inspect.isroutine(called) or type(called).__name__ == "_ArrayFunctionDispatcher":
         kind = type(called.__self__) if inspect.ismethod(called) and inspect.ismodule(kind) else kind
         modules = [kind.__name__, getattr(called, "__module__", None) or ""] if inspect.ismodule(kind) else []
         homes = (
-            _homes(kind, name) if inspect.isclass(kind) else [[m, name] for m in modules if is_standard(m)]
+            _homes(kind, name) if inspect.isclass(kind) else [[m, name] for m in modules if _is_standard(m)]
         )
         # NumPy itself checks that a dispatcher's signature is its function's.
         parts = [called.__wrapped__ if type(called).__name__ == "_ArrayFunctionDispatcher" else called]
-        is_ours = bool(homes) and is_standard(kind.__module__ if inspect.isclass(kind) else kind.__name__)
+        is_ours = bool(homes) and _is_standard(kind.__module__ if inspect.isclass(kind) else kind.__name__)
     else:
         return None
     [part] = parts
@@ -217,7 +219,7 @@ def _not_a_keyword(called: Any, owner: Any, keyword: str, name: str) -> Missing 
     try:
         parameters = inspect.signature(part).parameters.values()
     except ValueError:
-        return Missing(name, [], homes, unread=True) if is_ours else None
+        return MissingName(name, [], homes, unread=True) if is_ours else None
     known = [each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
     if keyword in known or any(each.kind == each.VAR_KEYWORD for each in parameters):
         return None
@@ -228,10 +230,10 @@ def _not_a_keyword(called: Any, owner: Any, keyword: str, name: str) -> Missing 
         and (inspect.isclass(part) or keyword in re.findall(r"\w+", part.__doc__ or keyword))
     ):
         return None
-    return Missing(name, [each for each in known if each not in ("self", "cls")], homes)
+    return MissingName(name, [each for each in known if each not in ("self", "cls")], homes)
 
 
-def _follow(steps: Steps, may_import: bool) -> Missing | None:
+def _follow(steps: Steps, may_import: bool) -> MissingName | None:
     here: Any = importlib.import_module(steps[0]) if may_import else sys.modules[steps[0]]
     owner: Any = None
     for place, step in enumerate(steps[1:], 1):
@@ -245,11 +247,11 @@ def _follow(steps: Steps, may_import: bool) -> Missing | None:
             if found is None and is_last and not hasattr(here, step):
                 return _not_in_module(here, step, ".".join(steps[:place]))
             if here is sys and step in ("stdin", "stdout", "stderr"):
-                found = Instance(_File)
+                found = _Instance(_File)
             elif isinstance(found, bool):
                 return None  # A setting, which may be of another type in another run.
         else:
-            holder = here.kind if isinstance(here, Instance) else here
+            holder = here.kind if isinstance(here, _Instance) else here
             if not hasattr(holder, step):
                 # A function may stand for the class that it makes, and an object may hide a submodule.
                 if not is_last or inspect.isroutine(holder) or ".".join(steps[:place]) in sys.modules:
@@ -266,7 +268,7 @@ def _follow(steps: Steps, may_import: bool) -> Missing | None:
     return None
 
 
-def look_up(steps: Steps, *, may_import: bool) -> Missing | None:
+def look_up(steps: Steps, *, may_import: bool) -> MissingName | None:
     """What lacks the last step. None if it is there, or if nothing can be said."""
     try:
         missing = _follow(steps, may_import)
@@ -276,7 +278,7 @@ def look_up(steps: Steps, *, may_import: bool) -> Missing | None:
 
 
 def _version(top: str) -> str:
-    if is_standard(top):
+    if _is_standard(top):
         return f"Python {sys.version_info[0]}.{sys.version_info[1]}"
     if isinstance(version := vars(sys.modules[top]).get("__version__"), str):
         return f"{top} {version}"

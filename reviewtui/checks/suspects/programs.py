@@ -26,7 +26,7 @@ _COMMON_LIBRARY = re.compile(r"lib(c|m|dl|rt|z|pthread|gcc_s|stdc\+\+|selinux|cr
 _SHARE_TO_FIND = 0.9
 
 
-def real_programs(executable: Path) -> list[Path]:
+def _real_programs(executable: Path) -> list[Path]:
     """The program or, for a version manager's stand-in, every version that it may start."""
     real, name = executable.resolve(), executable.name
     if executable.parent.name == "shims":
@@ -39,7 +39,7 @@ def real_programs(executable: Path) -> list[Path]:
     return [real]
 
 
-class Code:
+class _ProgramCode:
     """The files of a native or a Python program. Other scripts may pass options on, so they are not read."""
 
     def __init__(self, programs: Sequence[Path], sources: Sequence[Path] = ()) -> None:
@@ -123,7 +123,7 @@ _ROFF_MACRO = re.compile(r"^\.(?:[BIR]{1,2}|IP|S[HS]|It|OP) +", re.MULTILINE)
 _ROFF_ESCAPE = re.compile(r"\\(?:f\(..|f\[\w*\]|f.|s[-+]?\d|\*\(..|[&%^|/,:c])|\"")
 
 
-class Page:
+class HelpPage:
     """A help text, or a man page without its markup."""
 
     def __init__(self, text: str) -> None:
@@ -172,7 +172,7 @@ class Page:
         return bool(heading and re.search(entry, self.text[heading.end() :], re.MULTILINE))
 
 
-def man_page(executable: Path, name: str) -> Page:
+def _man_page(executable: Path, name: str) -> HelpPage:
     """The page that was installed with the program. It is empty if there is none."""
     for prefix in dict.fromkeys((executable.parent.parent, executable.resolve().parent.parent)):
         for section in "18":
@@ -182,8 +182,8 @@ def man_page(executable: Path, name: str) -> Page:
                     data = gzip.decompress(path.read_bytes()) if ending else path.read_bytes()
                 except (OSError, EOFError, zlib.error):
                     continue
-                return Page(_plain(data.decode("utf-8", "replace")))
-    return Page("")
+                return HelpPage(_plain(data.decode("utf-8", "replace")))
+    return HelpPage("")
 
 
 def _plain(roff: str) -> str:
@@ -233,23 +233,23 @@ class Program:
         self,
         name: str,
         command: Sequence[str],
-        code: Code,
+        code: _ProgramCode,
         version: int,
         shell: Shell | None,
         kept: Index[str],
     ) -> None:
         self.name, self.code = name, code
         self._command, self._stamp, self._shell, self._kept = command, version, shell, kept
-        self._replies: dict[Subcommand, Page] = {}
-        self._manuals: dict[Subcommand, Page] = {}
+        self._replies: dict[Subcommand, HelpPage] = {}
+        self._manuals: dict[Subcommand, HelpPage] = {}
 
-    def manual(self, subcommand: Subcommand = ()) -> Page:
+    def manual(self, subcommand: Subcommand = ()) -> HelpPage:
         if subcommand not in self._manuals:
             name = "-".join((self.name, *subcommand))
-            self._manuals[subcommand] = man_page(Path(self._command[0]), name)
+            self._manuals[subcommand] = _man_page(Path(self._command[0]), name)
         return self._manuals[subcommand]
 
-    def help(self, subcommand: Subcommand = ()) -> Page:
+    def help(self, subcommand: Subcommand = ()) -> HelpPage:
         """The fullest help. The caller has found the subcommand in the program's own pages."""
         if self.name == "git" and subcommand:
             return self._reply(*subcommand, "--help-all")
@@ -261,13 +261,13 @@ class Program:
         found = re.search(r"(?<![\w.])v?(\d+(?:\.\d+)+)", self._reply("--version").text[:200])
         return found[1] if found else ""
 
-    def _reply(self, *arguments: str) -> Page:
+    def _reply(self, *arguments: str) -> HelpPage:
         if arguments not in self._replies:
             text = ""
             if self._shell:
                 with contextlib.suppress(_NoReplyError, OSError):
                     text = self._kept.get(shlex.join([*self._command, *arguments]), self._stamp, self._run)
-            self._replies[arguments] = Page(text)
+            self._replies[arguments] = HelpPage(text)
         return self._replies[arguments]
 
     def _run(self, command: str) -> str:
@@ -287,18 +287,18 @@ def installed(name: str, is_module: bool, shell: Shell | None, kept: Index[str])
     try:
         if is_module and name in _STANDARD_MODULES:
             source = Path(sysconfig.get_path("stdlib"), *name.split("."))
-            code = Code([], [source if source.is_dir() else source.with_suffix(".py")])
+            code = _ProgramCode([], [source if source.is_dir() else source.with_suffix(".py")])
             return Program(name, [sys.executable, "-m", name], code, stamp_of(sys.version), shell, kept)
         found = None if re.sub(r"-?[\d.]+$", "", name) in _NEVER_JUDGED else shutil.which(name)
         if not found or not Path(found).is_absolute():
             return None
-        programs = real_programs(Path(found))
+        programs = _real_programs(Path(found))
         if is_module and not any(_is_python_script(path) for path in programs):
             return None
         version = stamp_of([stamp(path.stat()) for path in programs])
     except OSError:
         return None
-    return Program(name, [found], Code(programs), version, shell, kept)
+    return Program(name, [found], _ProgramCode(programs), version, shell, kept)
 
 
 def _is_python_script(path: Path) -> bool:

@@ -11,11 +11,17 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewtui.checks.suspects.model import Snippet, Subject
+from reviewtui.checks.suspects.model import Snippet, Subject, working_sandbox
 from reviewtui.checks.suspects.probe import KEYWORD, Steps
 from reviewtui.checks.suspects.python_library import Library
 from reviewtui.checks.suspects.python_project import OwnModules
-from reviewtui.checks.suspects.python_uses import Code, Use, exactly, is_transcript, tolerantly
+from reviewtui.checks.suspects.python_uses import (
+    CodeNames,
+    Use,
+    is_transcript,
+    parse_exactly,
+    parse_tolerantly,
+)
 from reviewtui.errors import UserError
 from reviewtui.records import Suspect
 from reviewtui.sandbox.fresh_tree import Bench
@@ -77,9 +83,9 @@ def _may_rely(text: str, is_known: Callable[[str], bool]) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _imported_by(line: str) -> Code:
-    code = Code()
-    if tree := exactly(line):
+def _imported_by(line: str) -> CodeNames:
+    code = CodeNames()
+    if tree := parse_exactly(line):
         code.add(tree, 0)
     return code
 
@@ -93,7 +99,7 @@ def _assumed_meaning(name: str) -> Steps | None:
     return ("builtins", name) if name in vars(builtins) else _ALIASES.get(name)
 
 
-class Context:
+class _Context:
     """What an answer's surroundings say: which code is Python, and which missing names may be right."""
 
     def __init__(self, subject: Subject) -> None:
@@ -111,9 +117,9 @@ class Context:
     def _everything(self) -> str:
         return f"{self._subject.case.category}\n{self._given}\n{self._subject.text}"
 
-    def code(self, unbound: Callable[[str], Steps | None], *, blocks: bool = True) -> Code:
+    def code(self, unbound: Callable[[str], Steps | None], *, blocks: bool = True) -> CodeNames:
         """The answer's Python, with the prompt's imports. Empty if it plainly names nothing to look up."""
-        code = Code()
+        code = CodeNames()
         snippets = [
             each
             for each in self._subject.snippets
@@ -129,7 +135,7 @@ class Context:
             code.has_star |= any(_imported_by(line).has_star for line in imports)
         return code
 
-    def _add(self, code: Code, snippet: Snippet) -> None:
+    def _add(self, code: CodeNames, snippet: Snippet) -> None:
         text, label = snippet.code, re.split(r"[^\w-]", snippet.language)[0]
         if label not in _LABELS and label not in _PLAIN_LABELS:
             return
@@ -138,14 +144,14 @@ class Context:
         is_python = label in _LABELS or is_transcript(text) or bool(_LOOKS_LIKE_PYTHON.search(text))
         if not is_python and label:
             return
-        if parsed := tolerantly(text.lstrip("@") if snippet.inline else text, repair=is_python):
+        if parsed := parse_tolerantly(text.lstrip("@") if snippet.inline else text, repair=is_python):
             code.add(parsed[0], snippet.line)
             for name in parsed[1]:
                 code.bind(name)
             if not is_python:
                 self._doubtful.update(range(snippet.line, snippet.line + text.count("\n") + 1))
 
-    def excuses(self, use: Use, code: Code) -> bool:
+    def excuses(self, use: Use, code: CodeNames) -> bool:
         """Whether a name that was not found may still be right here. Few get this far, so it may be slow."""
         text, name = self._everything, use.steps[-1].removeprefix(KEYWORD)
         if _OTHER_PYTHON.search(text) or _PRINT_STATEMENT.search(self._subject.text):
@@ -162,7 +168,7 @@ class Context:
             bool(use.root) and use.root not in code.bindings and not is_import and self._is_other(use, name)
         )
 
-    def _is_about_python(self, use: Use, name: str, code: Code) -> bool:
+    def _is_about_python(self, use: Use, name: str, code: CodeNames) -> bool:
         if _OTHER_LANGUAGE.search(self._everything):
             return use.root in code.bindings and name.islower()
         return use.root in code.bindings or "_" in name or bool(_PYTHON.search(self._everything))
@@ -195,8 +201,8 @@ MOST_SUSPECTS = 30
 class _ParsedAnswer(NamedTuple):
     """One answer, read and waiting for its look-ups."""
 
-    context: Context
-    uses: list[tuple[Use, Code]]
+    context: _Context
+    uses: list[tuple[Use, CodeNames]]
     library: Library
     own: OwnModules | None = None
 
@@ -204,7 +210,7 @@ class _ParsedAnswer(NamedTuple):
 class PythonFinder:
     def __init__(self, root: Path, sandbox: Shell | None) -> None:
         self._root = root
-        self._shell = sandbox if sandbox and sandbox.sandboxed and not sandbox.unavailable else None
+        self._shell = working_sandbox(sandbox)
         self._library = Library(self._shell)
         self._projects: dict[Git, Library] = {}
 
@@ -221,7 +227,7 @@ class PythonFinder:
         return [_suspects(subject, parsed) for subject, parsed in zip(subjects, answers, strict=True)]
 
     def _read(self, subject: Subject) -> _ParsedAnswer:
-        context = Context(subject)
+        context = _Context(subject)
         # Without its repository, nothing tells a project's modules from installed ones.
         with contextlib.suppress(UserError, RecursionError):
             if not subject.case.repo:
@@ -260,7 +266,7 @@ class PythonFinder:
         return self._projects[git]
 
 
-def _askable(uses: Iterable[tuple[Use, Code]]) -> list[tuple[Use, Code]]:
+def _askable(uses: Iterable[tuple[Use, CodeNames]]) -> list[tuple[Use, CodeNames]]:
     """The uses to look up. Private and special names differ between versions, so they are left out."""
     public = (each for each in uses if "_" not in (each[0].steps[0][0], each[0].steps[-1][0]))
     return list(itertools.islice(public, MOST_NAMES))

@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 
 from reviewtui.checks.suspects import probe
-from reviewtui.checks.suspects.probe import KEYWORD, Missing, Steps
-from reviewtui.checks.suspects.python_uses import exactly
+from reviewtui.checks.suspects.probe import KEYWORD, MissingName, Steps
+from reviewtui.checks.suspects.python_uses import parse_exactly
 from reviewtui.sandbox.process import scratch_folder
 from reviewtui.sandbox.shell import Shell
 
@@ -58,7 +58,7 @@ def _definitions(body: Sequence[ast.stmt]) -> _Definitions:
 @cache
 def _module(module: str, depth: int = 0) -> _Definitions:
     path = _file(module)
-    if not path or depth > 3 or not (tree := exactly(path.read_bytes())):
+    if not path or depth > 3 or not (tree := parse_exactly(path.read_bytes())):
         return {}
     found = _definitions(tree.body)
     package = module.split(".") if path.stem == "__init__" else module.split(".")[:-1]
@@ -94,17 +94,17 @@ def _at(home: Sequence[str]) -> list[ast.AST] | None:
     return _members(nodes or [], module).get(inner[0]) if inner else nodes
 
 
-def names_in(module: str) -> list[str]:
+def _stub_names(module: str) -> list[str]:
     """A module's names, unless it is unknown or open to any name."""
     return [] if "__getattr__" in _module(module) else list(_module(module))
 
 
-def has(home: Sequence[str], name: str) -> bool:
+def _stubs_have(home: Sequence[str], name: str) -> bool:
     """Whether a module, or a class in it, has the name somewhere."""
     return _at([*home, name]) is not None or (len(home) == 1 and bool(_file(f"{home[0]}.{name}")))
 
 
-def keywords(homes: Sequence[Sequence[str]]) -> set[str] | None:
+def _stub_keywords(homes: Sequence[Sequence[str]]) -> set[str] | None:
     """The keywords that a callable takes in any version. None if it is unknown, or takes any."""
     nodes = [node for home in homes if home[1] != "object" for node in _at(home) or []]
     functions = [node.args for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
@@ -162,7 +162,7 @@ class Library:
                 for steps, missing in self._ask(self._shell, list(waiting.values())):
                     self.whys[steps] = _why(steps, missing)
 
-    def _ask(self, shell: Shell, packages: list[list[Steps]]) -> Iterator[tuple[Steps, Missing]]:
+    def _ask(self, shell: Shell, packages: list[list[Steps]]) -> Iterator[tuple[Steps, MissingName]]:
         with self._folder() as folder:
             (folder / ".probe.py").write_bytes(Path(probe.__file__).read_bytes())
             (results := folder / ".found").touch()
@@ -174,7 +174,7 @@ class Library:
         for line in lines:
             with contextlib.suppress(ValueError):
                 steps, missing = json.loads(line)
-                yield tuple(steps), Missing(*missing)
+                yield tuple(steps), MissingName(*missing)
 
 
 def _is_loaded(steps: Steps) -> bool:
@@ -189,15 +189,15 @@ def _is_loaded(steps: Steps) -> bool:
     return True
 
 
-def _why(steps: Steps, missing: Missing) -> str:
+def _why(steps: Steps, missing: MissingName) -> str:
     """Why the name is a suspect, or nothing if it belongs to another platform or version."""
     step, known = steps[-1], missing.known
     if step.startswith(KEYWORD):
-        anywhere = keywords(missing.homes)
+        anywhere = _stub_keywords(missing.homes)
         if step[1:] in (anywhere or ()) or (missing.unread and anywhere is None):
             return ""
         known = known or sorted(anywhere or ())
-    elif any(has(home, step) for home in missing.homes) or step in _ADDED_BY_OTHERS:
+    elif any(_stubs_have(home, step) for home in missing.homes) or step in _ADDED_BY_OTHERS:
         return ""
     return why_missing(missing.source, missing.owner, step, known)
 
@@ -205,13 +205,13 @@ def _why(steps: Steps, missing: Missing) -> str:
 def _by_reading(steps: Steps) -> str:
     """Looks up a standard module's own names with nothing run: in its stubs, and in its source."""
     module, name = ".".join(steps[:-1]), steps[-1]
-    if not all(map(str.isidentifier, steps)) or not (known := names_in(module)):
+    if not all(map(str.isidentifier, steps)) or not (known := _stub_names(module)):
         return ""
     stem = Path(sysconfig.get_path("stdlib"), *steps[:-1])
     for path in (stem.with_suffix(".py"), stem / "__init__.py"):
         with contextlib.suppress(OSError):
             if re.search(rf"\b{name}\b", path.read_text(encoding="utf-8", errors="replace")):
                 return ""
-            if not has([module], name) and not any(stem.glob(f"{name}*")):
+            if not _stubs_have([module], name) and not any(stem.glob(f"{name}*")):
                 return why_missing(f"Python {sysconfig.get_python_version()}", module, name, known)
     return ""

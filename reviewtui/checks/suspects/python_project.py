@@ -11,7 +11,7 @@ from reviewtui.answers.edits.apply import changes_in
 from reviewtui.answers.edits.model import Change, EditError
 from reviewtui.checks.suspects.probe import CALL, KEYWORD, Steps
 from reviewtui.checks.suspects.python_library import why_missing
-from reviewtui.checks.suspects.python_uses import Code, Use, exactly
+from reviewtui.checks.suspects.python_uses import CodeNames, Use, parse_exactly
 from reviewtui.sandbox.git import Snapshot
 from reviewtui.sandbox.project import Project
 
@@ -28,10 +28,10 @@ def _stored(base: Snapshot, path: str) -> bytes:
 
 
 @lru_cache(maxsize=128)
-def _read(source: bytes, package: Steps) -> tuple[ast.Module, Code] | None:
-    if not (tree := exactly(source)):
+def _read(source: bytes, package: Steps) -> tuple[ast.Module, CodeNames] | None:
+    if not (tree := parse_exactly(source)):
         return None
-    code = Code(package)
+    code = CodeNames(package)
     code.add(tree, 0)
     return tree, code
 
@@ -80,11 +80,11 @@ class OwnModules:
             return self._after[path] or b""
         return _stored(self._base, path) if self._base.is_file(path) else b"?"
 
-    def _code(self, path: str) -> tuple[ast.Module, Code] | None:
+    def _code(self, path: str) -> tuple[ast.Module, CodeNames] | None:
         steps = self._steps(path)
         return _read(self._source(path), steps if path.endswith("/__init__.py") else steps[:-1])
 
-    def added_uses(self) -> Iterator[tuple[Use, Code]]:
+    def added_uses(self) -> Iterator[tuple[Use, CodeNames]]:
         """The uses on lines that the answer adds, each placed where the answer shows that line."""
         shown: dict[str, int] = {}
         for number, line in enumerate(self._text.split("\n")):
@@ -145,7 +145,7 @@ def _why_in_call(node: ast.stmt | None, name: str, rest: list[str]) -> str:
     return "" if rest[0][1:] in known else why_missing(_SOURCE, name, rest[0], known)
 
 
-def _why_in_class(node: ast.ClassDef, rest: list[str], tree: ast.Module, code: Code) -> str:
+def _why_in_class(node: ast.ClassDef, rest: list[str], tree: ast.Module, code: CodeNames) -> str:
     """Why a member or a keyword of a class is a suspect. All its bases must be in its own file to tell."""
     family = [node]
     for each in family:
@@ -161,7 +161,7 @@ def _why_in_class(node: ast.ClassDef, rest: list[str], tree: ast.Module, code: C
         method = next(filter(None, (_definition(each.body, name) for each in family)), None)
         is_made = name == "__init__" and any(each.decorator_list for each in family)
         return "" if is_made else _why_in_call(method, node.name if name == "__init__" else name, rest)
-    members = Code()
+    members = CodeNames()
     for each in family:
         members.add(each, 0)
     known = {*members.bindings, *code.assigned}

@@ -47,7 +47,7 @@ class Use(NamedTuple):
     root: str = ""  # The name that the code starts from, unless it is a literal.
 
 
-class Code:
+class CodeNames:
     """The names in one answer or file. Scopes are not told apart, so a name bound in two ways is unknown."""
 
     def __init__(self, package: Steps = ()) -> None:
@@ -258,7 +258,7 @@ _BARE_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*+(?!\.\w)")
 _CONTINUATION = re.compile(r"\s*(?:elif|else|except|finally)\b")
 
 
-def exactly(code: str | bytes) -> ast.Module | None:
+def parse_exactly(code: str | bytes) -> ast.Module | None:
     """The tree of code that is Python as it stands."""
     tree = _parse(code)
     return tree if isinstance(tree, ast.Module) else None
@@ -294,9 +294,11 @@ def is_transcript(code: str) -> bool:
     return bool(_TRANSCRIPT.match(code.lstrip()))
 
 
-def tolerantly(code: str, *, repair: bool) -> tuple[ast.Module, set[str]] | None:
+def parse_tolerantly(code: str, *, repair: bool) -> tuple[ast.Module, set[str]] | None:
     """The tree, with the code's own line numbers, and the names that its unreadable lines may define."""
-    if not is_transcript(code) and (tree := exactly(textwrap.dedent(code) if code[:1].isspace() else code)):
+    if not is_transcript(code) and (
+        tree := parse_exactly(textwrap.dedent(code) if code[:1].isspace() else code)
+    ):
         return tree, set()
     has_prompts = _TRANSCRIPT.search(code)
     lines = textwrap.dedent(code).split("\n")

@@ -6,7 +6,7 @@ import pytest
 
 from reviewtui.cases.model import Case
 from reviewtui.checks.suspects.commands import CommandFinder
-from reviewtui.checks.suspects.lookup import subject
+from reviewtui.checks.suspects.lookup import subject_of
 from reviewtui.sandbox.shell import Shell
 from tests.support import REPOSITORY, needs_sandbox, write
 
@@ -21,7 +21,7 @@ def finder(tmp_path_factory):
 
 
 def found(finder, text):
-    (suspects,) = finder.find([subject(Case("a", "general", "How?"), text)])
+    (suspects,) = finder.find([subject_of(Case("a", "general", "How?"), text)])
     return suspects
 
 

@@ -4,7 +4,7 @@ import json
 import shutil
 
 from reviewtui.checks.suspects import lookup
-from reviewtui.checks.suspects.lookup import Search
+from reviewtui.checks.suspects.lookup import SuspectSearch
 from reviewtui.cli.demo import PAIR
 from reviewtui.records import Suspect
 from reviewtui.store.workspace import Workspace
@@ -121,7 +121,7 @@ def test_a_finder_that_breaks_costs_only_the_answer_that_broke_it(tmp_path, monk
     monkeypatch.setattr(lookup, "FINDERS", {"sums": ("lookup", "Fragile"), "none": ("absent", "Finder")})
     add_case(tmp_path, "c1")
     add_answers(tmp_path, {"c1": {"m1": "`1` x", "m2": "`0` x", "m3": "`2` x"}})
-    search = Search(workspace := Workspace(tmp_path))
+    search = SuspectSearch(workspace := Workspace(tmp_path))
     search.through(workspace.all_evidence())
     assert sorted(stored(tmp_path)) == [("c1", "m1"), ("c1", "m3")]
     assert sorted(search.faults) == ["none", "sums"]

@@ -9,7 +9,7 @@ import pytest
 
 from reviewtui.cases.model import Case, Repo
 from reviewtui.checks.suspects import python_library
-from reviewtui.checks.suspects.lookup import subject
+from reviewtui.checks.suspects.lookup import subject_of
 from reviewtui.checks.suspects.probe import look_up
 from reviewtui.checks.suspects.python import PythonFinder
 from reviewtui.sandbox.shell import Shell
@@ -38,7 +38,7 @@ def finder(tmp_path_factory):
 
 
 def found(finder, text, case=CASE):
-    [suspects] = finder.find([subject(case, text)])
+    [suspects] = finder.find([subject_of(case, text)])
     assert all(each.text in text.split("\n")[each.line] for each in suspects)
     return [each.text for each in suspects]
 
@@ -131,7 +131,7 @@ def test_what_the_case_defines_is_no_suspect(finder):
 
 
 def test_why_names_the_version_and_the_nearest_name(finder):
-    [[suspect]] = finder.find([subject(CASE, "Use `os.path.is_file`.")])
+    [[suspect]] = finder.find([subject_of(CASE, "Use `os.path.is_file`.")])
     version = "{}.{}".format(*sys.version_info)
     assert suspect.why == f"Python {version}'s os.path has no is_file. The nearest is isfile"
 
@@ -187,7 +187,7 @@ def project(tmp_path):
         edit = (
             f"src/shop/app.py\n```python\n<<<<<<< SEARCH\nSTART = 1\n=======\n{added}\n>>>>>>> REPLACE\n```\n"
         )
-        [each] = finder.find([subject(case, edit + more)])
+        [each] = finder.find([subject_of(case, edit + more)])
         return {one.text: one.why for one in each}
 
     return suspects

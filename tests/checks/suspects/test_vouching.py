@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewtui.checks.suspects.lookup import subject
+from reviewtui.checks.suspects.lookup import subject_of
 from reviewtui.checks.suspects.vouching import vouched_for
 from reviewtui.records import Suspect
 
@@ -10,7 +10,7 @@ from reviewtui.records import Suspect
 def kept(text, name="os.walk_up", given=""):
     every = [Suspect(name, "", at) for at, line in enumerate(text.split("\n")) if name in line]
     assert every
-    return [each.line for each in vouched_for(subject(None, text), every, given)]
+    return [each.line for each in vouched_for(subject_of(None, text), every, given)]
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def kept(text, name="os.walk_up", given=""):
         "```python\n<<<<<<< SEARCH\nos.walk_up()\n=======\nos.walk()\n>>>>>>> REPLACE\n```",
     ],
 )
-def test_a_name_that_the_answer_disowns_is_left_out(text):
+def test_a_name_that_the_answer_calls_wrong_is_left_out(text):
     assert kept(text) == []
 
 
@@ -77,7 +77,7 @@ def test_a_name_from_the_prompt_is_not_the_models_own():
 
 def test_snippets_are_the_answers_code_and_not_its_reasonings():
     text = "<think>`a`\n```\nb\n```\n</think>Use `x`:\n```Python\ny = '`z`'\n```\nor ``w``."
-    assert [tuple(each) for each in subject(None, text).snippets] == [
+    assert [tuple(each) for each in subject_of(None, text).snippets] == [
         ("x", "", 4, True),
         ("y = '`z`'\n", "python", 6, False),
         ("w", "", 8, True),
