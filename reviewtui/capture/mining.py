@@ -18,7 +18,7 @@ KNOWN = "are cases already"
 _AHEAD = 200
 _MERGE_LINE = re.compile(r"\AMerge (?:pull request|branch|remote-tracking branch) .*\s*")
 
-CommitOutcome = Draft | UnprovenError
+ProofResult = Draft | UnprovenError
 
 
 class CommitHistory:
@@ -65,9 +65,9 @@ class Miner:
     ) -> None:
         self._repository, self._shell, self._recipe, self._known = repository, shell, recipe, known
 
-    def outcomes(self, history: CommitHistory) -> Generator[tuple[str, CommitOutcome], None, None]:
+    def outcomes(self, history: CommitHistory) -> Generator[tuple[str, ProofResult], None, None]:
         """Each commit's outcome, in order. Closing this ends the tests that still run."""
-        futures: dict[str, Future[CommitOutcome]] = {}
+        futures: dict[str, Future[ProofResult]] = {}
         waiting: deque[str] = deque()
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             try:
@@ -82,9 +82,7 @@ class Miner:
                 pool.shutdown(wait=False, cancel_futures=True)
                 self._shell.stop()
 
-    def _outcome(
-        self, name: str, on_main_line: bool, branch: dict[str, Future[CommitOutcome]]
-    ) -> CommitOutcome:
+    def _outcome(self, name: str, on_main_line: bool, branch: dict[str, Future[ProofResult]]) -> ProofResult:
         try:
             if name in self._known:
                 raise UnprovenError(KNOWN)
@@ -95,7 +93,7 @@ class Miner:
         except UnprovenError as error:
             return error
 
-    def _merge(self, commit: Commit, on_main_line: bool, branch: dict[str, Future[CommitOutcome]]) -> Commit:
+    def _merge(self, commit: Commit, on_main_line: bool, branch: dict[str, Future[ProofResult]]) -> Commit:
         """A merged branch as one change, with its commits' messages."""
         if not on_main_line:
             raise UnprovenError("are merges within a branch")

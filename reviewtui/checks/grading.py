@@ -10,7 +10,7 @@ from reviewtui.cases.model import Case, Check
 from reviewtui.checks.early_exit import ENDED_EARLY, could_end, ended_early, may_end_unwatched
 from reviewtui.checks.missing import HINT, missing_file_hint, missing_package
 from reviewtui.checks.must_pass import Reference, ReferenceFailsError, is_inline, is_usable
-from reviewtui.checks.runners import ReportedTest
+from reviewtui.checks.runners import TestResult
 from reviewtui.checks.trial import Run, Trial
 from reviewtui.checks.verdict import Verdict, in_doubt
 from reviewtui.records import Baseline, Cause, Tests
@@ -135,7 +135,7 @@ class Grading:
         names, report = [name for name in listed if name in failed], run.report or {}
         messages = {}
         for name in islice(names, MOST_MESSAGES):
-            test = report.get(name) or report.get(name.partition("::")[0]) or ReportedTest(name, "failed")
+            test = report.get(name) or report.get(name.partition("::")[0]) or TestResult(name, "failed")
             heading = "Skipped. " if test.state == "skipped" else "" if name in report else "It did not run. "
             said = test.message.strip()
             messages[name] = heading + (said[:_MESSAGE_LENGTH] if name in report else said[-_MESSAGE_LENGTH:])

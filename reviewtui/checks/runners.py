@@ -28,16 +28,16 @@ _CARGO_LINE = re.compile(
 )
 
 
-class ReportedTest(NamedTuple):
+class TestResult(NamedTuple):
     name: str
     state: TestState
     message: str = ""
 
 
-TestReport = dict[str, ReportedTest]
+TestReport = dict[str, TestResult]
 
 
-def _merged(tests: Iterable[ReportedTest]) -> TestReport:
+def _merged(tests: Iterable[TestResult]) -> TestReport:
     """Tests of one name count as the worst of them."""
     report: TestReport = {}
     for test in tests:
@@ -45,7 +45,7 @@ def _merged(tests: Iterable[ReportedTest]) -> TestReport:
     return report
 
 
-def _numbered(tests: Iterable[ReportedTest]) -> Iterator[ReportedTest]:
+def _numbered(tests: Iterable[TestResult]) -> Iterator[TestResult]:
     """Tells tests of one name apart by a number, passes first, so that a failure hides no pass."""
     seen = Counter[str]()
     for test in sorted(tests, key=lambda each: _STATES.index(each.state)):
@@ -53,13 +53,13 @@ def _numbered(tests: Iterable[ReportedTest]) -> Iterator[ReportedTest]:
         yield test._replace(name=f"{test.name} ({seen[test.name]})") if seen[test.name] > 1 else test
 
 
-def _read_junit(text: str) -> Iterator[ReportedTest]:
+def _read_junit(text: str) -> Iterator[TestResult]:
     waiting: list[tuple[Element, tuple[str, ...]]] = [(root := fromstring(text), ())]
     # Node counts the failure of a test that has subtests, and leaves it out of the report.
     if counted := re.search(r"<!-- fail (\d{1,9}) -->\s*<!-- cancelled", text[-1000:]):
         shown = (each for each in root.iter() if each.tag in ("testcase", "testsuite"))
         if int(counted[1]) > sum(each.find(".//failure") is not None for each in shown):
-            yield ReportedTest("a test that has subtests", "failed", "See the output.")
+            yield TestResult("a test that has subtests", "failed", "See the output.")
     while waiting:
         element, suites = waiting.pop()
         if element.tag != "testcase":
@@ -72,7 +72,7 @@ def _read_junit(text: str) -> Iterator[ReportedTest]:
         # pytest gives the cause of an import error only in the text.
         texts = () if said is None else (said.get("message", "").replace("collection failure", ""), said.text)
         state: TestState = "failed" if fault is not None else "skipped" if is_idle else "passed"
-        yield ReportedTest(_junit_name(element, suites), state, next(filter(None, texts), ""))
+        yield TestResult(_junit_name(element, suites), state, next(filter(None, texts), ""))
 
 
 def _junit_name(case: Element, suites: tuple[str, ...]) -> str:
@@ -89,19 +89,18 @@ def _junit_name(case: Element, suites: tuple[str, ...]) -> str:
     return f"{file}::{group} {name}" if file and file != group else f"{group}::{name}"
 
 
-def read_jest(text: str) -> Iterator[ReportedTest]:
+def read_jest(text: str) -> Iterator[TestResult]:
     for file in objects(as_object(json.loads(text)).get("testResults")):
         tests, states = objects(file.get("assertionResults")), {each: each for each in _STATES}
         for test in tests:
             state = states.get(test.get("status", ""), "skipped")
-            yield ReportedTest(
-                f"{file['name']}::{test['fullName']}", state, "".join(test.get("failureMessages") or ())
-            )
+            message = "".join(test.get("failureMessages") or ())
+            yield TestResult(f"{file['name']}::{test['fullName']}", state, message)
         if file.get("status") == "failed" and all(test.get("status") != "failed" for test in tests):
-            yield ReportedTest(str(file["name"]), "failed", str(file.get("message")))
+            yield TestResult(str(file["name"]), "failed", str(file.get("message")))
 
 
-def _read_unittest(output: str) -> Iterator[ReportedTest]:
+def _read_unittest(output: str) -> Iterator[TestResult]:
     """A test's own prints come between its name and its `ok`, so failures are taken from the summary."""
 
     def named(name: str, where: str) -> str:
@@ -112,13 +111,12 @@ def _read_unittest(output: str) -> Iterator[ReportedTest]:
     for part in output[: ends[-1].start()].split("=" * 70 + "\n"):
         pieces = _UNITTEST_START.split(part)
         if fault := _UNITTEST_FAULT.match(part):
-            yield ReportedTest(
-                named(*fault.groups()), "failed", "\n".join(pieces[0].strip().split("\n")[2:][-8:])
-            )
+            traceback = pieces[0].strip().split("\n")[2:]
+            yield TestResult(named(*fault.groups()), "failed", "\n".join(traceback[-8:]))
         for name, where, said in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             skip = _UNITTEST_SKIP.search(said)
             reason = (skip[1] or skip[2] or "")[1:-1] if skip else ""
-            yield ReportedTest(named(name, where), "skipped" if skip else "passed", reason)
+            yield TestResult(named(name, where), "skipped" if skip else "passed", reason)
 
 
 def _go_events(output: str) -> Iterator[dict[str, str]]:
@@ -134,13 +132,12 @@ def _go_output(output: str) -> str:
     return "".join(said for event in _go_events(output) if (said := event.get("Output", ""))[:4] != "=== ")
 
 
-def _read_go(output: str) -> Iterator[ReportedTest]:
+def _read_go(output: str) -> Iterator[TestResult]:
     said, states = defaultdict[str, list[str]](list), dict[str, TestState]()
     for event in _go_events(output):
         name = f"{event.get('Package', '').replace('/', '|')} {event.get('Test', '')}".strip()
-        said[name] += (
-            [line] if not (line := event.get("Output", "")).lstrip().startswith(("===", "---")) else []
-        )
+        line = event.get("Output", "")
+        said[name] += [] if line.lstrip().startswith(("===", "---")) else [line]
         state = {"pass": _STATES[0], "skip": _STATES[1], "fail": _STATES[2]}.get(event.get("Action", ""))
         if state and ("Test" in event or state == "failed"):
             states[name] = max(states.get(name, state), state, key=_STATES.index)
@@ -152,13 +149,13 @@ def _read_go(output: str) -> Iterator[ReportedTest]:
     }
     for name, state in states.items():
         if (name, state) not in parents and (name, "failed") not in parents:
-            yield ReportedTest(re.sub(r"^\S*\|", "", name), state, "".join(said[name]))
+            yield TestResult(re.sub(r"^\S*\|", "", name), state, "".join(said[name]))
 
 
-def _read_cargo(output: str) -> Iterator[ReportedTest]:
+def _read_cargo(output: str) -> Iterator[TestResult]:
     if "test result: " not in output:
         raise ValueError("No tests were run.")
-    tests, file, start = dict[tuple[int, str], ReportedTest](), "", 0
+    tests, file, start = dict[tuple[int, str], TestResult](), "", 0
     for line in _CARGO_LINE.finditer(output):
         # Each crate of a workspace has its own src/lib.rs.
         file, start = (line["file"], line.start()) if line["file"] else (file, start)
@@ -166,9 +163,8 @@ def _read_cargo(output: str) -> Iterator[ReportedTest]:
             # An example in the documents is named by its line, which any edit may move.
             example = re.fullmatch(r"(\S+) - (.*?) ?\(line \d+\).*", name)
             shown = f"{example[1]}::{example[2]} (example)" if example else f"{file}::{name}"
-            tests[start, name] = ReportedTest(
-                shown, _STATES[("ok", "ignored", "FAILED").index(line["state"])]
-            )
+            state = _STATES[("ok", "ignored", "FAILED").index(line["state"])]
+            tests[start, name] = TestResult(shown, state)
         elif test := tests.get((start, line["about"])):
             tests[start, line["about"]] = test._replace(message=line["message"])
     return iter(tests.values())
@@ -192,7 +188,7 @@ _SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?)?(?: -
 class Runner(NamedTuple):
     command: str  # A pattern for its words, each without its folder.
     options: str  # {file} is where it is to write its report. They go last, unless `options_lead`.
-    read: Callable[[str], Iterator[ReportedTest]] = _read_junit  # Reads that file, or else the output.
+    read: Callable[[str], Iterator[TestResult]] = _read_junit  # Reads that file, or else the output.
     options_lead: bool = False
     drops: tuple[str, ...] = ()  # The user's options that would hide tests.
     script: str = ""  # A pattern for a Python script that starts it.
@@ -297,7 +293,7 @@ class ReportingCommand:
 
     def report(self, output: str, folder: Path, seen_as: Path) -> TestReport | None:
         """What the runners reported of a run in a `scratch_folder`, if anything."""
-        tests, is_read = list[ReportedTest](), False
+        tests, is_read = list[TestResult](), False
         for number, runner in enumerate(self.runners):
             name = f"{REPORT_NAME}-{number}" if "{file}" in runner.options else REPORT_NAME
             paths = folder.glob(runner.writes) if runner.writes else [folder.with_name("tmp") / name]

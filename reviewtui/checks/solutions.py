@@ -18,7 +18,7 @@ _LAUNCH = re.compile(
 _ENTRY = re.compile(r"\A#!|\bmain\s*\(|__main__|\binput\(|\bstdin\b")
 
 
-class _CandidateBlock:
+class _Candidate:
     """A block that may be the solution, or a part of it."""
 
     def __init__(self, block: Block, extension: str) -> None:
@@ -41,19 +41,17 @@ class _CandidateBlock:
             open_brackets(self.outline.bare) > 0 or 2 * self.size < longest
         )
 
-    def repeats(self, other: "_CandidateBlock") -> bool:
+    def repeats(self, other: "_Candidate") -> bool:
         """Whether both hold the same definitions, and differ only in their examples."""
 
-        def definitions(each: _CandidateBlock) -> list[list[str]]:
+        def definitions(each: _Candidate) -> list[list[str]]:
             return [part.text.split() for part in each.outline.parts if part.kind in ("definition", "import")]
 
         is_library = bool(self.defines) and not self.is_program and not other.is_program
         return self is other or (is_library and definitions(self) == definitions(other))
 
 
-def _without(
-    candidates: list[_CandidateBlock], unwanted: Callable[[_CandidateBlock], object]
-) -> list[_CandidateBlock]:
+def _without(candidates: list[_Candidate], unwanted: Callable[[_Candidate], object]) -> list[_Candidate]:
     """The candidates that are not unwanted, or all of them if that leaves none."""
     return [each for each in candidates if not unwanted(each)] or candidates
 
@@ -67,25 +65,25 @@ _EXPORT = re.compile(r"module\.exports\b|exports\.\w|export (?:\{|default \w+;?$
 _COMES_FIRST = re.compile(r"\s*(?:#!|package|<\?php|from __future__)")
 
 
-class _BorrowedPart(NamedTuple):
+class _Borrowed(NamedTuple):
     """A statement that the solution needs from another block."""
 
-    source: _CandidateBlock
+    source: _Candidate
     part: Part
 
 
-def _offers(others: list[_CandidateBlock], own: set[str], bound: set[str]) -> dict[str, _BorrowedPart]:
+def _offers(others: list[_Candidate], own: set[str], bound: set[str]) -> dict[str, _Borrowed]:
     """By name, the first part that could supply it. An example's variables supply nothing."""
-    offers: dict[str, _BorrowedPart] = {}
+    offers: dict[str, _Borrowed] = {}
     for each in others:
         for part in each.outline.parts:
             if part.kind == "definition" or not (part.uses | part.names) & own:
                 for name in part.names - (bound if part.kind == "variable" else set()):
-                    offers.setdefault(name, _BorrowedPart(each, part))
+                    offers.setdefault(name, _Borrowed(each, part))
     return offers
 
 
-def _parts_to_borrow(chosen: list[_CandidateBlock], others: list[_CandidateBlock]) -> list[_BorrowedPart]:
+def _parts_to_borrow(chosen: list[_Candidate], others: list[_Candidate]) -> list[_Borrowed]:
     """The parts of other blocks that the chosen ones use, in the answer's order."""
     own = {name for each in chosen for name in each.defines}
     bound = {name for each in chosen for name in each.outline.bound}
@@ -98,7 +96,7 @@ def _parts_to_borrow(chosen: list[_CandidateBlock], others: list[_CandidateBlock
     nearest = sorted(others, key=lambda each: (each.block.line > last, abs(each.block.line - last)))
     offers = _offers(nearest, own, bound)
     needs = [name for each in chosen for name in NAME.findall(each.outline.bare)]
-    borrowed: set[_BorrowedPart] = set()
+    borrowed: set[_Borrowed] = set()
     while needs:
         if (name := needs.pop()) not in has and (found := offers.get(name)):
             borrowed.add(found)
@@ -109,23 +107,18 @@ def _parts_to_borrow(chosen: list[_CandidateBlock], others: list[_CandidateBlock
         parts = each.outline.parts
         if each in sources or (each.block.line < last and all(part.kind == "import" for part in parts)):
             borrowed |= {
-                _BorrowedPart(each, part)
+                _Borrowed(each, part)
                 for part in parts
                 if part.kind == "import" and _OPAQUE_IMPORT.match(part.bare)
             }
         if len(parts) == 1 and _EXPORT.match(parts[0].bare) and parts[0].uses & own:
-            borrowed.add(_BorrowedPart(each, parts[0]))
+            borrowed.add(_Borrowed(each, parts[0]))
     return [
-        _BorrowedPart(each, part)
-        for each in others
-        for part in each.outline.parts
-        if (each, part) in borrowed
+        _Borrowed(each, part) for each in others for part in each.outline.parts if (each, part) in borrowed
     ]
 
 
-def _assembled(
-    chosen: list[_CandidateBlock], owners: Mapping[str, _CandidateBlock], borrowed: list[_BorrowedPart]
-) -> str:
+def _assembled(chosen: list[_Candidate], owners: Mapping[str, _Candidate], borrowed: list[_Borrowed]) -> str:
     """One file: imports, helpers, then the chosen blocks without what another one's version replaces."""
     own = {name for each in chosen for name in each.defines}
     parts = [
@@ -183,7 +176,7 @@ class Solution(NamedTuple):
     why: str
 
 
-def _versions(alternatives: list[_CandidateBlock]) -> list[_CandidateBlock]:
+def _versions(alternatives: list[_Candidate]) -> list[_Candidate]:
     """Of blocks that do the same job, those that are whole and that differ."""
     longest = max(each.size for each in alternatives)
     whole = _without(alternatives, lambda each: each.is_fragment(longest))
@@ -191,7 +184,7 @@ def _versions(alternatives: list[_CandidateBlock]) -> list[_CandidateBlock]:
     return [each for at, each in enumerate(whole) if not any(map(each.repeats, whole[:at]))]
 
 
-def _owners(candidates: list[_CandidateBlock], names: set[str]) -> list[dict[str, _CandidateBlock]]:
+def _owners(candidates: list[_Candidate], names: set[str]) -> list[dict[str, _Candidate]]:
     """The block for each of these names, as the answer stands after each new version."""
     methods = {each: len(each.outline.members & names - each.defines) for each in candidates}
     versions = {}
@@ -212,15 +205,15 @@ def _owners(candidates: list[_CandidateBlock], names: set[str]) -> list[dict[str
     return states
 
 
-def _programs(candidates: list[_CandidateBlock]) -> list[_CandidateBlock]:
+def _programs(candidates: list[_Candidate]) -> list[_Candidate]:
     """The solutions where no name points to one."""
     defined = {name for each in candidates for name in each.defines}
 
-    def only_calls(each: _CandidateBlock) -> bool:
+    def only_calls(each: _Candidate) -> bool:
         calls = defined & set(NAME.findall(each.outline.bare)) - each.outline.members
         return bool(calls) and not each.defines and not each.is_program
 
-    def is_excerpt(each: _CandidateBlock) -> bool:
+    def is_excerpt(each: _Candidate) -> bool:
         """Whether it quotes a part of a program that stands before it, or a small part of any."""
         return any(
             each.outline.essence in other.outline.essence
@@ -255,12 +248,10 @@ def solutions_of(blocks: Sequence[Block], extension: str, prompt: str, wanted: s
     if len(blocks) > MAX_BLOCKS:
         blocks = [*blocks[: MAX_BLOCKS // 2], *blocks[-MAX_BLOCKS // 2 :]]
     quoted = _quoted_code(prompt, extension)
-    everything = _without(
-        [_CandidateBlock(block, extension) for block in blocks], lambda each: each.is_session
-    )
+    everything = _without([_Candidate(block, extension) for block in blocks], lambda each: each.is_session)
     candidates = _without(everything, lambda each: f"\n{each.outline.essence}\n" in quoted)
 
-    def solution(chosen: list[_CandidateBlock], owners: dict[str, _CandidateBlock], why: str) -> Solution:
+    def solution(chosen: list[_Candidate], owners: dict[str, _Candidate], why: str) -> Solution:
         borrowed = _parts_to_borrow(chosen, [each for each in everything if each not in chosen])
         why += "; another repeats the prompt's code" * (len(candidates) < len(everything))
         why += "; what it uses from other blocks is added" * bool(borrowed)

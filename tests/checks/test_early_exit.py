@@ -11,7 +11,7 @@ from tests.checks.commands import run_command
 from tests.support import REPOSITORY, SHARED_DATA, needs_sandbox, needs_shared_data, run
 from tests.support import cards as cards_of
 
-pytestmark = needs_sandbox
+pytestmark = [needs_sandbox, pytest.mark.usefixtures("python_on_path")]
 FILES = {
     "py": {"test.py": "from answer import *\nassert double(4) == 8\n", "tail.py": "assert double(4) == 8\n"},
     "js": {
@@ -24,8 +24,8 @@ FILES = {
 }
 
 
-@pytest.fixture(scope="module")
-def shell():
+@pytest.fixture
+def shell(python_on_path):
     return Shell(REPOSITORY)
 
 

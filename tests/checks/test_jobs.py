@@ -1,8 +1,5 @@
 import json
-import os
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -30,8 +27,9 @@ def run_checks(root, again=False, **consent):
     return len(jobs)
 
 
-def statuses(root):
-    [evidence] = Workspace(root).all_evidence()
+def statuses(root, case_id="c1"):
+    workspace = Workspace(root)
+    evidence = workspace.evidence(workspace.cases[case_id])
     return [outcome_of(evidence, answer, 100).checks[0] for _, answer in sorted(evidence.answers.items())]
 
 
@@ -53,9 +51,12 @@ def bare_path(tmp_path_factory, monkeypatch):
 @needs_sandbox
 def test_one_runaway_answer_does_not_stop_the_others(tmp_path):
     loop = "```sh\nwhile :; do :; done\n```"
-    make(tmp_path, {"run": "sh answer.sh", "timeout": 2}, m1=loop, m2=GOOD, m3=GOOD, m4=BAD, m5="")
+    make(tmp_path, m1=GOOD, m2=GOOD, m3=BAD, m4="")
+    add_case(tmp_path, "c0", checks={"mechanical": {"run": "sh answer.sh", "timeout": 0.3}})
+    add_answers(tmp_path, {"c0": {"m1": loop}})
     assert run_checks(tmp_path) == 4
-    assert statuses(tmp_path) == ["failed", "passed", "passed", "failed", "failed"]
+    assert statuses(tmp_path, "c0") == ["failed"]
+    assert statuses(tmp_path) == ["passed", "passed", "failed", "failed"]
     assert run_checks(tmp_path) == 0
 
 
@@ -124,9 +125,10 @@ def test_a_bubblewrap_that_cannot_start_is_no_sandbox(tmp_path, bare_path):
 
 @needs_sandbox
 @needs_shared_data
-def test_humaneval_matches_its_labels(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+def test_humaneval_matches_its_labels(tmp_path, python_on_path):
     root = shutil.copytree(SHARED_DATA / "humaneval-folder", tmp_path / "work")
+    endless = root / "cases" / "humaneval-39.yaml"  # One of its answers runs until the time limit.
+    write(endless, endless.read_text().replace("timeout: 10", "timeout: 3"))
     workspace = Workspace(root)
     report = Intake(
         workspace, read_paths([root / "answers"], workspace.cases, Options()), dry_run=False

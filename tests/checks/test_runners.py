@@ -10,6 +10,7 @@ from reviewtui.cases.model import Case, Check
 from reviewtui.checks import runners
 from reviewtui.checks.runners import RUNNERS, ReportingCommand
 from reviewtui.sandbox.shell import Shell
+from tests import repository
 from tests.checks.commands import run_command
 from tests.support import needs_sandbox, write
 
@@ -102,7 +103,7 @@ t() { printf '<testcase classname="f" name="%s">' $1
 # The command, its files, the answer's form, a right, a wrong and a skipping body, and the missed test.
 PROJECTS = {
     "pytest": (
-        *("pytest -q -x", {"test_f.py": PYTEST}, "```python\ndef f(n):\n    {}\n```"),
+        *(f"env {repository.PYTEST} -q -x", {"test_f.py": PYTEST}, "```python\ndef f(n):\n    {}\n```"),
         *("return n", "return 1", "import pytest; return 1 if n == 1 else pytest.xfail()"),
         "test_f.py::test_two",
     ),

@@ -45,7 +45,7 @@ _OPENS_LINE = re.compile(rf"^[\[\" ]{{0,9}}(?P<letters>{_ONE})(?:(?<=[)\]])|[.:]
 _DENIED = re.compile(r"(?i)\b(?:not|incorrect|wrong|false|neither|consider|let|between|whether)\b|n't")
 
 
-class _ChosenOptions(NamedTuple):
+class _Chosen(NamedTuple):
     letters: frozenset[str]
     sentence: str
     doubt: str = ""
@@ -75,7 +75,7 @@ def _sentence(found: re.Match[str]) -> tuple[str, str]:
     return before.replace("\x04", ""), re.split(r"(?<=.)[.!?] |\n", text[end : end + 200])[0]
 
 
-def _choices(found: re.Match[str], *, is_marked: bool = False, is_last: bool = False) -> list[_ChosenOptions]:
+def _choices(found: re.Match[str], *, is_marked: bool = False, is_last: bool = False) -> list[_Chosen]:
     """The choice that a match stands for. "A or B" gives one for each letter."""
     (before, after), letters = _sentence(found), _letters(found)
     sentence = f"{before}{found['letters']}{after}".replace("\x04", "")
@@ -86,7 +86,7 @@ def _choices(found: re.Match[str], *, is_marked: bool = False, is_last: bool = F
         doubt = f"no choice, because of '{word[0]}'"
     are_guesses = re.search(r"\bor\b|[/或]", found["letters"])
     return [
-        _ChosenOptions(each, sentence, doubt)
+        _Chosen(each, sentence, doubt)
         for each in (map(frozenset, sorted(letters)) if are_guesses else [letters])
     ]
 
@@ -130,9 +130,7 @@ def _unmarked(text: str, mentions: list[re.Match[str]], openings: list[re.Match[
     return [each for each in plain if each.start() >= closing or not text[: each.start()].strip()]
 
 
-def _choices_in(
-    answer: str, options: str, *, several: bool
-) -> tuple[list[_ChosenOptions], list[_ChosenOptions]]:
+def _choices_in(answer: str, options: str, *, several: bool) -> tuple[list[_Chosen], list[_Chosen]]:
     """The likely readings, and the less likely. `options` are the letters that a mere mention may be."""
     text = _plain(answer)
     mentions, openings = (
@@ -160,9 +158,7 @@ def _choices_in(
     less = [one for each in mentions[-12:] + openings for one in _choices(each)]
     # "B is correct. D is too" may be one choice of both.
     for pool in (likely, less[:], less[-2:]) if several else ():
-        less.append(
-            _ChosenOptions(frozenset[str]().union(*(each.letters for each in pool)), "several sentences")
-        )
+        less.append(_Chosen(frozenset[str]().union(*(each.letters for each in pool)), "several sentences"))
     # Whatever stands around it, the last option's letter of a reply with no mark may be its choice.
     ends = [] if marks else [each for each in _LETTER.finditer(text) if each[0] in options][-1:]
     return likely, [one for each in ends for one in _choices(each)] + less
@@ -208,7 +204,7 @@ def prepare(check: Check, unit: str | None) -> Judge:
         letters = "".join({*(options or "ABCDEFGH"), *expected})
         likely, less = _choices_in(text, letters, several=len(expected) > 1)
 
-        def read(choice: _ChosenOptions) -> tuple[str, Finding]:
+        def read(choice: _Chosen) -> tuple[str, Finding]:
             passed, what = choice.letters == expected, _listed(choice.letters)
             said = f"Read {what} from {where}: {quoted(choice.sentence, 200)}."
             output = f"{said}\nThat is {'' if passed else 'not '}{_listed(expected)}."

@@ -28,7 +28,7 @@ from reviewtui.checks.builtin.passages import (
     PROSE,
     UNFIT,
     AnswerLine,
-    ResultCandidate,
+    Candidate,
     lines_of,
     overlaps,
     readings_of,
@@ -256,7 +256,7 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             doubt = "the right result, in a notation that is not known" if is_unknown else ""
             return Finding(False, f"Not a formula: {error}", doubt)
 
-    def find(line: AnswerLine) -> list[ResultCandidate]:
+    def find(line: AnswerLine) -> list[Candidate]:
         found, text = [], line.plain.text
         for (start, end), is_in_words in formulas_in(line.plain, symbols):
             written = text[start:end]
@@ -268,7 +268,7 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             is_prose = not is_formula or (symbols and not is_fit and start)
             rank = PROSE if is_prose else FRESH if is_fit else UNFIT
             judged = partial(judge, written, is_in_words, overlaps((start, end), line.plain.boxes))
-            found.append(ResultCandidate(start, end, judged, side.replace(" ", ""), rank))
+            found.append(Candidate(start, end, judged, side.replace(" ", ""), rank))
         return found
 
     return lambda reply: readings_of(reply, field, find, "formula")

@@ -78,7 +78,7 @@ _LABELLED_LINE = "the line that gives the answer"
 _LAST_LINE = "the last line that holds a value"
 
 
-class ResultCandidate(NamedTuple):
+class Candidate(NamedTuple):
     """A stretch of a line's plain text that may be the result."""
 
     start: int
@@ -117,14 +117,14 @@ class AnswerLine:
             line = line.above
 
 
-FindCandidates = Callable[[AnswerLine], list[ResultCandidate]]
+FindCandidates = Callable[[AnswerLine], list[Candidate]]
 
 
 class _Place(NamedTuple):
     """A candidate, with its line and a few words on where that is."""
 
     line: AnswerLine
-    found: ResultCandidate
+    found: Candidate
     where: str
 
     @property
@@ -144,7 +144,7 @@ def lines_of(text: str) -> list[AnswerLine]:
     return lines
 
 
-def overlaps(span: Sequence[int] | ResultCandidate, others: Iterable[TextRange]) -> bool:
+def overlaps(span: Sequence[int] | Candidate, others: Iterable[TextRange]) -> bool:
     return any(start < span[1] and span[0] < end for start, end in others)
 
 
@@ -156,17 +156,17 @@ class _Search:
         self._given = {each.key for line in lines_of(reply.prompt)[-50:] for each in self._quietly(line)}
         self.others: list[_Place] = []  # Less likely readings.
 
-    def _quietly(self, line: AnswerLine) -> list[ResultCandidate]:
+    def _quietly(self, line: AnswerLine) -> list[Candidate]:
         try:
             return self.find(line)
         except UnreadableError:
             return []
 
-    def rank(self, found: ResultCandidate) -> int:
+    def rank(self, found: Candidate) -> int:
         return min(found.rank, INPUT) if found.key in self._given else found.rank
 
     def within(
-        self, line: AnswerLine, span: TextRange, where: str, first: ResultCandidate | None = None
+        self, line: AnswerLine, span: TextRange, where: str, first: Candidate | None = None
     ) -> list[_Place]:
         """The likeliest candidates of a stretch, with any that are listed beside them."""
         every = self.find(line)
@@ -270,7 +270,7 @@ def _nothing(line: AnswerLine, span: TextRange, where: str) -> _Place:
     """A marked stretch that holds no candidate, and so fails."""
     return _Place(
         line,
-        ResultCandidate(*span, lambda: Finding(False, "That is not what the check looks for."), None),
+        Candidate(*span, lambda: Finding(False, "That is not what the check looks for."), None),
         where,
     )
 

@@ -17,8 +17,8 @@ from reviewtui.checks.builtin.passages import (
     TERM,
     UNFIT,
     AnswerLine,
+    Candidate,
     FindCandidates,
-    ResultCandidate,
     overlaps,
     readings_of,
 )
@@ -60,7 +60,7 @@ def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> FindCandida
             doubt=next((what for what, other in others if judge(other).passed != found.passed), "")
         )
 
-    def find(line: AnswerLine) -> list[ResultCandidate]:
+    def find(line: AnswerLine) -> list[Candidate]:
         working = [
             (each, value)
             for each in [*islice(line.earlier(), WORKING_LINES)][::-1]
@@ -84,7 +84,7 @@ def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> FindCandida
             stands_out = overlaps(value[:2], line.plain.bold) or not text[value.end :].strip(".! ")
             rank = PROSE if value.is_word and not (stands_out and text[value.start].isalpha()) else rank
             key = (value.number, value.unit and unit and value.unit.written)
-            found.append(ResultCandidate(value.start, value.end, partial(read, line, value), key, rank))
+            found.append(Candidate(value.start, value.end, partial(read, line, value), key, rank))
         return found
 
     return find
@@ -264,12 +264,12 @@ def _unit_check(check: Check, *, has_number: bool) -> Judge:
     # Alone, it would pass whenever any value of a sentence had the dimension.
     values = _finder(judge, expected if has_number else None)
 
-    def find(line: AnswerLine) -> list[ResultCandidate]:
+    def find(line: AnswerLine) -> list[Candidate]:
         """A field or a box may hold the unit alone."""
         text, _, boxes = line.plain
         start, end = boxes[-1] if boxes else (0, len(text) * line.is_field)
         if end and (bare := whole_unit(text[start:end].strip())).parsed is not None:
-            return [ResultCandidate(start, end, partial(judge, Value(start, end, 1, bare)), bare.written)]
+            return [Candidate(start, end, partial(judge, Value(start, end, 1, bare)), bare.written)]
         return [each._replace(key=text[each.start : each.end]) for each in values(line)]
 
     return lambda reply: readings_of(reply, check.field, find, "number")

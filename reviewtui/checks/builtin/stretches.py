@@ -8,7 +8,7 @@ from reviewtui.answers.latex import GREEK
 from reviewtui.checks.builtin.findings import Finding
 from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, split_word
 from reviewtui.checks.builtin.notation import PlainText, TextRange
-from reviewtui.checks.builtin.passages import FRESH, UNFIT, AnswerLine, ResultCandidate, overlaps
+from reviewtui.checks.builtin.passages import FRESH, UNFIT, AnswerLine, Candidate, overlaps
 from reviewtui.checks.builtin.shapes import NAME, Shape, infinite, shape_of
 from reviewtui.checks.builtin.units import unit_at, whole_unit
 
@@ -154,7 +154,7 @@ def shape_and_unit(text: str) -> tuple[Shape, str]:
 
 def shapes_in(
     line: AnswerLine, symbols: Collection[str], judge: Callable[[str], Finding], *, several: bool
-) -> list[ResultCandidate]:
+) -> list[Candidate]:
     """The candidates of a line. With `several`, one that is a single value is unfit."""
     text, boxed = line.plain.text, list(_boxed(line.plain))
     found = []
@@ -167,5 +167,5 @@ def shapes_in(
             (shape_of(written).parts is not None) if several else re.search("[=<>≤≥≠∞]|infinity", written)
         )
         key, rank = written.replace(" ", ""), FRESH if is_fit else UNFIT
-        found.append(ResultCandidate(start, end, partial(judge, f"{written} {line.unit}".strip()), key, rank))
+        found.append(Candidate(start, end, partial(judge, f"{written} {line.unit}".strip()), key, rank))
     return found

@@ -296,9 +296,8 @@ def is_transcript(code: str) -> bool:
 
 def parse_tolerantly(code: str, *, repair: bool) -> tuple[ast.Module, set[str]] | None:
     """The tree, with the code's own line numbers, and the names that its unreadable lines may define."""
-    if not is_transcript(code) and (
-        tree := parse_exactly(textwrap.dedent(code) if code[:1].isspace() else code)
-    ):
+    dedented = textwrap.dedent(code) if code[:1].isspace() else code
+    if not is_transcript(code) and (tree := parse_exactly(dedented)):
         return tree, set()
     has_prompts = _TRANSCRIPT.search(code)
     lines = textwrap.dedent(code).split("\n")

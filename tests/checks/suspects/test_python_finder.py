@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from reviewtui.cases.model import Case, Repo
-from reviewtui.checks.suspects import python_library
 from reviewtui.checks.suspects.lookup import subject_of
 from reviewtui.checks.suspects.probe import look_up
 from reviewtui.checks.suspects.python import PythonFinder
@@ -173,7 +172,8 @@ def project(tmp_path):
     (site / "shop.pth").write_text(str(root / "src"))
     installed = {
         "good": "print('[noise')\n__version__ = '1.2'",
-        "hangs": "while True: pass",
+        # It brings the time limit forward, if there is one.
+        "hangs": "import signal\nif signal.alarm(0): signal.setitimer(0, 0.01)\nwhile True: pass",
         "crashes": "import os\nos.abort()",
         "plugin": "import shop",
     }
@@ -206,8 +206,7 @@ def test_a_repositorys_modules_are_read_as_the_edits_leave_them(project):
     assert list(project("from .extra import fresh, stale", new)) == ["stale"]
 
 
-def test_a_module_that_misbehaves_loses_only_its_own_names(project, monkeypatch):
-    monkeypatch.setattr(python_library, "SECONDS_A_PACKAGE", 1)
+def test_a_module_that_misbehaves_loses_only_its_own_names(project):
     added = "import crashes, good, hangs, plugin\ncrashes.a, good.b, hangs.c, plugin.d, os.nope"
     suspects = project(added)
     assert set(suspects) == {"good.b", "os.nope"}
