@@ -1,4 +1,4 @@
-"""Each prompt's closest passage, by TF-IDF on character 3- to 5-grams."""
+"""Finds each prompt's closest passage in a corpus, by TF-IDF on character 3- to 5-grams."""
 
 import heapq
 import json
@@ -8,6 +8,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
 from reviewtui.errors import Problem
 
-# Text files as chunks of bounded size, whatever the files' own.
+# Reading the files in chunks, so that memory stays bounded.
 
 # Training data is often JSON, in which Chinese and line breaks are escaped.
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\[nrt"\\/]')
@@ -36,9 +37,8 @@ class Chunk:
     """Passages of one or more files, end to end."""
 
     def __init__(self, pieces: list[Passage]) -> None:
-        self._pieces, self._starts = pieces, [0]
-        for piece in pieces:
-            self._starts.append(self._starts[-1] + len(piece.text) + 1)
+        self._pieces = pieces
+        self._starts = [0, *accumulate(len(piece.text) + 1 for piece in pieces)]
         self.text = "\n".join(piece.text for piece in pieces)
 
     def passage(self, start: int, end: int) -> Passage:
@@ -62,19 +62,17 @@ def _unescaped(text: str) -> str:
 
 
 def _pieces(path: Path, size: int, overlap: int) -> Iterator[Passage]:
-    line, carried = 1, ""
+    line, carried, is_json = 1, "", path.suffix.lower() in (".json", ".jsonl")
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         while fresh := file.read(size):
             text = carried + fresh
-            yield Passage(
-                path, line, _unescaped(text) if path.suffix.lower() in (".json", ".jsonl") else text
-            )
+            yield Passage(path, line, _unescaped(text) if is_json else text)
             carried = text[-overlap:]
             line += text.count("\n") - carried.count("\n")
 
 
 def chunks(paths: Iterable[Path], size: int, overlap: int, problems: list[Problem]) -> Iterator[Chunk]:
-    """A passage of up to `overlap` characters is whole in some chunk."""
+    """Chunks of about `size` characters. A passage of up to `overlap` is whole in at least one."""
     waiting: list[Passage] = []
     length = 0
     for path in paths:
@@ -96,7 +94,7 @@ def chunks(paths: Iterable[Path], size: int, overlap: int, problems: list[Proble
         yield Chunk(waiting)
 
 
-# The few passages that each prompt is worth comparing with.
+# Picking the few passages that each prompt is worth comparing with.
 #
 # TF-IDF over every window of 100 MB would take many minutes. Counting shared 4-grams with arrays takes
 # seconds, and only has to keep the right passage among a few.
@@ -108,11 +106,11 @@ _BITS = 23
 # The most block-by-prompt scores that are held at once.
 _SCORES = 2_000_000
 
-Array = NDArray[Any]
+_Array = NDArray[Any]
 
 
 @cache
-def _folding() -> Array:
+def _folding() -> _Array:
     """For each common character, its plain lower-case form, if that is one character too."""
     forms = (unicodedata.normalize("NFKC", chr(code)).lower() for code in range(0x10000))
     return np.array(
@@ -121,7 +119,7 @@ def _folding() -> Array:
     )
 
 
-def grams(text: str) -> tuple[Array, Array]:
+def _grams(text: str) -> tuple[_Array, _Array]:
     """The hash of each 4-gram, with runs of white space as one, and where each character is in the text."""
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     codes = np.where(codes < 0x10000, _folding()[codes & 0xFFFF], codes)
@@ -134,9 +132,9 @@ def grams(text: str) -> tuple[Array, Array]:
     return (hashes >> np.uint32(32 - _BITS)).astype(np.int32), places
 
 
-class Shortlist:
+class _Shortlist:
     def __init__(self, prompts: Sequence[str]) -> None:
-        every = [grams(prompt)[0] for prompt in prompts]
+        every = [_grams(prompt)[0] for prompt in prompts]
         self._lengths = [len(each) for each in every]
         self._own = [np.unique(each) for each in every]
         vocabulary = np.unique(np.concatenate(self._own))
@@ -152,7 +150,7 @@ class Shortlist:
         return [passage for _, passage in sorted(self._best[prompt], reverse=True)]
 
     def scan(self, chunk: Chunk) -> None:
-        hashes, places = grams(chunk.text)
+        hashes, places = _grams(chunk.text)
         hits = np.flatnonzero(self._column[hashes] >= 0)
         if not len(hits):
             return
@@ -170,7 +168,8 @@ class Shortlist:
             for prompt, by_block in enumerate(scores, first):
                 self._consider(prompt, by_block, hashes, places, chunk)
 
-    def _consider(self, prompt: int, by_block: Array, hashes: Array, places: Array, chunk: Chunk) -> None:
+    def _consider(self, prompt: int, by_block: _Array, hashes: _Array, places: _Array, chunk: Chunk) -> None:
+        """Keeps the chunk's two best passages for a prompt, if they beat those kept so far."""
         length, own, best = self._lengths[prompt], self._own[prompt], self._best[prompt]
         span = length // BLOCK + 2
         for _ in range(2):
@@ -191,13 +190,13 @@ class Shortlist:
                 (heapq.heappush if len(best) < KEPT else heapq.heappushpop)(best, (share, passage))
 
 
-def _densest(values: Array, size: int) -> int:
+def _densest(values: _Array, size: int) -> int:
     """Where the window with the highest sum starts."""
     sums = np.concatenate(([0], np.cumsum(values)))
     return int(np.argmax(sums[size:] - sums[:-size])) if len(values) > size else 0
 
 
-# Each prompt's closest passage, by TF-IDF on character 3- to 5-grams.
+# Scoring those passages.
 
 CHUNK = 1_000_000
 MAX_PROMPT = 10_000
@@ -205,7 +204,7 @@ MAX_PROMPT = 10_000
 BACKGROUND, BACKGROUND_LENGTH = 2000, 300
 
 
-class Match(NamedTuple):
+class ClosestPassage(NamedTuple):
     similarity: float
     passage: Passage
 
@@ -218,14 +217,14 @@ def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lower().encode(errors="replace").decode().split())
 
 
-def closest(prompts: Sequence[str], corpus: Iterable[Chunk]) -> list[Match | None]:
+def closest(prompts: Sequence[str], corpus: Iterable[Chunk]) -> list[ClosestPassage | None]:
     prompts = [prompt.strip()[:MAX_PROMPT] for prompt in prompts]
-    shortlist, chance = Shortlist(prompts), random.Random(0)
+    shortlist, chance = _Shortlist(prompts), random.Random(0)
     background: list[tuple[float, str]] = []
     for chunk in corpus:
         shortlist.scan(chunk)
         drawn = ((chance.random(), start) for start in range(0, len(chunk.text), BACKGROUND_LENGTH))
-        background += [(lot, chunk.text[start : start + BACKGROUND_LENGTH]) for lot, start in drawn]
+        background += [(draw, chunk.text[start : start + BACKGROUND_LENGTH]) for draw, start in drawn]
         background = sorted(background)[:BACKGROUND]
     counter = HashingVectorizer(
         analyzer="char",
@@ -239,12 +238,14 @@ def closest(prompts: Sequence[str], corpus: Iterable[Chunk]) -> list[Match | Non
         counter.transform([*prompts, *(text for _, text in background)])
     )
 
-    def best_for(number: int) -> Match | None:
+    def best_for(number: int) -> ClosestPassage | None:
         if not (passages := shortlist.passages(number)):
             return None
         vectors = weigher.transform(counter.transform([prompts[number], *(each.text for each in passages)]))
         scores = vectors[1:].multiply(vectors[0]).sum(axis=1)
-        matches = (Match(round(float(scores[at, 0]), 3), passage) for at, passage in enumerate(passages))
+        matches = (
+            ClosestPassage(round(float(scores[at, 0]), 3), passage) for at, passage in enumerate(passages)
+        )
         return max(matches, key=lambda match: match.similarity)
 
     return [best_for(number) for number in range(len(prompts))]

@@ -1,4 +1,4 @@
-"""`expression`."""
+"""The check `expression`: whether an answer's formula, equation or list of values equals the expected one."""
 
 import random
 import re
@@ -20,21 +20,22 @@ from reviewtui.checks.builtin.findings import (
     UnreadableError,
     quoted,
 )
-from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, LETTER, names_in
+from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, LETTER, symbol_names_in
 from reviewtui.checks.builtin.formulas import parse_formula
 from reviewtui.checks.builtin.notation import stated
 from reviewtui.checks.builtin.passages import (
     FRESH,
     PROSE,
     UNFIT,
+    AnswerLine,
     Candidate,
-    Line,
     lines_of,
     overlaps,
     readings_of,
 )
 from reviewtui.checks.builtin.shapes import (
     NAME,
+    SIGN_SPELLINGS,
     Matcher,
     Shape,
     infinite,
@@ -60,7 +61,9 @@ _SIMPLIFICATIONS = (
 )
 
 
-def _points(symbols: list[Any]) -> Iterator[dict[Any, Any]]:
+def _points(given: Any, expected: Any) -> Iterator[dict[Any, Any]]:
+    """Values for the symbols of both formulas, the same on every call."""
+    symbols = sorted(given.free_symbols | expected.free_symbols, key=str)
     chance = random.Random(0)
     for trial in range(TRIALS if symbols else 1):
         largest = (300, 99, 2000)[trial % 3]
@@ -75,10 +78,10 @@ def _at(formula: Any, point: dict[Any, Any]) -> Any:
     return value if value.is_number and value.is_finite else None
 
 
-def compare(given: Any, expected: Any) -> Finding:
+def _compare(given: Any, expected: Any) -> Finding:
     if given == expected:
         return Finding(True, "")
-    for point in _points(sorted(given.free_symbols | expected.free_symbols, key=str)):
+    for point in _points(given, expected):
         one, other = _at(given, point), _at(expected, point)
         if one is None or other is None:
             continue
@@ -92,17 +95,17 @@ def compare(given: Any, expected: Any) -> Finding:
     return Finding(True, "They agree at the points tried.", "not the same, as algebra cannot show it to be")
 
 
-def signed_in_abs(given: Any, expected: Any) -> tuple[Any, Any]:
-    """Two formulas in signed symbols, with all made positive but those in the expected one's `abs`."""
+def _signed_in_abs(given: Any, expected: Any) -> tuple[Any, Any]:
+    """Makes the symbols of both formulas positive, except those inside an `abs` of the expected one."""
     signed = {symbol for part in expected.atoms(sympy.Abs) for symbol in part.free_symbols}
     others = (given.free_symbols | expected.free_symbols) - signed
     positive = {symbol: sympy.Symbol(symbol.name, positive=True) for symbol in others}
     return given.xreplace(positive), expected.xreplace(positive)
 
 
-def ratio_of(given: Any, expected: Any) -> Any:
+def _ratio_of(given: Any, expected: Any) -> Any:
     """The number that one would be of the other if they were proportional. None if no point gives one."""
-    for point in _points(sorted(given.free_symbols | expected.free_symbols, key=str)):
+    for point in _points(given, expected):
         # Small whole numbers keep the arithmetic exact and quick.
         whole = {symbol: sympy.Integer(value.p % 7 + 1) for symbol, value in point.items()}
         one, other = _at(given, whole), _at(expected, whole)
@@ -113,8 +116,7 @@ def ratio_of(given: Any, expected: Any) -> Any:
 
 # Equations and inequalities, compared whole.
 
-SIGN = re.compile(r"(<=|>=|!=|==|[=<>≤≥≠])")
-_SPELLINGS = {"<=": "≤", ">=": "≥", "!=": "≠", "==": "="}
+_SIGN = re.compile(r"(<=|>=|!=|==|[=<>≤≥≠])")
 _NO_SYMBOL = re.compile("|".join((*sorted(FUNCTIONS, key=len, reverse=True), r"pi|π|\be\b")))
 _ONE_SYMBOL = re.compile(
     rf"(?:{NAME}|(?:{'|'.join(GREEK)}|G?[KP]E|EMF|pH|Re)(?:_\w+)?|[A-Za-z][a-z]{{3,}}(?:[ _][a-z]+)*)"
@@ -122,43 +124,43 @@ _ONE_SYMBOL = re.compile(
 )
 
 
-class Relation(NamedTuple):
+class _Relation(NamedTuple):
     """`difference` stands in this relation to zero."""
 
     difference: Any
     sign: str  # =, ≠, < or ≤
 
 
-def is_one_symbol(side: str) -> bool:
+def _is_one_symbol(side: str) -> bool:
     """Whether a left side only names its right side: v, E_k, f(x), dy/dx or mass."""
     return bool(_ONE_SYMBOL.fullmatch(side.strip()))
 
 
-def is_whole(text: str) -> bool:
+def _is_relation(text: str) -> bool:
     """Whether it is an inequality, or an equation that does more than name a formula."""
-    left, *rest = SIGN.split(text)
-    signs = {_SPELLINGS.get(sign, sign) for sign in rest[::2]}
+    left, *rest = _SIGN.split(text)
+    signs = {SIGN_SPELLINGS.get(sign, sign) for sign in rest[::2]}
     has_symbol = re.search(LETTER, _NO_SYMBOL.sub("", text))  # Of "2 + 3 = 5", the 5 counts.
-    is_equation = len(rest) == 2 and left.strip() and has_symbol and not is_one_symbol(left)
+    is_equation = len(rest) == 2 and left.strip() and has_symbol and not _is_one_symbol(left)
     return bool(signs - {"="} or is_equation)
 
 
-def relations_in(text: str, names: Collection[str]) -> list[Relation]:
+def _relations_in(text: str, names: Collection[str]) -> list[_Relation]:
     """One for each sign, so that a < b < c has two."""
-    pieces = SIGN.split(text)
+    pieces = _SIGN.split(text)
     if len(pieces) == 1:
         raise UnreadableError("it has no sign such as = or <.")
     # With positive symbols, |x| < 2 would be x < 2.
     sides = [parse_formula(side, names, signed=True) for side in pieces[::2]]
     relations = []
     for (left, right), written in zip(pairwise(sides), pieces[1::2], strict=True):
-        sign = _SPELLINGS.get(written, written)
+        sign = SIGN_SPELLINGS.get(written, written)
         turned = {">": "<", "≥": "≤"}.get(sign)
-        relations.append(Relation(right - left, turned) if turned else Relation(left - right, sign))
+        relations.append(_Relation(right - left, turned) if turned else _Relation(left - right, sign))
     return relations
 
 
-def _same(given: Relation, expected: Relation) -> bool:
+def _same(given: _Relation, expected: _Relation) -> bool:
     """Whether one is the other times a number, which for an inequality has to be positive."""
     if given.sign != expected.sign:
         return False
@@ -167,18 +169,18 @@ def _same(given: Relation, expected: Relation) -> bool:
         return False
     if given.sign == "=":  # y = 1/x is xy = 1.
         one, other = (sympy.numer(sympy.together(each)) for each in (one, other))
-    if (ratio := ratio_of(one, other)) is None:
+    if (ratio := _ratio_of(one, other)) is None:
         return False
-    return (given.sign in "=≠" or bool(ratio.is_positive)) and compare(one, ratio * other).is_sure
+    return (given.sign in "=≠" or bool(ratio.is_positive)) and _compare(one, ratio * other).is_sure
 
 
-def same_relations(given: list[Relation], expected: list[Relation]) -> bool:
+def _same_relations(given: list[_Relation], expected: list[_Relation]) -> bool:
     return all(any(_same(one, other) for other in expected) for one in given) and all(
         any(_same(one, other) for one in given) for other in expected
     )
 
 
-# `expression`.
+# Judging an answer.
 
 EXACT_DIGITS = 10  # A decimal this long stands for the number that it rounds.
 _MARKED_NUMBER = re.compile(r"(-?[\d.⁄/ ]+?) ?(°|%|_\d+)")
@@ -211,8 +213,8 @@ def _equality(written: str, source: str, names: Collection[str]) -> Finding:
             return Finding(True, f"{quoted(written)} is {quoted(source)}, leaving aside '{found[2]}'.")
     given = _parsed(written, names)
     if re.search(r"abs|\|", source):
-        given, expected = signed_in_abs(*(_parsed(each, names, signed=True) for each in (written, source)))
-    equal, why, doubt = Finding(True, "") if _rounds(written, expected) else compare(given, expected)
+        given, expected = _signed_in_abs(*(_parsed(each, names, signed=True) for each in (written, source)))
+    equal, why, doubt = Finding(True, "") if _rounds(written, expected) else _compare(given, expected)
     # The check may end in a unit or a noun, which is read as a product of letters.
     figure, words = re.findall(r"(?s)([\d.,⁄/ ]*)(.*)", source)[0]
     is_noun = words[1:] and (re.search("[a-z]{4}", words) or whole_unit(words).parsed is not None)
@@ -229,16 +231,16 @@ def _symbols(formulas: list[Any]) -> set[str]:
 
 
 def _is_rearranged(written: str, left: str) -> bool:
-    """Whether the answer's equation says something else about the check's symbol than "it is"."""
+    """Whether the answer is an equation that is not solved for the check's symbol, `left`."""
     own, *rest = (side.strip() for side in written.split("="))
     if len(rest) != 1 or not left or own == left:
         return False
-    return {own, left} <= set("xyz") or (len(left) == 1 and left in written and is_whole(written))
+    return {own, left} <= set("xyz") or (len(left) == 1 and left in written and _is_relation(written))
 
 
 def _formula_check(whole: str, field: str | None) -> Judge:
     source, left = right_side(whole), whole.partition("=")[0].strip() if whole.count("=") == 1 else ""
-    names = names_in(source)
+    names = symbol_names_in(source)
     symbols = _symbols([_parsed(source, names)])
 
     def judge(written: str, is_in_words: bool, is_boxed: bool) -> Finding:
@@ -246,7 +248,7 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             if is_in_words:
                 raise UnreadableError("part of it is in words.")
             if _is_rearranged(written, left):
-                equal = same_relations(relations_in(written, names), relations_in(whole, names))
+                equal = _same_relations(_relations_in(written, names), _relations_in(whole, names))
                 return Finding(equal, f"It {'is' if equal else 'is not'} the equation {quoted(whole)}.")
             return _equality(right_side(written, symbols), source, names)
         except UnreadableError as error:
@@ -254,48 +256,39 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             doubt = "the right result, in a notation that is not known" if is_unknown else ""
             return Finding(False, f"Not a formula: {error}", doubt)
 
-    def find(line: Line) -> list[Candidate]:
+    def find(line: AnswerLine) -> list[Candidate]:
         found, text = [], line.plain.text
         for (start, end), is_in_words in formulas_in(line.plain, symbols):
             written = text[start:end]
             side = right_side(written, symbols)
             is_formula = re.search(r"[=+*/^×·√]|\w ?[-(] ?\w|\d", written) or not text[end:].strip(". ")
             # "where g = 9.81" is no formula in g and h.
-            is_fit = bool(
-                re.search(r"[^\W\d]{1}", re.sub(r"sqrt|\b[a-z]+/[a-z^(\d)]+$|[πe]", "", side))
-            ) == bool(symbols)
-            rank = (
-                PROSE if not is_formula or (symbols and not is_fit and start) else FRESH if is_fit else UNFIT
-            )
-            found.append(
-                Candidate(
-                    start,
-                    end,
-                    partial(judge, written, is_in_words, overlaps((start, end), line.plain.boxes)),
-                    side.replace(" ", ""),
-                    rank,
-                )
-            )
+            has_symbol = re.search(r"[^\W\d]", re.sub(r"sqrt|\b[a-z]+/[a-z^(\d)]+$|[πe]", "", side))
+            is_fit = bool(has_symbol) == bool(symbols)
+            is_prose = not is_formula or (symbols and not is_fit and start)
+            rank = PROSE if is_prose else FRESH if is_fit else UNFIT
+            judged = partial(judge, written, is_in_words, overlaps((start, end), line.plain.boxes))
+            found.append(Candidate(start, end, judged, side.replace(" ", ""), rank))
         return found
 
     return lambda reply: readings_of(reply, field, find, "formula")
 
 
-def _whole_check(source: str, expected: Shape, field: str | None) -> Judge:
+def _shape_check(source: str, expected: Shape, field: str | None) -> Judge:
     """Several values, an interval, an equation or an inequality."""
-    names = names_in(source)
+    names = symbol_names_in(source)
     formulas = []
     for value in values_of(expected):
-        if is_whole(value):
-            formulas += [relation.difference for relation in relations_in(value, names)]
+        if _is_relation(value):
+            formulas += [relation.difference for relation in _relations_in(value, names)]
         elif not infinite(value):
             formulas.append(_parsed(right_side(value), names))
-    symbols = _symbols(formulas) | {side.strip() for side in SIGN.split(source) if is_one_symbol(side)}
+    symbols = _symbols(formulas) | {side.strip() for side in _SIGN.split(source) if _is_one_symbol(side)}
 
     def equal(written: str, wanted: str) -> bool:
         try:
-            if is_whole(wanted):
-                return same_relations(relations_in(written, names), relations_in(wanted, names))
+            if _is_relation(wanted):
+                return _same_relations(_relations_in(written, names), _relations_in(wanted, names))
             return _equality(right_side(written), right_side(wanted), names).is_sure
         except UnreadableError:
             return False
@@ -307,7 +300,7 @@ def _whole_check(source: str, expected: Shape, field: str | None) -> Judge:
             return False
 
     def judge(written: str) -> Finding:
-        if is_whole(source) and equal(written, source):
+        if _is_relation(source) and equal(written, source):
             difference = None
         elif expected.parts is None and not infinite(source):
             difference = "It is not the same equation or inequality."
@@ -329,14 +322,12 @@ def prepare(check: Check, unit: str | None) -> Judge:
     def or_as_written(reply: Reply) -> Readings:
         """What cannot be read as a formula may still be the check's own text."""
         readings = judge(reply)
-        for line in (
-            lines_of(reply.text)[-20:] if not any(each.passed or each.doubt for _, each in readings) else ()
-        ):
+        if any(each.passed or each.doubt for _, each in readings):
+            return readings
+        for line in lines_of(reply.text)[-20:]:
             if re.search(rf"""(?i)answer"?(?:is|:)"?{source}[".,}}]*$""", line.plain.text.replace(" ", "")):
-                return [
-                    *readings,
-                    ("the check's own text", Finding(True, f"Read {quoted(line.plain.text, 200)}.")),
-                ]
+                found = Finding(True, f"Read {quoted(line.plain.text, 200)}.")
+                return [*readings, ("the check's own text", found)]
         return readings
 
     return or_as_written
@@ -348,9 +339,9 @@ def _judge_of(check: Check) -> Judge:
         is_one_number = re.fullmatch(r"-?\$?[\d.]+", without_thousands(source))
         shape = Shape(source) if is_one_number else shape_of(source)
         if shape.parts is not None:
-            return _whole_check(source, shape, check.field)
-        if is_whole(source) or infinite(source):
-            return _whole_check(source, Shape(source), check.field)
+            return _shape_check(source, shape, check.field)
+        if _is_relation(source) or infinite(source):
+            return _shape_check(source, Shape(source), check.field)
         return _formula_check(source, check.field)
     except UnreadableError as error:
         raise FaultyCheckError(f"{quoted(check.value)} is not a formula: {error}") from error

@@ -1,4 +1,4 @@
-"""The finder for shell commands."""
+"""Finds the long options in an answer's shell commands that the installed programs do not have."""
 
 import difflib
 import re
@@ -8,17 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewtui.checks.suspects.model import Snippet, Subject
-from reviewtui.checks.suspects.programs import Page, Program, Subcommand, installed
+from reviewtui.checks.suspects.model import Snippet, Subject, working_sandbox
+from reviewtui.checks.suspects.programs import HelpPage, Program, Subcommand, installed
 from reviewtui.files.cache import Index
 from reviewtui.records import Suspect
 from reviewtui.sandbox.shell import Shell
 from reviewtui.sandbox.shell_words import steps_of
 
-# The commands in an answer's shell blocks and inline code, with the line of each long option.
+# Reading the commands, with the line of each long option.
 
 MAX_SNIPPET = 100_000
-LONG_OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]+")
+_LONG_OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]+")
 
 _SHELLS = {"", "sh", "bash", "zsh", "ksh", "shell", "console", "terminal", "shellsession", "shell-session"}
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[\w.-]+[^$#\n]{0,80}[$#]|[$%❯]) ")
@@ -34,26 +34,26 @@ _WRAPPERS = {
 }
 
 
-class Word(NamedTuple):
+class _Word(NamedTuple):
     text: str
     line: int | None = None  # Only a long option has one.
 
 
-class Call(NamedTuple):
+class _Invocation(NamedTuple):
     name: str
-    words: list[Word]
+    words: list[_Word]
     is_module: bool = False  # It follows `python -m`.
 
 
-def calls_in(snippet: Snippet) -> Iterator[Call]:
+def _invocations_in(snippet: Snippet) -> Iterator[_Invocation]:
     """The commands that are given a long option."""
     if snippet.language not in _SHELLS or len(snippet.code) > MAX_SNIPPET:
         return
-    if "\0" in snippet.code or not LONG_OPTION.search(snippet.code):
+    if "\0" in snippet.code or not _LONG_OPTION.search(snippet.code):
         return
     # The parser keeps no positions, so each option carries its line through it.
     marked = (
-        LONG_OPTION.sub(lambda found, at=at: f"{found[0]}\0{at}\0", line)  # type: ignore[misc]
+        _LONG_OPTION.sub(lambda found, at=at: f"{found[0]}\0{at}\0", line)  # type: ignore[misc]
         for at, line in enumerate(_typed_lines(snippet.code), snippet.line)
     )
     for step in steps_of("\n".join(marked)):
@@ -75,34 +75,34 @@ def _typed_lines(code: str) -> Iterator[str]:
         yield typed
 
 
-def _word(marked: str) -> Word:
+def _word(marked: str) -> _Word:
     option = re.fullmatch(r"--[\w-]+\0(\d+)\0(=.*)?", marked, re.DOTALL)
-    return Word(re.sub(r"\0\d+\0", "", marked), int(option[1]) if option else None)
+    return _Word(re.sub(r"\0\d+\0", "", marked), int(option[1]) if option else None)
 
 
-def _unwrapped(words: list[Word]) -> Iterator[Call]:
+def _unwrapped(words: list[_Word]) -> Iterator[_Invocation]:
     """The command, and any that it runs as a wrapper."""
     start = 0
     while start < len(words) and (name := words[start].text) in _WRAPPERS:
         end = start + 1
         while end < len(words) and re.match(r"-|\w+=", words[end].text):
             end += 2 if words[end].text in _WRAPPERS[name] else 1
-        yield from _call(name, words[start + 1 : end])
+        yield from _invocation(name, words[start + 1 : end])
         start = end
     if start < len(words):
         name, rest = words[start].text, words[start + 1 :]
         if _PYTHON.fullmatch(name) and len(rest) > 1 and rest[0].text == "-m":
-            yield from _call(rest[1].text, rest[2:], is_module=True)
+            yield from _invocation(rest[1].text, rest[2:], is_module=True)
         else:
-            yield from _call(name, rest)
+            yield from _invocation(name, rest)
 
 
-def _call(name: str, words: list[Word], *, is_module: bool = False) -> Iterator[Call]:
+def _invocation(name: str, words: list[_Word], *, is_module: bool = False) -> Iterator[_Invocation]:
     if re.fullmatch(r"\w[\w.+-]{0,60}", name) and any(word.line is not None for word in words):
-        yield Call(name, words, is_module)
+        yield _Invocation(name, words, is_module)
 
 
-# What the answer and its prompt say that makes this machine's program the wrong one to ask.
+# Signs that the answer means another program than the installed one.
 
 _LINES_AROUND = 3
 _MAC = r"mac ?os|os ?x|\bmac\b|darwin|bsd\b"
@@ -132,7 +132,7 @@ def _all_said(subject: Subject) -> str:
     return "\n".join((case.system or "", case.prompt, *case.follow_ups, subject.text))
 
 
-def means_another(subject: Subject, snippet: Snippet, name: str) -> bool:
+def _means_another(subject: Subject, snippet: Snippet, name: str) -> bool:
     """Whether the name stands for something of the answer's or the prompt's own."""
     said, word = _all_said(subject), re.escape(name)
     if name in _ALSO_SUBCOMMANDS:
@@ -151,7 +151,7 @@ def means_another(subject: Subject, snippet: Snippet, name: str) -> bool:
     return any(file.rpartition("/")[2] == name for file in files) or bool(re.search(definition, said, re.I))
 
 
-def means_another_flavour(subject: Subject, line: int, name: str, version: str, *, portable: bool) -> bool:
+def _means_another_flavour(subject: Subject, line: int, name: str, version: str, *, portable: bool) -> bool:
     """Whether it speaks of another platform's program, or of another version than the one here."""
     lines = subject.text.split("\n")
     near = "\n".join(lines[max(0, line - _LINES_AROUND) : line + _LINES_AROUND + 1])
@@ -165,7 +165,7 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d{1,9}", version)]
 
 
-# Decides which of a command's long options are its own, and certainly missing.
+# Deciding which of a command's long options are its own, and certainly missing.
 
 _FEWEST_LISTED = 3
 _MAX_DEPTH = 3
@@ -179,38 +179,25 @@ _STARTS_ANOTHER = {"-exec", "-execdir", "-ok", "-okdir", "--args", "--", "--end-
 # One parser reads all their options, and `--help-all` prints its whole table.
 _FULLY_LISTED_BY_GIT = {
     *("add", "am", "apply", "branch", "checkout", "clean", "clone", "commit", "config", "describe", "fetch"),
-    *(
-        "for-each-ref",
-        "fsck",
-        "gc",
-        "grep",
-        "init",
-        "ls-files",
-        "ls-remote",
-        "ls-tree",
-        "merge",
-        "merge-base",
-    ),
+    *("for-each-ref", "fsck", "gc", "grep", "init", "ls-files", "ls-remote", "ls-tree"),
+    *("merge", "merge-base"),
     *("mv", "prune", "pull", "push", "rebase", "repack", "reset", "restore", "rm", "status", "switch", "tag"),
 }
+# Scripts beside git, so that its own executable does not spell their options.
+_GIT_SCRIPTS = {"svn", "p4", "gui", "send-email", "filter-branch", "mergetool", "difftool", "instaweb"}
 # These take the options for revisions and diffs as well, which only the man pages list.
 _GIT_HISTORY = {"log", "show", "diff", "shortlog", "blame", "stash", "reflog", "cherry-pick", "revert"}
 
 
-class Missing(NamedTuple):
-    option: str
-    line: int
-    why: str
-
-
-class Options:
+class _OptionLookup:
     """Judges the options of one program, each once."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
         self._reasons: dict[tuple[Subcommand, str], str] = {}
+        self._is_unseen: dict[str, bool] = {}
 
-    def missing(self, words: list[Word]) -> Iterator[Missing]:
+    def missing(self, words: list[_Word]) -> Iterator[Suspect]:
         # Most options are real, and files show that without running anything.
         if not any(word.line is not None and self._may_be_missing(words, _name(word)) for word in words):
             return
@@ -228,7 +215,7 @@ class Options:
                 if key not in self._reasons:
                     self._reasons[key] = self._why_missing(*key)
                 if self._reasons[key]:
-                    yield Missing(f"--{key[1]}", word.line, self._reasons[key])
+                    yield Suspect(f"--{key[1]}", self._reasons[key], word.line)
             elif word.text.startswith("-"):
                 continue
             elif not has_operand and self._has_command(subcommand, word.text):
@@ -238,24 +225,23 @@ class Options:
             else:
                 return
 
-    def _may_be_missing(self, words: list[Word], name: str) -> bool:
+    def _may_be_missing(self, words: list[_Word], name: str) -> bool:
         program = self.program
         if program.name == "git":
             first = words[0].text
             return not (re.fullmatch(r"\w[\w-]*", first) and program.manual((first,)).has(name))
-        key = (("",), name)
-        if key not in self._reasons:
+        if name not in self._is_unseen:
             is_open = not program.manual().has(name) and program.code.is_readable()
-            self._reasons[key] = "unseen" if is_open and not program.code.spells(name) else ""
-        return bool(self._reasons[key])
+            self._is_unseen[name] = is_open and not program.code.spells(name)
+        return self._is_unseen[name]
 
-    def _pages(self, subcommand: Subcommand) -> Iterator[Page]:
+    def _pages(self, subcommand: Subcommand) -> Iterator[HelpPage]:
         yield self.program.help(subcommand)
         yield self.program.manual(subcommand)
         if self.program.name == "git" and subcommand and subcommand[0] in _GIT_HISTORY:
             yield from (self.program.manual((name,)) for name in ("log", "diff", "rev-list"))
 
-    def _takes_value(self, subcommand: Subcommand, option: str, word: Word) -> bool:
+    def _takes_value(self, subcommand: Subcommand, option: str, word: _Word) -> bool:
         """Whether the word is the value of the option before it."""
         if not re.fullmatch(r"--[\w-]+|-[A-Za-z]+", option):
             return False
@@ -273,13 +259,12 @@ class Options:
         if len(parent) >= _MAX_DEPTH or not re.fullmatch(r"[a-z][a-z0-9-]{0,40}", word):
             return False
         if self.program.name == "git":
-            is_listed = f"git-{word}(1)" in self.program.manual().text or self.program.help().text.count(
-                f"\n   {word}  "
-            )
-            return not parent and bool(is_listed)
+            in_manual = f"git-{word}(1)" in self.program.manual().text
+            return not parent and (in_manual or f"\n   {word}  " in self.program.help().text)
         return self.program.help(parent).lists_command(word)
 
     def _keeps_its_words(self, subcommand: Subcommand) -> bool:
+        """Whether options after an operand are this program's own, and not passed on to another."""
         if _PASSING_ON.intersection(subcommand):
             return False
         if self.program.name == "git":
@@ -288,7 +273,7 @@ class Options:
         return (page if page.text else self.program.manual(subcommand)).keeps_its_words
 
     def _why_missing(self, subcommand: Subcommand, name: str) -> str:
-        """What was consulted, or nothing if the option may be real."""
+        """Why the option is a suspect, or nothing if it may be real."""
         program, forms = self.program, {name, name.removeprefix("no-")}
         if name in _ALWAYS_THERE or _PLACEHOLDER.fullmatch(name) or name.endswith("-"):
             return ""
@@ -303,7 +288,7 @@ class Options:
             return ""
         consulted = [source for source, page in (("help", help_page), ("man page", manual)) if page.mentioned]
         if not (is_git and help_page.listed and _FULLY_LISTED_BY_GIT.intersection(subcommand)):
-            if is_git and (not manual.text or "rev-parse" in subcommand or not self._is_built_in(subcommand)):
+            if is_git and (not manual.text or (_GIT_SCRIPTS | _PASSING_ON).intersection(subcommand)):
                 return ""
             if any(map(program.code.spells, forms)) or not program.code.accounts_for(listed):
                 return ""
@@ -311,13 +296,8 @@ class Options:
         real = [option for page in pages for option in page.listed]
         return _reason(program, subcommand, name, consulted, real)
 
-    def _is_built_in(self, subcommand: Subcommand) -> bool:
-        """Whether git's own executable holds the subcommand, and not a script beside it."""
-        scripts = {"svn", "p4", "gui", "send-email", "filter-branch", "mergetool", "difftool", "instaweb"}
-        return not scripts.intersection(subcommand) and not _PASSING_ON.intersection(subcommand)
 
-
-def _name(word: Word) -> str:
+def _name(word: _Word) -> str:
     return word.text[2:].partition("=")[0]
 
 
@@ -334,8 +314,6 @@ def _reason(
     return f"{owner} has no --{name}{scope} in its {sources}{hint}"
 
 
-# The finder for shell commands.
-
 # They have the same options on every platform.
 _PORTABLE = {"git", "curl", "wget", "pip", "pip3", "cargo", "docker", "kubectl", "jq", "node"}
 
@@ -345,8 +323,8 @@ class CommandFinder:
 
     def __init__(self, root: Path, sandbox: Shell | None) -> None:
         self._root = root
-        self._shell = sandbox if sandbox and sandbox.sandboxed and not sandbox.unavailable else None
-        self._programs: dict[tuple[str, bool], Options | None] = {}
+        self._shell = working_sandbox(sandbox)
+        self._programs: dict[tuple[str, bool], _OptionLookup | None] = {}
 
     def find(self, subjects: Sequence[Subject]) -> Iterable[list[Suspect]]:
         found = [list(dict.fromkeys(self._suspects(subject))) for subject in subjects]
@@ -360,19 +338,19 @@ class CommandFinder:
 
     def _suspects(self, subject: Subject) -> Iterator[Suspect]:
         for snippet in subject.snippets:
-            for call in calls_in(snippet):
+            for call in _invocations_in(snippet):
                 options = self._options(call)
                 missing = list(options.missing(call.words)) if options else []
-                if not options or not missing or means_another(subject, snippet, call.name):
+                if not options or not missing or _means_another(subject, snippet, call.name):
                     continue
                 version, portable = options.program.version(), call.name in _PORTABLE
-                for option, line, why in missing:
-                    if not means_another_flavour(subject, line, call.name, version, portable=portable):
-                        yield Suspect(option, why, line)
+                for each in missing:
+                    if not _means_another_flavour(subject, each.line, call.name, version, portable=portable):
+                        yield each
 
-    def _options(self, call: Call) -> Options | None:
+    def _options(self, call: _Invocation) -> _OptionLookup | None:
         key = (call.name, call.is_module)
         if key not in self._programs:
             program = installed(*key, self._shell, self._replies)
-            self._programs[key] = Options(program) if program else None
+            self._programs[key] = _OptionLookup(program) if program else None
         return self._programs[key]

@@ -11,19 +11,23 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewtui.checks.suspects.model import Snippet, Subject
+from reviewtui.checks.suspects.model import Snippet, Subject, working_sandbox
 from reviewtui.checks.suspects.probe import KEYWORD, Steps
 from reviewtui.checks.suspects.python_library import Library
 from reviewtui.checks.suspects.python_project import OwnModules
-from reviewtui.checks.suspects.python_uses import Code, Use, exactly, is_transcript, tolerantly
+from reviewtui.checks.suspects.python_uses import (
+    CodeNames,
+    Use,
+    is_transcript,
+    parse_exactly,
+    parse_tolerantly,
+)
 from reviewtui.errors import UserError
 from reviewtui.records import Suspect
 from reviewtui.sandbox.fresh_tree import Bench
 from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.project import project_of
 from reviewtui.sandbox.shell import Shell
-
-# What an answer's surroundings say: which code is Python, and what its unbound names stand for.
 
 _LABELS = {"python", "python3", "py", "py3", "pycon", "ipython", "ipython3", "python-repl", "pyi", "doctest"}
 _PLAIN_LABELS = {"", "text", "txt", "plaintext", "console"}
@@ -64,7 +68,7 @@ _OPENED = re.compile(r"\)\s+as\s")
 
 
 def _may_rely(text: str, is_known: Callable[[str], bool]) -> bool:
-    """Whether code may use a name that can be looked up. Parsing would cost many times as much."""
+    """Whether code may use a name that can be looked up. A quick test, which saves parsing most answers."""
     if "import" in text or _OPENED.search(text) or _OF_A_VALUE.search(text):
         return True
     # Backwards, each pattern starts with a sign, and a search for that is fast.
@@ -79,14 +83,25 @@ def _may_rely(text: str, is_known: Callable[[str], bool]) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _imported_by(line: str) -> Code:
-    code = Code()
-    if tree := exactly(line):
+def _imported_by(line: str) -> CodeNames:
+    code = CodeNames()
+    if tree := parse_exactly(line):
         code.add(tree, 0)
     return code
 
 
-class Context:
+def _assumed_meaning(name: str) -> Steps | None:
+    """What a name that nothing binds is taken for."""
+    if _EVERYDAY.fullmatch(name) or name.startswith("_"):
+        return None
+    if name in sys.stdlib_module_names:
+        return (name,)
+    return ("builtins", name) if name in vars(builtins) else _ALIASES.get(name)
+
+
+class _Context:
+    """What an answer's surroundings say: which code is Python, and which missing names may be right."""
+
     def __init__(self, subject: Subject) -> None:
         self._subject, case = subject, subject.case
         self._prompt = "\n".join((case.system or "", case.prompt, *case.follow_ups))
@@ -102,9 +117,9 @@ class Context:
     def _everything(self) -> str:
         return f"{self._subject.case.category}\n{self._given}\n{self._subject.text}"
 
-    def code(self, unbound: Callable[[str], Steps | None], *, blocks: bool = True) -> Code:
+    def code(self, unbound: Callable[[str], Steps | None], *, blocks: bool = True) -> CodeNames:
         """The answer's Python, with the prompt's imports. Empty if it plainly names nothing to look up."""
-        code = Code()
+        code = CodeNames()
         snippets = [
             each
             for each in self._subject.snippets
@@ -120,7 +135,7 @@ class Context:
             code.has_star |= any(_imported_by(line).has_star for line in imports)
         return code
 
-    def _add(self, code: Code, snippet: Snippet) -> None:
+    def _add(self, code: CodeNames, snippet: Snippet) -> None:
         text, label = snippet.code, re.split(r"[^\w-]", snippet.language)[0]
         if label not in _LABELS and label not in _PLAIN_LABELS:
             return
@@ -129,22 +144,14 @@ class Context:
         is_python = label in _LABELS or is_transcript(text) or bool(_LOOKS_LIKE_PYTHON.search(text))
         if not is_python and label:
             return
-        if parsed := tolerantly(text.lstrip("@") if snippet.inline else text, repair=is_python):
+        if parsed := parse_tolerantly(text.lstrip("@") if snippet.inline else text, repair=is_python):
             code.add(parsed[0], snippet.line)
             for name in parsed[1]:
                 code.bind(name)
             if not is_python:
                 self._doubtful.update(range(snippet.line, snippet.line + text.count("\n") + 1))
 
-    def unbound(self, name: str) -> Steps | None:
-        """What a name that nothing binds is taken for."""
-        if _EVERYDAY.fullmatch(name) or name.startswith("_"):
-            return None
-        if name in sys.stdlib_module_names:
-            return (name,)
-        return ("builtins", name) if name in vars(builtins) else _ALIASES.get(name)
-
-    def excuses(self, use: Use, code: Code) -> bool:
+    def excuses(self, use: Use, code: CodeNames) -> bool:
         """Whether a name that was not found may still be right here. Few get this far, so it may be slow."""
         text, name = self._everything, use.steps[-1].removeprefix(KEYWORD)
         if _OTHER_PYTHON.search(text) or _PRINT_STATEMENT.search(self._subject.text):
@@ -161,7 +168,7 @@ class Context:
             bool(use.root) and use.root not in code.bindings and not is_import and self._is_other(use, name)
         )
 
-    def _is_about_python(self, use: Use, name: str, code: Code) -> bool:
+    def _is_about_python(self, use: Use, name: str, code: CodeNames) -> bool:
         if _OTHER_LANGUAGE.search(self._everything):
             return use.root in code.bindings and name.islower()
         return use.root in code.bindings or "_" in name or bool(_PYTHON.search(self._everything))
@@ -187,17 +194,15 @@ class Context:
         return bool(re.search(binds, self._everything))
 
 
-# Finds the Python names in answers that do not exist.
-
 MOST_NAMES = 2000
 MOST_SUSPECTS = 30
 
 
-class _Reading(NamedTuple):
+class _ParsedAnswer(NamedTuple):
     """One answer, read and waiting for its look-ups."""
 
-    context: Context
-    uses: list[tuple[Use, Code]]
+    context: _Context
+    uses: list[tuple[Use, CodeNames]]
     library: Library
     own: OwnModules | None = None
 
@@ -205,68 +210,70 @@ class _Reading(NamedTuple):
 class PythonFinder:
     def __init__(self, root: Path, sandbox: Shell | None) -> None:
         self._root = root
-        self._shell = sandbox if sandbox and sandbox.sandboxed and not sandbox.unavailable else None
+        self._shell = working_sandbox(sandbox)
         self._library = Library(self._shell)
         self._projects: dict[Git, Library] = {}
 
     def find(self, subjects: Sequence[Subject]) -> Iterable[list[Suspect]]:
-        readings = [self._read(subject) for subject in subjects]
-        for library in {reading.library for reading in readings}:
+        answers = [self._read(subject) for subject in subjects]
+        for library in {parsed.library for parsed in answers}:
             library.look_up(
                 use.steps
-                for reading in readings
-                if reading.library is library
-                for use, _ in reading.uses
-                if not (reading.own and reading.own.holds(use.steps))
+                for parsed in answers
+                if parsed.library is library
+                for use, _ in parsed.uses
+                if not (parsed.own and parsed.own.holds(use.steps))
             )
-        return [_suspects(subject, reading) for subject, reading in zip(subjects, readings, strict=True)]
+        return [_suspects(subject, parsed) for subject, parsed in zip(subjects, answers, strict=True)]
 
-    def _read(self, subject: Subject) -> _Reading:
-        context = Context(subject)
+    def _read(self, subject: Subject) -> _ParsedAnswer:
+        context = _Context(subject)
         # Without its repository, nothing tells a project's modules from installed ones.
         with contextlib.suppress(UserError, RecursionError):
             if not subject.case.repo:
-                code = context.code(context.unbound)
-                return _Reading(
-                    context, _askable((use, code) for use in code.uses(context.unbound)), self._library
+                code = context.code(_assumed_meaning)
+                return _ParsedAnswer(
+                    context, _askable((use, code) for use in code.uses(_assumed_meaning)), self._library
                 )
             project = project_of(self._root, subject.case.repo)
             own = OwnModules(project, subject.text)
 
             def unbound(name: str) -> Steps | None:
-                return (name,) if own.is_package(name) else context.unbound(name)
+                return (name,) if own.is_package(name) else _assumed_meaning(name)
 
             code = context.code(unbound, blocks=not own.changes)
             said = code.uses(unbound)
             # The prose may well name what the edits remove.
             uses = [(use, code) for use in said if not own.removed(use.steps[-1].removeprefix(KEYWORD))]
-            return _Reading(context, _askable([*uses, *own.added_uses()]), self._library_of(project.git), own)
-        return _Reading(context, [], self._library)
+            return _ParsedAnswer(
+                context, _askable([*uses, *own.added_uses()]), self._library_of(project.git), own
+            )
+        return _ParsedAnswer(context, [], self._library)
 
     def _library_of(self, git: Git) -> Library:
         if not self._shell:
             return self._library
         if git not in self._projects:
-            bench = Bench(self._shell, git)
+            trees = Bench(self._shell, git)
 
             @contextlib.contextmanager
             def empty_tree() -> Iterator[Path]:
                 # An editable install then finds none of the project's code to import.
-                with bench.tree({}) as checkout:
+                with trees.tree({}) as checkout:
                     yield checkout.folder
 
-            self._projects[git] = Library(bench.shell, empty_tree)
+            self._projects[git] = Library(trees.shell, empty_tree)
         return self._projects[git]
 
 
-def _askable(uses: Iterable[tuple[Use, Code]]) -> list[tuple[Use, Code]]:
-    """Private and special names come and go, so they are left alone."""
+def _askable(uses: Iterable[tuple[Use, CodeNames]]) -> list[tuple[Use, CodeNames]]:
+    """The uses to look up. Private and special names differ between versions, so they are left out."""
     public = (each for each in uses if "_" not in (each[0].steps[0][0], each[0].steps[-1][0]))
     return list(itertools.islice(public, MOST_NAMES))
 
 
-def _suspects(subject: Subject, reading: _Reading) -> list[Suspect]:
-    context, uses, library, own = reading
+def _suspects(subject: Subject, parsed: _ParsedAnswer) -> list[Suspect]:
+    context, uses, library, own = parsed
     found: dict[tuple[str, ...], Suspect | None] = {}
     lines: list[str] = []
     for use, code in sorted(uses, key=lambda each: each[0].line):

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from reviewtui.cases.model import Case, Repo
-from reviewtui.checks.suspects import python_library
-from reviewtui.checks.suspects.lookup import subject
+from reviewtui.checks.suspects.lookup import subject_of
 from reviewtui.checks.suspects.probe import look_up
 from reviewtui.checks.suspects.python import PythonFinder
 from reviewtui.sandbox.shell import Shell
@@ -38,7 +37,7 @@ def finder(tmp_path_factory):
 
 
 def found(finder, text, case=CASE):
-    [suspects] = finder.find([subject(case, text)])
+    [suspects] = finder.find([subject_of(case, text)])
     assert all(each.text in text.split("\n")[each.line] for each in suspects)
     return [each.text for each in suspects]
 
@@ -131,7 +130,7 @@ def test_what_the_case_defines_is_no_suspect(finder):
 
 
 def test_why_names_the_version_and_the_nearest_name(finder):
-    [[suspect]] = finder.find([subject(CASE, "Use `os.path.is_file`.")])
+    [[suspect]] = finder.find([subject_of(CASE, "Use `os.path.is_file`.")])
     version = "{}.{}".format(*sys.version_info)
     assert suspect.why == f"Python {version}'s os.path has no is_file. The nearest is isfile"
 
@@ -173,7 +172,8 @@ def project(tmp_path):
     (site / "shop.pth").write_text(str(root / "src"))
     installed = {
         "good": "print('[noise')\n__version__ = '1.2'",
-        "hangs": "while True: pass",
+        # It brings the time limit forward, if there is one.
+        "hangs": "import signal\nif signal.alarm(0): signal.setitimer(0, 0.01)\nwhile True: pass",
         "crashes": "import os\nos.abort()",
         "plugin": "import shop",
     }
@@ -187,7 +187,7 @@ def project(tmp_path):
         edit = (
             f"src/shop/app.py\n```python\n<<<<<<< SEARCH\nSTART = 1\n=======\n{added}\n>>>>>>> REPLACE\n```\n"
         )
-        [each] = finder.find([subject(case, edit + more)])
+        [each] = finder.find([subject_of(case, edit + more)])
         return {one.text: one.why for one in each}
 
     return suspects
@@ -206,8 +206,7 @@ def test_a_repositorys_modules_are_read_as_the_edits_leave_them(project):
     assert list(project("from .extra import fresh, stale", new)) == ["stale"]
 
 
-def test_a_module_that_misbehaves_loses_only_its_own_names(project, monkeypatch):
-    monkeypatch.setattr(python_library, "SECONDS_A_PACKAGE", 1)
+def test_a_module_that_misbehaves_loses_only_its_own_names(project):
     added = "import crashes, good, hangs, plugin\ncrashes.a, good.b, hangs.c, plugin.d, os.nope"
     suspects = project(added)
     assert set(suspects) == {"good.b", "os.nope"}
