@@ -1,4 +1,4 @@
-"""Changes a case's file from the review. It keeps its comments, order and layout."""
+"""Changes a case's file from the review, keeping its comments, order and layout."""
 
 import codecs
 import os
@@ -37,9 +37,8 @@ def added(root: Path, case: Case, text: str) -> Amendment:
     with suppress(InputError):
         source = read_text(root / case.path, MAX_CASE_BYTES)
         # Another review may have just added one of its own.
-        if (now := read_case(source, case.path, case.id, case.category).case) and set(case.criteria) < set(
-            now.criteria
-        ):
+        now = read_case(source, case.path, case.id, case.category).case
+        if now and set(case.criteria) < set(now.criteria):
             case = replace(case, by_eye=now.by_eye)
     _require_new(case, text)
     texts = [each.text for each in case.criteria if each not in case.by_eye] + [text]
@@ -126,7 +125,7 @@ def _amendment(root: Path, case: Case, change: Callable[[str], str], **wanted: o
             return None
         return found and replace(found, images=tuple(replace(each, line=0) for each in found.images))
 
-    read_text(root / case.path, MAX_CASE_BYTES, case.path)
+    read_text(root / case.path, MAX_CASE_BYTES, case.path)  # Raises if it is too large, or not UTF-8.
     before = (root / case.path).read_bytes()
     source = before.decode("utf-8-sig")
     if (on_disk := read(source)) is None or (on_disk.id, on_disk.criteria) != (case.id, case.criteria):

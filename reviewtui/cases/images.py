@@ -39,7 +39,7 @@ def _content_of(file: str) -> _Content:
 
 
 class ImageFinder:
-    """Reads an image again only when its file has changed."""
+    """Finds cases' image files and hashes them. It reads an image again only when its file has changed."""
 
     def __init__(self, root: Path) -> None:
         self._root = f"{root.resolve()}{os.sep}"

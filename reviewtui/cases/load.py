@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from reviewtui.cases.images import ImageFinder
 from reviewtui.cases.model import Case
+from reviewtui.cases.parse import parse_case
+from reviewtui.cases.yaml_tree import Fields, parse
 from reviewtui.errors import InputError, Problem, did_you_mean
 from reviewtui.files.cache import Index, settled_stamp
 from reviewtui.files.names import files_under
@@ -34,9 +36,6 @@ def category_key(name: str) -> str:
 
 
 def read_case(source: str, where: str, default_id: str, default_category: str) -> CaseFile:
-    from reviewtui.cases.parse import parse_case
-    from reviewtui.cases.yaml_tree import Fields, parse
-
     root = parse(source, where)
     if root is None:
         return CaseFile(None, (Problem(where, "the file is empty, so it is no case yet.", warning=True),))

@@ -1,4 +1,4 @@
-"""A case, as the rest of the program sees it."""
+"""A case as the rest of the program sees it, and the kinds of check that it may have."""
 
 import re
 from pathlib import PurePosixPath
@@ -76,7 +76,7 @@ class Image(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def names_test(name: str, test: str) -> bool:
-    """A name may leave out the test's file and class, or its parameters, or be only its file."""
+    """Whether a name means the test. It may lack the file, class or parameters, or be only the file."""
     return bool(name and re.search(rf"(?:^|::| > |[./]| (?=Test)){re.escape(name)}(?:$|::|\[)", test))
 
 
@@ -185,11 +185,11 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
         return [word for word in rest if word != "./..."], len(rest) < len(words)
 
     def is_narrow(self, check: Check) -> bool:
-        """Whether it runs only the test files of the commit."""
+        """Whether the check runs only the commit's test files."""
         return check.kind == "run" and self._words_beside_tests(check)[1]
 
     def covered_by(self, check: Check) -> list[Check]:
-        """The narrow checks of which this is the same command on the whole suite."""
+        """The narrow checks that run this check's command, but on the commit's test files alone."""
         if check.kind != "run" or not self.repo or self.is_narrow(check):
             return []
         words = self._words_beside_tests(check)[0]
@@ -201,10 +201,7 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
         return bool(self.repo and commands) and all(map(self.is_narrow, commands))
 
 
-# The table of built-in checks.
-
-
-class Kind(NamedTuple):
+class _BuiltInKind(NamedTuple):
     module: str  # In checks/builtin/, with a function `prepare`. Only a worker process imports it.
     options: tuple[str, ...] = ("field",)  # Besides name, weight and timeout.
     longest: int | None = None  # The most characters that its value may have.
@@ -212,12 +209,12 @@ class Kind(NamedTuple):
 
 
 BUILT_IN = {
-    "number": Kind("quantity", ("field", "tolerance"), longest=500),
-    "unit": Kind("quantity", longest=500),
-    "expression": Kind("expression", longest=500),
-    "choice": Kind("choice", longest=100),
-    "contains": Kind("texts"),
-    "lacks": Kind("texts"),
-    "matches": Kind("texts"),
-    "schema": Kind("schema", in_cases=False),
+    "number": _BuiltInKind("quantity", ("field", "tolerance"), longest=500),
+    "unit": _BuiltInKind("quantity", longest=500),
+    "expression": _BuiltInKind("expression", longest=500),
+    "choice": _BuiltInKind("choice", longest=100),
+    "contains": _BuiltInKind("texts"),
+    "lacks": _BuiltInKind("texts"),
+    "matches": _BuiltInKind("texts"),
+    "schema": _BuiltInKind("schema", in_cases=False),
 }

@@ -1,4 +1,4 @@
-"""Where a model is asked, with which key and which settings."""
+"""A model's entry in reviewtui.yaml: where it is asked, with which key and which settings."""
 
 import ipaddress
 import os
@@ -22,14 +22,14 @@ APIS = {
     "anthropic": "reviewtui.models.anthropic:Messages",
     "responses": "reviewtui.models.responses:Responses",
 }
-HOMES = {"anthropic": "https://api.anthropic.com/v1"}
+_DEFAULT_URLS = {"anthropic": "https://api.anthropic.com/v1"}
 _DEFAULT_KEYS = {"https://api.openai.com": "OPENAI_API_KEY", "https://api.anthropic.com": "ANTHROPIC_API_KEY"}
 OWN_CAP = 32_000  # On a reply, where the protocol or a budget needs a cap and the user set none.
 _REQUIRED_PARAMS = {"anthropic": {"max_tokens": OWN_CAP}}
 DEFAULT_TIMEOUT = 600.0
 KEY_NAME_RULE = "must be the name of an environment variable, such as MY_KEY, and never the key itself"
-_OWN_PARAMS = ("model", "messages", "stream", "n", "tools")
-_OWN_PARAMS_OF = {
+_RESERVED_PARAMS = ("model", "messages", "stream", "n", "tools")
+_RESERVED_PARAMS_OF = {
     "anthropic": ("system",),
     "responses": ("input", "instructions", "store", "background", "conversation", "previous_response_id"),
 }
@@ -171,12 +171,12 @@ def is_key_name(text: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text)) and not looks_random
 
 
-def own_params(api: str, params: dict[str, Any]) -> list[str]:
-    """Those that would undo the request's own fields. One that is off, like `store: false`, undoes none."""
+def _reserved_params(api: str, params: dict[str, Any]) -> list[str]:
+    """The params that would overwrite the request's own fields, unless they are off, like `store: false`."""
     return [
         name
         for name in params
-        if name in _OWN_PARAMS or (name in _OWN_PARAMS_OF.get(api, ()) and params[name])
+        if name in _RESERVED_PARAMS or (name in _RESERVED_PARAMS_OF.get(api, ()) and params[name])
     ]
 
 
@@ -202,11 +202,12 @@ def resolve(
         endpoint = replace(endpoint, command="", key_env=None, price=None)
     if api:
         endpoint = replace(
-            endpoint, api=api, base_url=endpoint.base_url or ("" if base_url else HOMES.get(api, ""))
+            endpoint, api=api, base_url=endpoint.base_url or ("" if base_url else _DEFAULT_URLS.get(api, ""))
         )
-        if own := own_params(api, endpoint.params):
+        if reserved := _reserved_params(api, endpoint.params):
             raise UserError(
-                f"With --api {api}, '{own[0]}' cannot be set under the 'params' of '{name}'.", "Remove it."
+                f"With --api {api}, '{reserved[0]}' cannot be set under the 'params' of '{name}'.",
+                "Remove it.",
             )
     if base_url:
         moved = replace(endpoint, base_url=base_url)
@@ -247,23 +248,23 @@ _SECRET_PARAM = re.compile(r"api[-_]?key|authorization|secret|password", re.IGNO
 
 def parse_endpoint(fields: Fields, name: str, node: Node) -> Endpoint:
     given = fields.mapping(node, f"the model '{name}'", (*_KEYS, "command"))
-    command = (fields.optional_text(given.get("command"), "'command'") or "").strip()
+    command = fields.stripped(given, "command")
     for key in given if command else ():
         if key not in _COMMAND_KEYS:
             fields.complain(given[key], f"'{key}' means nothing to a 'command'. Remove one of the two.")
-    base_url = (fields.optional_text(given.get("base_url"), "'base_url'") or "").strip()
+    base_url = fields.stripped(given, "base_url")
     if base_url and (fault := url_fault(base_url)):
         fields.complain(given["base_url"], f"'base_url' {fault}.")
-    key_env = (fields.optional_text(given.get("key_env"), "'key_env'") or "").strip().strip("${}") or None
+    key_env = fields.stripped(given, "key_env").strip("${}") or None
     if key_env and not is_key_name(key_env):
         fields.complain(given["key_env"], f"'key_env' {KEY_NAME_RULE}.")
     params = fields.json_object(given.get("params"), "'params'")
     api = fields.choice(given.get("api"), "'api'", APIS) or "chat"
-    key_header = (fields.optional_text(given.get("key_header"), "'key_header'") or "").strip() or None
+    key_header = fields.stripped(given, "key_header") or None
     if key_header and not re.fullmatch("[A-Za-z][A-Za-z0-9_-]*", key_header):
         fields.complain(given["key_header"], "'key_header' must be only a header's name, such as api-key.")
     for param in params:
-        if param in own_params(api, params):
+        if param in _reserved_params(api, params):
             remedy = "Put it beside 'params'." if param in _KEYS else "Remove it."
             fields.complain(given["params"], f"'{param}' cannot be set under 'params'. {remedy}")
         elif _SECRET_PARAM.search(param):
@@ -271,7 +272,7 @@ def parse_endpoint(fields: Fields, name: str, node: Node) -> Endpoint:
     return Endpoint(
         name=name,
         model=(fields.optional_text(given.get("model"), "'model'") or name).strip(),
-        base_url=base_url or HOMES.get(api, ""),
+        base_url=base_url or _DEFAULT_URLS.get(api, ""),
         key_env=key_env,
         key_header=key_header,
         price=_price(fields, given.get("price")),
@@ -283,7 +284,7 @@ def parse_endpoint(fields: Fields, name: str, node: Node) -> Endpoint:
         timeout=fields.number(given.get("timeout"), "'timeout'", 0.01, 86_400, "s") or DEFAULT_TIMEOUT,
         images=fields.switch(given.get("images"), "'images'", default=True),
         api=api,
-        system=(fields.optional_text(given.get("system"), "'system'") or "").strip() or None,
+        system=fields.stripped(given, "system") or None,
         command=command,
     )
 

@@ -1,4 +1,4 @@
-"""One case file's tree to a Case."""
+"""Turns one case file's YAML tree into a Case, and lists what is wrong with it."""
 
 import re
 import unicodedata
@@ -18,18 +18,20 @@ from reviewtui.cases.model import (
 )
 from reviewtui.cases.yaml_tree import Fields, Node, key_name
 
-# A case file's checks and criteria.
+# Checks and criteria.
 
-COMMON_OPTIONS = ("name", "weight", "timeout")
+_COMMON_OPTIONS = ("name", "weight", "timeout")
 # Each kind of check that a case may have, with its own options.
-KINDS = {
+_KINDS = {
     "run": ("block", "expect"),
     **{name: kind.options for name, kind in BUILT_IN.items() if kind.in_cases},
 }
-OPTIONS = tuple(dict.fromkeys(option for options in (COMMON_OPTIONS, *KINDS.values()) for option in options))
+_OPTIONS = tuple(
+    dict.fromkeys(option for options in (_COMMON_OPTIONS, *_KINDS.values()) for option in options)
+)
 CRITERION_KEYS = ("text", "weight", "was")
 _VALUES = ("choice", "number", "expression")
-BLOCKS = ("longest", "first", "last", "all")
+_BLOCKS = ("longest", "first", "last", "all")
 _TOLERANCE = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?(?![\d,.]).{0,40}")
 
 
@@ -45,30 +47,29 @@ def _weight(fields: Fields, node: Node | None) -> float:
     return 1.0 if weight is None else weight
 
 
-def timeout_of(fields: Fields, node: Node | None) -> float:
+def _timeout_of(fields: Fields, node: Node | None) -> float:
     return fields.number(node, "'timeout'", 0.01, 3600, "s") or DEFAULT_TIMEOUT
 
 
-def parse_check(fields: Fields, node: Node) -> Check:
-    known_problems, keys = len(fields.problems), (*KINDS, *OPTIONS)
+def _parse_check(fields: Fields, node: Node) -> Check:
+    known_problems, keys = len(fields.problems), (*_KINDS, *_OPTIONS)
     # A single word before the colon is a misspelt key; a command has spaces there.
     is_bare = _is_sentence(node, keys) and not (node.pairs and " " not in (node.pairs[0][0].text or ""))
     given = {"run": node} if is_bare else fields.mapping(node, "a check", keys)
-    kind, *others = [kind for kind in KINDS if kind in given] or ["run"]
+    kind, *others = [kind for kind in _KINDS if kind in given] or ["run"]
     # YAML takes an unquoted `[0, 1]` or `{1, 2}` for a collection.
     read = fields.sentence if kind == "run" else fields.bracketed if kind in _VALUES else fields.text
     options: dict[str, Any] = {
-        name: (fields.optional_text(given.get(name), f"'{name}'") or "").strip() or None
-        for name in ("field", "tolerance", "expect")
+        name: fields.stripped(given, name) or None for name in ("field", "tolerance", "expect")
     }
-    timeout = timeout_of(fields, given.get("timeout"))
+    timeout = _timeout_of(fields, given.get("timeout"))
     check = Check(
         kind,
         read(given[kind], "a check" if is_bare else f"'{kind}'") if kind in given else "",
         name=fields.optional_text(given.get("name"), "'name'") or None,
         timeout=timeout,
         asks_default_timeout=kind != "run" and "timeout" in given and timeout == DEFAULT_TIMEOUT,
-        block=fields.choice(given.get("block"), "'block'", BLOCKS) or "",
+        block=fields.choice(given.get("block"), "'block'", _BLOCKS) or "",
         weight=_weight(fields, given.get("weight")),
         **options,
     )
@@ -83,10 +84,12 @@ def parse_check(fields: Fields, node: Node) -> Check:
 
 def _fault(check: Check, options: set[str]) -> str | None:
     if check.kind == "run" and (not check.value.strip() or "\0" in check.value):
-        return f"the check has no usable command. Add 'run: COMMAND', or one of {', '.join(list(KINDS)[1:])}."
+        return (
+            f"the check has no usable command. Add 'run: COMMAND', or one of {', '.join(list(_KINDS)[1:])}."
+        )
     if not check.value.strip():
         return f"'{check.kind}' has no value."
-    if foreign := sorted(options - {*COMMON_OPTIONS, *KINDS[check.kind]}):
+    if foreign := sorted(options - {*_COMMON_OPTIONS, *_KINDS[check.kind]}):
         return f"'{foreign[0]}' has no meaning in a '{check.kind}' check. Remove it."
     if check.tolerance and not _TOLERANCE.fullmatch(check.tolerance.lstrip("±+-/ ")):
         return (
@@ -101,7 +104,7 @@ def _fault(check: Check, options: set[str]) -> str | None:
     return None
 
 
-def parse_criteria(fields: Fields, parent: Node | None) -> tuple[Criterion, ...]:
+def _parse_criteria(fields: Fields, parent: Node | None) -> tuple[Criterion, ...]:
     criteria: dict[str, Criterion] = {}
     for node in fields.one_or_many(parent):
         if _is_sentence(node, CRITERION_KEYS):
@@ -121,7 +124,7 @@ def parse_criteria(fields: Fields, parent: Node | None) -> tuple[Criterion, ...]
     return tuple(criteria.values())
 
 
-# One case file's tree to a Case.
+# The case as a whole.
 
 MAX_NAME = 200
 MAX_IMAGES = 20
@@ -130,7 +133,7 @@ CASE_KEYS = (
     *("level", "variant_of", "variant", "reference_steps", "tools", "files", "max_steps", "repo", "images"),
     *("retired", "prompt_was"),
 )
-CHECKS_KEYS = ("mechanical", "files", "by_eye", "waive")
+_CHECKS_KEYS = ("mechanical", "files", "by_eye", "waive")
 # Losing one of these changes what is asked or what passes, so a slip in its name is an error.
 _DECISIVE_KEYS = (
     *("system", "follow_ups", "images", "tools", "repo", "category", "variant_of", "retired"),
@@ -140,7 +143,7 @@ _UNDER_CHECKS = {
     **dict.fromkeys(("mechanical", "by_eye", "waive"), "Indent it under 'checks'."),
     "criteria": "Call it 'by_eye', and indent it under 'checks'.",
 }
-VARIANTS = ("numbers", "wording")
+_VARIANTS = ("numbers", "wording")
 
 
 def clean_name(text: str) -> str:
@@ -166,7 +169,7 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         fields.complain(
             top.get("prompt", root), "the case has no prompt. Add 'prompt: |' and the text below it."
         )
-    checks = fields.mapping(top.get("checks"), "'checks'", CHECKS_KEYS)
+    checks = fields.mapping(top.get("checks"), "'checks'", _CHECKS_KEYS)
     if "files" in top and "tools" not in top:
         message = "'files' here is for tools. For checks, indent it under 'checks'."
         fields.complain(top["files"], message, warning="mechanical" not in checks)
@@ -175,7 +178,7 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         *fields.one_or_many(top.get("follow_ups")),
         *fields.one_or_many(checks.get("by_eye")),
     ):
-        fields.mind_the_hash(sentence)
+        fields.warn_if_cut_by_comment(sentence)
     variant_of, variant = _variant(fields, top)
     return Case(
         id=_name(fields, top.get("id"), root, "the id", default_id),
@@ -185,11 +188,11 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         follow_ups=fields.texts(top.get("follow_ups"), "a follow-up"),
         reference=fields.optional_text(top.get("reference"), "'reference'") or None,
         was=tuple(map(clean_name, fields.texts(top.get("was"), "'was'"))),
-        checks=tuple(parse_check(fields, node) for node in fields.one_or_many(checks.get("mechanical"))),
+        checks=tuple(_parse_check(fields, node) for node in fields.one_or_many(checks.get("mechanical"))),
         check_files=_files(fields, checks.get("files")),
-        by_eye=parse_criteria(fields, checks.get("by_eye")),
+        by_eye=_parse_criteria(fields, checks.get("by_eye")),
         path=fields.where,
-        level=clean_name(fields.optional_text(top.get("level"), "'level'") or "") or None,
+        level=clean_name(fields.stripped(top, "level")) or None,
         variant_of=variant_of,
         variant=variant,
         reference_steps=fields.whole_number(top.get("reference_steps"), "'reference_steps'", 0, 10_000),
@@ -223,8 +226,8 @@ def _name(fields: Fields, node: Node | None, root: Node, what: str, default: str
 
 
 def _variant(fields: Fields, top: dict[str, Node]) -> tuple[str | None, str | None]:
-    original = clean_name(fields.optional_text(top.get("variant_of"), "'variant_of'") or "") or None
-    kind = fields.choice(top.get("variant"), "'variant'", VARIANTS)
+    original = clean_name(fields.stripped(top, "variant_of")) or None
+    kind = fields.choice(top.get("variant"), "'variant'", _VARIANTS)
     if original and ("variant" not in top or top["variant"].is_null):
         fields.complain(top["variant_of"], "say what differs with 'variant: numbers' or 'variant: wording'.")
     if kind and not original:
@@ -237,11 +240,11 @@ def _tools(fields: Fields, parent: Node | None) -> tuple[Tool, ...]:
     for node in fields.one_or_many(parent):
         given = fields.mapping(node, "a tool", Tool.__struct_fields__)
         tool = Tool(
-            name=(fields.optional_text(given.get("name"), "'name'") or "").strip(),
+            name=fields.stripped(given, "name"),
             description=fields.optional_text(given.get("description"), "'description'") or "",
             parameters=fields.json_object(given.get("parameters"), "'parameters'"),
             run=fields.sentence(given["run"], "'run'") if "run" in given else "",
-            timeout=timeout_of(fields, given.get("timeout")),
+            timeout=_timeout_of(fields, given.get("timeout")),
             returns=fields.json_object(given.get("returns"), "'returns'"),
         )
         if fault := name_fault(tool.name) or (tool.name in tools and "is given twice"):
@@ -256,9 +259,7 @@ def _repo(fields: Fields, node: Node | None) -> Repo | None:
     if node is None or node.is_null:
         return None
     given = fields.mapping(node, "'repo'", Repo.__struct_fields__)
-    path, base, fix = (
-        (fields.optional_text(given.get(key), f"'{key}'") or "").strip() for key in ("path", "base", "fix")
-    )
+    path, base, fix = (fields.stripped(given, key) for key in ("path", "base", "fix"))
     tests = tuple(str(PurePosixPath(name)) for name in fields.texts(given.get("tests"), "a test's path"))
     if node.pairs is not None and not (path and base):
         fields.complain(node, "'repo' needs the clone's 'path', and the commit to start from as 'base'.")

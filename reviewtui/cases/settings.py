@@ -1,4 +1,4 @@
-"""reviewtui.yaml."""
+"""Reads reviewtui.yaml: pass marks, key bindings, models and the model in use."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,10 +13,12 @@ from reviewtui.cases.yaml_tree import Fields, Node, parse
 from reviewtui.errors import InputError, Problem
 from reviewtui.text import read_text
 
-# A category's pass mark and bands.
+FILE_NAME = "reviewtui.yaml"
 
 
 class Thresholds(Struct, frozen=True, omit_defaults=True):
+    """A category's pass mark and bands."""
+
     pass_at: float = 100.0
     ready_at: float | None = None
     needs_person_below: float | None = None
@@ -39,11 +41,6 @@ class Thresholds(Struct, frozen=True, omit_defaults=True):
         if self.needs_person_below is not None and mean_score < self.needs_person_below:
             return "needs_person"
         return "borderline"
-
-
-# reviewtui.yaml.
-
-FILE_NAME = "reviewtui.yaml"
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""How a model is asked today, and whether an answer was given by it so."""
+"""A model's setup (its name, settings and limits), and whether an answer was given under today's."""
 
 import re
 import shlex
@@ -17,7 +17,7 @@ _IMPORTED = "imported-"  # Before the hash of the setup that was in force when a
 
 
 def setup_hash(setup: Setup) -> str:
-    """A fingerprint of all that changes every answer. The limits change only those that they cut off."""
+    """A hash of what affects every answer. The limits are left out: they affect only answers they cut off."""
     return digest([setup.model, _without_cap(setup.settings)])
 
 
@@ -26,14 +26,14 @@ def entry_hash(entry: Setup | None) -> str:
 
 
 def setup_in_force(entry: Setup | None, last_run: Setup | None) -> Setup | None:
-    """That of the last run, with its flags, until the entry in reviewtui.yaml changes."""
+    """The last run's setup, with its flags, unless the entry in reviewtui.yaml has changed since."""
     if entry and last_run and last_run.entry != entry_hash(entry):
         return replace(last_run, model=entry.model, settings=entry.settings, timeout=entry.timeout, typed=())
     return last_run or entry
 
 
 def run_command(models: Sequence[str], setups: Mapping[str, Setup], repeats: int = 0) -> str:
-    """The command line that asks these models as they are asked today, by default as often too."""
+    """The command line that asks these models under today's setups, by default with their repeats too."""
     wanted = (each for model in models if model in setups for each in setups[model].repeats.values())
     repeats = repeats or max(wanted, default=1)
     typed = {
@@ -48,7 +48,7 @@ def run_command(models: Sequence[str], setups: Mapping[str, Setup], repeats: int
 
 
 def as_imported(answer: Answer, setup: Setup | None) -> Answer:
-    """An answer from elsewhere stands for the model that has its name today, and for no later one."""
+    """Stamps an imported answer with today's setup, so that it goes stale when that changes."""
     if setup is None or answer.setup or _is_from_first_release(answer):
         return answer
     return replace(answer, setup=_IMPORTED + setup_hash(setup))
@@ -64,7 +64,7 @@ def is_outdated(answer: Answer, setup: Setup | None) -> bool:
     elif setup.first_hash is None:
         return False
     elif _is_from_first_release(answer):
-        is_same = _fits_without_hash(answer, answer.settings or {}, setup)
+        is_same = _fits_without_hash(answer, setup)
     else:
         return setup.first_hash != setup_hash(setup)
     if is_same and answer.finish_reason == OUT_OF_TIME:
@@ -78,12 +78,11 @@ def _is_from_first_release(answer: Answer) -> bool:
     return bool(answer.ran_at) and answer.settings is not None and not answer.setup
 
 
-def _fits_without_hash(answer: Answer, sent: dict[str, Any], setup: Setup) -> bool:
+def _fits_without_hash(answer: Answer, setup: Setup) -> bool:
     """For the answers of version 0.1.0, which kept the settings and who replied, but not who was asked."""
     # An endpoint may have refused the temperature, which is then not kept.
-    if _without_cap({"temperature": setup.settings.get("temperature")} | sent) != _without_cap(
-        setup.settings
-    ):
+    asked = {"temperature": setup.settings.get("temperature")} | (answer.settings or {})
+    if _without_cap(asked) != _without_cap(setup.settings):
         return False
     replied = answer.served_by or setup.model
     is_likely = setup.model == answer.ref.model or is_same_model(setup.model, replied)
@@ -108,8 +107,6 @@ def is_same_model(asked: str, replied: str) -> bool:
     if asked.startswith("/") and replied.startswith("/"):
         return asked == replied  # Two files of one name may be two fine-tunes.
     bare = [re.sub(r"latest$|free$", "", name.lower().rpartition("/")[2]) for name in (asked, replied)]
-    words, (short, long) = (
-        {re.sub(r"[\W\d_]", "", name) for name in bare},
-        sorted(re.sub(r"\D", "", name) for name in bare),
-    )
+    words = {re.sub(r"[\W\d_]", "", name) for name in bare}
+    short, long = sorted(re.sub(r"\D", "", name) for name in bare)
     return len(words) == 1 and long.startswith(short) and len(long) - len(short) in (0, 4, 8)

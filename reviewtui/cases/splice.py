@@ -23,6 +23,10 @@ def scalar(text: str, *, flow: bool = False) -> str:
     return yaml.dump(text, default_style='"', allow_unicode=True, width=float("inf")).strip()
 
 
+def _newline(source: str) -> str:
+    return "\r\n" if "\r\n" in source else "\n"
+
+
 def _start(source: str, node: Node) -> int:
     """Where the node begins, after its anchor and tag."""
     properties = _PROPERTIES.match(source, *node.span)
@@ -42,7 +46,7 @@ def column(source: str, node: Node) -> int:
     return start - source.rfind("\n", 0, start) - 1
 
 
-def typed(source: str, node: Node) -> str:
+def _typed(source: str, node: Node) -> str:
     return source[_start(source, node) : _end(source, node)]
 
 
@@ -65,7 +69,7 @@ def _in_place_of(source: str, start: int, end: int, text: str) -> str:
             position = last
     comments += _COMMENT.findall(source, position, end)
     line_start = source.rfind("\n", 0, start) + 1
-    before, newline = source[line_start:start], "\r\n" if "\r\n" in source else "\n"
+    before, newline = source[line_start:start], _newline(source)
     indent = before[: len(before) - len(before.lstrip(" "))]
     above = "".join(f"{indent}{comment}{newline}" for comment in comments)
     return source[:line_start] + above + before + text + source[end:]
@@ -80,7 +84,7 @@ def replaced_value(source: str, key: Node, node: Node, text: str) -> str:
 
 def with_lines_after(source: str, node: Node, lines: list[str], indent: int) -> str:
     """Adds lines below the node's last, which keeps its comment."""
-    newline = "\r\n" if "\r\n" in source else "\n"
+    newline = _newline(source)
     end = _end(source, node)
     rest = re.compile(r"[^\r\n]*").match(source, end)
     end = rest.end() if rest else end
@@ -92,10 +96,10 @@ def with_lines_after(source: str, node: Node, lines: list[str], indent: int) -> 
 def _ends_with_kept_lines(source: str, node: Node) -> bool:
     while last := (node.items or [value for _, value in node.pairs or ()])[-1:]:
         node = last[0]
-    return bool(re.match(r"[|>]\d?\+", typed(source, node)))
+    return bool(re.match(r"[|>]\d?\+", _typed(source, node)))
 
 
-def in_brackets(source: str, node: Node, text: str) -> str:
+def _in_brackets(source: str, node: Node, text: str) -> str:
     """Adds an item, or a 'key: value', at the end of a collection in brackets."""
     parts = [(each, each) for each in node.items or ()] or node.pairs
     if not parts:
@@ -114,12 +118,12 @@ def in_brackets(source: str, node: Node, text: str) -> str:
 def with_texts(source: str, key: Node, node: Node, texts: list[str], *, flow: bool) -> str:
     """Adds texts to a key's value: a list, a single item or nothing. `flow` is true within brackets."""
     if node.items is not None and node.flow:
-        return in_brackets(source, node, ", ".join(scalar(text, flow=True) for text in texts))
+        return _in_brackets(source, node, ", ".join(scalar(text, flow=True) for text in texts))
     lines, indent = [f"- {scalar(text)}" for text in texts], column(source, key) + 2
     if node.items:
         return with_lines_after(source, node, lines, column(source, node))
     if flow:
-        items = [typed(source, node)] * (not node.is_null) + [scalar(text, flow=True) for text in texts]
+        items = [_typed(source, node)] * (not node.is_null) + [scalar(text, flow=True) for text in texts]
         return replaced(source, node, f"[{', '.join(items)}]")
     if node.is_null:
         longer = with_lines_after(source, node, lines, indent)
@@ -129,14 +133,14 @@ def with_texts(source: str, key: Node, node: Node, texts: list[str], *, flow: bo
 
 def _as_list(source: str, key: Node, node: Node, indent: int) -> str:
     """Makes a key's single value the first item of a list below it."""
-    newline, start = "\r\n" if "\r\n" in source else "\n", _start(source, node)
+    newline, start = _newline(source), _start(source, node)
     shift = indent + 2 - column(source, node) if node.line > key.line else 2
-    value = re.sub(r"\n( *)(?=\S)", lambda at: "\n" + " " * (len(at[1]) + shift), typed(source, node))
+    value = re.sub(r"\n( *)(?=\S)", lambda at: "\n" + " " * (len(at[1]) + shift), _typed(source, node))
     return f"{source[:start].rstrip()}{newline}{' ' * indent}- {value}{source[_end(source, node) :]}"
 
 
 def with_key(source: str, mapping: Node, key: str) -> str:
     """Adds a key with no value at the end of a mapping."""
     if mapping.flow:
-        return in_brackets(source, mapping, f"{key}: null")
+        return _in_brackets(source, mapping, f"{key}: null")
     return with_lines_after(source, mapping, [f"{key}:"], column(source, mapping))

@@ -1,4 +1,4 @@
-"""A Case back to data and to a new file."""
+"""Writes a Case as the data of its file, and as a new YAML file."""
 
 import os
 import re

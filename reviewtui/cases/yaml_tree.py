@@ -1,4 +1,4 @@
-"""YAML as typed: every scalar is text, and every node knows its line."""
+"""YAML as a tree in which every scalar is text and every node knows its line, and typed values out of it."""
 
 import math
 import re
@@ -158,8 +158,6 @@ def _merged(pairs: list[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
     return own
 
 
-# Reads typed values out of a YAML tree, collecting every problem instead of stopping at one.
-
 _SECRETS = ("api_key", "apikey", "key", "token", "secret")
 _SWITCH = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
 
@@ -169,6 +167,8 @@ def key_name(text: str) -> str:
 
 
 class Fields:
+    """Reads typed values out of a tree, collecting every problem instead of stopping at one."""
+
     def __init__(self, where: str) -> None:
         self.where = where
         self.problems: list[Problem] = []
@@ -233,7 +233,7 @@ class Fields:
             self.complain(node, f"{what} must be text. Put it in quotes, or on indented lines under '|'.")
         return node.text or ""
 
-    def mind_the_hash(self, node: Node | None) -> None:
+    def warn_if_cut_by_comment(self, node: Node | None) -> None:
         """Warns if YAML cut a sentence at ' #', which is more often text than a comment."""
         last = node.pairs[-1][1] if node and node.pairs else node
         if last and last.before_hash and last.text:
@@ -242,6 +242,10 @@ class Fields:
 
     def optional_text(self, node: Node | None, what: str) -> str | None:
         return None if node is None or node.is_null else self.text(node, what)
+
+    def stripped(self, given: Mapping[str, Node], key: str) -> str:
+        """The text under an optional key, without the space around it."""
+        return (self.optional_text(given.get(key), f"'{key}'") or "").strip()
 
     def sentence(self, node: Node, what: str) -> str:
         """Text, even where YAML took an unquoted 'a: b' or '[a]' for a collection."""

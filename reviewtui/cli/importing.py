@@ -1,3 +1,5 @@
+"""`import`: stores answers from files, and asks about a table whose columns are unclear."""
+
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,27 +17,26 @@ from reviewtui.files.user_choices import note_answer_places
 from reviewtui.importers.archives import is_member
 from reviewtui.importers.batch import Batch, Options
 from reviewtui.importers.discover import IMPORTERS, read_paths
-from reviewtui.importers.intake import Intake, Report
+from reviewtui.importers.folders import STANDARD_INPUT
+from reviewtui.importers.intake import ImportReport, Intake
 from reviewtui.importers.tables.columns import NAMES
-from reviewtui.importers.tables.questions import OpenQuestionError, clipped
+from reviewtui.importers.tables.questions import OpenQuestionError, excerpt
 from reviewtui.records import Answer
 from reviewtui.text import count, listing, visible
 
-# What `import` asks and says about a table.
-
 _PREVIEW_WIDTH = 200
-_TYPED = {"--model": "The model's name", "--create-cases": "To make them, name their category"}
+_FREE_TEXT_QUESTIONS = {"--model": "The model's name", "--create-cases": "To make them, name their category"}
 
 
-def choose(question: OpenQuestionError) -> Sequence[str] | None:
+def _ask(question: OpenQuestionError) -> Sequence[str] | None:
     """Asks in the terminal. Enter alone chooses nothing, so that a guess is never taken by accident."""
     names = list(question.offers)
-    if not names and not (question.field in _TYPED and question.likeliest):
+    if not names and not (question.field in _FREE_TEXT_QUESTIONS and question.likeliest):
         return None
     say("\n".join([str(question.problem), *question.listed(numbered=True)]))
     several = question.field == "answer"
     asked = (
-        _TYPED.get(question.field)
+        _FREE_TEXT_QUESTIONS.get(question.field)
         or f"Which holds the {question.field}? Type its number" + ", or one for each model" * several
     )
     while typed := click.prompt(visible(f"{asked} (Enter stops)"), "", show_default=False, err=True).strip():
@@ -49,12 +50,7 @@ def choose(question: OpenQuestionError) -> Sequence[str] | None:
     return None
 
 
-def say_readings(batch: Batch) -> None:
-    for reading, files in batch.readings.items():
-        say(f"Read {listing(files, 3)} as {reading}")
-
-
-def preview(batch: Batch) -> list[str]:
+def _preview(batch: Batch) -> list[str]:
     """The first answer with its case, by which to see that the columns are the right ones."""
     first = next((each for each in batch.records if isinstance(each.record, Answer)), None)
     case = batch.known(first.case_id) if first else None
@@ -67,7 +63,7 @@ def preview(batch: Batch) -> list[str]:
         "answer": first.record.text,
     }
     lines = [
-        f"  {name + ':':<11}{clipped(text, _PREVIEW_WIDTH)}"
+        f"  {name + ':':<11}{excerpt(text, _PREVIEW_WIDTH)}"
         for name, text in texts.items()
         if text is not None
     ]
@@ -118,13 +114,12 @@ def importing(
     no_sandbox: bool,
 ) -> int:
     """Store answers, and run their checks. PATH is a folder of answers/<model>/<case id>.md, or a file."""
-    if absent := next(
-        (path for path in paths if not (str(path) == "-" or path.exists() or is_member(path))), None
-    ):
-        raise UserError(
-            f"{absent} does not exist.",
-            "Save each answer as answers/<model>/<case id>.md, or name another tool's results.",
-        )
+    for path in paths:
+        if not (path == STANDARD_INPUT or path.exists() or is_member(path)):
+            raise UserError(
+                f"{path} does not exist.",
+                "Save each answer as answers/<model>/<case id>.md, or name another tool's results.",
+            )
     if create_cases and not category:
         raise click.UsageError("--create-cases needs --category, so that unrelated work is never pooled.")
     if case and (len(paths) > 1 or paths[0].is_dir() or layout or prompts or columns):
@@ -132,7 +127,12 @@ def importing(
     workspace = place.workspace(may_be_new=True)
     named = _columns(columns)
     switches = {"--dry-run": dry_run, "--no-check": no_check, "--no-sandbox": no_sandbox}
-    options = Options(model, category, create_cases, id_prefix, dict(named))._replace(
+    options = Options(
+        model=model,
+        category=category,
+        create_cases=create_cases,
+        id_prefix=id_prefix,
+        columns=dict(named),
         answers=tuple(dict.fromkeys(theirs for ours, theirs in named if ours == "answer" and theirs)),
         rows=rows,
         layout=layout,
@@ -141,10 +141,11 @@ def importing(
         track=partial(tracked, "Reading"),
         command=("reviewtui", *(("-C", str(place.folder)) if place.folder else ()), "import"),
         flags=tuple(flag for flag, is_on in switches.items() if is_on),
-        ask=choose if can_ask() else None,
+        ask=_ask if can_ask() else None,
     )
     batch = read_paths(paths, workspace.cases, options, workspace.root)
-    say_readings(batch)
+    for reading, files in batch.readings.items():
+        say(f"Read {listing(files, 3)} as {reading}")
     if not batch.cases and place.root() is None:
         say_problems(batch.problems[:5])
         if any(f"\n  {options.command[0]} " in problem.message for problem in batch.problems[:5]):
@@ -158,7 +159,7 @@ def importing(
     if any(report.counts.values()) or not has_failed:
         show(_summary(report))
     if dry_run:
-        show("\n".join([*preview(batch), "Dry run: nothing was stored."]))
+        show("\n".join([*_preview(batch), "Dry run: nothing was stored."]))
     if not dry_run and not no_check:
         jobs = [job for each in report.to_check for job in jobs_for(each, each.answers.values())]
         jobs += outdated_jobs(workspace, report.to_check)
@@ -180,7 +181,7 @@ def _columns(given: tuple[str, ...]) -> list[tuple[str, str]]:
     return columns
 
 
-def _summary(report: Report) -> str:
+def _summary(report: ImportReport) -> str:
     counts = report.counts
     total = counts["new"] + counts["replaced"] + counts["unchanged"]
     by = f" by {listing(sorted(report.models))}" if report.models else ""

@@ -1,3 +1,5 @@
+"""`init`: starts a workspace."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`lint`: finds faults in the cases and the settings, and tries each check on its reference."""
+
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator
 
@@ -25,7 +27,7 @@ from reviewtui.secrets import values_in
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, one_line
 
-NO_SUITE = (
+_NO_SUITE = (
     "no check says that nothing else breaks. Add one that runs the same command without the test files."
 )
 
@@ -116,11 +118,11 @@ def _try_references(
         for checks in grouped(evidence, (check for check in evidence.case.checks if check not in unusable))
     ]
     checker = Checker(workspace, permit_for(workspace, agreed, jobs), again=True)
-    failures, warnings, ran, lists = [], [], 0, defaultdict[str, list[Baseline]](list)
+    failures, warnings, ran, baselines = [], [], 0, defaultdict[str, list[Baseline]](list)
     for job, verdicts in tracked("Checking references", checker.run(jobs), len(jobs)):
         case = job.evidence.case
-        lists[case.id] += checker.learnt(case.id)
-        red = {each.check: each.red for each in lists[case.id]}
+        baselines[case.id] += checker.learnt(case.id)
+        red = {each.check: each.red for each in baselines[case.id]}
         for check, verdict in zip(job.checks, verdicts, strict=True):
             label, output = one_line(check.label), verdict.output.removeprefix(REFERENCE_FAILS)
             left_out = [
@@ -141,7 +143,7 @@ def _try_references(
             elif left_out:
                 message = f"'{label}' leaves out what fails with the reference too: {listing(left_out, 3)}."
                 warnings.append(Problem(case.path, message, warning=True))
-    doubts = ((case.path, waiver_warning(case, lists[case.id])) for case in cases)
+    doubts = ((case.path, waiver_warning(case, baselines[case.id])) for case in cases)
     warnings += [Problem(path, doubt, warning=True) for path, doubt in doubts if doubt]
     workspace.problems += sorted(warnings, key=str)
     return failures, ran
@@ -176,7 +178,7 @@ def lint(place: Place, no_sandbox: bool, trust_commands: bool) -> int:
     sound = [case for case in workspace.cases_in(None) if not (case.repo and case.path in faulty)]
     failures, ran = _try_references(workspace, sound, unusable, agreed, not_run)
     workspace.problems += [
-        Problem(case.path, NO_SUITE, warning=True) for case in sound if case.lets_other_tests_break
+        Problem(case.path, _NO_SUITE, warning=True) for case in sound if case.lets_other_tests_break
     ]
     for problem in (*workspace.problems, *faults, *sorted(failures, key=str)):
         show(str(problem))

@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 
 from reviewtui.errors import InputError
 from reviewtui.files.atomic import naming
+from reviewtui.files.json_rows import MAX_FILE_BYTES
 from reviewtui.importers.folders import is_paperwork
-from reviewtui.importers.json_files import MAX_FILE_BYTES
 from reviewtui.sandbox.process import scratch_folder
 from reviewtui.text import MB, count, listing
 

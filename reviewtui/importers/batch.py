@@ -55,38 +55,51 @@ class Options(NamedTuple):
     ask: Callable[[Any], Sequence[str] | None] | None = None
 
 
-class Found(NamedTuple):
+class ImportedRecord(NamedTuple):
     where: str
     case_id: str
     record: Record
-    text_only: bool = False  # A file in an answer folder holds only the last reply.
-    is_file: bool = False  # It is such a file, which `run` may have written.
+    text_only: bool = False  # The source holds only the last reply, as a file in an answer folder does.
+    is_file: bool = False  # It is a file in an answer folder, which `run` may have written.
 
 
 @dataclass
 class Batch:
-    existing: Mapping[str, Case] = field(default_factory=dict)
-    options: Options = field(default_factory=Options)
+    """The cases, records and problems that one import has read, with the steps that importers share."""
+
+    existing: Mapping[str, Case]
+    options: Options
+    root: Path  # The workspace, where a case's images must be.
+    paths: Sequence[Path]  # What the user named. A batch's results look for their requests among these.
     cases: dict[str, tuple[str, Case]] = field(default_factory=dict)  # New ones, with where each was found.
-    records: list[Found] = field(default_factory=list)
+    records: list[ImportedRecord] = field(default_factory=list)
     thresholds: dict[str, Thresholds] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    read_already: set[str] = field(default_factory=set)  # Files that several others lead to.
-    # Ids whose case was reported, so that its answers are not.
+    read_already: set[str] = field(
+        default_factory=set
+    )  # Question files, which several files of answers share.
+    # Ids of faulty cases. The fault is reported once, and not again for each answer.
     refused: set[str] = field(default_factory=set)
-    root: Path = field(default_factory=Path.cwd)  # The workspace, where a case's images must be.
-    paths: Sequence[Path] = ()  # What the user named, where a file may find its other half.
-    # What was taken for what, with the files that were read so.
+    # Each description of which column was taken for what, with the tables that were read so.
     readings: dict[str, list[str]] = field(default_factory=dict)
     _warned: set[str] = field(default_factory=set)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """A block whose fault is listed, so that the other rows and files go on."""
+        """Lists an `InputError` from the block as a problem, so that the other rows and files go on."""
         try:
             yield
         except InputError as error:
             self.problems.append(error.problem)
+
+    @contextmanager
+    def using(self, options: Options) -> Iterator[None]:
+        """Other options, for one file."""
+        given, self.options = self.options, options
+        try:
+            yield
+        finally:
+            self.options = given
 
     def warn(self, where: str, message: str) -> None:
         self.problems.append(Problem(where, message, warning=True))
@@ -109,16 +122,14 @@ class Batch:
         return self._by_id.get(case_id)
 
     def case_id(self, given: object) -> str:
-        """An id as ours, in which 7, 7.0 and "7" are the same."""
+        """The source's id as a case id, in which 7, 7.0 and "7" are the same."""
         whole = isinstance(given, float) and given.is_integer()
         return self.options.id_prefix + clean_name(f"{given:.0f}" if whole else str(given))
 
     def id_for_prompt(self, case: Case) -> str:
-        """An id for a source that has none, in which equal prompts are one case."""
-        made = f"{self.options.id_prefix}{slug(case.prompt, words=4)}-{str(case.prompt_hash)[:10]}".lstrip(
-            "-"
-        )
-        return self._by_prompt.get(case.prompt_hash, made)
+        """An id for a case that has none. Equal prompts get the same id."""
+        made = f"{self.options.id_prefix}{slug(case.prompt, words=4)}-{str(case.prompt_hash)[:10]}"
+        return self._by_prompt.get(case.prompt_hash, made.lstrip("-"))
 
     def valid_case(self, where: str, data: dict[str, Any]) -> Case:
         """The case as its file would be read, since a file that is not valid blocks the whole workspace."""
@@ -144,7 +155,7 @@ class Batch:
         return ImageFinder(self.root)
 
     def add_case(self, where: str, case: Case) -> Case:
-        """The case that this one's answers belong to. An existing case is never replaced."""
+        """Adds the case, or returns the one that has its id already. That one is never replaced."""
         if (known := self.known(case.id)) is None:
             case = self.valid_case(where, case_data(case))
             if taken := next(filter(self.known, case.was), None):
@@ -189,11 +200,14 @@ class Batch:
             )
 
     def category(self, given: object, source_name: str, models: Sequence[str] = ()) -> str:
-        """The source's own, else --category, else the file's or task's name without any model's."""
+        """The source's own, else --category, else the file's or task's name without any model's name."""
         for model in models:
             source_name = _without_word(source_name, model.rpartition("/")[2])
         own = clean_name(str(given)) if isinstance(given, str | int) else ""
         return own or self.options.category or source_name.strip(" -_.") or "imported"
+
+    def add_record(self, where: str, case: Case, record: Record) -> None:
+        self.records.append(ImportedRecord(where, case.id, record))
 
     def add_answer(
         self, where: str, case: Case, answer: Answer, asked: Case | None = None, *, text_only: bool = False
@@ -212,17 +226,17 @@ class Batch:
             else:
                 self.warn_once(where, f"{other}, which has none. It is kept as the model's own.")
                 answer = replace(answer, settings={**(answer.settings or {}), "system": asked.system})
-        self.records.append(Found(where, case.id, answer, text_only))
+        self.records.append(ImportedRecord(where, case.id, answer, text_only))
         return answer.ref
 
     def add_failure(self, where: str, case: Case, model: str, repeat: int, cause: str) -> None:
         failure = Failure(ref=Ref(model, checked_repeat(where, repeat), ""), cause=one_line(cause)[:400])
-        self.records.append(Found(where, case.id, failure))
+        self.add_record(where, case, failure)
 
     def add_score(self, where: str, case: Case, ref: Ref, tool: str, passed: bool, reason: str) -> None:
         """Another tool's verdict: a judge's label, which never enters an outcome."""
         mark = Mark(ref=ref, by=tool, judge=True, criterion=OVERALL, met=passed, reason=reason[:2000])
-        self.records.append(Found(where, case.id, mark))
+        self.add_record(where, case, mark)
 
 
 def _without_word(name: str, word: str) -> str:

@@ -1,4 +1,4 @@
-"""What importers share about conversations and the notes that people attach to test cases."""
+"""What importers share: conversations as cases and answers, with their notes, tools and settings."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -11,21 +11,26 @@ from reviewtui.cases.model import Case, Check, Criterion, Tool
 from reviewtui.errors import InputError
 from reviewtui.importers.batch import make_answer
 from reviewtui.records import Answer, Message
-from reviewtui.text import digest
+from reviewtui.text import JsonObject, as_object, digest, objects
 
 # Only these are kept of a tool's configuration, which may also hold keys.
 _SETTINGS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed", "reasoning_effort")
-_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_SYSTEM_ROLES = ("system", "developer")
+ROLES = (*_SYSTEM_ROLES, "user", "assistant", "tool", "function")
 
 
 def checked_messages(where: str, messages: Sequence[Message]) -> tuple[Message, ...]:
     for number, message in enumerate(messages, 1):
         calls = message.get("tool_calls") or []
-        if message.get("role") not in _ROLES:
-            raise InputError(where, f"the 'role' of message {number} must be one of {', '.join(_ROLES)}.")
+        if message.get("role") not in ROLES:
+            raise InputError(where, f"the 'role' of message {number} must be one of {', '.join(ROLES)}.")
         if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
             raise InputError(where, f"'tool_calls' in message {number} must be a list of objects.")
     return tuple(messages)
+
+
+def tool_call(call_id: object, name: object, arguments: str) -> JsonObject:
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
 def is_chat(value: Any) -> bool:
@@ -53,18 +58,13 @@ def _prompt_text(content: Any) -> str:
 
 def asked_in(opening: Sequence[Message]) -> Case:
     """A case, still without id or category, from the messages that came before the first reply."""
-    is_system = [message.get("role") in ("system", "developer") for message in opening]
-    texts = [_prompt_text(message.get("content")) for message in opening]
-    turns = [
-        (message, text) for message, text, system in zip(opening, texts, is_system, strict=True) if not system
-    ]
-    system = "\n\n".join(text for text, is_one in zip(texts, is_system, strict=True) if is_one)
+    said = [(message.get("role"), _prompt_text(message.get("content"))) for message in opening]
+    system = "\n\n".join(text for role, text in said if role in _SYSTEM_ROLES)
+    turns = [(role, text) for role, text in said if role not in _SYSTEM_ROLES]
     if not turns:
         return Case("", "", system)
     # Example replies were given, not asked for, so they are part of the prompt.
-    prompt = (
-        turns[0][1] if len(turns) == 1 else "\n\n".join(f"{each.get('role')}: {text}" for each, text in turns)
-    )
+    prompt = turns[0][1] if len(turns) == 1 else "\n\n".join(f"{role}: {text}" for role, text in turns)
     return Case("", "", prompt, system=system or None)
 
 
@@ -78,7 +78,10 @@ def conversation_answer(
     is_path: bool = False,
     **facts: Any,
 ) -> Answer:
-    """An answer whose text is the last reply, else what was submitted, with its messages if needed."""
+    """An answer whose text is the last reply, or else `submitted`.
+
+    It keeps the messages if it has several replies, tool calls or images, or if `is_path` says so.
+    """
     kept, thoughts, replies = [], [], []
     for message in checked_messages(where, messages):
         if message["role"] == "assistant":
@@ -103,6 +106,7 @@ def conversation_answer(
 
 
 def texts_in(value: Any) -> list[str]:
+    """The texts and numbers in a value or a list, stripped, without the empty ones."""
     found = value if isinstance(value, list) else [value]
     return [text for each in found if isinstance(each, str | int | float) and (text := str(each).strip())]
 
@@ -124,8 +128,7 @@ def annotated(
 
 def tools_in(definitions: Any) -> tuple[Tool, ...]:
     """Tools as they were offered to the model. They have no command, so they cannot be run."""
-    listed = definitions if isinstance(definitions, list) else []
-    found = (each.get("function", each) for each in listed if isinstance(each, dict))
+    found = (each.get("function", each) for each in objects(definitions))
     tools = {
         each["name"]: Tool(each["name"], str(each.get("description") or ""), each.get("parameters") or {})
         for each in found
@@ -135,5 +138,5 @@ def tools_in(definitions: Any) -> tuple[Tool, ...]:
 
 
 def settings_in(configuration: Any) -> dict[str, Any] | None:
-    given = configuration if isinstance(configuration, dict) else {}
+    given = as_object(configuration)
     return {name: given[name] for name in _SETTINGS if given.get(name) is not None} or None

@@ -6,6 +6,7 @@ from pathlib import Path
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
 from reviewtui.files.bounds import require_inside
+from reviewtui.files.json_rows import MAX_FILE_BYTES, json_rows, looks_like_json
 from reviewtui.files.names import files_under
 from reviewtui.importers import (
     archives,
@@ -18,8 +19,7 @@ from reviewtui.importers import (
     tau_bench,
 )
 from reviewtui.importers.batch import Batch, Options
-from reviewtui.importers.json_files import MAX_FILE_BYTES, json_rows, looks_like_json
-from reviewtui.importers.tables import read, sheets
+from reviewtui.importers.tables import delimited, read, sheets
 from reviewtui.text import read_text
 
 # The table of importers. The first whose `recognises` takes a file's rows gets to `read` them.
@@ -39,7 +39,7 @@ _INDEXES = ("logs.json", "listing.json", "eval-set.json")
 def read_paths(
     paths: Iterable[Path], cases: Mapping[str, Case], options: Options, root: Path = Path()
 ) -> Batch:
-    batch = Batch(cases, options, root=root, paths=list(paths))
+    batch = Batch(cases, options, root, list(paths))
     require_inside(root, *batch.paths)
     for path in batch.paths:
         if options.case or path == folders.STANDARD_INPUT:
@@ -61,7 +61,7 @@ def _is_table(path: Path, batch: Batch) -> bool:
     if path.suffix.lower() != ".txt" or folders.holds_answers([path], batch):
         return False
     try:
-        return read.is_delimited(read_text(path, MAX_FILE_BYTES), batch)
+        return delimited.has_usual_header(read_text(path, MAX_FILE_BYTES), batch.options.columns)
     except InputError:
         return True  # Reading it again names the cause.
 
@@ -104,13 +104,13 @@ def _read_file(path: Path, batch: Batch) -> None:
 def _read_content(source: Path, path: Path, batch: Batch) -> None:
     """Reads the bytes of `source` as the file `path`. They differ for a file out of an archive."""
     if kind := sheets.kind_of(source, path):
-        sheets.READERS[kind](source, path, batch)
+        sheets.read(kind, source, path, batch)
         return
     text = read_text(source, MAX_FILE_BYTES, str(path))
     if not text.strip():
         raise InputError(str(path), "the file is empty.")
     if not looks_like_json(text) and path.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
-        read.read_delimited(path, text, batch)
+        read.read_objects(path, delimited.rows_in_text(path, text, batch), batch)
     elif rows := json_rows(text, str(path), batch.problems):
         reader = next((each.read for each in IMPORTERS.values() if each.recognises(rows)), read.read_objects)
         reader(path, rows, batch)

@@ -8,9 +8,9 @@ from msgspec import Struct
 from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
-from reviewtui.importers.batch import Batch, Found
+from reviewtui.files.json_rows import JsonRow, read_rows
+from reviewtui.importers.batch import Batch
 from reviewtui.importers.chats import conversation_answer, texts_in
-from reviewtui.importers.json_files import JsonRow, read_rows
 from reviewtui.records import Preference, Ref, Winner
 
 QUESTIONS, REFERENCES = "question.jsonl", "reference_answer"
@@ -61,9 +61,8 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
     # Reference answers are not a model.
     if path.absolute().parent.name == REFERENCES:
         return
-    if nearest := next(
-        (folder / QUESTIONS for folder in path.absolute().parents[:6] if (folder / QUESTIONS).is_file()), None
-    ):
+    above = (folder / QUESTIONS for folder in path.absolute().parents[:6])
+    if nearest := next(filter(Path.is_file, above), None):
         _questions(nearest, batch)
     if rows[0].has("judge") and not rows[0].has("g1_winner"):
         batch.warn(str(path), "grades from 1 to 10 say neither pass nor fail, so they are not imported.")
@@ -72,7 +71,10 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
     batch.require_one_model(str(path), {str(row.data[key]) for row in rows for key in keys if row.has(key)})
     for row in rows:
         with batch.reporting():
-            (_judgement if rows[0].has("judge") else _answers)(row, path, batch)
+            if rows[0].has("judge"):
+                _judgement(row, batch)
+            else:
+                _answers(row, path, batch)
 
 
 def _text(turn: Any) -> str:
@@ -116,9 +118,11 @@ def _reference(turns: list[Any]) -> str | None:
 
 def _case_of(row: JsonRow, question_id: object, batch: Batch) -> Case | None:
     case_id = batch.case_id(question_id)
-    if case_id not in batch.refused and batch.known(case_id) is None:
+    if case_id in batch.refused:
+        return None
+    if (case := batch.known(case_id)) is None:
         raise InputError(row.where, f"no {QUESTIONS} here or above has the question '{case_id}'.")
-    return None if case_id in batch.refused else batch.known(case_id)
+    return case
 
 
 def _answers(row: JsonRow, path: Path, batch: Batch) -> None:
@@ -135,14 +139,13 @@ def _answers(row: JsonRow, path: Path, batch: Batch) -> None:
         if len(replies) < len(asked) or set(replies) & set(_FAILED):
             batch.add_failure(row.where, case, model, repeat, "FastChat got no reply to one of the turns.")
             continue
-        turns = (
-            (("user", question), ("assistant", reply)) for question, reply in zip(asked, replies, strict=True)
-        )
-        messages = [{"role": role, "content": text} for turn in turns for role, text in turn]
+        messages = []
+        for question, reply in zip(asked, replies, strict=True):
+            messages += [{"role": "user", "content": question}, {"role": "assistant", "content": reply}]
         batch.add_answer(row.where, case, conversation_answer(row.where, model, repeat, messages))
 
 
-def _judgement(row: JsonRow, path: Path, batch: Batch) -> None:
+def _judgement(row: JsonRow, batch: Batch) -> None:
     given = row.as_a(_Judgement)
     case = _case_of(row, given.question_id, batch)
     # Only the last turn's verdict is about the whole conversation.
@@ -165,4 +168,4 @@ def _judgement(row: JsonRow, path: Path, batch: Batch) -> None:
                 winner=winners[said],
                 reason=reason or "",
             )
-            batch.records.append(Found(row.where, case.id, label))
+            batch.add_record(row.where, case, label)

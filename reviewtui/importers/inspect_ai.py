@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
+from reviewtui.files.json_rows import JsonRow, loads, rows_of_list
 from reviewtui.importers.batch import Batch
 from reviewtui.importers.chats import (
     annotated,
@@ -22,44 +22,48 @@ from reviewtui.importers.chats import (
     conversation_answer,
     settings_in,
     texts_in,
+    tool_call,
     tools_in,
 )
-from reviewtui.importers.json_files import JsonRow, items, loads
-from reviewtui.records import Message, Ref
-from reviewtui.text import MB, amount, to_json, whole_amount
+from reviewtui.records import OUT_OF_STEPS, Message, Ref
+from reviewtui.text import MB, amount, objects, to_json, whole_amount
 
-# Inspect AI's messages in OpenAI's chat form.
+if sys.version_info >= (3, 14):
+    import zipfile
 
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
+
+MAX_UNPACKED = 2000 * MB
+MAX_MEMBER = 100 * MB
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, OSError, ValueError)
 _ATTACHED = ("attachment://", "tc://")  # The second is in the first logs.
 
 
-def chat_message(message: Message, attachments: dict[str, str]) -> Message:
+def _chat_message(message: Message, attachments: dict[str, str]) -> Message:
+    """One of Inspect's messages in OpenAI's chat form."""
     names = ("role", "content", "tool_call_id", "reasoning")
-    made = {name: resolved(message[name], attachments) for name in names if message.get(name) is not None}
+    made = {name: _resolved(message[name], attachments) for name in names if message.get(name) is not None}
     if isinstance(made.get("content"), list):
         made["content"] = list(map(_part, made["content"]))
     error = message.get("error") or message.get("tool_error")
     if cause := error.get("message") if isinstance(error, dict) else error:
         made["content"] = f"Error: {cause}\n{content_text(made.get('content'))}".strip()
-    if isinstance(calls := resolved(message.get("tool_calls"), attachments), list) and calls:
+    if isinstance(calls := _resolved(message.get("tool_calls"), attachments), list) and calls:
         made["tool_calls"] = [
-            {
-                "id": call.get("id"),
-                "type": "function",
-                "function": {"name": call.get("function"), "arguments": to_json(call.get("arguments", {}))},
-            }
-            for call in calls
-            if isinstance(call, dict)
+            tool_call(call.get("id"), call.get("function"), to_json(call.get("arguments", {})))
+            for call in objects(calls)
         ]
     return made
 
 
-def resolved(value: Any, attachments: dict[str, str]) -> Any:
+def _resolved(value: Any, attachments: dict[str, str]) -> Any:
     """The value with its long texts and images, which the log keeps apart, put back in."""
     if isinstance(value, list):
-        return [resolved(each, attachments) for each in value]
+        return [_resolved(each, attachments) for each in value]
     if isinstance(value, dict):
-        return {name: resolved(each, attachments) for name, each in value.items()}
+        return {name: _resolved(each, attachments) for name, each in value.items()}
     is_attached = isinstance(value, str) and value.startswith(_ATTACHED)
     return attachments.get(value.partition("://")[2], value) if is_attached else value
 
@@ -76,33 +80,33 @@ def _part(part: Any) -> Any:
     return {"type": "text", "text": f"[{kind}]"}
 
 
-# The model calls among an Inspect AI sample's events: which are a grader's, and what the others said.
+# The model calls among a sample's events.
 
 
-class Choice(Struct):
+class _Choice(Struct):
     message: Message | None = None
     stop_reason: Any = None
 
 
-class Output(Struct):
-    choices: list[Choice] | None = None
+class _Output(Struct):
+    choices: list[_Choice] | None = None
     completion: str | None = None
     usage: dict[str, Any] | None = None
     time: Any = None
     error: Any = None
 
     @property
-    def first(self) -> Choice:
-        return self.choices[0] if self.choices else Choice()
+    def first(self) -> _Choice:
+        return self.choices[0] if self.choices else _Choice()
 
 
-class Call(Struct):
+class _Call(Struct):
     model: str = ""
     role: str | None = None
     input: list[Message] = []
     input_refs: list[tuple[int, int]] | None = None  # Ranges of the sample's pool of messages.
     tools: Any = None
-    output: Output = msgspec.field(default_factory=Output)
+    output: _Output = field(default_factory=_Output)
     error: Any = None
     pending: bool | None = None
 
@@ -111,14 +115,17 @@ class Call(Struct):
         return bool(self.output.first.message) and not (self.error or self.output.error or self.pending)
 
 
-class Calls(NamedTuple):
-    solving: list[Call]
-    grading: list[Call]
+class _Calls(NamedTuple):
+    solving: list[_Call]
+    grading: list[_Call]
 
 
-def calls_in(where: str, events: Iterable[dict[str, Any]]) -> Calls:
-    """A scorer's calls lie within its span or, in older logs, between the two ends of its step."""
-    calls, spans, is_in_step = Calls([], []), set[str](), False
+def _calls_in(where: str, events: Iterable[dict[str, Any]]) -> _Calls:
+    """The solver's calls and the graders'.
+
+    A grader's lie within a scorer's span or, in older logs, between the two ends of its step.
+    """
+    calls, spans, is_in_step = _Calls([], []), set[str](), False
     for event in events:
         kind, is_scorer = event.get("event"), event.get("type") in ("scorer", "scorers")
         if kind == "span_begin" and (is_scorer or str(event.get("parent_id")) in spans):
@@ -126,13 +133,13 @@ def calls_in(where: str, events: Iterable[dict[str, Any]]) -> Calls:
         elif kind == "step" and is_scorer:
             is_in_step = event.get("action") == "begin"
         elif kind == "model":
-            call = JsonRow(where, event).as_a(Call)
+            call = JsonRow(where, event).as_a(_Call)
             is_graders = is_in_step or str(event.get("span_id")) in spans or call.role == "grader"
             (calls.grading if is_graders else calls.solving).append(call)
     return calls
 
 
-def total_usage(calls: Iterable[Call]) -> dict[str, float]:
+def _total_usage(calls: Iterable[_Call]) -> dict[str, float]:
     total: dict[str, float] = {}
     for call in calls:
         for name, given in (call.output.usage or {}).items():
@@ -141,11 +148,11 @@ def total_usage(calls: Iterable[Call]) -> dict[str, float]:
     return total
 
 
-def conversation(calls: Iterable[Call], pool: list[Message], attachments: dict[str, str]) -> list[Message]:
-    """What each call added to the one before it, and its reply."""
+def _conversation(calls: Iterable[_Call], pool: list[Message], attachments: dict[str, str]) -> list[Message]:
+    """One conversation out of several calls: the messages that each added, and then its reply."""
 
     def gist(message: Message) -> tuple[Any, str]:
-        return message.get("role"), content_text(chat_message(message, attachments).get("content"))
+        return message.get("role"), content_text(_chat_message(message, attachments).get("content"))
 
     messages: list[Message] = []
     before: list[Message] = []
@@ -158,22 +165,22 @@ def conversation(calls: Iterable[Call], pool: list[Message], attachments: dict[s
             shared += 1
         before = [*given, {"role": "assistant", **(call.output.first.message or {})}]
         messages += before[shared:]
-    return [chat_message(each, attachments) for each in messages]
+    return [_chat_message(each, attachments) for each in messages]
 
 
-# Inspect AI's scores as its labels.
+# Scores, which become a judge's labels.
 
 _GRADES = {"c": 1, "yes": 1, "true": 1, "p": 0.5, "i": 0, "n": 0, "no": 0, "false": 0}
 
 
-class Scored(NamedTuple):
+class _Scored(NamedTuple):
     where: str
     case: Case
     ref: Ref
     scores: dict[str, dict[str, Any]]
 
 
-def add_scores(where: str, scored: list[Scored], batch: Batch) -> None:
+def _add_scores(where: str, scored: list[_Scored], batch: Batch) -> None:
     credits = [{name: _credit(score.get("value")) for name, score in each.scores.items()} for each in scored]
     given = [(name, credit) for each in credits for name, credit in each.items() if not math.isnan(credit)]
     # On a scale from 1 to 5, a 1 is no pass.
@@ -204,18 +211,7 @@ def _credit(value: Any) -> float:
     return math.inf
 
 
-# Inspect AI's logs: a zip archive (.eval), or one JSON file.
-
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError, zipfile
-
-MAX_UNPACKED = 2000 * MB
-MAX_MEMBER = 100 * MB
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, OSError, ValueError)
+# The log and its samples.
 
 
 class _Run(Struct):
@@ -244,7 +240,7 @@ class _Sample(Struct):
     epoch: int = 1
     target: Any = None
     messages: list[Message] = []
-    output: Output | None = None
+    output: _Output | None = None
     scores: dict[str, dict[str, Any]] | None = None
     score: dict[str, Any] | None = None  # In the first logs.
     metadata: dict[str, Any] | None = None
@@ -266,7 +262,7 @@ def recognises(rows: list[JsonRow]) -> bool:
 
 def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
     samples = rows[0].data.get("samples")
-    _log(rows[0], items(str(path), samples if isinstance(samples, list) else []), batch)
+    _log(rows[0], rows_of_list(str(path), samples if isinstance(samples, list) else []), batch)
 
 
 def read_archive(path: Path, batch: Batch) -> None:
@@ -303,12 +299,12 @@ def _log(top: JsonRow, samples: Iterable[JsonRow], batch: Batch) -> None:
     for row in samples:
         found = True
         with batch.reporting():
-            sample = _whole(row.as_a(_Sample))
+            sample = _up_to_date(row.as_a(_Sample))
             if sample.invalidation is not None:
                 invalidated += 1
                 continue
-            calls = calls_in(row.where, sample.events or ())
-            messages = [chat_message(each, sample.attachments) for each in sample.messages]
+            calls = _calls_in(row.where, sample.events or ())
+            messages = [_chat_message(each, sample.attachments) for each in sample.messages]
             generated = [
                 each.get("role") == "assistant" and each.get("source") != "input" for each in sample.messages
             ]
@@ -321,10 +317,10 @@ def _log(top: JsonRow, samples: Iterable[JsonRow], batch: Batch) -> None:
             if messages and not sample.error and not (sample.output and sample.output.error):
                 case, ref = _answer(row.where, header, sample, asked, messages, calls, batch)
                 scores = sample.scores or ({"score": sample.score} if sample.score else {})
-                scored.append(Scored(row.where, case, ref, resolved(scores, sample.attachments)))
+                scored.append(_Scored(row.where, case, ref, _resolved(scores, sample.attachments)))
             else:
                 unanswered.append((row.where, asked, sample.epoch, _cause(sample, calls)))
-    add_scores(top.where, scored, batch)
+    _add_scores(top.where, scored, batch)
     if invalidated:
         batch.warn(top.where, f"samples that were invalidated in Inspect are left out: {invalidated:,}.")
     # These come last, since a sample that failed early has not got its whole prompt.
@@ -337,22 +333,22 @@ def _log(top: JsonRow, samples: Iterable[JsonRow], batch: Batch) -> None:
         raise InputError(top.where, "this Inspect log holds no samples.")
 
 
-def _whole(sample: _Sample) -> _Sample:
+def _up_to_date(sample: _Sample) -> _Sample:
     """The sample in the present form, with attachments put back in all but its messages and events."""
     attachments = sample.attachments or sample.transcript.content
     return replace(
         sample,
         attachments=attachments,
         events=sample.events or sample.transcript.events,
-        **{name: resolved(getattr(sample, name), attachments) for name in ("input", "target", "metadata")},
+        **{name: _resolved(getattr(sample, name), attachments) for name in ("input", "target", "metadata")},
     )
 
 
-def _cause(sample: _Sample, calls: Calls) -> str:
+def _cause(sample: _Sample, calls: _Calls) -> str:
     error = (sample.error or {}).get("message") or (sample.output and sample.output.error)
     if not error and (others := sorted({call.model for call in calls.solving if call.has_reply})):
         return f"The sample has no reply from the run's model, only from {', '.join(others)}."
-    return content_text(resolved(error, sample.attachments)) or "The sample has no reply."
+    return content_text(_resolved(error, sample.attachments)) or "The sample has no reply."
 
 
 def _opening(asked: Case) -> list[Message]:
@@ -360,17 +356,17 @@ def _opening(asked: Case) -> list[Message]:
     return [*system, {"role": "user", "content": asked.prompt}]
 
 
-def _own(header: _Header, calls: list[Call]) -> list[Call]:
+def _by_run_model(header: _Header, calls: list[_Call]) -> list[_Call]:
     return [call for call in calls if call.model == header.eval.model]
 
 
-def _replies_elsewhere(header: _Header, sample: _Sample, calls: Calls, asked: Case) -> list[Message]:
+def _replies_elsewhere(header: _Header, sample: _Sample, calls: _Calls, asked: Case) -> list[Message]:
     """The conversation of a solver that called the model itself, and left the sample's messages alone."""
-    replied = [call for call in _own(header, calls.solving) if call.has_reply]
+    replied = [call for call in _by_run_model(header, calls.solving) if call.has_reply]
     pool = sample.events_data.messages if sample.events_data else sample.message_pool or []
-    messages = conversation(replied, pool, sample.attachments)
+    messages = _conversation(replied, pool, sample.attachments)
     # Its output is what was scored, and may be put together from several replies.
-    final = chat_message((sample.output or Output()).first.message or {}, sample.attachments)
+    final = _chat_message((sample.output or _Output()).first.message or {}, sample.attachments)
     text = content_text(final.get("content"))
     is_new = text and not (messages and text == content_text(messages[-1].get("content")))
     if is_new and (replied or not calls.solving):
@@ -378,26 +374,26 @@ def _replies_elsewhere(header: _Header, sample: _Sample, calls: Calls, asked: Ca
     return messages
 
 
-def _case(header: _Header, sample: _Sample, opening: list[Message], calls: Calls, batch: Batch) -> Case:
+def _case(header: _Header, sample: _Sample, opening: list[Message], calls: _Calls, batch: Batch) -> Case:
     tools = next((call.tools for call in calls.solving if call.tools), None)
     notes = sample.metadata or {}
     given = [{"role": "user", "content": sample.input}] if isinstance(sample.input, str) else sample.input
     case = replace(
-        asked_in(opening or [chat_message(each, sample.attachments) for each in given]),
+        asked_in(opening or [_chat_message(each, sample.attachments) for each in given]),
         id=batch.case_id(sample.id),
         category=batch.category(notes.get("category"), header.eval.task.rpartition("/")[2]),
         reference="\n".join(texts_in(sample.target)) or None,
         reference_steps=whole_amount(notes.get("reference_steps")),
-        tools=tools_in(resolved(tools, sample.attachments)),
+        tools=tools_in(_resolved(tools, sample.attachments)),
     )
     return annotated(case, notes)
 
 
-def _usage(header: _Header, sample: _Sample, calls: Calls, is_one_reply: bool) -> dict[str, Any]:
+def _usage(header: _Header, sample: _Sample, calls: _Calls, is_one_reply: bool) -> dict[str, Any]:
     """What the answer used. The sample's total for a model also counts that model's work as a grader."""
-    total, last = sample.model_usage.get(header.eval.model), (sample.output or Output()).usage
-    own = total_usage(_own(header, calls.solving))
-    if _own(header, calls.grading) or (is_one_reply and last and not calls.solving):
+    total, last = sample.model_usage.get(header.eval.model), (sample.output or _Output()).usage
+    own = _total_usage(_by_run_model(header, calls.solving))
+    if _by_run_model(header, calls.grading) or (is_one_reply and last and not calls.solving):
         return own or (last if is_one_reply else None) or {}
     return total or own or last or {}
 
@@ -408,11 +404,11 @@ def _answer(
     sample: _Sample,
     asked: Case,
     messages: list[Message],
-    calls: Calls,
+    calls: _Calls,
     batch: Batch,
 ) -> tuple[Case, Ref]:
     case = batch.add_case(where, asked)
-    output, own = sample.output or Output(), _own(header, calls.solving)
+    output, own = sample.output or _Output(), _by_run_model(header, calls.solving)
     if own and not output.choices and not output.completion:
         output = own[-1].output
     replies = [index for index, each in enumerate(messages) if each.get("role") == "assistant"]
@@ -423,7 +419,7 @@ def _answer(
     seconds = amount(output.time if is_one_reply else sample.working_time)
     if seconds and not is_one_reply:
         seconds = amount(seconds - sum(amount(call.output.time) or 0 for call in calls.grading))
-    completion = resolved(output.completion or "", sample.attachments)
+    completion = _resolved(output.completion or "", sample.attachments)
     answer = conversation_answer(
         where,
         batch.model(where, header.eval.model),
@@ -434,7 +430,7 @@ def _answer(
         # A solver may have sent other words than the sample's, and those are kept.
         is_path=asked.is_for_agents
         or (replies[0] > 0 and asked_in(messages[: replies[0]]).prompt != asked.prompt),
-        finish_reason="max_steps" if sample.limit else content_text(output.first.stop_reason) or None,
+        finish_reason=OUT_OF_STEPS if sample.limit else content_text(output.first.stop_reason) or None,
         cost=amount(usage.get("total_cost")),
         latency_ms=None if seconds is None else round(1000 * seconds, 1),
         input_tokens=None if inputs[0] is None else sum(filter(None, inputs)),

@@ -1,4 +1,4 @@
-"""Stores what an importer found, and accounts for all of it."""
+"""Stores a batch, and counts what was new, replaced or unchanged."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -15,7 +15,7 @@ from reviewtui.cases.setups import as_imported, is_outdated
 from reviewtui.cases.write import create_case_file, to_yaml
 from reviewtui.errors import Problem, did_you_mean
 from reviewtui.files.atomic import write_whole
-from reviewtui.importers.batch import Batch, Found
+from reviewtui.importers.batch import Batch, ImportedRecord
 from reviewtui.records import (
     Answer,
     CheckResult,
@@ -40,7 +40,7 @@ _CASES_AT_ONCE = 64
 
 
 @dataclass
-class Report:
+class ImportReport:
     counts: Counter[str] = field(default_factory=Counter)
     models: set[str] = field(default_factory=set)
     restored: list[str] = field(default_factory=list)
@@ -48,7 +48,7 @@ class Report:
     to_check: list[Evidence] = field(default_factory=list)
 
 
-def _lacks_reason(evidence: Evidence, label: Label, found: list[Found]) -> bool:
+def _lacks_reason(evidence: Evidence, label: Label, found: list[ImportedRecord]) -> bool:
     if not isinstance(label, Overrule) or label.reason or not label.stands:
         return False
     # An export brings the results with it, and its overrules had whatever reason they needed.
@@ -65,13 +65,13 @@ def _says_the_same(evidence: Evidence, held: Label, label: Label) -> bool:
 
 
 def _is_same_reply(stored: Answer, new: Answer) -> bool:
-    """Whether only the reading of a reply differs. One that was stored with its reasoning keeps its marks."""
+    """Whether both are one reply, even if the stored text still holds its reasoning. Its marks then stay."""
     is_split_anew = bool(new.reasoning) and split_reasoning(stored.text) == (new.text, new.reasoning)
     return stored.ref == new.ref or (is_split_anew and not stored.messages and not new.messages)
 
 
 def _names_todays_wording(evidence: Evidence, answer: Answer) -> bool:
-    """Only such a source renews a stale text, since an old file says nothing of the prompt."""
+    """Whether the answer says that it is to today's prompt. Only such a one makes a stale answer current."""
     return bool(answer.prompt_hash) and not evidence.is_reworded(answer)
 
 
@@ -87,13 +87,15 @@ def _without_copied_note(label: Label, labels: dict[Hashable, Label]) -> Label:
 class Intake:
     def __init__(self, workspace: Workspace, batch: Batch, *, dry_run: bool) -> None:
         self.workspace, self.batch, self.dry_run = workspace, batch, dry_run
-        self.report = Report(problems=list(batch.problems))
+        self.report = ImportReport(problems=list(batch.problems))
         # By model, since one file of a judge's verdicts can hold thousands about absent answers.
         self._unattached: dict[str, list[Problem]] = defaultdict(list)
         self._waiting: dict[tuple[str, ...], list[Record]] = {}
 
-    def run(self, track: Callable[[list[str]], Iterable[str]] = iter) -> Report:
-        by_case: dict[str, list[Found]] = defaultdict(list, {case_id: [] for case_id in self.batch.cases})
+    def run(self, track: Callable[[list[str]], Iterable[str]] = iter) -> ImportReport:
+        by_case: dict[str, list[ImportedRecord]] = defaultdict(
+            list, {case_id: [] for case_id in self.batch.cases}
+        )
         news = [found for found in self.batch.records if not self._is_own_copy(found)]
         if copies := len(self.batch.records) - len(news):
             self.report.counts.update(copies=copies, unchanged=copies)
@@ -103,20 +105,18 @@ class Intake:
         self.report.restored = self.workspace.store.restore(models, dry_run=self.dry_run)
         cases = self._cases(by_case)
         for case_id in track(list(cases)):
-            self._take(cases[case_id], by_case[case_id])
+            self._take_case(cases[case_id], by_case[case_id])
             if len(self._waiting) >= _CASES_AT_ONCE:
                 self._store_waiting()
         self._store_waiting()
         for first, *others in self._unattached.values():
-            more = f" {count(len(others), 'more label')} about this model had no answer either." * bool(
-                others
-            )
-            self.report.problems.append(Problem(first.where, first.message + more))
+            more = f" {count(len(others), 'more label')} about this model had no answer either."
+            self.report.problems.append(Problem(first.where, first.message + more * bool(others)))
         self._take_thresholds()
         return self.report
 
-    def _is_own_copy(self, found: Found) -> bool:
-        """Whether a file is as `run` wrote it. It would undo a rename, a forget or a newer answer."""
+    def _is_own_copy(self, found: ImportedRecord) -> bool:
+        """Whether a file is as `run` wrote it. Importing it could undo a rename or a newer answer."""
         answer, case = found.record, self.workspace.cases.get(found.case_id)
         if not (found.is_file and case and isinstance(answer, Answer)) or self.batch.options.model:
             return False
@@ -135,7 +135,7 @@ class Intake:
             known, found = {name: case for case in workspace.cases.values() for name in case.ids}, {}
             for case_id in ids:
                 if case_id not in known:
-                    found[case_id] = self._made(new[case_id][1])
+                    found[case_id] = self._create_case(new[case_id][1])
                 elif case_id in new and known[case_id].prompt_hash != new[case_id][1].prompt_hash:
                     message = f"the id '{case_id}' has just been given to another prompt, so it is left out."
                     self.report.problems.append(Problem(new[case_id][0], message))
@@ -143,7 +143,7 @@ class Intake:
                     found[case_id] = known[case_id]
         return found
 
-    def _made(self, case: Case) -> Case:
+    def _create_case(self, case: Case) -> Case:
         self.report.counts["cases"] += 1
         if not self.dry_run:
             # Noted before the case exists, so that no crash leaves a command that looks like the user's own.
@@ -152,12 +152,12 @@ class Intake:
             self.workspace.cases[case.id] = case
         return case
 
-    def _take(self, case: Case, found: list[Found]) -> None:
+    def _take_case(self, case: Case, found: list[ImportedRecord]) -> None:
         has_labels = any(isinstance(item.record, Label | Receipt) for item in found)
         evidence = self.workspace.evidence(case, WITH_RECEIPTS if has_labels else ("answers", "checks"))
         fresh = []
         # Each record counts at once, so that a label finds the answer that came with it.
-        for record in self._news(evidence, found):
+        for record in self._new_records(evidence, found):
             fresh.append(record)
             evidence.add([record])
         if not self.dry_run:
@@ -165,7 +165,7 @@ class Intake:
         if not case.retired:
             self.report.to_check.append(evidence)
 
-    def _news(self, evidence: Evidence, found: list[Found]) -> Iterator[Record]:
+    def _new_records(self, evidence: Evidence, found: list[ImportedRecord]) -> Iterator[Record]:
         stored_as: dict[Ref, Ref] = {}
         for item in self._last_answers(found):
             answer = item.record
@@ -207,8 +207,8 @@ class Intake:
             self.report.counts["relabelled" if held else "labels"] += 1
             yield _without_copied_note(label, labels)
 
-    def _last_answers(self, found: list[Found]) -> Iterable[Found]:
-        last: dict[Slot, tuple[Ref, Found]] = {}
+    def _last_answers(self, found: list[ImportedRecord]) -> Iterable[ImportedRecord]:
+        last: dict[Slot, tuple[Ref, ImportedRecord]] = {}
         for item in found:
             if isinstance(item.record, Answer):
                 ref = item.record.ref
@@ -231,14 +231,12 @@ class Intake:
         if copied and not (renews and evidence.is_reworded(copied)):
             answer = copied
         if current and evidence.is_reworded(current) != evidence.is_reworded(answer) and answer.prompt_hash:
-            is_news = renews
+            is_new = renews
         elif answer is copied and is_outdated(answer, setup):
-            is_news = False  # An old file says nothing of today's model.
+            is_new = False  # An old file says nothing of today's model.
         else:
-            is_news = not (current and _is_same_reply(current, answer)) or bool(
-                evidence.rival_texts(slot)[1:]
-            )
-        if not is_news:
+            is_new = not (current and _is_same_reply(current, answer)) or bool(evidence.rival_texts(slot)[1:])
+        if not is_new:
             self.report.counts.update(["unchanged", *["stale"] * (slot in evidence.stale)])
             return
         self.report.counts["replaced" if current else "new"] += 1
@@ -276,7 +274,7 @@ class Intake:
         return label
 
     def _take_thresholds(self) -> None:
-        """Writes the records' pass marks as settings, only where there are none to disturb."""
+        """Writes the records' pass marks to reviewtui.yaml, but only if there is no such file yet."""
         given, path = self.batch.thresholds, self.workspace.root / FILE_NAME
         own = self.workspace.settings.thresholds
         wanted = {name: msgspec.to_builtins(each) for name, each in given.items() if each != own(name)}

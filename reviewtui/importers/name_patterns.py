@@ -1,4 +1,4 @@
-"""A pattern of file names, such as {case}/{model}.md, and what a name means under it."""
+"""Patterns of file names, such as {case}/{model}.md: reads names by one, or suggests one for a folder."""
 
 import re
 import shlex
@@ -12,10 +12,15 @@ from reviewtui.errors import Problem, UserError
 from reviewtui.importers.batch import Options
 
 FIELDS = ("case", "model", "category", "repeat")
-Reading = dict[str, str]
+MODEL_FAMILY = re.compile(
+    r"(chat)?gpt|claude|sonnet|opus|haiku|gemini|gemma|(meta-|code)?llama|mi[sx]tral|qwen|deepseek|grok|kimi"
+    r"|glm|openai|anthropic|phi-?\d|o[134](-|$)|model[-_ ]?([a-z]|\d+)$",
+    re.IGNORECASE,
+)
+NameParts = dict[str, str]  # What a name gives for each of the pattern's fields.
 
 
-class Pattern:
+class NamePattern:
     def __init__(self, text: str, flag: str = "--layout") -> None:
         self.text = text.replace("\\", "/").removeprefix("./")
         pieces = re.split(r"\{([^{}]*)\}", self.text)
@@ -33,14 +38,14 @@ class Pattern:
             return "names a part twice"
         return "" if all(self._fixed[1:-1]) else "needs a sign between each two parts"
 
-    def readings(self, name: str) -> list[Reading]:
+    def readings(self, name: str) -> list[NameParts]:
         """Every way in which the name fits: a_b_c fits {case}_{model} in two."""
         start, end = self._fixed[0], self._fixed[-1]
         if not name.startswith(start) or not name.lower().endswith(end.lower()):
             return []
         return list(self._splits(name[len(start) : len(name) - len(end)], 0))
 
-    def _splits(self, rest: str, index: int) -> Iterator[Reading]:
+    def _splits(self, rest: str, index: int) -> Iterator[NameParts]:
         field, sign = self.fields[index], self._fixed[index + 1]
         is_last = index == len(self.fields) - 1
         for end in [len(rest)] if is_last else [at for at in range(len(rest)) if rest.startswith(sign, at)]:
@@ -50,7 +55,7 @@ class Pattern:
             for later in [{}] if is_last else self._splits(rest[end + len(sign) :], index + 1):
                 yield {field: value, **later}
 
-    def read_all(self, names: Iterable[str], ids: Container[str]) -> dict[str, list[Reading]]:
+    def read_all(self, names: Iterable[str], ids: Container[str]) -> dict[str, list[NameParts]]:
         """The readings of each name that fits, without those that the ids or the other names rule out."""
         found = {name: readings for name in names if (readings := self.readings(name))}
         for name, readings in found.items():
@@ -59,11 +64,11 @@ class Pattern:
             part for each in found.values() for part in {part for one in each for part in one.items()}
         )
 
-        def support(reading: Reading) -> list[int]:
+        def support(reading: NameParts) -> list[int]:
             return [shared[part] for part in reading.items()]
 
         for name, readings in found.items():
-            # A reading wins only if each of its parts is in as many other names as any rival's.
+            # A reading wins only if each of its parts is in as many names as that part of any other reading.
             best = list(map(max, zip(*map(support, readings), strict=True)))
             found[name] = [each for each in readings if support(each) == best] or readings
         return found
@@ -77,8 +82,8 @@ _CASE = re.compile(r"(q|case|task|question|problem|prompt)[-_ ]?\d+", re.IGNOREC
 _NO_MODEL = re.compile(r"answers|outputs?|responses|results|replies|completions|flat|data", re.IGNORECASE)
 
 
-def advise(root: Path, files: list[Path], ids: Container[str], options: Options) -> Problem | None:
-    """What to say of files of which none is named for a case. Only a warning lets the import go on."""
+def suggest_layout(root: Path, files: list[Path], ids: Container[str], options: Options) -> Problem | None:
+    """Suggests a --layout where no file is named for a case. Only a warning lets the import go on."""
     if not files or options.layout:
         return None
     suffix = Counter(path.suffix for path in files).most_common(1)[0][0]
@@ -105,16 +110,16 @@ def advise(root: Path, files: list[Path], ids: Container[str], options: Options)
     return Problem(str(root), f"nothing was read: {reading}. If so, run:\n  {command}{otherwise}")
 
 
-def _candidates(suffix: str) -> Iterator[Pattern]:
+def _candidates(suffix: str) -> Iterator[NamePattern]:
     for sign in _SIGNS:
-        yield Pattern(f"{{case}}{sign}{{model}}{suffix}")
+        yield NamePattern(f"{{case}}{sign}{{model}}{suffix}")
         if sign != "/":
-            yield Pattern(f"{{model}}{sign}{{case}}{suffix}")
-    yield Pattern(f"{{category}}/{{case}}/{{model}}{suffix}")
+            yield NamePattern(f"{{model}}{sign}{{case}}{suffix}")
+    yield NamePattern(f"{{category}}/{{case}}/{{model}}{suffix}")
 
 
 def _strength(
-    root: Path, pattern: Pattern, pairs: list[tuple[str, str]], ids: Container[str], options: Options
+    root: Path, pattern: NamePattern, pairs: list[tuple[str, str]], ids: Container[str], options: Options
 ) -> int:
     """How strongly the names speak for the pattern: 0 not at all, 1 only by their shape."""
     cases, parts = {case for case, _ in pairs}, {model for _, model in pairs}
@@ -143,7 +148,7 @@ def _strength(
 
 
 def _command(
-    root: Path, pattern: Pattern, pairs: list[tuple[str, str]], ids: Container[str], options: Options
+    root: Path, pattern: NamePattern, pairs: list[tuple[str, str]], ids: Container[str], options: Options
 ) -> str:
     words = [shlex.join([*options.command, str(root)]), "--layout", f'"{pattern.text}"']
     prompts = {case: name for case, name in pairs if name.lower() in PROMPT_NAMES}
@@ -155,10 +160,3 @@ def _command(
     if options.category or creates:
         words += ["--category", shlex.quote(options.category or root.resolve().name)]
     return " ".join([*words, *options.flags])
-
-
-MODEL_FAMILY = re.compile(
-    r"(chat)?gpt|claude|sonnet|opus|haiku|gemini|gemma|(meta-|code)?llama|mi[sx]tral|qwen|deepseek|grok|kimi"
-    r"|glm|openai|anthropic|phi-?\d|o[134](-|$)|model[-_ ]?([a-z]|\d+)$",
-    re.IGNORECASE,
-)

@@ -13,49 +13,53 @@ from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import clean_name, name_fault
 from reviewtui.errors import InputError
-from reviewtui.importers.batch import Batch, Found, make_answer
+from reviewtui.files.json_rows import JsonRow, loads, rows_of_list
+from reviewtui.importers.batch import Batch, make_answer
 from reviewtui.importers.chats import annotated, asked_in, is_chat, settings_in, texts_in
-from reviewtui.importers.json_files import JsonRow, items, loads
 from reviewtui.records import Note, Ref
-from reviewtui.text import amount, digest, whole_amount
+from reviewtui.text import amount, as_object, digest, objects, whole_amount
 
-# The parts of a promptfoo result that are read.
+_GIVEN_OUTPUT = "providerOutput"  # The model's name for a text that the test itself holds.
+_RUBRICS = ("llm-rubric", "g-eval", "model-graded-closedqa")
+_REFERENCES = ("equals", "factuality", "model-graded-factuality", "similar")
+_REFERENCE_NAMES = ("reference", "expected", "expected_output")
+_PROMPT_NAMES = ("prompt", "question", "query", "input", "message")
+_PROVIDER_ERROR = 2
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
-GIVEN_OUTPUT = "providerOutput"  # The model's name for a text that the test itself holds.
 
-
-class Assertion(Struct):
+class _Assertion(Struct):
     type: str = ""
     value: Any = None
     config: dict[str, Any] | None = None
-    inner: "list[Assertion] | None" = field(name="assert", default=None)
+    inner: "list[_Assertion] | None" = field(name="assert", default=None)
 
 
-class Grading(Struct, rename="camel"):
+class _Grading(Struct, rename="camel"):
     passed: bool = field(name="pass", default=False)
     reason: str | None = None
     comment: str | None = None
-    assertion: Assertion | None = None
-    component_results: "list[Grading] | None" = None
+    assertion: _Assertion | None = None
+    component_results: "list[_Grading] | None" = None
     metadata: dict[str, Any] | None = None
 
-    def parts(self) -> Iterator["Grading"]:
+    def parts(self) -> Iterator["_Grading"]:
         """This grade, and those within it at any depth."""
         yield self
         for each in self.component_results or ():
             yield from each.parts()
 
 
-class Test(Struct):
+class _Test(Struct):
     description: str | None = None
     vars: dict[str, Any] | None = None
     provider: Any = None
     provider_output: Any = field(name="providerOutput", default=None)
     metadata: dict[str, Any] | None = None
-    assertions: list[Assertion] | None = field(name="assert", default=None)
+    assertions: list[_Assertion] | None = field(name="assert", default=None)
 
 
-class Response(Struct, rename="camel"):
+class _Response(Struct, rename="camel"):
     output: Any = None
     error: Any = None
     cached: bool | None = None
@@ -64,13 +68,13 @@ class Response(Struct, rename="camel"):
     token_usage: dict[str, Any] | None = None
 
 
-class Result(Struct, rename="camel"):
+class _Result(Struct, rename="camel"):
     provider: dict[str, Any] | str
     prompt: dict[str, Any]
-    response: Response | None = None
-    test_case: Test | None = None
+    response: _Response | None = None
+    test_case: _Test | None = None
     vars: dict[str, Any] | None = None
-    grading_result: Grading | None = None
+    grading_result: _Grading | None = None
     error: Any = None
     failure_reason: int | None = None
     cost: Any = None
@@ -88,15 +92,15 @@ class Result(Struct, rename="camel"):
         return self.vars or (self.test_case and self.test_case.vars) or {}
 
     @property
-    def grades(self) -> list[Grading]:
+    def grades(self) -> list[_Grading]:
         return list(self.grading_result.parts()) if self.grading_result else []
 
     @property
-    def stand_in(self) -> str | None:
-        """What answered in place of the column's provider, which the result names all the same."""
-        test = self.test_case or Test()
+    def other_answerer(self) -> str | None:
+        """The test's own provider or given output, if that answered in place of the column's provider."""
+        test = self.test_case or _Test()
         if test.provider_output:
-            return GIVEN_OUTPUT
+            return _GIVEN_OUTPUT
         if not test.provider:
             return None
         name = _name(test.provider) or "the test's provider"
@@ -112,19 +116,9 @@ def _name(provider: Any) -> str:
     return str(provider)
 
 
-# promptfoo's results, as JSON or JSON Lines.
-
-_RUBRICS = ("llm-rubric", "g-eval", "model-graded-closedqa")
-_REFERENCES = ("equals", "factuality", "model-graded-factuality", "similar")
-_REFERENCE_NAMES = ("reference", "expected", "expected_output")
-_PROMPT_NAMES = ("prompt", "question", "query", "input", "message")
-_PROVIDER_ERROR = 2
-_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-
-
-class _Entry(NamedTuple):
+class _ResultRow(NamedTuple):
     where: str
-    result: Result
+    result: _Result
     case: Case
 
 
@@ -132,7 +126,7 @@ def _results(rows: list[JsonRow]) -> list[JsonRow] | None:
     data = rows[0].data
     for _ in range(2):
         data = data.get("results", data) if isinstance(data, dict) else data
-    found = items(rows[0].where, data) if isinstance(data, list) else rows
+    found = rows_of_list(rows[0].where, data) if isinstance(data, list) else rows
     is_theirs = rows[0].has("evalId", "results") or any(
         row.has("provider", "prompt", "success") and isinstance(row.data["prompt"], dict)
         for row in found[:10]
@@ -149,15 +143,17 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
     results = []
     for row in _results(rows) or ():
         with batch.reporting():
-            results.append((row.where, row.as_a(Result)))
+            results.append((row.where, row.as_a(_Result)))
     rendered, entries = _rendered([result for _, result in results]), []
     for where, result in results:
         with batch.reporting():
-            entries.append(_Entry(where, result, _case(result, rendered, path, batch)))
+            entries.append(_ResultRow(where, result, _case(result, rendered, path, batch)))
     if not entries:
         raise InputError(str(path), "these promptfoo results hold no answer.")
-    names = _model_names([entry.result for entry in entries if not entry.result.stand_in])
-    batch.require_one_model(str(path), set(names.values()) or {str(each.result.stand_in) for each in entries})
+    names = _model_names([entry.result for entry in entries if not entry.result.other_answerer])
+    batch.require_one_model(
+        str(path), set(names.values()) or {str(each.result.other_answerer) for each in entries}
+    )
     wordings = defaultdict(set)
     for entry in entries:
         wordings[entry.case.id].add(entry.case.prompt_hash)
@@ -169,20 +165,24 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
         with batch.reporting():
             case_id = _case_id(asked, len(wordings[asked.id]) > 1, batch)
             case = batch.add_case(where, replace(asked, id=case_id))
-            if result.stand_in == GIVEN_OUTPUT:
+            if result.other_answerer == _GIVEN_OUTPUT:
                 # Every column and repeat holds the same text.
-                if (given := (case.id, digest((result.response or Response()).output))) in given_outputs:
+                if (given := (case.id, digest((result.response or _Response()).output))) in given_outputs:
                     continue
                 given_outputs.add(given)
             model = _model(where, result, names, batch)
             repeats[case.id, model] = repeat = max(repeats[case.id, model], result.repeat_index) + 1
             _answer(
-                _Entry(where, result, case), asked, Ref(model, repeat, ""), _settings(config, result), batch
+                _ResultRow(where, result, case),
+                asked,
+                Ref(model, repeat, ""),
+                _settings(config, result),
+                batch,
             )
 
 
-def _model(where: str, result: Result, names: dict[tuple[str, int], str], batch: Batch) -> str:
-    if not (name := result.stand_in):
+def _model(where: str, result: _Result, names: dict[tuple[str, int], str], batch: Batch) -> str:
+    if not (name := result.other_answerer):
         return batch.model(where, names[result.provider_name, result.prompt_idx])
     if fault := name_fault(name):
         raise InputError(where, f"the name of the test's own provider {fault}.")
@@ -204,14 +204,14 @@ def _case_id(asked: Case, has_other_wordings: bool, batch: Batch) -> str:
     return marked if has_other_wordings or batch.known(marked) else asked.id
 
 
-def _assertions(result: Result) -> list[Assertion]:
+def _assertions(result: _Result) -> list[_Assertion]:
     """A test's assertions. Older results have no test, but their grades name what was asserted."""
     graded = (result.grading_result.component_results or []) if result.grading_result else []
     listed = result.test_case.assertions if result.test_case else [each.assertion for each in graded]
     return [each for outer in listed or () if outer for each in outer.inner or [outer]]
 
 
-def _rendered(results: list[Result]) -> dict[str, str]:
+def _rendered(results: list[_Result]) -> dict[str, str]:
     """Assertions' values as promptfoo filled them in. A failed request has none, so results share them."""
     return {
         digest([grade.assertion.value, result.variables]): text
@@ -224,14 +224,14 @@ def _rendered(results: list[Result]) -> dict[str, str]:
 
 
 def _filled(value: Any, variables: dict[str, Any], rendered: dict[str, str]) -> str:
-    """An assertion's value as it was used. Older results lack that, and so a file's content."""
+    """An assertion's value with its variables filled in. Empty for a file that older results only name."""
     if rendered and (text := rendered.get(digest([value, variables]))) is not None:
         return text.strip()
     text = _VARIABLE.sub(lambda found: content_text(variables.get(found[1], found[0])), content_text(value))
     return "" if text.startswith("file://") else text.strip()
 
 
-def _prompt(result: Result) -> str:
+def _prompt(result: _Result) -> str:
     """What was sent or, where a provider made its own prompt, the variables that it was given."""
     raw = content_text(result.prompt.get("raw"))
     if raw.strip() not in ("", "[prompt stripped]"):
@@ -246,8 +246,8 @@ def _prompt(result: Result) -> str:
     return "\n".join(f"{name}: {text}" for name, text in given.items()) or raw
 
 
-def _model_names(results: list[Result]) -> dict[tuple[str, int], str]:
-    """By provider and column. A provider listed twice with no label is two models."""
+def _model_names(results: list[_Result]) -> dict[tuple[str, int], str]:
+    """The models' names, by provider and column. A provider listed twice with no label is two models."""
     columns: dict[tuple[str, str], list[int]] = defaultdict(list)
     for name, index, label in sorted(
         {(each.provider_name, each.prompt_idx, str(each.prompt.get("label"))) for each in results}
@@ -260,8 +260,8 @@ def _model_names(results: list[Result]) -> dict[tuple[str, int], str]:
     }
 
 
-def _case(result: Result, rendered: dict[str, str], path: Path, batch: Batch) -> Case:
-    test = result.test_case or Test()
+def _case(result: _Result, rendered: dict[str, str], path: Path, batch: Batch) -> Case:
+    test = result.test_case or _Test()
     variables, raw = result.variables, _prompt(result)
     notes, assertions = {**variables, **(test.metadata or {})}, _assertions(result)
     try:
@@ -285,19 +285,18 @@ def _case(result: Result, rendered: dict[str, str], path: Path, batch: Batch) ->
     return annotated(case, test.metadata or {}, filter(None, rubrics), commands)
 
 
-def _settings(config: Any, result: Result) -> dict[str, Any] | None:
-    if result.stand_in and (test := result.test_case):
+def _settings(config: Any, result: _Result) -> dict[str, Any] | None:
+    if result.other_answerer and (test := result.test_case):
         is_configured = isinstance(test.provider, dict) and not test.provider_output
         return settings_in(test.provider.get("config")) if is_configured else None
-    providers = config.get("providers") if isinstance(config, dict) else None
-    listed = [each for each in providers if isinstance(each, dict)] if isinstance(providers, list) else []
+    listed = objects(as_object(config).get("providers"))
     own = [each for each in listed if (each.get("label") or each.get("id")) == result.provider_name]
     return settings_in(own[0].get("config")) if len(own) == 1 else None
 
 
-def _answer(entry: _Entry, asked: Case, slot: Ref, settings: dict[str, Any] | None, batch: Batch) -> None:
+def _answer(entry: _ResultRow, asked: Case, slot: Ref, settings: dict[str, Any] | None, batch: Batch) -> None:
     where, result, case = entry
-    response = result.response or Response()
+    response = result.response or _Response()
     # The result's own `error` is also set by a failed assertion, so it alone says nothing.
     if response.output is None or (
         not response.output and (response.error or result.failure_reason == _PROVIDER_ERROR)
@@ -324,7 +323,9 @@ def _answer(entry: _Entry, asked: Case, slot: Ref, settings: dict[str, Any] | No
         finish_reason=response.finish_reason,
         # It writes a cost of 0 where it knows no price, and a cached reply took no time.
         cost=amount(response.cost) or amount(result.cost) or None,
-        latency_ms=None if response.cached or result.stand_in == GIVEN_OUTPUT else amount(result.latency_ms),
+        latency_ms=None
+        if response.cached or result.other_answerer == _GIVEN_OUTPUT
+        else amount(result.latency_ms),
         input_tokens=whole_amount(usage.get("prompt")) or None,
         output_tokens=whole_amount(usage.get("completion")) or None,
         settings=settings,
@@ -340,9 +341,7 @@ def _answer(entry: _Entry, asked: Case, slot: Ref, settings: dict[str, Any] | No
             batch.add_score(
                 where, case, ref, "promptfoo", passed, "; ".join(each.reason or "" for each in automatic)
             )
-        # A person's rating, but of no criterion of ours and by nobody named.
+        # A rating from the viewer names no criterion and no person, so it becomes a note and not a mark.
         for each in rated:
-            text = (
-                f"Rated {'pass' if each.passed else 'fail'}. {each.comment or grading.comment or ''}".strip()
-            )
-            batch.records.append(Found(where, case.id, Note(ref=ref, by="promptfoo's viewer", text=text)))
+            text = f"Rated {'pass' if each.passed else 'fail'}. {each.comment or grading.comment or ''}"
+            batch.add_record(where, case, Note(ref=ref, by="promptfoo's viewer", text=text.strip()))

@@ -11,14 +11,13 @@ from reviewtui.cases.model import Case
 from reviewtui.cases.parse import clean_name, name_fault
 from reviewtui.cases.settings import Thresholds
 from reviewtui.cases.setups import OUTDATED
+from reviewtui.checks.verdict import Verdict
 from reviewtui.errors import InputError, did_you_mean
-from reviewtui.importers.batch import Batch, Found, checked_repeat, make_answer
+from reviewtui.files.json_rows import JsonRow
+from reviewtui.importers.batch import Batch, checked_repeat, make_answer
 from reviewtui.importers.chats import checked_messages, texts_in
-from reviewtui.importers.json_files import JsonRow
 from reviewtui.records import (
-    Cause,
     CheckResult,
-    CheckStatus,
     Confabulation,
     Failure,
     Hedge,
@@ -28,62 +27,18 @@ from reviewtui.records import (
     Note,
     Overrule,
     Preference,
-    Reading,
     Receipt,
     Ref,
     Reveal,
-    Tests,
     answer_hash,
     hash_for_wording,
 )
 from reviewtui.store.evidence import without_waiver
 from reviewtui.text import JsonObject, listing, one_line
 
-# Reads an overrule, which names its check where the store keeps that check's hash.
-
-
-class _Given(Struct):
-    check: str | int | float
-    passed: bool | None
-    reason: str | None = None
-    definition: str | None = None
-
-
-def overrule_fields(row: JsonRow, case: Case) -> JsonObject:
-    """The fields that an overrule has as a record, bound to one check of the case as it is now."""
-    given = row.as_a(_Given)
-    reason = (given.reason or "").strip()
-    if row.data.get("judge") is not None:
-        raise InputError(row.where, "only a 'reviewer' (a person) can overrule a check.")
-    return {"check": _hash(row.where, given, case), "passed": given.passed, "reason": reason}
-
-
-def _hash(where: str, given: _Given, case: Case) -> str:
-    names = {case.check_hash(check): one_line(check.label).strip() for check in case.checks}
-    name = one_line(str(given.check)).strip()
-    named = [each for each in names if names[each] == name]
-    if not named:
-        known = listing([f"'{each}'" for each in names.values()]) if names else "none"
-        hint = did_you_mean(name, names.values()) or f" Its checks: {known}."
-        raise InputError(where, f"the case '{case.id}' has no check '{name}'.{hint}")
-    if given.definition and given.definition not in named:
-        raise InputError(
-            where,
-            f"the check '{name}' has changed since it was overruled, so the overrule is left out. "
-            "Without its 'definition', it applies to the check as it is now.",
-        )
-    if named[1:] and not given.definition:
-        raise InputError(
-            where, f"several checks are named '{name}'. Give the 'definition' of one: {', '.join(named)}."
-        )
-    return given.definition or named[0]
-
-
-# Our own records, as `export --format jsonl` writes them or a script does.
-
-Name = str | int | float
-Amount = Annotated[float, Meta(ge=0, le=1e15)]
-Count = Annotated[int, Meta(ge=0, le=10**15)]
+_Name = str | int | float
+_Amount = Annotated[float, Meta(ge=0, le=1e15)]
+_Count = Annotated[int, Meta(ge=0, le=10**15)]
 _LABELS: dict[str, type[Label]] = {
     "mark": Mark,
     "preference": Preference,
@@ -96,35 +51,32 @@ _LABELS: dict[str, type[Label]] = {
 TYPES = ("category", "case", "answer", "failure", *_LABELS, "receipt")
 
 
-class _Place(Struct):
-    case: Name
+class _Subject(Struct):
+    """The case and the answers that a record is about, and who gave it."""
+
+    case: _Name
     repeat: int | None = None
-    model: Name | None = None
+    model: _Name | None = None
     hash: str | None = None
-    first: Name | None = None
-    second: Name | None = None
+    first: _Name | None = None
+    second: _Name | None = None
     first_hash: str | None = None
     second_hash: str | None = None
-    reviewer: Name | None = None
-    judge: Name | None = None
+    reviewer: _Name | None = None
+    judge: _Name | None = None
 
 
-class _Check(Struct):
-    status: CheckStatus
-    output: str = ""
-    exit_code: int | None = None
-    blocks: tuple[int, ...] = ()
-    why: str = ""
-    cause: Cause | None = None
-    tests: Tests | None = None
-    messages: dict[str, str] = {}
+class _Check(Verdict, frozen=True):
     waived: tuple[str, ...] = ()
-    rests_on_tests: bool = False
-    readings: tuple[Reading, ...] = ()
-    edit: str = ""
-    basis: str = ""
     grader: int = 1
     definition: str = ""
+
+
+class _Overrule(Struct):
+    check: str | int | float
+    passed: bool | None
+    reason: str | None = None
+    definition: str | None = None
 
 
 class _Answer(Struct):
@@ -134,18 +86,19 @@ class _Answer(Struct):
     reasoning: str | None = None
     prompt_hash: str | None = None
     finish_reason: str | None = None
-    cost: Amount | None = None
-    latency_ms: Amount | None = None
-    first_token_ms: Amount | None = None
-    input_tokens: Count | None = None
-    output_tokens: Count | None = None
+    cost: _Amount | None = None
+    latency_ms: _Amount | None = None
+    first_token_ms: _Amount | None = None
+    input_tokens: _Count | None = None
+    output_tokens: _Count | None = None
     settings: dict[str, Any] | None = None
     served_by: str | None = None
     ran_at: str | None = None
     setup: str | None = None
-    time_limit: Amount | None = None
+    time_limit: _Amount | None = None
 
 
+_ALWAYS_ALLOWED = ("type", "name", "outcome", "score", "suspects")
 _SHAPES: dict[str, type[Struct]] = {"category": Thresholds, "answer": _Answer, "failure": Failure, **_LABELS}
 
 
@@ -184,15 +137,7 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
 def _warn_of_unknown_keys(row: JsonRow, kind: str, batch: Batch) -> None:
     """Warns of a record's unknown keys. A case's are checked as its file's are."""
     if shape := _SHAPES.get(kind):
-        known = {
-            "type",
-            "name",
-            "outcome",
-            "score",
-            "suspects",
-            *_Place.__struct_fields__,
-            *shape.__struct_fields__,
-        }
+        known = {*_ALWAYS_ALLOWED, *_Subject.__struct_fields__, *shape.__struct_fields__}
         known |= {"definition"} if kind == "overrule" else set()
         for key in sorted(row.data.keys() - known):
             batch.warn_once(
@@ -222,47 +167,50 @@ def _category(row: JsonRow, batch: Batch) -> None:
 
 
 def _about_a_case(row: JsonRow, kind: str, batch: Batch) -> None:
-    place = row.as_a(_Place)
-    case_id = batch.case_id(place.case)
+    subject = row.as_a(_Subject)
+    case_id = batch.case_id(subject.case)
     if case_id in batch.refused:
         return
     if (case := batch.known(case_id)) is None:
         raise InputError(row.where, f"no case has the id '{case_id}'. Add a record of type 'case' for it.")
-    repeat = checked_repeat(row.where, 1 if place.repeat is None else place.repeat)
+    repeat = checked_repeat(row.where, 1 if subject.repeat is None else subject.repeat)
 
-    def ref(model: Name | None, text_hash: str | None) -> Ref:
+    def ref(model: _Name | None, text_hash: str | None) -> Ref:
         """The answer that a record means: with no hash, the current text."""
         return Ref(batch.model(row.where, model), repeat, text_hash or "")
 
     if kind == "answer":
-        _answer(row, case, ref(place.model, place.hash), batch)
+        _answer(row, case, ref(subject.model, subject.hash), batch)
         return
     if kind == "failure":
         batch.add_failure(
-            row.where, case, ref(place.model, "").model, repeat, str(row.data.get("cause") or "No answer.")
+            row.where, case, ref(subject.model, "").model, repeat, str(row.data.get("cause") or "No answer.")
         )
         return
-    by = clean_name(str(place.reviewer if place.judge is None else place.judge))
-    if (place.reviewer is None) == (place.judge is None) or name_fault(by):
+    by = clean_name(str(subject.reviewer if subject.judge is None else subject.judge))
+    if (subject.reviewer is None) == (subject.judge is None) or name_fault(by):
         raise InputError(row.where, "name either its 'reviewer' (a person) or its 'judge' (a model).")
     fields = {
         name: value for name, value in row.data.items() if value is not None or name in ("met", "winner")
     }
-    judge = by if kind == "receipt" else place.judge is not None
+    judge = by if kind == "receipt" else subject.judge is not None
     fields |= {"type": kind, "n": 0, "at": "", "by": by, "judge": judge}
-    if kind == "preference" or place.second is not None:
-        if len({clean_name(str(each)) for each in (place.first, place.second) if each is not None}) < 2:
+    if kind == "preference" or subject.second is not None:
+        if len({clean_name(str(each)) for each in (subject.first, subject.second) if each is not None}) < 2:
             raise InputError(row.where, "'first' and 'second' must name two different models.")
-        fields |= {"ref": ref(place.first, place.first_hash), "second": ref(place.second, place.second_hash)}
+        fields |= {
+            "ref": ref(subject.first, subject.first_hash),
+            "second": ref(subject.second, subject.second_hash),
+        }
     else:
-        fields["ref"] = ref(place.model, place.hash)
+        fields["ref"] = ref(subject.model, subject.hash)
     for word in {"criterion", "winner"} & fields.keys():
         fields[word] = fields[word].strip() if isinstance(fields[word], str) else fields[word]
     if kind == "overrule":
-        fields |= overrule_fields(row, case)
+        fields |= _overrule_fields(row, case)
     whole = JsonRow(row.where, fields)
     record = whole.as_a(Receipt) if kind == "receipt" else whole.as_a(_LABELS[kind])
-    batch.records.append(Found(row.where, case.id, record))
+    batch.add_record(row.where, case, record)
 
 
 def _answer(row: JsonRow, case: Case, ref: Ref, batch: Batch) -> None:
@@ -289,4 +237,35 @@ def _answer(row: JsonRow, case: Case, ref: Ref, batch: Batch) -> None:
         if check.definition and check.status != "not_run":
             result: dict[str, Any] = asdict(check) | {"command": commands.get(check.definition, "")}
             taken = CheckResult(ref=ref, check=result.pop("definition"), **result)
-            batch.records.append(Found(row.where, case.id, without_waiver(taken)))
+            batch.add_record(row.where, case, without_waiver(taken))
+
+
+def _overrule_fields(row: JsonRow, case: Case) -> JsonObject:
+    """The fields that an overrule has as a record, bound to one check of the case as it is now."""
+    given = row.as_a(_Overrule)
+    reason = (given.reason or "").strip()
+    if row.data.get("judge") is not None:
+        raise InputError(row.where, "only a 'reviewer' (a person) can overrule a check.")
+    return {"check": _check_hash(row.where, given, case), "passed": given.passed, "reason": reason}
+
+
+def _check_hash(where: str, given: _Overrule, case: Case) -> str:
+    """The hash of the check that an overrule names, since the store knows a check only by its hash."""
+    names = {case.check_hash(check): one_line(check.label).strip() for check in case.checks}
+    name = one_line(str(given.check)).strip()
+    named = [each for each in names if names[each] == name]
+    if not named:
+        known = listing([f"'{each}'" for each in names.values()]) if names else "none"
+        hint = did_you_mean(name, names.values()) or f" Its checks: {known}."
+        raise InputError(where, f"the case '{case.id}' has no check '{name}'.{hint}")
+    if given.definition and given.definition not in named:
+        raise InputError(
+            where,
+            f"the check '{name}' has changed since it was overruled, so the overrule is left out. "
+            "Without its 'definition', it applies to the check as it is now.",
+        )
+    if named[1:] and not given.definition:
+        raise InputError(
+            where, f"several checks are named '{name}'. Give the 'definition' of one: {', '.join(named)}."
+        )
+    return given.definition or named[0]

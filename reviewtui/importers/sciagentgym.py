@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Case
+from reviewtui.files.json_rows import JsonRow
 from reviewtui.importers.batch import Batch
 from reviewtui.importers.chats import conversation_answer, tools_in
-from reviewtui.importers.json_files import JsonRow
 from reviewtui.records import Message
 
 

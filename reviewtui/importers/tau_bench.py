@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
+from reviewtui.files.json_rows import JsonRow, loads
 from reviewtui.importers.batch import Batch
-from reviewtui.importers.chats import asked_in, conversation_answer
-from reviewtui.importers.json_files import JsonRow, loads
-from reviewtui.records import Message
+from reviewtui.importers.chats import asked_in, conversation_answer, tool_call
+from reviewtui.records import OUT_OF_STEPS, Message
 from reviewtui.text import to_json
 
 _RESULT = "API output: "
@@ -71,7 +70,7 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
                     where, case, model, trial.trial + 1, str(trial.info.error or "The trial is empty.")
                 )
                 continue
-            ending = "max_steps" if trial.info.reward_info is None else None
+            ending = OUT_OF_STEPS if trial.info.reward_info is None else None
             answer = conversation_answer(
                 where, model, trial.trial + 1, _with_calls(trial.traj), is_path=True, finish_reason=ending
             )
@@ -91,11 +90,8 @@ def _with_calls(messages: list[Message]) -> list[Message]:
             thought, _, action = content_text(made[-1].get("content")).rpartition("Action:")
             with suppress(InputError):
                 call = JsonRow("", loads(action, "")).as_a(_Call)
-                call_id, function = (
-                    f"call-{len(made)}",
-                    {"name": call.name, "arguments": to_json(call.arguments)},
-                )
-                calls = [{"id": call_id, "type": "function", "function": function}]
+                call_id = f"call-{len(made)}"
+                calls = [tool_call(call_id, call.name, to_json(call.arguments))]
                 made[-1] = {**made[-1], "content": thought.strip(), "tool_calls": calls}
                 message = {"role": "tool", "tool_call_id": call_id, "content": said.removeprefix(_RESULT)}
         made.append(message)
@@ -110,6 +106,8 @@ def _case(case_id: str, task: _Task, trial: _Trial, path: Path, batch: Batch) ->
     actions = [action for action in task.actions if action.name != "respond"]
     steps = [f"{number}. `{each.name}` {to_json(each.kwargs)}" for number, each in enumerate(actions, 1)]
     said = [f"\nThe replies must give: {', '.join(task.outputs)}"] if task.outputs else []
-    case = Case(case_id, batch.category(None, domain), task.instruction, system=system)
     reference = "\n".join([*(steps or ["No tool call is needed."]), *said])
-    return replace(case, reference=reference, reference_steps=len(actions))
+    category = batch.category(None, domain)
+    return Case(
+        case_id, category, task.instruction, system, reference=reference, reference_steps=len(actions)
+    )

@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from reviewtui.capture.chats.history import MAX_TURNS, ChatHistory, zstd
+from reviewtui.capture.chats.files import zstd
+from reviewtui.capture.chats.history import MAX_TURNS, ChatHistory
 from reviewtui.store.workspace import Workspace
 from tests.capture.chat_logs import chatgpt, claude_code, codex_event, codex_item, lines, llm, talk
 from tests.support import run, write
@@ -123,7 +124,7 @@ def test_a_list_is_read_in_pieces_of_any_size_and_up_to_its_cut(tmp_path, monkey
     for indent in (None, 2):
         whole = json.dumps([llm(text, "r", text) for text in texts], indent=indent, ensure_ascii=False)
         for size in (7, 100, 1000):
-            monkeypatch.setattr("reviewtui.capture.chats.history._CHUNK", size)
+            monkeypatch.setattr("reviewtui.files.json_rows._CHUNK", size)
             assert set(found(write(tmp_path / "a", whole))) == {(text,) for text in texts}
             history = ChatHistory(write(tmp_path / "a", whole[:-20]))
             assert len(history.prompts) == 19 and "item 20" in history.problems[0].where

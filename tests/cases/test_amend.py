@@ -72,10 +72,11 @@ def test_any_run_of_changes_keeps_the_comments_and_can_be_undone(tmp_path, sourc
     saved = ("\ufeff" + source.replace("\n", "\r\n") if windows else source).encode()
     path, lot = write(tmp_path / "cases" / "c.yaml", saved), random.Random(source + str(windows))
     kept = [each.strip() for each in comments(path)]
+    original = load(tmp_path)
     for _ in range(8):
-        done = []
+        done, case = [], original
         for text in lot.sample(TEXTS, 4):
-            case, hold = load(tmp_path), lot.random() < 0.6
+            hold = lot.random() < 0.6
             old = lot.choice([None, *(each.text for each in case.criteria)])
             wanted = [text if each.text == old else each.text for each in case.criteria] + [text] * (not old)
             done.append(
@@ -84,9 +85,9 @@ def test_any_run_of_changes_keeps_the_comments_and_can_be_undone(tmp_path, sourc
                 else amend.added(tmp_path, case, text)
             )
             amend.write(done[-1:])
-            criteria = load(tmp_path).criteria
-            assert [each.text for each in criteria] == wanted
-            assert (old in criteria[wanted.index(text)].was) == bool(old and hold)
+            case = load(tmp_path)
+            assert [each.text for each in case.criteria] == wanted
+            assert (old in case.criteria[wanted.index(text)].was) == bool(old and hold)
             assert [each.strip() for each in comments(path)] == kept
             assert not (windows and "\n" in source and re.search(rb"(?<!\r)\n", path.read_bytes()))
         amend.write([each.reversed() for each in reversed(done)])

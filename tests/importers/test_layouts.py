@@ -100,15 +100,19 @@ def test_a_faulty_layout_is_refused(tmp_path, layout):
 
 
 def test_one_answer_comes_from_standard_input(tmp_path):
-    def pipe(data, *options):
-        command = [*PROGRAM, "import", "-", "--model", "m", *options]
-        env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
-        return subprocess.run(command, cwd=tmp_path, input=data, env=env, capture_output=True)
+    command = ("import", "-", "--model", "m")
+
+    def refusal(text, *options, expect):
+        return run(tmp_path, *command, *options, stdin=text, expect=expect).stderr
 
     add_case(tmp_path, "fruit")
-    assert pipe("\ufeffPear é\r\n{}".encode(), "--case", "fruit").returncode == 0
-    assert b"empty" in pipe(b"\n", "--case", "fruit").stderr
-    assert b"not UTF-8" in pipe(b"\xff", "--case", "fruit").stderr
-    assert b"Did you mean 'fruit'" in pipe(b"x", "--case", "friut").stderr
-    assert b"--case" in pipe(b"x").stderr
+    run(tmp_path, *command, "--case", "fruit", stdin="\ufeffPear é\r\n{}")
+    assert "empty" in refusal("\n", "--case", "fruit", expect=1)
+    assert "Did you mean 'fruit'" in refusal("x", "--case", "friut", expect=2)
+    assert "--case" in refusal("x", expect=2)
+    env = os.environ | {"PYTHONPATH": str(REPOSITORY)}
+    piped = subprocess.run(
+        [*PROGRAM, *command, "--case", "fruit"], cwd=tmp_path, input=b"\xff", env=env, capture_output=True
+    )
+    assert b"not UTF-8" in piped.stderr
     assert stored(tmp_path) == {("fruit", "m", 1): "Pear é\n{}"}

@@ -28,7 +28,7 @@ def _is_one_model(prompt: Prompt) -> bool:
 
 
 def remarks_on(prompt: Prompt) -> list[str]:
-    """Where the draft or its answer is less than the chat was."""
+    """Sentences on what the draft or its answer lacks, compared with the chat."""
     remarks = []
     if prompt.lacks:
         remarks.append(f"The chat had {', '.join(sorted(prompt.lacks))}, which this case lacks.")
@@ -63,8 +63,8 @@ def _answer(prompt: Prompt, case: Case) -> Answer:
     )
 
 
-def _whole(text: str) -> str:
-    """The text as a case file holds it, without half characters."""
+def _encodable(text: str) -> str:
+    """The text as a case file holds it, without lone surrogates."""
     return text.encode("utf-8", "replace").decode()
 
 
@@ -73,6 +73,8 @@ def _key_of(case: Case) -> str:
 
 
 class Drafts:
+    """Makes cases of prompts, and knows the prompts that have one already."""
+
     def __init__(self, workspace: Workspace, category: str, criteria: tuple[str, ...]) -> None:
         self._workspace, self._category = workspace, category
         self._by_eye = tuple(map(Criterion, criteria or (DEFAULT_CRITERION,)))
@@ -86,13 +88,13 @@ class Drafts:
 
     def _case(self, prompt: Prompt) -> Case:
         turns = prompt.turns
-        first, *later = (_whole(turn.prompt) for turn in turns)
+        first, *later = (_encodable(turn.prompt) for turn in turns)
         case_id = clean_name(f"{slug(prompt.turn.prompt) or 'chat'}-{prompt.key[:_ID_END]}")
-        system = _whole(turns[0].system) if turns[0].system.strip() else None
+        system = _encodable(turns[0].system) if turns[0].system.strip() else None
         return Case(case_id, self._category, first, system, tuple(later), by_eye=self._by_eye)
 
     def create(self, prompt: Prompt) -> Path | None:
-        """None if another capture has just made it."""
+        """Writes the prompt's case file. None if another capture has just made it."""
         case = self._case(prompt)
         if (
             prompt.size > MAX_CASE_BYTES // 20

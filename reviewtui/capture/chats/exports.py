@@ -8,20 +8,20 @@ from reviewtui.capture.chats.turns import (
     ATTACHMENTS,
     CONTEXT,
     TOOLS,
-    Reader,
-    Turn,
+    ChatReader,
+    ChatTurn,
     parts_of,
+    parts_text,
     path_to,
-    text_of,
 )
 from reviewtui.records import unless_whole
 from reviewtui.text import JsonObject
 
-# The page draws a source or a name in place of these.
+# Citation markers, which ChatGPT's page shows as a source or a name.
 _MARKER = re.compile("\ue200[^\ue200\ue201]*\ue201|【\\d[\\d:]*†[^【】]*】|[\ue203\ue204\ue206]")
 
 
-class ChatGpt(Reader):
+class ChatGpt(ChatReader):
     NAME = "ChatGPT"
 
     @staticmethod
@@ -37,11 +37,8 @@ class ChatGpt(Reader):
         chosen = row.get("default_model_slug")
         model, has_context = chosen if chosen and chosen != "auto" else "chatgpt", False
         for message in filter(None, (nodes[key].get("message") for key in path_to(leaf, parents))):
-            role, content, facts = (
-                message["author"]["role"],
-                message["content"],
-                message.get("metadata") or {},
-            )
+            role, content = message["author"]["role"], message["content"]
+            facts = message.get("metadata") or {}
             is_text = content.get("content_type", "text") in ("text", "multimodal_text")
             parts = [each for each in content.get("parts") or () if each]
             texts = [each if isinstance(each, str) else each.get("text") for each in parts]
@@ -54,21 +51,21 @@ class ChatGpt(Reader):
                 continue
             elif role == "user":
                 at = message.get("create_time") or row.get("create_time")
-                turn = self.begin(where, text, at, self.last, str(model))
+                turn = self.add_turn(where, text, at, self.last, str(model))
                 is_attached = bool(facts.get("attachments")) or not all(texts)
                 turn.lacks.update([ATTACHMENTS] * is_attached, [CONTEXT] * has_context)
             elif role == "assistant" and self.last:
                 self._reply(self.last, text, facts)
 
-    def _reply(self, turn: Turn, text: str, facts: JsonObject) -> None:
+    def _reply(self, turn: ChatTurn, text: str, facts: JsonObject) -> None:
         shown = {each.get("matched_text"): each.get("alt") for each in facts.get("content_references") or ()}
-        turn.hear(_MARKER.sub(lambda marker: shown.get(marker[0]) or "", text), facts.get("model_slug"))
+        turn.add_reply(_MARKER.sub(lambda marker: shown.get(marker[0]) or "", text), facts.get("model_slug"))
         ending = (facts.get("finish_details") or {}).get("type")
         turn.is_finished = ending != "interrupted"
         turn.finish_reason = unless_whole(ending)
 
 
-class ClaudeAi(Reader):
+class ClaudeAi(ChatReader):
     NAME = "Claude.ai"
 
     @staticmethod
@@ -87,7 +84,7 @@ class ClaudeAi(Reader):
             parts = parts_of(message.get("content") or message.get("text"))
             if message["sender"] == "human":
                 if not any(part.get("type") == "tool_result" for part in parts):
-                    self._ask(where, message, text_of(parts) or message.get("text") or "")
+                    self._ask(where, message, parts_text(parts) or message.get("text") or "")
             elif self.last:
                 if before.get("sender") != "human":
                     # A second reply in a row is a retry.
@@ -101,19 +98,19 @@ class ClaudeAi(Reader):
             f"{each.get('file_name') or 'Pasted'}:\n\n{fence(each['extracted_content'])}" for each in read
         )
         prompt = "\n\n".join(filter(None, [text, *files]))
-        turn = self.begin(where, prompt, message.get("created_at"), self.last, "claude.ai")
+        turn = self.add_turn(where, prompt, message.get("created_at"), self.last, "claude.ai")
         names = {
             each if isinstance(each, str) else each.get("file_name") for each in message.get("files") or ()
         }
         if len(read) < len(attached) or names - {each.get("file_name") for each in read}:
             turn.lacks.add(ATTACHMENTS)
 
-    def _reply(self, turn: Turn, parts: list[JsonObject]) -> None:
+    def _reply(self, turn: ChatTurn, parts: list[JsonObject]) -> None:
         for part in parts:
-            turn.hear(text_of([part]))
+            turn.add_reply(parts_text([part]))
             if part.get("type") == "tool_use":
                 given = part.get("input") or {}
                 if part.get("name") == "artifacts" and given.get("content"):
-                    turn.hear(fence(given["content"], given.get("language") or ""))
+                    turn.add_reply(fence(given["content"], given.get("language") or ""))
                 else:
                     turn.lacks.add(TOOLS)

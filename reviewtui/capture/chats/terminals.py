@@ -9,10 +9,10 @@ from reviewtui.capture.chats.turns import (
     CONTEXT,
     TOOLS,
     UNREAD,
-    Reader,
-    Turn,
+    ChatReader,
+    ChatTurn,
     parts_of,
-    text_of,
+    parts_text,
 )
 from reviewtui.records import unless_whole
 from reviewtui.text import JsonObject, as_object
@@ -52,14 +52,14 @@ def _is_in_tags(text: str) -> bool:
     return bool(re.match(r"\s*<\w", text)) and text.rstrip().endswith(">")
 
 
-class _Agent(Reader):
-    def miss(self, where: str) -> None:
+class _Agent(ChatReader):
+    def note_unread(self, where: str) -> None:
         # The line may have been a prompt, and what follows the reply to that.
-        self.begin(where, "", None, self.last, "").lacks.add(UNREAD)
+        self.add_turn(where, "", None, self.last, "").lacks.add(UNREAD)
 
-    def ask(self, where: str, text: str, at: object, before: Turn | None, model: str) -> Turn:
+    def add_typed(self, where: str, text: str, at: object, before: ChatTurn | None, model: str) -> ChatTurn:
         is_command = bool(_COMMAND.match(text))
-        turn = self.begin(where, "" if is_command else text, at, before, model)
+        turn = self.add_turn(where, "" if is_command else text, at, before, model)
         if is_command and text.lstrip().startswith(("<bash-", "<user_shell")):
             turn.lacks.add(COMMANDS)
         return turn
@@ -70,7 +70,7 @@ class ClaudeCode(_Agent):
 
     def __init__(self) -> None:
         super().__init__()
-        self._turn_of: dict[str, Turn | None] = {}
+        self._turn_of: dict[str, ChatTurn | None] = {}
         self._session, self._is_linked = None, False
 
     @staticmethod
@@ -88,7 +88,7 @@ class ClaudeCode(_Agent):
         elif row.get("sessionId") != self._session or (self._is_linked and not parent and kind == "user"):
             self.last = None
             if parent:
-                self.miss(where)
+                self.note_unread(where)
         self._session = row.get("sessionId")
         if kind == "user" and not (row.get("isMeta") or row.get("isCompactSummary")):
             self._user(where, row)
@@ -104,7 +104,7 @@ class ClaudeCode(_Agent):
 
     def _user(self, where: str, row: JsonObject) -> None:
         parts = parts_of(row["message"]["content"])
-        kinds, whole = {part.get("type") for part in parts}, text_of(parts)
+        kinds, whole = {part.get("type") for part in parts}, parts_text(parts)
         text, is_attached = _typed(whole), bool(kinds & {"image", "document"})
         if text.startswith("[Request interrupted by user"):
             if self.last:
@@ -113,15 +113,17 @@ class ClaudeCode(_Agent):
             self.last = None
         elif "tool_result" not in kinds and (text or is_attached):
             is_sent = ((row.get("origin") or {}).get("kind") or "human") not in _TYPED_ORIGINS
-            turn = self.ask(where, "" if is_sent else text, row.get("timestamp"), self.last, "claude-code")
+            turn = self.add_typed(
+                where, "" if is_sent else text, row.get("timestamp"), self.last, "claude-code"
+            )
             turn.lacks.update([ATTACHMENTS] * is_attached, [CONTEXT] * ("<ide_" in whole))
 
-    def _assistant(self, turn: Turn, row: JsonObject) -> None:
+    def _assistant(self, turn: ChatTurn, row: JsonObject) -> None:
         message = row["message"]
         if row.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return
         for part in parts_of(message["content"]):
-            turn.hear(text_of([part]), message.get("model"))
+            turn.add_reply(parts_text([part]), message.get("model"))
             if str(part.get("type")).endswith("tool_use"):
                 turn.lacks.add(TOOLS)
                 turn.is_finished = False
@@ -129,15 +131,15 @@ class ClaudeCode(_Agent):
 
 
 class Codex(_Agent):
-    """A rollout tells each message twice: as an event, and as the model saw it. An old one has no events."""
+    """Codex logs each message twice: as an event, and as an item that the model saw. Old logs lack events."""
 
     NAME = "Codex CLI"
 
     def __init__(self) -> None:
         super().__init__()
         self._model, self._started, self._source = "codex", None, ""
-        self._of_events: set[Turn] = set()
-        self._of_items: set[Turn] = set()
+        self._of_events: set[ChatTurn] = set()
+        self._of_items: set[ChatTurn] = set()
 
     @staticmethod
     def recognises(row: JsonObject) -> bool:
@@ -159,7 +161,7 @@ class Codex(_Agent):
             self._completed(where, item["item"])
         elif kind == "message" and item.get("role") == "user":
             parts = parts_of(item["content"])
-            texts = (_typed(text_of([part])) for part in parts)
+            texts = (_typed(parts_text([part])) for part in parts)
             text = "\n\n".join(each for each in texts if each and not re.match(r"</?image\b[^>]*>$", each))
             self._user(where, text, any(part.get("type") == "input_image" for part in parts), self._of_items)
         elif kind == "thread_rolled_back":
@@ -169,7 +171,7 @@ class Codex(_Agent):
             self._reply(self.last, kind, item)
 
     def _completed(self, where: str, item: JsonObject) -> None:
-        """The events of newer versions."""
+        """Reads an `item_completed` event, which is how newer versions log a message."""
         if item.get("type") not in ("UserMessage", "AgentMessage"):
             return
         parts = parts_of(item["content"])
@@ -179,44 +181,38 @@ class Codex(_Agent):
         elif self.last:
             self._reply(self.last, "agent_message", {"message": text})
 
-    def _user(self, where: str, whole: str, is_attached: bool, told: set[Turn]) -> None:
+    def _user(self, where: str, whole: str, is_attached: bool, seen_as: set[ChatTurn]) -> None:
         text = _typed(whole)
         if text.startswith("# Context from my IDE setup"):
             text = text.rpartition("## My request for Codex:")[2]
         if not (text or is_attached):
             return
-        if (
-            told is self._of_items
-            and self.last
-            and self.last.prompt
-            and _is_in_tags(text)
-            and not self.last.replies
-        ):
-            # Such as a skill, which the program sends after the prompt that names it.
-            self.last.lacks.add(CONTEXT)
-            return
         turn = self.last
-        is_open = turn and not turn.replies and TOOLS not in turn.lacks and turn not in told
+        if seen_as is self._of_items and turn and turn.prompt and _is_in_tags(text) and not turn.replies:
+            # Such as a skill, which the program sends after the prompt that names it.
+            turn.lacks.add(CONTEXT)
+            return
+        is_open = turn and not turn.replies and TOOLS not in turn.lacks and turn not in seen_as
         if turn and is_open and turn in self._of_events:
-            told.add(turn)
+            seen_as.add(turn)
             return
         if turn and is_open and turn in self._of_items:
             # The event has the words as they were typed.
             self.last, turn.prompt = turn.before, ""
-        turn = self.ask(where, text, self._started, self.last, self._model)
+        turn = self.add_typed(where, text, self._started, self.last, self._model)
         turn.lacks.update([ATTACHMENTS] * is_attached, [CONTEXT] * whole.startswith("# Context from my IDE"))
-        told.add(turn)
+        seen_as.add(turn)
 
-    def _reply(self, turn: Turn, kind: str, item: JsonObject) -> None:
+    def _reply(self, turn: ChatTurn, kind: str, item: JsonObject) -> None:
         if kind == "agent_message" or (kind == "message" and item.get("role") == "assistant"):
-            text = item["message"] if kind == "agent_message" else text_of(parts_of(item["content"]))
+            text = item["message"] if kind == "agent_message" else parts_text(parts_of(item["content"]))
             if turn.replies[-1:] != [text]:
-                turn.hear(text, self._model)
+                turn.add_reply(text, self._model)
         elif kind.endswith("_call") or kind == "turn_aborted":
             turn.lacks.update([TOOLS] * kind.endswith("_call"))
             turn.is_finished = False
 
-    def finish(self) -> list[Turn]:
+    def finish(self) -> list[ChatTurn]:
         if "subagent" in self._source:
             return []
         for turn in self._of_items - self._of_events:
@@ -225,12 +221,12 @@ class Codex(_Agent):
         return self.turns
 
 
-class Llm(Reader):
+class Llm(ChatReader):
     NAME = "llm"
 
     def __init__(self) -> None:
         super().__init__()
-        self._conversations: dict[str, list[Turn]] = {}
+        self._conversations: dict[str, list[ChatTurn]] = {}
 
     @staticmethod
     def recognises(row: JsonObject) -> bool:
@@ -240,19 +236,19 @@ class Llm(Reader):
         turns = self._conversations.setdefault(row["conversation_id"] or where, [])
         prompt = _with_fragments(row["prompt"], row.get("prompt_fragments"))
         if prompt or not (turns and row.get("tool_results")):
-            turns.append(self.begin(where, prompt, row["datetime_utc"], None, str(row.get("model") or "llm")))
+            turns.append(
+                self.add_turn(where, prompt, row["datetime_utc"], None, str(row.get("model") or "llm"))
+            )
             turns[-1].system = _with_fragments(row.get("system"), row.get("system_fragments"))
-        turn, raw = turns[-1], row.get("response_json")
-        turn.hear(row["response"] or "")
+        turn, raw = turns[-1], as_object(row.get("response_json"))
+        turn.add_reply(row["response"] or "")
         turn.is_finished = not row.get("tool_calls")
-        turn.finish_reason = unless_whole(
-            as_object(raw).get("finish_reason") or as_object(raw).get("stop_reason")
-        )
+        turn.finish_reason = unless_whole(raw.get("finish_reason") or raw.get("stop_reason"))
         for field, lack in (("tool_calls", TOOLS), ("attachments", ATTACHMENTS), ("schema_json", CONTEXT)):
             turn.lacks.update([lack] * bool(row.get(field)))
 
-    def finish(self) -> list[Turn]:
-        # A search lists the rows by how well they match.
+    def finish(self) -> list[ChatTurn]:
+        # The rows may be out of order: a search in `llm logs` lists them by how well they match.
         for turns in self._conversations.values():
             turns.sort(key=lambda turn: turn.at)
             for before, turn in pairwise(turns):

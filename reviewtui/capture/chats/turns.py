@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from reviewtui.text import JsonObject
 
-# What the model had, and a case cannot bring.
+# What the model saw in the chat, and a case cannot hold. These go in a turn's `lacks`.
 TOOLS = "tool use"
 ATTACHMENTS = "attachments"
 COMMANDS = "command output"
@@ -16,11 +16,11 @@ CONTEXT = "added context"
 UNREAD = "unread lines"
 
 
-class Turn(Struct, eq=False):
+class ChatTurn(Struct, eq=False):
     where: str
     prompt: str  # Empty where the user typed none, as for a slash command.
     at: float
-    before: "Turn | None"
+    before: "ChatTurn | None"
     model: str
     system: str = ""
     replies: list[str] = []
@@ -33,21 +33,21 @@ class Turn(Struct, eq=False):
     def reply(self) -> str:
         return "\n\n".join(self.replies)
 
-    def hear(self, text: str, model: object = None) -> None:
+    def add_reply(self, text: str, model: object = None) -> None:
         if text.strip():
             self.replies.append(text)
             self.is_finished = True
             self.model = model if isinstance(model, str) and model else self.model
 
 
-class Reader:
+class ChatReader:
     """Makes the turns of one file, row by row. It keeps no tool's output."""
 
     NAME = ""
 
     def __init__(self) -> None:
-        self.turns: list[Turn] = []
-        self.last: Turn | None = None
+        self.turns: list[ChatTurn] = []
+        self.last: ChatTurn | None = None
 
     @staticmethod
     def recognises(row: JsonObject) -> bool:
@@ -56,20 +56,20 @@ class Reader:
     def read(self, where: str, row: JsonObject) -> None:
         raise NotImplementedError
 
-    def miss(self, where: str) -> None:
-        """Hears of a row that could not be read."""
+    def note_unread(self, where: str) -> None:
+        """Called for each row that could not be read."""
 
-    def finish(self) -> list[Turn]:
+    def finish(self) -> list[ChatTurn]:
         return self.turns
 
-    def begin(self, where: str, prompt: str, at: object, before: Turn | None, model: str) -> Turn:
+    def add_turn(self, where: str, prompt: str, at: object, before: ChatTurn | None, model: str) -> ChatTurn:
         prompt = prompt.replace("\r\n", "\n").strip("\n") if prompt.strip() else ""
-        self.last = Turn(where, prompt, seconds(at) or (before.at if before else 0), before, model)
+        self.last = ChatTurn(where, prompt, _seconds(at) or (before.at if before else 0), before, model)
         self.turns.append(self.last)
         return self.last
 
 
-def seconds(value: object) -> float:
+def _seconds(value: object) -> float:
     """A time as seconds since 1970, or 0 if it is none."""
     if isinstance(value, str):
         try:
@@ -83,11 +83,12 @@ def seconds(value: object) -> float:
 
 
 def parts_of(content: Any) -> list[JsonObject]:
+    """A message's content as a list of typed parts."""
     parts = content if isinstance(content, list) else [content or ""]
     return [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts if part]
 
 
-def text_of(parts: list[JsonObject]) -> str:
+def parts_text(parts: list[JsonObject]) -> str:
     kinds = ("text", "input_text", "output_text")
     return "\n\n".join(part["text"] for part in parts if part.get("type") in kinds and part.get("text"))
 

@@ -9,18 +9,19 @@ from string import ascii_uppercase
 from typing import Any
 
 from reviewtui.answers.turns import call_parts, content_text
+from reviewtui.importers.chats import ROLES, tool_call
 from reviewtui.records import Message
-from reviewtui.text import to_json
+from reviewtui.text import objects, to_json
 
-_ROLES = {
-    **{role: role for role in ("system", "developer", "user", "assistant", "tool", "function")},
+_ROLE_NAMES = {
+    **{role: role for role in ROLES},
     **dict.fromkeys(("human", "prompter"), "user"),
     **dict.fromkeys(("gpt", "chatgpt", "model", "bot", "ai", "function_call"), "assistant"),
     "observation": "tool",
 }
-# Logs that have no 'role' often name the two sides by their parts.
+# Logs that have no 'role' often name the speakers like this.
 _SPEAKERS = {
-    **_ROLES,
+    **_ROLE_NAMES,
     **dict.fromkeys(("student", "customer", "client", "patient"), "user"),
     **dict.fromkeys(("teacher", "tutor", "agent", "chatbot", "llm", "doctor", "therapist"), "assistant"),
 }
@@ -42,7 +43,7 @@ def decoded(cell: Any) -> Any:
     return cell
 
 
-def is_prose(text: str) -> bool:
+def has_several_words(text: str) -> bool:
     """Whether a text has several words, in a script with spaces or without."""
     return len(text.split(maxsplit=3)) > 2 or bool(
         re.search(r"\w[?？]|[\u0e00-\u0e7f\u3040-\u9fff]{6}", text)
@@ -60,25 +61,28 @@ def messages_in(cell: Any) -> list[Message]:
     turns = decoded(cell) if isinstance(cell, str) and cell.startswith("[{") else cell
     if not isinstance(turns, list) or not all(isinstance(each, dict) for each in turns):
         return []
-    # In a text, a dialogue in a log's form is more likely what a model was asked to write.
-    if turns is cell and not any("role" in each or {"from", "value"} <= each.keys() for each in turns):
+    # A log's form counts only as real JSON. As text, it is more likely a dialogue that a model wrote.
+    if turns is cell and not any(map(_has_role, turns)):
         spoken = list(takewhile(bool, map(_spoken, turns)))
         return list(filter(None, spoken)) if len(spoken) == len(turns) else []
-    if not all("role" in each or {"from", "value"} <= each.keys() for each in turns):
+    if not all(map(_has_role, turns)):
         return []
     messages = [_message(each) for each in turns]
     # A model's own JSON may have a 'role' too.
     has_spoken = any(
-        each["role"] in _ROLES.values() and (each["content"] is not None or "tool_calls" in each)
-        for each in messages
+        each["role"] in ROLES and (each["content"] is not None or "tool_calls" in each) for each in messages
     )
     return messages if has_spoken else []
+
+
+def _has_role(turn: dict[str, Any]) -> bool:
+    return "role" in turn or {"from", "value"} <= turn.keys()
 
 
 def _message(turn: dict[str, Any]) -> Message:
     if "role" not in turn:
         turn = {"role": turn["from"], "content": turn["value"]}
-    role = _ROLES.get(str(turn["role"]).lower(), turn["role"])
+    role = _ROLE_NAMES.get(str(turn["role"]).lower(), turn["role"])
     content = next((turn[key] for key in ("content", "text", "prompt", "message") if key in turn), None)
     # Arena-Hard keeps a reply apart from the thoughts that led to it.
     if isinstance(content, dict) and "answer" in content and content.keys() <= {"answer", "thought"}:
@@ -89,13 +93,8 @@ def _message(turn: dict[str, Any]) -> Message:
 def with_plain_calls(turn: dict[str, Any]) -> Message:
     """A message whose tool calls are in OpenAI's form, without its logger's other fields."""
     made: Message = {"role": turn.get("role"), "content": turn.get("content")}
-    calls = turn.get("tool_calls")
-    for call in calls if isinstance(calls, list) else ():
-        if isinstance(call, dict):
-            function = dict(zip(("name", "arguments"), call_parts(call), strict=True))
-            made.setdefault("tool_calls", []).append(
-                {"id": call.get("id"), "type": "function", "function": function}
-            )
+    if calls := objects(turn.get("tool_calls")):
+        made["tool_calls"] = [tool_call(call.get("id"), *call_parts(call)) for call in calls]
     return made | ({"tool_call_id": turn.get("id")} if made["role"] == "tool" else {})
 
 
@@ -125,7 +124,7 @@ def replies_in(cell: Any) -> list[Any] | None:
     return None if None in inner else [reply for each in inner for reply in each or ()]
 
 
-def text_of(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     """A cell as a person would read it: of a conversation, the last message."""
     first = messages_in(cell) or next(iter(replies_in(cell) or [cell]))
     return content_text(first[-1].get("content") if isinstance(first, list) and messages_in(first) else first)

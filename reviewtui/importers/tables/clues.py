@@ -5,10 +5,10 @@ from collections.abc import Callable
 from statistics import fmean
 
 from reviewtui.importers.name_patterns import MODEL_FAMILY
-from reviewtui.importers.tables.cells import decoded, is_prose, messages_in, replies_in, text_of
-from reviewtui.importers.tables.columns import NAMES, Sample, folded, is_row_list, named
+from reviewtui.importers.tables.cells import cell_text, decoded, has_several_words, messages_in, replies_in
+from reviewtui.importers.tables.columns import NAMES, Sample, column_key, is_row_list, named
 
-# A name with such a word says something about a text, and is not that text.
+# A column with such a word in its name describes a text, as prompt_tokens does, and does not hold it.
 _METADATA_WORD = re.compile(
     "ids?|idx|index|num|number|tokens?|len|length|count|type|kind|name|url|path|file|hash|score|rating|label"
     "|time|latency|lang|language|category|version|template|system|criteria|judge|grader|error|status|expected"
@@ -23,27 +23,31 @@ _MODEL_WORDS = {"model", "llm", "engine", "modelo", "modell", "modèle", "мод
 _OTHER_MODELS = {"judge", "grader", "eval", "evaluator", "embedding", "reward", "type", "size", "version"}
 
 
+def _snake_case(path: str) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", "_", path).lower()
+
+
 def words(path: str) -> list[str]:
     """The words of a name, as in userQuery, user_query or 'User query 2'."""
-    return re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", "_", path).lower())
+    return re.findall(r"[^\W\d_]+|\d+", _snake_case(path))
 
 
 def is_called(path: str, names: re.Pattern[str]) -> bool:
-    """Whether a word of the column's own name is one of these, and none makes it a remark on that."""
+    """Whether a word of the column's own name is one of these, and none marks it as metadata."""
     own = words(path.rpartition(".")[2]) or words(path)
-    return any(map(names.fullmatch, own)) and not is_remark(path)
+    return any(map(names.fullmatch, own)) and not is_metadata(path)
 
 
-def is_remark(path: str) -> bool:
+def is_metadata(path: str) -> bool:
     return any(map(_METADATA_WORD.fullmatch, words(path.rpartition(".")[2])))
 
 
-def texts(sample: Sample, path: str) -> list[str]:
-    return [text_of(each).strip() for each in sample.filled(path)]
+def _filled_texts(sample: Sample, path: str) -> list[str]:
+    return [cell_text(each).strip() for each in sample.filled(path)]
 
 
 def _mostly(sample: Sample, path: str, test: Callable[[str], object]) -> bool:
-    found = texts(sample, path)
+    found = _filled_texts(sample, path)
     return 2 * sum(bool(test(text[:2000])) for text in found) > len(found)
 
 
@@ -51,7 +55,7 @@ def holds_prose(sample: Sample, path: str) -> bool:
     """Whether the cells are sentences, and not labels, addresses or lists."""
     first = next(iter(sample.filled(path)), None)
     is_list = isinstance(listed := decoded(first), list) and not messages_in(listed)
-    return not is_list and _mostly(sample, path, is_prose)
+    return not is_list and _mostly(sample, path, has_several_words)
 
 
 def holds_questions(sample: Sample, path: str) -> bool:
@@ -63,7 +67,8 @@ def holds_addresses(sample: Sample, path: str) -> bool:
 
 
 def variety(sample: Sample, path: str) -> int:
-    return len(set(texts(sample, path)))
+    """How many different texts the column holds."""
+    return len(set(_filled_texts(sample, path)))
 
 
 def is_constant(sample: Sample, path: str) -> bool:
@@ -115,25 +120,27 @@ _ABOUT_AN_ANSWER = re.compile(
     r"prompt|input|key|explanation|reason|status|model|file|path|url)($|[\W_])"
 )
 _SHORT = 25
+_USUAL = {column_key(name) for tiers in NAMES.values() for tier in tiers for name in tier.split()}
 
 
-def length(sample: Sample, path: str) -> float:
-    return fmean([len(text_of(each)) for each in sample.filled(path)[:50]] or [0])
+def mean_length(sample: Sample, path: str) -> float:
+    return fmean([len(cell_text(each)) for each in sample.filled(path)[:50]] or [0])
 
 
-def _texts(sample: Sample, path: str) -> list[str]:
-    return [text_of(each).strip() for each in sample.values(path)]
+def _all_texts(sample: Sample, path: str) -> list[str]:
+    return [cell_text(each).strip() for each in sample.values(path)]
 
 
 def is_text(sample: Sample, path: str) -> bool:
-    texts = (text_of(each).strip().lower() for each in sample.filled(path)[:50])
+    """Whether any cell is more than a number or a verdict."""
+    texts = (cell_text(each).strip().lower() for each in sample.filled(path)[:50])
     return any(not re.fullmatch(r"[-\d.,e%]*|true|false|pass|fail", text) for text in texts)
 
 
 def holds_replies(sample: Sample, path: str) -> bool:
     """Whether the column holds conversations in which a model has spoken."""
     cells = sample.filled(path)[:20]
-    if folded(path) == "choices":
+    if column_key(path) == "choices":
         return any(is_row_list(cell) and replies_in(cell) for cell in cells)
     # One that ends with the user's turn is a prompt, with example replies.
     chats = filter(None, map(messages_in, cells))
@@ -148,67 +155,67 @@ def is_other_json(sample: Sample, path: str) -> bool:
     return any(is_text(sample, leaf) for leaf in sample.leaves([path]) if leaf != path)
 
 
-def is_picked_out(sample: Sample, path: str, answers: list[str]) -> bool:
-    """Whether many replies all end in the column's value. No model agrees with the gold so well."""
-    if len(answers) != 1 or length(sample, answers[0]) < 3 * length(sample, path):
+def is_extracted(sample: Sample, path: str, answers: list[str]) -> bool:
+    """Whether the column was extracted from the replies: too many end in its value for it to be the gold."""
+    if len(answers) != 1 or mean_length(sample, answers[0]) < 3 * mean_length(sample, path):
         return False
-    pairs = zip(map(text_of, sample.values(path)), map(text_of, sample.values(answers[0])), strict=True)
+    pairs = zip(map(cell_text, sample.values(path)), map(cell_text, sample.values(answers[0])), strict=True)
     endings = [value in re.findall(r"[\w.-]*\w", reply[-_SHORT:]) for value, reply in pairs if value]
     return len(endings) >= 20 and all(endings)
 
 
-def hinted(sample: Sample, paths: list[str]) -> list[str]:
+def hinted_answers(sample: Sample, paths: list[str]) -> list[str]:
     """The columns whose names only suggest a reply, such as gpt4_answer."""
-    words = {path: re.sub("(?<=[a-z])(?=[A-Z])", "_", path).lower() for path in paths}
+    names = {path: _snake_case(path) for path in paths}
     return [
         path
-        for path, name in words.items()
+        for path, name in names.items()
         if _HINT.search(name) and not _ABOUT_AN_ANSWER.search(re.sub(r"^model|choices\.", "", name))
         if is_text(sample, path) or (name.endswith("answer") and sample.filled(path))
     ]
 
 
-def _is_named(name: str) -> bool:
+def _is_answer_name(name: str) -> bool:
     return bool(_BY_A_MODEL.fullmatch(name) or _REPLY.fullmatch(name)) or name in _OFTEN_GOLD
 
 
 def could_be_answers(header: list[str]) -> bool:
-    return any(_is_named(folded(name)) for name in header)
+    return any(_is_answer_name(column_key(name)) for name in header)
 
 
-def candidates(sample: Sample, free: list[str]) -> list[str]:
+def answer_candidates(sample: Sample, free: list[str]) -> list[str]:
     """The columns that could hold the answer, likeliest first. One alone settles it."""
-    found = [name for name in free if _is_named(folded(re.sub(r" \(\d+\)$", "", name)))]
+    found = [name for name in free if _is_answer_name(column_key(re.sub(r" \(\d+\)$", "", name)))]
     found = [name for name in found if sample.filled(name)] or found[:1]
     taken = {*found, *named("prompt", free)}
     found += [
         name
         for name in free
         if name not in taken and holds_replies(sample, name)
-        if not any(_texts(sample, name) == _texts(sample, other) for other in found)
+        if not any(_all_texts(sample, name) == _all_texts(sample, other) for other in found)
     ]
-    gold = [name for name in found if folded(name) in _OFTEN_GOLD]
+    gold = [name for name in found if column_key(name) in _OFTEN_GOLD]
     others = [name for name in found if name not in gold]
-    rest = [name for name in free if name not in found and folded(name) not in _USUAL]
+    rest = [name for name in free if name not in found and column_key(name) not in _USUAL]
     if not found:
-        return named("answer", free) if not hinted(sample, rest) else []
+        return named("answer", free) if not hinted_answers(sample, rest) else []
     if not others:
         longer = [
             name
             for name in free
-            if folded(name) in _VAGUE
+            if column_key(name) in _VAGUE
             and is_text(sample, name)
-            and length(sample, name) > 2 * length(sample, gold[0]) < 2 * _SHORT
+            and mean_length(sample, name) > 2 * mean_length(sample, gold[0]) < 2 * _SHORT
         ]
-        if rivals := hinted(sample, rest) + longer:
-            return rivals + gold
+        if likelier := hinted_answers(sample, rest) + longer:
+            return likelier + gold
     # Where the gold has a column of its own, an 'answer' with other texts is something else.
     references = [sample.values(name) for name in named("reference", free)]
-    answers = [name for name in gold if folded(name) != "output"]
+    answers = [name for name in gold if column_key(name) != "output"]
     if others and (not references or any(sample.values(name) in references for name in answers)):
         found = [name for name in found if name not in answers]
-    found.sort(key=lambda name: -length(sample, name))
-    longest = length(sample, found[0])
+    found.sort(key=lambda name: -mean_length(sample, name))
+    longest = mean_length(sample, found[0])
     # A letter or a number that was picked out of the reply is not the reply.
     found = [
         name
@@ -217,17 +224,14 @@ def candidates(sample: Sample, free: list[str]) -> list[str]:
         or not (
             sample.values(name) == sample.values(found[0])
             or (
-                re.search("pred|answer", folded(name))
-                and 3 * length(sample, name) < min(longest, 3 * _SHORT)
-                and folded(found[0]) not in ("answer", "answers")
+                re.search("pred|answer", column_key(name))
+                and 3 * mean_length(sample, name) < min(longest, 3 * _SHORT)
+                and column_key(found[0]) not in ("answer", "answers")
             )
         )
     ]
-    by_a_model = [name for name in found if _BY_A_MODEL.fullmatch(folded(name))]
+    by_a_model = [name for name in found if _BY_A_MODEL.fullmatch(column_key(name))]
     if len(by_a_model) == 1 and not references and all(name in by_a_model + gold for name in found):
         return by_a_model
-    is_far_longer = longest > 3 * length(sample, found[-1])
+    is_far_longer = longest > 3 * mean_length(sample, found[-1])
     return sorted(found, key=lambda name: name in gold and not (is_far_longer and name == found[0]))
-
-
-_USUAL = {folded(name) for tiers in NAMES.values() for tier in tiers for name in tier.split()}

@@ -1,4 +1,4 @@
-"""Which column of a table holds what."""
+"""A table's columns: their usual names, paths into their cells, and which one holds which field."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,13 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 from reviewtui.answers.turns import content_text
-from reviewtui.errors import InputError, did_you_mean
-from reviewtui.importers.json_files import JsonRow
-from reviewtui.importers.name_patterns import MODEL_FAMILY
-from reviewtui.importers.tables.cells import decoded, is_prose, messages_in
+from reviewtui.files.json_rows import JsonRow
+from reviewtui.importers.tables.cells import decoded, messages_in
 from reviewtui.text import listing, one_line
 
-# For each of ours, tiers of names: a later tier counts only where no earlier one is present.
+# The usual column names for each of our fields, in tiers. A tier counts only if no earlier one is present.
 NAMES = {
     "id": ("case case_id question_id prompt_id test_id sample_id task_id", "id", "qid uid"),
     "category": ("category", "topic subject dataset"),
@@ -47,75 +45,42 @@ NAMES = {
 _ESSENTIAL = ("id", "prompt", "model", "answer")
 
 
-def folded(name: object) -> str:
+def column_key(name: object) -> str:
     """A column's name in one form for 'Question ID', 'question-id' and 'questionId'."""
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
-_TIERS = {ours: [set(map(folded, tier.split())) for tier in tiers] for ours, tiers in NAMES.items()}
+_TIERS = {ours: [set(map(column_key, tier.split())) for tier in tiers] for ours, tiers in NAMES.items()}
 
 
 def is_header(cells: Iterable[str], chosen: Mapping[str, str]) -> bool:
-    names = set(map(folded, cells))
+    """Whether the cells name at least two of the id, the prompt, the model and the answer."""
+    names = set(map(column_key, cells))
     found = [
-        ours for ours in _ESSENTIAL if names & set().union(*_TIERS[ours], {folded(chosen.get(ours) or ours)})
+        ours
+        for ours in _ESSENTIAL
+        if names & set().union(*_TIERS[ours], {column_key(chosen.get(ours) or ours)})
     ]
     return len(found) >= 2
 
 
 def named(ours: str, header: list[str]) -> list[str]:
     """The columns with the best of the usual names for a field."""
-    tiers = ([name for name in header if folded(name) in tier] for tier in _TIERS[ours])
+    tiers = ([name for name in header if column_key(name) in tier] for tier in _TIERS[ours])
     return next(filter(None, tiers), [])
 
 
-def find_columns(where: str, header: list[str], chosen: Mapping[str, str]) -> dict[str, int]:
-    """Each of our names with its place in the header, by names alone."""
-    names, taken = list(map(folded, header)), set(map(folded, chosen.values()))
-    columns: dict[str, int] = {}
-    for ours, tiers in _TIERS.items():
-        if chosen.get(ours) == "":
-            continue
-        wanted = [{folded(chosen[ours])}] if ours in chosen else [tier - taken for tier in tiers]
-        places = next(
-            filter(None, ([at for at, name in enumerate(names) if name in tier] for tier in wanted)), []
-        )
-        if ours in chosen and not places:
-            raise InputError(
-                where, f"there is no column '{chosen[ours]}'.{did_you_mean(chosen[ours], header)}"
-            )
-        if len(places) > 1 and ours in _ESSENTIAL:
-            both = " and ".join(f"'{one_line(header[at])}'" for at in places)
-            raise InputError(where, f"both {both} could hold the {ours}. Choose with --column {ours}=NAME.")
-        if places:
-            columns[ours] = places[0]
-    lacking = "answer" if "answer" not in columns else "" if columns.keys() & {"id", "prompt"} else "prompt"
-    if lacking:
-        found = one_line(", ".join(header))[:300]
-        raise InputError(
-            where,
-            f"no column holds the {lacking} (there are: {found}). Name it with --column {lacking}=NAME.",
-        )
-    # Instruction data sets keep the text to work on in a column of its own.
-    if (
-        "input" in names
-        and names[columns.get("prompt", 0)] == "instruction"
-        and names.index("input") not in columns.values()
-    ):
-        columns["input"] = names.index("input")
-    return columns
-
-
-# Paths into nested JSON, such as choices.0.message.content, and the rows inside a document.
+# Paths into nested JSON, such as choices.0.message.content.
 
 ABSENT: Any = object()
-SAMPLED_ROWS = 200
-_MAX_LEVELS, _MAX_KEYS = 6, 100
+_SAMPLED_ROWS = 200
+MAX_LEVELS, MAX_KEYS = 6, 100
 
 
 @lru_cache(4096)
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
+def _path_key(name: str) -> str:
+    """As `column_key`, but names made only of signs stay apart."""
+    return column_key(name) or name
 
 
 def value_at(data: Any, path: str) -> Any:
@@ -127,14 +92,13 @@ def value_at(data: Any, path: str) -> Any:
         # A key may itself hold dots, as a model's name does.
         for end in [*(dot.start() for dot in re.finditer(r"\.", path)), len(path)]:
             name = path[:end]
-            alike = (key for key in data if _folded(key) == _folded(name))
+            alike = (key for key in data if _path_key(key) == _path_key(name))
             if (key := name if name in data else next(alike, None)) is not None:
                 found = value_at(data[key], path[end + 1 :]) if end < len(path) else data[key]
                 if found is not ABSENT:
                     return found
     elif isinstance(data, list) and step == "*":
-        each = (value_at(item, rest) if rest else item for item in data)
-        return [None if item is ABSENT else item for item in each]
+        return [cell_at(item, rest) if rest else item for item in data]
     elif (
         isinstance(data, list) and re.fullmatch(r"-?[0-9]{1,9}", step) and -len(data) <= int(step) < len(data)
     ):
@@ -142,11 +106,16 @@ def value_at(data: Any, path: str) -> Any:
     return ABSENT
 
 
+def cell_at(data: Any, path: str) -> Any:
+    """What the path leads to, or None."""
+    return None if (found := value_at(data, path)) is ABSENT else found
+
+
 def _leaves(value: Any, path: str, level: int) -> Iterator[str]:
-    if level < _MAX_LEVELS and isinstance(value, dict) and value:
-        for key in list(value)[:_MAX_KEYS]:
+    if level < MAX_LEVELS and isinstance(value, dict) and value:
+        for key in list(value)[:MAX_KEYS]:
             yield from _leaves(value[key], f"{path}.{key}", level + 1)
-    elif level < _MAX_LEVELS and is_row_list(value):
+    elif level < MAX_LEVELS and is_row_list(value):
         yield from _leaves(value[0], f"{path}.{'*' if len(value) > 1 else 0}", level + 1)
     else:
         yield path
@@ -164,23 +133,21 @@ class Sample:
         spellings: dict[str, str] = {}
         for data in objects:
             for key in data:
-                spellings.setdefault(_folded(key), key)
+                spellings.setdefault(_path_key(key), key)
         self.header = [key for key in spellings.values() if key != "$"]
-        self._all, self._rows = objects, objects[:: len(objects) // SAMPLED_ROWS + 1]
+        self._all, self._rows = objects, objects[:: len(objects) // _SAMPLED_ROWS + 1]
 
     def has(self, path: str) -> bool:
         return any(value_at(row, path) is not ABSENT for row in self._all)
 
     def values(self, path: str) -> list[Any]:
         """The column's sampled cells, empty ones too, so that two columns line up."""
-        found = (value_at(row, path) for row in self._rows)
-        return [None if each is ABSENT else each for each in found]
+        return [cell_at(row, path) for row in self._rows]
 
     def every(self, paths: list[str]) -> Iterator[list[str]]:
         """These columns' texts in each row, sampled or not."""
         for row in self._all:
-            cells = (value_at(row, path) for path in paths)
-            yield ["" if each is ABSENT else content_text(each) for each in cells]
+            yield [content_text(cell_at(row, path)) for path in paths]
 
     def filled(self, path: str) -> list[Any]:
         return [each for each in self.values(path) if each not in (None, "", [], {})]
@@ -189,77 +156,17 @@ class Sample:
         """The paths to the texts and numbers in these columns."""
         found = (
             path
-            for name in names[:_MAX_KEYS]
+            for name in names[:MAX_KEYS]
             for value in self.filled(name)[:3]
             for path in _leaves(value, name, 1)
         )
-        return list(dict.fromkeys(found))[: 2 * _MAX_KEYS]
-
-
-def rows_in(where: str, value: Any) -> list[JsonRow]:
-    """A list's items, or the rows that an object holds by key. Such a key becomes the column 'key'."""
-    if isinstance(value, list):
-        return [JsonRow(f"{where}, item {number}", each) for number, each in enumerate(value, 1)]
-    if is_text_by_key(value):
-        name = "prompt" if is_prose(next(iter(value))) else "key"
-        return [
-            JsonRow(f"{where}, key '{key[:60]}'", {name: key, "value": each}) for key, each in value.items()
-        ]
-    groups = value.items() if isinstance(value, dict) else ()
-    return [
-        JsonRow(
-            f"{where}, key '{key}'", each | {"key": each.get("key", key)} if isinstance(each, dict) else each
-        )
-        for key, group in groups
-        for each in (group if isinstance(group, list) else [group])
-    ]
-
-
-def is_text_by_key(value: Any) -> bool:
-    """Whether an object gives a text for each id or prompt, as opposed to each field or model."""
-    if not isinstance(value, dict) or len(value) < 2:
-        return False
-    shapes = {re.sub(r"[\da-f]*\d[\da-f]*", "0", key) for key in value}
-    are_ids = all("0" in shape for shape in shapes) and (len(shapes) == 1 or len(value) > 20)
-    return (
-        all(isinstance(each, str | None) for each in value.values())
-        and (are_ids or all(map(is_prose, value)))
-        and not any(MODEL_FAMILY.match(key) or re.match("(?i)resp|ans|output|col", key) for key in value)
-    )
-
-
-def _is_keyed(value: Any) -> bool:
-    """Whether an object's values are all rows, or all lists of rows, with keys in common."""
-    if not isinstance(value, dict) or not value:
-        return False
-    firsts = [each[0] if is_row_list(each) else each for each in value.values()]
-    return all(isinstance(each, dict) and each for each in firsts) and all(
-        2 * len(each.keys() & firsts[0].keys()) > len(each) for each in firsts
-    )
-
-
-def row_paths(value: Any, path: str = "", level: int = 0) -> Iterator[str]:
-    """Each place in a document that could hold its rows. The document itself is '.'."""
-    if is_row_list(value):
-        yield path
-    elif is_text_by_key(value):
-        yield path or "."
-    elif isinstance(value, dict) and level < _MAX_LEVELS:
-        inner = [
-            found
-            for key in list(value)[:_MAX_KEYS]
-            for found in row_paths(value[key], f"{path}.{key}" if path else key, level + 1)
-        ]
-        yield from inner if len(value) <= 20 or not _is_keyed(value) else ()
-        if _is_keyed(value) and (len(value) > 1 or not inner):
-            yield path or "."
-
-
-# How a table is read: the column or path behind each field.
+        return list(dict.fromkeys(found))[: 2 * MAX_KEYS]
 
 
 @dataclass
-class Reading:
+class ColumnMap:
+    """The column or path that each field is read from."""
+
     fields: dict[str, str] = field(default_factory=dict)
     answers: list[str] = field(default_factory=list)
     # For each of several answer columns, the column that names its model, if one does.
@@ -269,6 +176,13 @@ class Reading:
     @property
     def paths(self) -> list[str]:
         return [*self.fields.values(), *self.answers, *self.models.values(), *self.options.values()]
+
+    def unread_columns(self, sample: Sample) -> list[str]:
+        taken = {column_key(each) for path in self.paths for each in (path, path.partition(".")[0])}
+        return [name for name in sample.header if column_key(name) not in taken]
+
+    def unread_paths(self, sample: Sample) -> list[str]:
+        return [path for path in sample.leaves(sample.header) if path not in self.paths]
 
     def model_of(self, answer: str) -> str:
         """An answer column's name as a model's, without the steps that all their paths share."""
@@ -281,15 +195,13 @@ class Reading:
         return ".".join(steps)
 
     def described(self, sample: Sample) -> str:
-        taken = {ours: [self.fields[ours]] if ours in self.fields else [] for ours in NAMES} | {
-            ours: [path] for ours, path in self.fields.items()
-        }
+        taken: dict[str, list[str]] = {ours: [] for ours in NAMES}
+        taken |= {ours: [path] for ours, path in self.fields.items()}
         taken["answer"] = self.answers
         taken["model"] += self.models.values()
         taken["options"] += self.options.values()
         parts = [f"{ours} = {' + '.join(paths).replace('$.', '')}" for ours, paths in taken.items() if paths]
-        used = {folded(each) for path in self.paths for each in (path, path.partition(".")[0])}
-        unread = [name or "(no name)" for name in sample.header if folded(name) not in used]
+        unread = [name or "(no name)" for name in self.unread_columns(sample)]
         lines = [f"{', '.join(parts)}.", *[f"Not read: {listing(unread, 20)}."] * bool(unread)]
         if "prompt" in self.fields and (context := named("context", unread)):
             lines.append(f"If the model saw it, --column context={context[0]} puts that before the prompt.")

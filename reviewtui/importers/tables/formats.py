@@ -7,21 +7,36 @@ from typing import Any, NamedTuple
 
 from reviewtui.answers.turns import content_text
 from reviewtui.errors import InputError
+from reviewtui.files.json_rows import JsonRow, read_rows
 from reviewtui.importers.batch import Batch
-from reviewtui.importers.json_files import JsonRow, read_rows
 from reviewtui.importers.tables.cells import messages_in, with_plain_calls
-from reviewtui.importers.tables.columns import ABSENT, value_at
-from reviewtui.text import listing
-
-# What some formats need before they are tables: a second file, or a value worked out from others.
+from reviewtui.importers.tables.columns import cell_at
+from reviewtui.records import Message
+from reviewtui.text import as_object, listing
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _PEEKED_BYTES = 100_000
 
 
+class Format(NamedTuple):
+    name: str
+    keys: str  # Paths that one of the first rows has. With ! before it, one that it lacks.
+    # The path of each field that the usual names do not find; an empty one leaves it out. `$.` starts at the
+    # document. `passed` is the tool's verdict, `preferred` is above 0 if it prefers the first of two answers.
+    columns: Mapping[str, str] = {}
+    rows: tuple[str, ...] = ()  # Where in a document the rows may be.
+    models: Mapping[str, str] = {}  # For several answer columns, the path of each one's model.
+    # Makes the rows a plain table, with a second file or with values worked out from others.
+    reshape: Callable[[Path, list[JsonRow], Batch], list[JsonRow]] | None = None
+    is_sampled: bool = False  # Equal replies are repeats, not a row logged twice.
+    is_agent: bool = False  # Later user messages come from a program, so they are not the case's turns.
+    no_answers: str = ""  # Why the file is passed over.
+
+
 def _first(data: Any, *paths: str) -> Any:
-    found = (value_at(data, path) for path in paths)
-    return next((each for each in found if each is not ABSENT and each is not None), None)
+    """The value at the first of the paths that has one."""
+    found = (cell_at(data, path) for path in paths)
+    return next((each for each in found if each is not None), None)
 
 
 def _with(row: JsonRow, cells: dict[str, Any]) -> JsonRow:
@@ -32,7 +47,7 @@ def _request(row: JsonRow) -> Any:
     return _first(row.data, "body.messages", "body.input", "body.prompt")
 
 
-def batch_requests(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+def _batch_requests(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
     return [_with(row, {"request": _request(row)}) for row in rows]
 
 
@@ -69,31 +84,34 @@ def _requests_for(path: Path, ids: set[str], batch: Batch) -> tuple[Path, dict[s
     return path, {}
 
 
-def batch_results(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
-    source, requests = _requests_for(path, {str(_first(row.data, "custom_id")) for row in rows}, batch)
-    models = (_first(row.data, "response.body.model") for row in rows)
+def _batch_results(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+    source, requests = _requests_for(path, {str(cell_at(row.data, "custom_id")) for row in rows}, batch)
+    models = (cell_at(row.data, "response.body.model") for row in rows)
     model, made = next(filter(None, models), None), []
     for row in rows:
-        body = _first(row.data, "response.body")
-        body = {"model": model, "choices": _output_of(body)} | (body if isinstance(body, dict) else {})
+        body = cell_at(row.data, "response.body")
+        body = {"model": model, "choices": _output_of(body)} | as_object(body)
         cells = {
             "response": {"body": body},
             "error": _first(row.data, "error.message", "response.body.error.message", "error"),
         }
         if requests:
-            cells |= {"request": requests.get(str(_first(row.data, "custom_id"))), "$": {"stem": source.stem}}
+            cells |= {
+                "request": requests.get(str(cell_at(row.data, "custom_id"))),
+                "$": {"stem": source.stem},
+            }
         made.append(_with(row, cells))
     return made
 
 
 def _output_of(body: Any) -> list[Any] | None:
     """The last message of a reply in the Responses protocol."""
-    output = _first(body, "output")
-    return [each for each in output if _first(each, "role")][-1:] if isinstance(output, list) else None
+    output = cell_at(body, "output")
+    return [each for each in output if cell_at(each, "role")][-1:] if isinstance(output, list) else None
 
 
-def harness_samples(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
-    if isinstance(_first(rows[0].data, "resps.0.0"), list | float):
+def _harness_samples(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+    if isinstance(cell_at(rows[0].data, "resps.0.0"), list | float):
         raise InputError(str(path), "this task compared likelihoods, so the model wrote no answers.")
     name = re.fullmatch(r"(?:samples_)?(.+?)(?:_(\d{4}-\d\d-\d\dT[-\d.]+))?", path.stem)
     task, date = name.groups() if name else (path.stem, None)
@@ -113,27 +131,25 @@ def harness_samples(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonR
     return made
 
 
-def arena_answers(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+def _arena_answers(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
     file = path.absolute().parent.parent / "question.jsonl"
     questions = read_rows(file, []) if file.is_file() else []
-    categories = {str(_first(row.data, "uid")): _first(row.data, "category") for row in questions}
-    return (
-        [_with(row, {"category": categories.get(str(_first(row.data, "uid")))}) for row in rows]
-        if categories
-        else rows
-    )
+    categories = {str(cell_at(row.data, "uid")): cell_at(row.data, "category") for row in questions}
+    if not categories:
+        return rows
+    return [_with(row, {"category": categories.get(str(cell_at(row.data, "uid")))}) for row in rows]
 
 
-def tau2_simulations(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
-    tasks = _first(rows[0].data, "$.tasks")
+def _tau2_simulations(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+    tasks = cell_at(rows[0].data, "$.tasks")
     scenarios = {
-        str(_first(task, "id")): _scenario(task) for task in (tasks if isinstance(tasks, list) else ())
+        str(cell_at(task, "id")): _scenario(task) for task in (tasks if isinstance(tasks, list) else ())
     }
     made = []
     for row in rows:
-        messages = list(map(with_plain_calls, messages_in(_first(row.data, "messages"))))
+        messages = list(map(with_plain_calls, messages_in(cell_at(row.data, "messages"))))
         opening = next((each["content"] for each in messages if each["role"] == "user"), None)
-        task, trial = str(_first(row.data, "task_id")), _first(row.data, "trial")
+        task, trial = str(cell_at(row.data, "task_id")), cell_at(row.data, "trial")
         scenarios[task] = scenarios.get(task) or content_text(opening)
         repeat = trial + 1 if isinstance(trial, int) else None
         made.append(_with(row, {"messages": messages, "scenario": scenarios[task], "repeat": repeat}))
@@ -141,48 +157,24 @@ def tau2_simulations(path: Path, rows: list[JsonRow], batch: Batch) -> list[Json
 
 
 def _scenario(task: Any) -> str:
-    given = _first(task, "user_scenario.instructions")
+    given = cell_at(task, "user_scenario.instructions")
     names = ("reason_for_call", "known_info", "unknown_info", "task_instructions")
     parts = [given.get(name) for name in names] if isinstance(given, dict) else [given]
     return "\n\n".join(filter(None, map(content_text, parts)))
 
 
-def mini_trajectories(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
-    return [
-        _with(
-            row,
-            {
-                "messages": [
-                    each for each in messages_in(_first(row.data, "messages")) if each["role"] != "exit"
-                ]
-            },
-        )
-        for row in rows
-    ]
+def _mini_trajectories(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+    def without_exit(data: Any) -> list[Message]:
+        return [each for each in messages_in(cell_at(data, "messages")) if each["role"] != "exit"]
+
+    return [_with(row, {"messages": without_exit(row.data)}) for row in rows]
 
 
-def evalplus_results(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+def _evalplus_results(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
     def passed(data: Any) -> bool:
-        return _first(data, "base_status") == "pass" and _first(data, "plus_status") in ("pass", None)
+        return cell_at(data, "base_status") == "pass" and cell_at(data, "plus_status") in ("pass", None)
 
     return [_with(row, {"plus_status+base_status": passed(row.data)}) for row in rows]
-
-
-# Other tools' files that are tables, each known by its content.
-
-
-class Format(NamedTuple):
-    name: str
-    keys: str  # Paths that one of the first rows has. With ! before it, one that it lacks.
-    # The path of each field that the usual names do not find; an empty one leaves it out. `$.` starts at the
-    # document. `passed` is the tool's verdict, `preferred` is above 0 if it prefers the first of two answers.
-    columns: Mapping[str, str] = {}
-    rows: tuple[str, ...] = ()  # Where in a document the rows may be.
-    models: Mapping[str, str] = {}  # For several answer columns, the path of each one's model.
-    reshape: Callable[[Path, list[JsonRow], Batch], list[JsonRow]] | None = None
-    is_sampled: bool = False  # Equal replies are repeats, not a row logged twice.
-    is_agent: bool = False  # Later user messages come from a program, so they are not the case's turns.
-    no_answers: str = ""  # Why the file is passed over.
 
 
 TABLE = Format("a table", "")
@@ -201,22 +193,22 @@ FORMATS = (
             "output_tokens": "response.body.usage.completion_tokens",
             "error": "error",
         },
-        reshape=batch_results,
+        reshape=_batch_results,
     ),
     Format(
         "OpenAI Batch requests",
         "custom_id body !response",
         {"id": "custom_id", "prompt": "request", "answer": ""},
-        reshape=batch_requests,
+        reshape=_batch_requests,
     ),
     Format(
         "lm-evaluation-harness",
         "doc_id doc resps arguments",
         {"id": "task+doc_id", "category": "task", "answer": "resps", "passed": "exact_match"},
-        reshape=harness_samples,
+        reshape=_harness_samples,
     ),
     Format("lm-evaluation-harness", "results configs versions", no_answers="its samples_ files hold them"),
-    Format("Arena-Hard", "uid ans_id messages", {"answer": "messages"}, reshape=arena_answers),
+    Format("Arena-Hard", "uid ans_id messages", {"answer": "messages"}, reshape=_arena_answers),
     Format("Arena-Hard", "uid prompt category cluster !model", {"answer": ""}),
     Format("Arena-Hard", "uid prompt category subcategory !model", {"answer": ""}),
     Format("Arena-Hard", "uid judge games", no_answers="its judgements are not imported"),
@@ -246,7 +238,7 @@ FORMATS = (
             "passed": "reward_info.reward",
         },
         rows=("simulations",),
-        reshape=tau2_simulations,
+        reshape=_tau2_simulations,
         is_sampled=True,
         is_agent=True,
     ),
@@ -265,7 +257,7 @@ FORMATS = (
             "model": "info.config.model.model_name",
             "cost": "info.model_stats.instance_cost",
         },
-        reshape=mini_trajectories,
+        reshape=_mini_trajectories,
         is_agent=True,
     ),
     # Its prompts differ from model to model, where the instruction and its input do not.
@@ -275,7 +267,7 @@ FORMATS = (
         "solution base_status",
         {"answer": "solution", "passed": "plus_status+base_status"},
         rows=("eval",),
-        reshape=evalplus_results,
+        reshape=_evalplus_results,
         is_sampled=True,
     ),
     Format(

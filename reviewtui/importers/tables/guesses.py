@@ -2,26 +2,22 @@
 
 import re
 
-from reviewtui.errors import InputError
-from reviewtui.importers.tables.cells import are_options, messages_in
+from reviewtui.importers.tables.cells import messages_in
 from reviewtui.importers.tables.clues import (
-    candidates,
-    hinted,
+    answer_candidates,
+    hinted_answers,
     holds_addresses,
     holds_prose,
     holds_questions,
-    holds_replies,
     is_called,
     is_constant,
-    is_other_json,
-    is_remark,
+    is_metadata,
     is_text,
-    length,
+    mean_length,
     variety,
     words,
 )
-from reviewtui.importers.tables.columns import Reading, Sample, folded, named, value_at
-from reviewtui.importers.tables.questions import column_question
+from reviewtui.importers.tables.columns import Sample, named
 
 _ASKS = re.compile(
     "prompts?|questions?|instructions?|query|stimulus|user|human|q|pregunta|pergunta|frage|domanda|вопрос|запрос"
@@ -38,11 +34,13 @@ _CLEAR = 2  # A lead in points that makes the runner-up not worth offering.
 
 
 def longest_first(sample: Sample, paths: list[str]) -> list[str]:
-    return sorted((path for path in paths if is_text(sample, path)), key=lambda path: -length(sample, path))
+    return sorted(
+        (path for path in paths if is_text(sample, path)), key=lambda path: -mean_length(sample, path)
+    )
 
 
 def _leaders(points: dict[str, float]) -> list[str]:
-    """The best, and the next if it is close."""
+    """The column with the most points, and the next if it is close."""
     ranked = sorted(points, key=lambda path: -points[path])
     return [path for path in ranked[:2] if points[ranked[0]] - points[path] < _CLEAR]
 
@@ -65,8 +63,8 @@ def prompts_among(sample: Sample, paths: list[str], answers: list[str]) -> list[
             or 4 * is_called(path, _ASKS)
             or 3 * (is_called(path, _MAY_ASK) and is_prose)
         )
-        is_reply = hinted(sample, [path]) or is_called(path, _REPLIES) or named("reference", [path])
-        if not by_name and (is_remark(path) or is_reply or not (asks or (is_prose and is_first))):
+        is_reply = hinted_answers(sample, [path]) or is_called(path, _REPLIES) or named("reference", [path])
+        if not by_name and (is_metadata(path) or is_reply or not (asks or (is_prose and is_first))):
             continue
         if is_constant(sample, path) and not asks and by_name < 5:
             continue
@@ -88,14 +86,14 @@ def answers_among(sample: Sample, paths: list[str], *, has_prompt: bool) -> list
     if len(sample.header) == 1 and not any(holds_prose(sample, path) for path in paths):
         return []
     prompt = [] if has_prompt or len(paths) < 2 else _prompt_of(sample, paths)
-    longest = max((length(sample, path) for path in paths), default=0) or 1
+    longest = max((mean_length(sample, path) for path in paths), default=0) or 1
     points = {
         path: 4 * is_called(path, _REPLIES)
         + 3 * is_called(path, _MAY_REPLY)
         + 2 * holds_prose(sample, path)
-        + length(sample, path) / longest
+        + mean_length(sample, path) / longest
         + any(_place(sample, path) > _place(sample, each) for each in prompt)
-        - 2 * is_remark(path)
+        - 2 * is_metadata(path)
         - 4 * (is_constant(sample, path) or is_called(path, _ASKS))
         for path in paths
         if path not in prompt and not holds_addresses(sample, path)
@@ -104,7 +102,7 @@ def answers_among(sample: Sample, paths: list[str], *, has_prompt: bool) -> list
 
 
 def side_by_side(sample: Sample, best: list[str], paths: list[str]) -> list[str]:
-    """Columns so like the best that each is probably a model's: the same key under other names, or a twin."""
+    """Columns so like the best that each is probably another model's answer, as a.text and b.text are."""
     if not best or named("model", sample.header):
         return []
     _, dot, key = best[0].rpartition(".")
@@ -112,8 +110,8 @@ def side_by_side(sample: Sample, best: list[str], paths: list[str]) -> list[str]
     alike = [
         path
         for path in (siblings if siblings[1:] else best)
-        if holds_prose(sample, path) and not is_remark(path)
-        if 0.5 < length(sample, path) / length(sample, best[0]) < 2
+        if holds_prose(sample, path) and not is_metadata(path)
+        if 0.5 < mean_length(sample, path) / mean_length(sample, best[0]) < 2
     ]
     return alike if alike[1:] else []
 
@@ -130,8 +128,9 @@ def with_other_models(sample: Sample, best: list[str], paths: list[str]) -> list
         return []
     alike = [
         path
-        for path in hinted(sample, paths)
-        if not candidates(sample, [path]) and 20 * length(sample, path) > length(sample, first[0])
+        for path in hinted_answers(sample, paths)
+        if not answer_candidates(sample, [path])
+        and 20 * mean_length(sample, path) > mean_length(sample, first[0])
     ]
     if first[0] not in alike:
         return first
@@ -145,91 +144,3 @@ def with_other_models(sample: Sample, best: list[str], paths: list[str]) -> list
 
 def _stage(path: str) -> float:
     return next((_STAGES.index(word) for word in words(path) if word in _STAGES), 2.5)
-
-
-# Which column holds the prompt, where no usual name says so.
-
-# These name a case only where no prompt does.
-_LAST_IDS = re.compile("(instance|custom|doc|problem|example|item|query)id|idx|index|key")
-
-_ASKING = re.compile("prompt|question|instruction|query|input|task|problem|request|user|source|^q$")
-_UNNAMED = "no column is named as the prompt. Name it with --column prompt=NAME."
-
-
-def find_prompt(where: str, sample: Sample, reading: Reading, free: list[str], *, may_take_id: bool) -> None:
-    fields, remedy = reading.fields, "Name it with --column prompt=NAME."
-    if (prompt := fields.get("prompt")) and is_other_json(sample, prompt):
-        paths = sample.leaves([prompt])
-        message = f"'{prompt}' holds JSON, in which the prompt could be one of these. {remedy}"
-        best = prompts_among(sample, paths, []) or longest_first(sample, paths)
-        raise column_question(where, message, "prompt", sample, best[:1], [*paths, prompt])
-    if prompt:
-        return
-    paths = [path for path in sample.leaves(sample.header) if path not in reading.paths]
-    chats = [
-        path
-        for path in [*paths, *reading.answers]
-        if any(each["role"] == "user" for cell in sample.filled(path)[:20] for each in messages_in(cell))
-    ]
-    own = [path for path in chats if path in reading.answers and holds_replies(sample, path)]
-    if own or len(chats) == 1:
-        fields["prompt"] = (own or chats)[0]
-        return
-    inner = [path for path in paths if folded(path.rpartition(".")[2]) in ("prompt", "question")]
-    if len(inner) == 1 and "id" not in fields and "*" not in inner[0]:
-        fields["prompt"] = inner[0]
-        return
-    ids = [name for name in free if _LAST_IDS.fullmatch(folded(name))]
-    asking = [
-        path for path in paths if _ASKING.search(path.lower()) and is_text(sample, path) and path not in ids
-    ]
-    if may_take_id and "id" not in fields and ids and not asking:
-        fields["id"] = ids[0]
-    if "id" in fields:
-        return
-    if question := prompt_question(where, sample, reading):
-        raise question
-    if any(is_text(sample, path) for path in paths):
-        message = f"{_UNNAMED} None looks like one, and --column prompt= says that there is none."
-        raise column_question(where, message, "prompt", sample, [""], paths)
-
-
-def beside_prompt(sample: Sample, reading: Reading) -> dict[str, str]:
-    """The options and the gold in the object that holds the prompt, which is a data set's own row."""
-    prompt = reading.fields.get("prompt", "")
-    parent = "" if prompt in sample.header else prompt.rpartition(".")[0]
-    first = next(iter(sample.filled(parent)), None) if parent else None
-    names = (
-        [name for name in first if f"{parent}.{name}" not in reading.paths] if isinstance(first, dict) else []
-    )
-    found = {
-        "options": [name for name in named("options", names) if are_options(value_at(first, name))],
-        "reference": named("reference", names) or [name for name in names if folded(name) == "answer"],
-    }
-    return {ours: f"{parent}.{each[0]}" for ours, each in found.items() if each}
-
-
-def prompt_question(where: str, sample: Sample, reading: Reading) -> InputError | None:
-    """Asks for the prompt, if an unread column looks like one."""
-    paths = [path for path in sample.leaves(sample.header) if path not in reading.paths]
-    best = prompts_among(sample, paths, reading.answers)
-    return column_question(where, _UNNAMED, "prompt", sample, best[:1], paths, best[1:]) if best else None
-
-
-def context_column(sample: Sample, reading: Reading, free: list[str]) -> str | None:
-    """The column with the text that the question is about, if the question is surely not whole without it.
-
-    A 'context' may also be what a retriever found, or what a grader saw.
-    """
-    found, prompt = named("context", free), reading.fields.get("prompt")
-    if not found or not prompt or not holds_prose(sample, found[0]):
-        return None
-    seen: dict[tuple[str, ...], str] = {}
-    is_needed = folded(found[0]) == "passage"
-    asked = [prompt, *(reading.fields[ours] for ours in ("id", "model") if ours in reading.fields)]
-    for context, *key in sample.every([found[0], *asked]):
-        if context and context in key[0]:
-            return None
-        is_needed |= seen.setdefault(tuple(key), context) != context
-    # One model, asked the same about two texts. A prompt's own name says that it is all that was sent.
-    return found[0] if is_needed and folded(prompt) != "prompt" else None

@@ -1,4 +1,4 @@
-"""What a table leaves open: asked in a terminal, and otherwise answered in a command to copy."""
+"""Questions about a table. They are asked in a terminal; elsewhere the error gives a command to copy."""
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from reviewtui.errors import InputError
 from reviewtui.importers.batch import Batch, Options
-from reviewtui.importers.tables.cells import text_of
+from reviewtui.importers.tables.cells import cell_text
 from reviewtui.importers.tables.columns import Sample
 from reviewtui.text import listing, one_line
 
@@ -36,12 +36,13 @@ class OpenQuestionError(InputError):
         width = min(32, max(map(len, self.offers), default=0))
         return [
             (
-                f"  {number:>2}" * numbered + f"  {one_line(name):<{width}}  {clipped(sample, 70 - width)}"
+                f"  {number:>2}" * numbered + f"  {one_line(name):<{width}}  {excerpt(sample, 70 - width)}"
             ).rstrip()
             for number, (name, sample) in enumerate(self.offers.items(), 1)
         ]
 
     def answered(self, options: Options, picks: Sequence[str]) -> Options:
+        """The options with this answer filled in."""
         if self.field == "rows":
             return options._replace(rows=picks[0])
         if self.field == "--model":
@@ -54,7 +55,7 @@ class OpenQuestionError(InputError):
 
 
 def samples_of(sample: Sample, paths: list[str]) -> dict[str, str]:
-    return {path: next(map(text_of, sample.filled(path)), "") for path in paths}
+    return {path: next(map(cell_text, sample.filled(path)), "") for path in paths}
 
 
 def column_question(
@@ -74,7 +75,7 @@ def column_question(
     return question
 
 
-def clipped(text: str, width: int) -> str:
+def excerpt(text: str, width: int) -> str:
     line = one_line(text[: 10 * width])
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
@@ -97,7 +98,7 @@ def command_for(path: Path, options: Options) -> str:
     )
 
 
-def settled(path: Path, batch: Batch, attempt: Callable[[Options], T]) -> tuple[T, Options]:
+def ask_until_settled(path: Path, batch: Batch, attempt: Callable[[Options], T]) -> tuple[T, Options]:
     """What `attempt` gives once it has no more questions, with the options that answered them.
 
     With nobody to ask, the likeliest answers are tried only to find a command that works.
@@ -116,7 +117,7 @@ def settled(path: Path, batch: Batch, attempt: Callable[[Options], T]) -> tuple[
 def _guessed(
     options: Options, attempt: Callable[[Options], object], said: list[tuple[OpenQuestionError, Options]]
 ) -> Options:
-    """The options that the likeliest answers lead to. `said` gets each question, and what led to it."""
+    """The options that the likeliest answers lead to. `said` collects each question with its options."""
     for _ in range(_MAX_QUESTIONS):
         try:
             attempt(options)

@@ -11,19 +11,19 @@ from msgspec.structs import replace
 from reviewtui.answers.turns import content_text
 from reviewtui.cases.model import UNKNOWN_PROMPT, Case, Criterion
 from reviewtui.errors import InputError
-from reviewtui.importers.batch import Batch, Found, make_answer
+from reviewtui.files.json_rows import JsonRow
+from reviewtui.importers.batch import Batch, make_answer
 from reviewtui.importers.chats import asked_in, conversation_answer, texts_in
-from reviewtui.importers.json_files import JsonRow
 from reviewtui.importers.tables.cells import decoded, messages_in, options_in, replies_in, with_options
-from reviewtui.importers.tables.columns import ABSENT, Reading, folded, named, value_at
+from reviewtui.importers.tables.columns import ABSENT, ColumnMap, cell_at, column_key, named, value_at
 from reviewtui.importers.tables.formats import Format
 from reviewtui.importers.tables.questions import command_for
 from reviewtui.records import Answer, Preference, Ref, Winner
-from reviewtui.text import amount, count, whole_amount
+from reviewtui.text import amount, as_object, count, whole_amount
 
 # Rows that a table marks as failed requests, whose answer cell often holds the provider's error.
 
-# These speak of the request. An 'error' or a 'status' may as well be that of a test of the answer.
+# These names surely mean the request. A plain 'error' or 'status' may be that of a test of the answer.
 _OF_THE_REQUEST = re.compile("iserror|(api|request)(error|failed)")
 _MARKS = re.compile("(has|had)?(error|exception)(message|msg)?|failed|status|statuscode")
 _NO_ERROR = ("", "false", "0", "0.0", "no", "none", "null", "nan", "n/a", "-", "ok", "{}", "[]")
@@ -31,23 +31,28 @@ _BAD_STATUS = re.compile(r".*(error|fail|time.?out|timed out|rate.?limit|excepti
 _ERROR_TEXT = re.compile(r"\W*((api|http|request) ?)?(error?|exception)( code)?\s*([]:]|\d{3}\b|$)", re.I)
 
 
-def reads_as_error(reply: Any) -> bool:
+def _reads_as_error(reply: Any) -> bool:
     return isinstance(reply, str) and bool(_ERROR_TEXT.match(reply[:200]))
 
 
 def error_columns(header: list[str]) -> list[str]:
     """The columns that may mark a failed request, the most certain first."""
     patterns = (_OF_THE_REQUEST, _MARKS)
-    return [name for pattern in patterns for name in header if pattern.fullmatch(folded(name))]
+    return [name for pattern in patterns for name in header if pattern.fullmatch(column_key(name))]
 
 
 def cause_of_failure(column: str, mark: Any, reply: Any) -> str | None:
     """Why the row's request failed, or None if its reply is the model's."""
     said, text = content_text(mark).strip(), content_text(reply).strip()
-    is_status = folded(column).startswith("status")
+    is_status = column_key(column).startswith("status")
     if said.lower() in _NO_ERROR or (is_status and not _BAD_STATUS.fullmatch(said[:200].lower())):
         return None
-    if text and text != said and not reads_as_error(text) and not _OF_THE_REQUEST.fullmatch(folded(column)):
+    if (
+        text
+        and text != said
+        and not _reads_as_error(text)
+        and not _OF_THE_REQUEST.fullmatch(column_key(column))
+    ):
         return None
     is_flag = is_status or said.lower() in ("true", "yes", "1", "1.0")
     return (text or f"{column}: {said}") if is_flag else said
@@ -62,7 +67,7 @@ def _has_decimal_comma(cells: dict[str, Any]) -> bool:
     return any(re.search(r"\b0,\d|,\d\d?\b", str(cells.get(name))) for name in ("cost", "latency_ms"))
 
 
-def number_in(where: str, cells: dict[str, Any], name: str, batch: Batch) -> float | None:
+def _number_in(where: str, cells: dict[str, Any], name: str, batch: Batch) -> float | None:
     typed = str(cells.get(name)).strip()
     text = re.sub(r"[$\s']|USD|ms$", "", unicodedata.normalize("NFKC", typed))
     if text.lower() in _NO_VALUE:
@@ -92,7 +97,7 @@ def number_in(where: str, cells: dict[str, Any], name: str, batch: Batch) -> flo
     return value
 
 
-# Turns a table's rows into cases and answers, once it is settled what each column holds.
+# Cases and answers.
 
 # Rows that differ in such a column are separate requests, even with equal replies.
 _RUN = re.compile(
@@ -101,36 +106,40 @@ _RUN = re.compile(
 _VERDICTS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 
 
-class Entry(NamedTuple):
+class TableEntry(NamedTuple):
     """One model's cell in one row, with the row's other cells under our names."""
 
     where: str
     cells: dict[str, Any]
     asked: Case
-    run: str
+    run: str  # Its cells that tell separate requests apart.
 
 
-def entries_of(rows: list[JsonRow], reading: Reading, known: Format, header: list[str]) -> list[Entry]:
-    entries, runs = [], [name for name in header if _RUN.fullmatch(folded(name))]
-    prompt = reading.fields.get("prompt")
-    is_one_chat, is_whole = prompt in reading.answers, prompt and not named("prompt", [prompt])
+def entries_of(
+    rows: list[JsonRow], mapping: ColumnMap, file_format: Format, header: list[str]
+) -> list[TableEntry]:
+    entries, runs = [], [name for name in header if _RUN.fullmatch(column_key(name))]
+    prompt = mapping.fields.get("prompt")
+    is_one_chat, is_whole = prompt in mapping.answers, prompt and not named("prompt", [prompt])
     for where, data in filter(lambda row: row.data, rows):
-        data = data if isinstance(data, dict) else {}
-        cells = {ours: _cell(data, path) for ours, path in reading.fields.items()}
+        data = as_object(data)
+        cells = {ours: cell_at(data, path) for ours, path in mapping.fields.items()}
         cells["is_stale"] = data.get("outcome") == "stale" and "score" in data  # As our own export says it.
-        if reading.options:
-            cells["options"] = {label: _cell(data, path) for label, path in reading.options.items()}
+        if mapping.options:
+            cells["options"] = {label: cell_at(data, path) for label, path in mapping.options.items()}
         # A whole conversation ends in a reply, which was not part of what the model was asked.
         if is_whole and (chat := messages_in(cells["prompt"])) and chat[-1]["role"] == "assistant":
             cells["prompt"] = chat[:-1]
         run = str([data.get(name) for name in runs])
-        for path in reading.answers or [""]:
+        for path in mapping.answers or [""]:
             own = cells | {"answer": value_at(data, path), "column": path}
-            reply = _cell(data, path)
-            if cause := cause_of_failure(reading.fields.get("error", ""), cells.get("error"), reply):
+            reply = cell_at(data, path)
+            if cause := cause_of_failure(mapping.fields.get("error", ""), cells.get("error"), reply):
                 own |= {"answer": None, "error": cause}
-            if len(reading.answers) > 1:
-                own["model"] = _cell(data, reading.models[path]) if reading.models else reading.model_of(path)
+            if len(mapping.answers) > 1:
+                own["model"] = (
+                    cell_at(data, mapping.models[path]) if mapping.models else mapping.model_of(path)
+                )
             # A list in a plural column, as pandas writes it to CSV.
             if (
                 isinstance(own["answer"], str)
@@ -138,21 +147,18 @@ def entries_of(rows: list[JsonRow], reading: Reading, known: Format, header: lis
                 and isinstance(listed := decoded(own["answer"]), list)
             ):
                 own["answer"] = listed if replies_in(listed) else own["answer"]
-            entries.append(Entry(where, own, _asked(own, known, is_one_chat), run))
+            entries.append(TableEntry(where, own, _asked(own, file_format, is_one_chat), run))
     return entries
 
 
-def _cell(data: Any, path: str) -> Any:
-    return None if (found := value_at(data, path)) is ABSENT else found
-
-
-def _asked(cells: dict[str, Any], known: Format, is_one_chat: bool) -> Case:
+def _asked(cells: dict[str, Any], file_format: Format, is_one_chat: bool) -> Case:
+    """The case that a row asks, still without id or category."""
     given = cells["answer"] if is_one_chat else cells.get("prompt")
     if (chat := messages_in(given)) and is_one_chat:
         first = next((at for at, each in enumerate(chat) if each["role"] == "user"), len(chat))
         reply = next((at for at in range(first, len(chat)) if chat[at]["role"] == "assistant"), len(chat))
         last = max((at for at, each in enumerate(chat) if each["role"] == "assistant"), default=0)
-        later = [] if known.is_agent else [each for each in chat[reply:last] if each["role"] == "user"]
+        later = [] if file_format.is_agent else [each for each in chat[reply:last] if each["role"] == "user"]
         opening = [each for each in chat[:reply] if each["role"] != "assistant"]
         asked = replace(asked_in(opening), follow_ups=tuple(asked_in([each]).prompt for each in later))
     elif chat:
@@ -171,12 +177,12 @@ def _asked(cells: dict[str, Any], known: Format, is_one_chat: bool) -> Case:
 
 
 class TableImport:
-    def __init__(self, path: Path, known: Format, category: str, batch: Batch) -> None:
-        self.path, self.known, self.category, self.batch = path, known, category, batch
+    def __init__(self, path: Path, file_format: Format, category: str, batch: Batch) -> None:
+        self.path, self.file_format, self.category, self.batch = path, file_format, category, batch
         self._repeats = Counter[tuple[str, str]]()
         self._own_ids: set[str] = set()
 
-    def take(self, entries: list[Entry]) -> None:
+    def take(self, entries: list[TableEntry]) -> None:
         twice, previous = self._logged_twice(entries), None
         for at, entry in enumerate(self.batch.options.track(entries)):
             with self.batch.reporting():
@@ -191,17 +197,17 @@ class TableImport:
                 "To keep such rows as repeats, number them in a 'repeat' column.",
             )
 
-    def _logged_twice(self, entries: list[Entry]) -> set[int]:
+    def _logged_twice(self, entries: list[TableEntry]) -> set[int]:
+        """The indexes of entries that repeat an earlier one exactly, unless the table seems to be sampled."""
         groups: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for at, (_, cells, asked, run) in enumerate(entries):
             facts = [cells.get(name) for name in ("answer", "repeat", "cost", "latency_ms", "reasoning")]
-            groups[str((cells.get("id"), asked.prompt, asked.system, cells.get("model")))][
-                str((facts, run))
-            ].append(at)
+            request = (cells.get("id"), asked.prompt, asked.system, cells.get("model"))
+            groups[str(request)][str((facts, run))].append(at)
         sizes = {sum(map(len, group.values())) for group in groups.values()}
         # As many rows for every case, some with other replies: the model was asked that often.
         is_sampled = len(groups) > 1 and len(sizes) == 1 and any(len(group) > 1 for group in groups.values())
-        if is_sampled or self.known.is_sampled:
+        if is_sampled or self.file_format.is_sampled:
             return set()
         return {
             at
@@ -211,7 +217,7 @@ class TableImport:
             if entries[at].cells["answer"] is not ABSENT
         }
 
-    def _entry(self, entry: Entry) -> tuple[Case, Ref] | None:
+    def _entry(self, entry: TableEntry) -> tuple[Case, Ref] | None:
         (where, cells, asked, _), batch = entry, self.batch
         if not cells["column"]:
             self._case(entry)
@@ -234,7 +240,7 @@ class TableImport:
             replies = [content_text(cells["answer"])]
             advice = f"If the reply is a part of it, add its path: --column answer={cells['column']}.KEY"
             batch.warn_once(where, f"'{cells['column']}' holds JSON, which is stored as it is. {advice}")
-        numbered, ref = number_in(where, cells, "repeat", batch), None
+        numbered, ref = _number_in(where, cells, "repeat", batch), None
         if numbered is not None and numbered % 1:
             raise InputError(where, f"the repeat must be a whole number, not {numbered:g}.")
         for reply in replies:
@@ -247,44 +253,46 @@ class TableImport:
                 cause = content_text(cells.get("error")) or "The table has no answer here."
                 batch.add_failure(where, case, model, repeat, cause)
                 continue
-            if reads_as_error(reply):
+            if _reads_as_error(reply):
                 advice = "If its request failed, mark the row in an 'is_error' column."
                 batch.warn_once(where, f"an answer reads like an error message, and is stored. {advice}")
             # A row's cost and tokens are not those of each of its replies.
             answer = self._answer(where, model, repeat, reply, cells if len(replies) == 1 else {})
             ref = batch.add_answer(where, case, answer, asked, text_only=not answer.messages)
             if len(replies) == 1 and (passed := _VERDICTS.get(str(cells.get("passed")).lower())) is not None:
-                batch.add_score(where, case, ref, self.known.name, passed, "")
+                batch.add_score(where, case, ref, self.file_format.name, passed, "")
         return (case, ref) if ref else None
 
     def _answer(self, where: str, model: str, repeat: int, reply: Any, cells: dict[str, Any]) -> Answer:
         names = ("cost", "latency_ms", "input_tokens", "output_tokens")
-        numbers = {name: number_in(where, cells, name, self.batch) for name in names if name in cells}
+        numbers = {name: _number_in(where, cells, name, self.batch) for name in names if name in cells}
         facts: dict[str, Any] = {
             name: whole_amount(each) if "tokens" in name else each for name, each in numbers.items()
         }
         facts["finish_reason"] = content_text(cells.get("finish_reason")).strip() or None
         if isinstance(reply, list):
-            while reply[-1]["role"] == "user" and not self.known.is_agent:
+            while reply[-1]["role"] == "user" and not self.file_format.is_agent:
                 reply = reply[:-1]
-            return conversation_answer(where, model, repeat, reply, is_path=self.known.is_agent, **facts)
+            return conversation_answer(
+                where, model, repeat, reply, is_path=self.file_format.is_agent, **facts
+            )
         reasoning = content_text(cells.get("reasoning")).strip() or None
         return make_answer(where, model, repeat, content_text(reply), reasoning=reasoning, **facts)
 
-    def _prefer(self, entry: Entry, case: Case, first: Ref, second: Ref) -> None:
+    def _prefer(self, entry: TableEntry, case: Case, first: Ref, second: Ref) -> None:
         if isinstance(score := entry.cells.get("preferred"), int | float) and first.model != second.model:
             winner: Winner = "first" if score > 0 else "second" if score < 0 else "tie"
             label = Preference(
                 ref=first,
                 second=second,
-                by=self.known.name,
+                by=self.file_format.name,
                 judge=True,
                 winner=winner,
                 reason=f"score {score:g}",
             )
-            self.batch.records.append(Found(entry.where, case.id, label))
+            self.batch.add_record(entry.where, case, label)
 
-    def _case(self, entry: Entry) -> Case:
+    def _case(self, entry: TableEntry) -> Case:
         (where, cells, asked, _), batch = entry, self.batch
         if isinstance(cells.get("id"), dict | list):
             raise InputError(where, "the id must be text or a number.")

@@ -21,7 +21,7 @@ MAX_CELLS = 20_000_000
 _CELL = re.compile(rb'<c r="([A-Z]+\d+)"([^<>]*)>(?:(<f[^<>]*/>|<f[^<]*</f>)|(?=<v>#))(?:<v>([^<]*))?')
 
 
-def cell_text(value: object) -> str:
+def _cell_text(value: object) -> str:
     """A cell as text, in which the id 7 is not 7.0 and a day has no time."""
     if isinstance(value, bool):
         return str(value).upper()
@@ -65,8 +65,8 @@ def _sheets(path: str) -> Iterator[object]:
             continue
         if (cells := cells + (sheet.end[0] + 1) * (sheet.end[1] + 1)) > MAX_CELLS:
             raise MemoryError
-        rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-        # A merged cell speaks for each row that it spans. Across columns it is a title or a remark.
+        rows = [list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        # A merged cell is copied down its rows, but not across its columns, where it is a title or remark.
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
             for row in rows[top + 1 : bottom + 1] if left <= sheet.end[1] else ():
                 row[left] = rows[top][left]
@@ -75,12 +75,12 @@ def _sheets(path: str) -> Iterator[object]:
 
 
 def _plain(value: Any) -> object:
-    """What JSON has no form for."""
+    """A value that JSON has no form for, as text."""
     if isinstance(value, bytes):
         with suppress(UnicodeDecodeError):
             return value.decode()
         return None
-    return cell_text(value)
+    return _cell_text(value)
 
 
 def _parquet(path: str) -> Iterator[object]:

@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 
 from reviewtui.errors import InputError, did_you_mean
+from reviewtui.files.json_rows import MAX_FILE_BYTES, JsonRow, loads
 from reviewtui.importers import archives
 from reviewtui.importers.batch import Batch
-from reviewtui.importers.json_files import MAX_FILE_BYTES, JsonRow, loads
-from reviewtui.importers.tables import read, sheet_worker
+from reviewtui.importers.tables import sheet_worker
 from reviewtui.importers.tables.columns import named
 from reviewtui.importers.tables.delimited import (
     MAX_TITLE_LINES,
@@ -25,6 +25,7 @@ from reviewtui.importers.tables.delimited import (
     objects_of,
 )
 from reviewtui.importers.tables.questions import command_for
+from reviewtui.importers.tables.read import read_objects
 from reviewtui.sandbox.process import Process
 from reviewtui.text import MB, count, listing
 
@@ -58,6 +59,7 @@ def _too_large(path: Path) -> InputError:
 
 
 def _lines(kind: str, source: Path, path: Path) -> list[bytes]:
+    """What `sheet_worker` prints for the file: a line for each sheet, or for each row of Parquet."""
     if find_spec(_LIBRARIES[kind]) is None:
         raise InputError(str(path), f"spreadsheets and Parquet files need the tables extra. {INSTALL}")
     if source.stat().st_size > MAX_FILE_BYTES:
@@ -78,14 +80,18 @@ def _lines(kind: str, source: Path, path: Path) -> list[bytes]:
     )
 
 
-def _read_parquet(source: Path, path: Path, batch: Batch) -> None:
-    lines = enumerate(_lines("parquet", source, path), 1)
-    rows = [JsonRow(f"{path}, row {number}", loads(line, str(path))) for number, line in lines]
-    read.read_objects(path, rows, batch)
+def read(kind: str, source: Path, path: Path, batch: Batch) -> None:
+    lines = _lines(kind, source, path)
+    if kind == "parquet":
+        rows = [
+            JsonRow(f"{path}, row {number}", loads(line, str(path))) for number, line in enumerate(lines, 1)
+        ]
+        read_objects(path, rows, batch)
+    else:
+        _read_workbook(path, [msgspec.json.decode(line, type=_Sheet) for line in lines], batch)
 
 
-def _read_workbook(source: Path, path: Path, batch: Batch) -> None:
-    sheets = [msgspec.json.decode(line, type=_Sheet) for line in _lines("spreadsheet", source, path)]
+def _read_workbook(path: Path, sheets: list[_Sheet], batch: Batch) -> None:
     sheet = _chosen(path, sheets, batch)
     where = f"{path}, sheet '{sheet.name}'"
     if sheet.faulty:
@@ -96,12 +102,8 @@ def _read_workbook(source: Path, path: Path, batch: Batch) -> None:
         )
     if cut := sum(len(cell) == _LONGEST_CELL for row in sheet.rows for cell in row):
         batch.warn(where, f"Excel may have cut off {count(cut, 'cell')} at {_LONGEST_CELL:,} characters.")
-    given = batch.options
-    batch.options = given._replace(rows=None, sheet=given.rows)
-    try:
-        read.read_objects(path, _objects(where, sheet, batch), batch)
-    finally:
-        batch.options = given
+    with batch.using(batch.options._replace(rows=None, sheet=batch.options.rows)):
+        read_objects(path, _objects(where, sheet, batch), batch)
 
 
 def _objects(where: str, sheet: _Sheet, batch: Batch) -> list[JsonRow]:
@@ -163,6 +165,3 @@ def _chosen(path: Path, sheets: list[_Sheet], batch: Batch) -> _Sheet:
             str(path), f"the sheet '{likely[0]}' is read, and not {listing(others)}. --rows names another."
         )
     return sheets[names.index(likely[0])]
-
-
-READERS = {"spreadsheet": _read_workbook, "parquet": _read_parquet}
