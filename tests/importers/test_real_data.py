@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import cache
 
 import pytest
 
@@ -12,9 +13,21 @@ from tests.ui.review.sessions import cards_of
 pytestmark = needs_shared_data
 
 
-def counts(root, path, **options):
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    """Gives the workspace of a source, imported once. The tests only read it."""
+
+    @cache
+    def workspace_of(source):
+        root = tmp_path_factory.mktemp("imported")
+        assert said(take(root, SHARED_DATA / source)) == ""
+        return root
+
+    return workspace_of
+
+
+def counts(root):
     """Cases, categories, and answers by model."""
-    assert said(take(root, SHARED_DATA / path, **options)) == ""
     rows = records(root)
     cases = [row["category"] for row in rows if row["type"] == "case"]
     return len(cases), len(set(cases)), Counter(row["model"] for row in rows if row["type"] == "answer")
@@ -25,11 +38,10 @@ def named(rows, name):
     return row
 
 
-def test_fastchat(tmp_path):
-    assert counts(tmp_path, "fastchat") == (80, 8, {"gpt-3.5-turbo": 80, "gpt-4": 80, "llama-13b": 80})
-    turns = [
-        (row["model"], each["content"]) for row in records(tmp_path, "answer") for each in row["messages"]
-    ]
+def test_fastchat(imported):
+    root = imported("fastchat")
+    assert counts(root) == (80, 8, {"gpt-3.5-turbo": 80, "gpt-4": 80, "llama-13b": 80})
+    turns = [(row["model"], each["content"]) for row in records(root, "answer") for each in row["messages"]]
     assert len(turns) == 4 * 240 and [model for model, text in turns if not text] == ["llama-13b"]
 
 
@@ -38,29 +50,31 @@ def test_fastchat(tmp_path):
 )
 def test_one_run_in_either_form(tmp_path, forms):
     for form in forms:
-        cases, categories, answers = counts(tmp_path / form, form)
+        assert said(take(tmp_path / form, SHARED_DATA / form)) == ""
+        cases, categories, answers = counts(tmp_path / form)
         assert (cases, categories, list(answers.values())) == (12, 4, [24, 24])
     assert +take(tmp_path / forms[0], SHARED_DATA / forms[1]).counts == {"unchanged": 48}
     assert {row["outcome"] for row in records(tmp_path / forms[0], "answer")} == {"pending"}
 
 
-def test_a_rating_from_promptfoos_viewer_is_a_note(tmp_path):
-    counts(tmp_path, "promptfoo/results-mock-human-rated.json")
-    assert {row["text"].partition(".")[0] for row in records(tmp_path, "note")} == {
+def test_a_rating_from_promptfoos_viewer_is_a_note(imported):
+    root = imported("promptfoo/results-mock-human-rated.json")
+    assert {row["text"].partition(".")[0] for row in records(root, "note")} == {
         "Rated pass",
         "Rated fail",
     }
-    assert all("judge" in row for row in records(tmp_path, "mark"))
+    assert all("judge" in row for row in records(root, "mark"))
 
 
-def test_an_older_inspect_log(tmp_path):
-    assert counts(tmp_path, "inspect/older")[2].total() == 4
+def test_an_older_inspect_log(imported):
+    assert counts(imported("inspect/older"))[2].total() == 4
 
 
-def test_judge_study(tmp_path):
-    cases, _, answers = counts(tmp_path, "judge-study")
+def test_judge_study(imported):
+    root = imported("judge-study")
+    cases, _, answers = counts(root)
     assert (cases, list(answers.values())) == (20, [40] * 5)
-    judges = json.loads(run(tmp_path, "audit", "--json").stdout)["judges"]
+    judges = json.loads(run(root, "audit", "--json").stdout)["judges"]
 
     def part(judge, category):
         return named(named(judges, judge)["categories"], category)
@@ -77,7 +91,7 @@ def test_judge_study(tmp_path):
         for row in part(judge, category)["marks"]
         if row["model"] == "llama3.2"
     ] == [(19, 20), (20, 20), (18, 20), (17, 20)]
-    row = named(cards(tmp_path)["easy"]["models"], "claude-sonnet-5")
+    row = named(cards(root)["easy"]["models"], "claude-sonnet-5")
     means = [row[f"mean_{name}"] for name in ("cost", "latency_ms", "output_tokens")]
     assert means == pytest.approx([0.002426, 4093, 238.55], rel=3e-4)
 
@@ -92,12 +106,13 @@ def test_mt_bench_votes(tmp_path):
     ] == [(886, 1343), (727, 859), (454, 721), (388, 479)]
 
 
-def test_sciagentgym(tmp_path):
-    assert counts(tmp_path, "sciagentgym")[0] == 14
+def test_sciagentgym(imported):
+    root = imported("sciagentgym")
+    assert counts(root)[0] == 14
     calls, passes, spl = Counter(), Counter(), Counter()
-    for row in records(tmp_path, "answer"):
+    for row in records(root, "answer"):
         calls[row["model"]] += sum(len(each.get("tool_calls") or ()) for each in row.get("messages", ()))
-    for row in (row for card in cards(tmp_path).values() for row in card["judges"][0]["models"]):
+    for row in (row for card in cards(root).values() for row in card["judges"][0]["models"]):
         passes[row["name"]] += row["passed"]
         spl[row["name"]] += row["spl"] * row["labelled"]
     models = ("gpt-5", "claude-sonnet-4-20250514")
@@ -106,12 +121,12 @@ def test_sciagentgym(tmp_path):
 
 
 def test_tau_bench(tmp_path):
-    assert counts(tmp_path, "tau-bench", model="m1") == (12, 1, {"m1": 48})
+    assert said(take(tmp_path, SHARED_DATA / "tau-bench", model="m1")) == ""
+    assert counts(tmp_path) == (12, 1, {"m1": 48})
     assert sum(row["met"] for row in records(tmp_path, "mark")) == 6
 
 
 @pytest.mark.parametrize("source", ["sciagentgym", "inspect/older", "promptfoo", "judge-study"])
-def test_records_of_real_imports_give_the_same_scorecards(tmp_path, source):
-    take(tmp_path / "here", SHARED_DATA / source)
-    assert said(take_file(tmp_path / "there", "all.jsonl", records(tmp_path / "here"))) == ""
-    assert cards_of(tmp_path / "there") == cards_of(tmp_path / "here")
+def test_records_of_real_imports_give_the_same_scorecards(tmp_path, imported, source):
+    assert said(take_file(tmp_path, "all.jsonl", records(imported(source)))) == ""
+    assert cards_of(tmp_path) == cards_of(imported(source))
