@@ -448,7 +448,7 @@ _ADDRESS = re.compile(r"(?:://|\bwww\.)\S*")
 _JOINERS = "-_\u200c\u200d"
 
 
-def folded(word: str) -> str:
+def folded_tag(word: str) -> str:
     return unicodedata.normalize("NFC", word.casefold())
 
 
@@ -475,5 +475,5 @@ def tags_in(note: str) -> list[str]:
         word = found[1][:length].split("--")[0].rstrip(_JOINERS)
         is_word = word[:1].isalnum() and any(map(str.isalpha, word))
         if is_word and opens_tag(text[max(0, found.start() - 1) : found.start()]):
-            tags.append(folded(word))
+            tags.append(folded_tag(word))
     return list(dict.fromkeys(tags))

@@ -210,7 +210,7 @@ def secrets_in(text: str, known: Collection[str] = ()) -> list[Secret]:
     return sorted(found.values())
 
 
-def values_in(*texts: str, known: Collection[str] = ()) -> set[str]:
+def secret_values(*texts: str, known: Collection[str] = ()) -> set[str]:
     return {each.value for text in texts for each in secrets_in(text, known)}
 
 

@@ -1,5 +1,6 @@
 import compileall
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -11,8 +12,12 @@ from tests.terminal import Sleeper
 
 
 def pytest_sessionstart():
-    """Where Python may not write bytecode, every child process would compile the program again."""
+    # Where Python may not write bytecode, every child process would compile the program again.
     compileall.compile_dir(REPOSITORY / "reviewtui", quiet=2)
+    # Under nohup or in the background these are ignored. Children inherit that, but not a handler.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

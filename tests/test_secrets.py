@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from reviewtui.secrets import values_in, without_secrets
+from reviewtui.secrets import secret_values, without_secrets
 
 VALUE = "q8Zr2LmX9vTb4NcW7yHs"
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJtYWRlLXVwIn0.c2lnbmF0dXJlLW1hZGUtdXA"
@@ -100,7 +100,7 @@ def test_a_secret_is_blanked_whole_and_nothing_else(around, secret):
 
 @pytest.mark.parametrize("text", PLAIN)
 def test_names_references_and_placeholders_stay(text):
-    assert not values_in(text)
+    assert not secret_values(text)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -23,17 +23,17 @@ _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 
 
 class Group(NamedTuple):
-    nodes: "list[Node]"
+    nodes: "list[LatexNode]"
 
 
-class Command(NamedTuple):
+class LatexCommand(NamedTuple):
     name: str
-    arguments: "list[Node]"
+    arguments: "list[LatexNode]"
     degree: Group | None  # The 3 of \sqrt[3].
     following: str  # The source just after it.
 
 
-Node = str | Group | Command  # Text comes a character at a time.
+LatexNode = str | Group | LatexCommand  # Text comes a character at a time.
 
 
 class Latex:
@@ -51,7 +51,7 @@ class Latex:
         self.whole &= closing in ("", token)
         return Group(nodes)
 
-    def _argument(self, depth: int) -> Node:
+    def _argument(self, depth: int) -> LatexNode:
         while self._tokens and self._tokens[-1].isspace():
             self._tokens.pop()
         self.whole &= bool(self._tokens)
@@ -66,7 +66,7 @@ class Latex:
                 self._tokens[-1], self._tokens[at] = "{", "}"
                 return
 
-    def _node(self, token: str, depth: int) -> Node:
+    def _node(self, token: str, depth: int) -> LatexNode:
         if depth > _MAX_DEPTH:
             raise RecursionError(f"braces are nested more than {_MAX_DEPTH} deep")
         if token == "{":
@@ -81,4 +81,4 @@ class Latex:
         if name == "sqrt" and self._tokens[-1:] == ["("]:
             self._brace_the_brackets()
         arguments = [self._argument(depth) for _ in range(_ARGUMENTS.get(name, 0))]
-        return Command(name, arguments, degree, "".join(self._tokens[:-40:-1]))
+        return LatexCommand(name, arguments, degree, "".join(self._tokens[:-40:-1]))

@@ -270,7 +270,7 @@ _WELL_KNOWN_KEYS = frozenset(map(_key_of, _WELL_KNOWN))
 _PRODUCT = re.compile(r"[ -](?!AI|Research|Brain|DeepMind|Labs?\b|Inc\b|Platforms|I\b)[A-Z]")
 
 
-class Mask:
+class NameMask:
     """Masks the contestants' names anywhere, and any other name that an answer gives as its own."""
 
     def __init__(self, models: Iterable[str], prompt: str) -> None:
@@ -332,8 +332,8 @@ class Mask:
         return _UNLISTED().sub(self._hide_unlisted, _UNLISTED().sub(self._hide_unlisted, masked))
 
 
-def mask_for(case: Prompted, models: Iterable[str]) -> Mask:
-    return Mask(sorted(models), "\n".join((case.system or "", case.prompt, *case.follow_ups)))
+def mask_for(case: Prompted, models: Iterable[str]) -> NameMask:
+    return NameMask(sorted(models), "\n".join((case.system or "", case.prompt, *case.follow_ups)))
 
 
 def masked_outside_code(line: str, mask: Callable[[str], str]) -> str:
@@ -345,7 +345,7 @@ def masked_outside_code(line: str, mask: Callable[[str], str]) -> str:
 
 
 def masked_code(line: str, mask: Callable[[str], str]) -> str:
-    return mask.in_code(line) if isinstance(mask, Mask) else line
+    return mask.in_code(line) if isinstance(mask, NameMask) else line
 
 
 def masked_source(text: str, mask: Callable[[str], str]) -> str:
@@ -360,7 +360,7 @@ def masked_source(text: str, mask: Callable[[str], str]) -> str:
     return "".join(pieces)
 
 
-def without_names(answers: Iterable[Answer], mask: Mask) -> Iterator[Answer]:
+def without_names(answers: Iterable[Answer], mask: NameMask) -> Iterator[Answer]:
     """Each text once, masked, in an order that tells nothing."""
 
     def masked(value: Any) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from reviewtui.records import Answer, Message
-from reviewtui.text import to_json
+from reviewtui.text import JsonObject, to_json
 
 _IMAGE = "[image]"
 # Each type of a message's parts, with the key that holds its text.
@@ -242,3 +242,7 @@ def transcript(answer: Answer, case: Prompted) -> str:
             result = shown_value(step.result)[0] if step.answered_in else "(none)"
             parts.append(f"Call: {step.name}\n{shown_value(step.arguments)[0]}\nResult:\n{result}")
     return "\n\n".join(parts) + "\n"
+
+
+def tool_call(call_id: object, name: object, arguments: str) -> JsonObject:
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}

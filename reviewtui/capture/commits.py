@@ -13,7 +13,7 @@ from reviewtui.files.names import slug
 from reviewtui.records import Baseline
 from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.project import Project
-from reviewtui.secrets import BLANK, SHORTEST_PASSWORD, blanked, is_mixed, lines_with, values_in
+from reviewtui.secrets import BLANK, SHORTEST_PASSWORD, blanked, is_mixed, lines_with, secret_values
 from reviewtui.text import one_line
 
 HEADING = "# A draft. Edit the criteria, and see that the prompt has enough context and no spoiler.\n"
@@ -65,7 +65,7 @@ class Commit(NamedTuple):
         # Searching the whole repository is slow, and can find only words with both letters and digits.
         is_worth_it = any(is_mixed(word) for word in self.message.split() if len(word) >= SHORTEST_PASSWORD)
         known = project.secrets_anywhere if is_worth_it else project.secrets
-        if found := values_in(self.message, known=known):
+        if found := secret_values(self.message, known=known):
             remarks.append(f"a secret is blanked in its message, at {lines_with(self.message, found)}.")
         return self._replace(message=blanked(self.message, found))
 
@@ -194,7 +194,7 @@ class Repository:
             diff_text, text = (each.decode("utf-8-sig").replace("\r\n", "\n") for each in (diff, before))
         except UnicodeDecodeError:
             raise InputError(change.new, "it is not UTF-8.") from None
-        secrets = values_in(diff_text, text, known=secrets)
+        secrets = secret_values(diff_text, text, known=secrets)
         if blanked(diff_text, secrets) != diff_text:
             # It may be only in the lines around the change, or in a hunk's heading.
             narrow = diff_with(1, MAX_DIFF).decode("utf-8-sig", "replace").replace("\r\n", "\n")

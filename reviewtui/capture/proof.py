@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from reviewtui.answers.edits import roles
 from reviewtui.answers.edits.apply import changes_in
-from reviewtui.answers.edits.model import Change, EditError
+from reviewtui.answers.edits.model import EditError, FileChange
 from reviewtui.capture.commits import (
     DIAGNOSIS_CRITERIA,
     ChangedFile,
@@ -32,7 +32,7 @@ from reviewtui.errors import InputError
 from reviewtui.sandbox.git import Entries
 from reviewtui.sandbox.project import Project
 from reviewtui.sandbox.shell import Shell
-from reviewtui.secrets import values_in, without_secrets
+from reviewtui.secrets import secret_values, without_secrets
 from reviewtui.text import count, listing
 
 # The new names and texts that the tests rely on. The prompt lists them, since no model could guess them.
@@ -83,7 +83,7 @@ def _without_body(header: str) -> str:
     return header.replace("( ", "(").replace(", )", ")").replace(" )", ")").strip()[:300]
 
 
-def _additions(change: Change, used: set[str], quoted: set[str]) -> Iterator[str]:
+def _additions(change: FileChange, used: set[str], quoted: set[str]) -> Iterator[str]:
     """What a file gains, of the words that the tests use and the texts that they quote."""
     old, new = _lines(change.before), _lines(change.after)
     old_text, old_signatures = "\n".join(old), _signatures(old)
@@ -120,7 +120,7 @@ def _additions(change: Change, used: set[str], quoted: set[str]) -> Iterator[str
                 yield f'the text "{"…".join(pieces)}"'
 
 
-def relied_on(changes: Sequence[Change], tests: Sequence[Change]) -> list[str]:
+def relied_on(changes: Sequence[FileChange], tests: Sequence[FileChange]) -> list[str]:
     """A line for each file that gains something which the tests use."""
     used = {word for test in tests for line in _lines(test.after) for word in _WORD.findall(line)}
     new_lines = (line for test in tests for line in set(_lines(test.after)) - set(_lines(test.before)))
@@ -233,7 +233,7 @@ class Proof:
     def _test(self, entries: Entries, command: str = "") -> Run:
         return self._run(self._project.with_tests(entries), command or self._command)
 
-    def _changes(self, files: list[ChangedFile]) -> list[Change]:
+    def _changes(self, files: list[ChangedFile]) -> list[FileChange]:
         """The change as a check would apply it, so that the reference is known to pass."""
         try:
             changes = changes_in(reference_of(files), self._project.base)
@@ -320,7 +320,7 @@ class Proof:
         return Draft(case, self._remarks, baselines)
 
     def _refuse_secrets(self, text: str, where: str) -> None:
-        if values_in(text, known=self._project.secrets_anywhere):
+        if secret_values(text, known=self._project.secrets_anywhere):
             remark = f"it is left out: {where} holds a secret, and blanking that would alter the test."
             raise UnprovenError("have a secret in their tests", remark=remark)
 

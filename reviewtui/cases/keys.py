@@ -84,13 +84,6 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     ),
 }
 DEFAULT_KEYS = {action.id: action.keys for group in ACTIONS.values() for action in group}
-# Any other action is newer than a user's settings may be, so it gives its default key up to their binding.
-_FIRST_ACTIONS = """only_a only_b both neither meets misses clear confabulation hedge note undo redo
-    next_unfinished next_case previous_case row_up row_down focus_a focus_b focus_other scroll_down
-    scroll_up page_down page_up top bottom next_step previous_step final_answer tie_panes prompt
-    reference checks reasoning unfold raw diff zoom search next_match previous_match copy editor back
-    reveal cases scorecards audit theme help palette quit"""
-FIRM_KEYS = {action: DEFAULT_KEYS[action] for action in _FIRST_ACTIONS.split()}
 NAMED_KEYS = (
     *("enter", "escape", "space", "tab", "backspace", "delete", "insert"),
     *("up", "down", "left", "right", "home", "end", "pageup", "pagedown"),
@@ -107,16 +100,17 @@ def is_key(key: str) -> bool:
 
 class Keymap:
     def __init__(self, changes: Mapping[str, tuple[str, ...]]) -> None:
+        """`changes` are the user's bindings. Each wins over any default."""
         taken = {key for keys in changes.values() for key in keys}
         left = {
             action: tuple(key for key in keys if key not in taken) for action, keys in DEFAULT_KEYS.items()
         }
-        self.keys = {**left, **FIRM_KEYS, **changes}
+        self.keys = {**left, **changes}
         self.actions = {key: action for action, keys in self.keys.items() for key in keys}
 
     def label(self, action: str) -> str:
         """The action's key; the palette's, if it has given its own up."""
-        key = (self.keys[action] or self.keys["palette"])[0]
+        key = (self.keys[action] or self.keys["palette"] or ("(no key)",))[0]
         return _SHORT.get(key, key)
 
     def labels(self, action: str) -> str:

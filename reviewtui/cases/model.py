@@ -122,6 +122,11 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.variant_of or self.id
 
     @property
+    def all_prompts(self) -> str:
+        """The system prompt and every turn of the user's."""
+        return "\n".join((self.system or "", self.prompt, *self.follow_ups))
+
+    @property
     def is_for_agents(self) -> bool:
         return self.reference_steps is not None or bool(self.tools)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from reviewtui.cases.keys import DEFAULT_KEYS, FIRM_KEYS, is_key
+from reviewtui.cases.keys import DEFAULT_KEYS, is_key
 from reviewtui.cases.load import MAX_CASE_BYTES, category_key
 from reviewtui.cases.model_settings import Endpoint, parse_endpoint
 from reviewtui.cases.parse import clean_name
@@ -111,7 +111,7 @@ def _keys(fields: Fields, parent: Node | None) -> dict[str, tuple[str, ...]]:
         action: tuple(key if len(key) == 1 else key.lower() for key in fields.texts(node, "a key"))
         for action, node in nodes.items()
     }
-    owners = {key: action for action, keys in FIRM_KEYS.items() if action not in changes for key in keys}
+    owners: dict[str, str] = {}
     for action, keys in changes.items():
         if not keys:
             fields.complain(nodes[action], f"'{action}' has no key. Put the key in quotes, like \"!\".")
@@ -122,6 +122,6 @@ def _keys(fields: Fields, parent: Node | None) -> dict[str, tuple[str, ...]]:
                 )
             elif owners.setdefault(key, action) != action:
                 fields.complain(
-                    nodes[action], f"'{key}' is the key of '{owners[key]}'. Give that another key too."
+                    nodes[action], f"'{key}' is also given to '{owners[key]}'. Change one of them."
                 )
     return changes

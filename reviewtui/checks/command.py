@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from reviewtui.answers.edits.model import Change, EditError, NoEditError
+from reviewtui.answers.edits.model import EditError, FileChange, NoEditError, edit_hash
 from reviewtui.cases.model import Check
 from reviewtui.checks.blocks import Files, NoCodeError, checked_lines, explanation, line_numbers
 from reviewtui.checks.grading import PASSES, Grading
@@ -21,7 +21,7 @@ from reviewtui.sandbox.project import project_of
 from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import without_secrets
 from reviewtui.store.evidence import Evidence
-from reviewtui.text import digest, listing
+from reviewtui.text import listing
 
 MOST_READINGS = 8
 
@@ -91,9 +91,9 @@ class CommandChecks:
         return readings
 
     def _on_changes(
-        self, checks: Sequence[Check], changes: list[Change], dropped: list[str]
+        self, checks: Sequence[Check], changes: list[FileChange], dropped: list[str]
     ) -> list[Verdict]:
-        edit = digest(repr(sorted(changes, key=lambda change: change.path)))
+        edit = edit_hash(changes)
         why = f"Edited: {listing([change.path for change in changes]) or 'nothing else'}."
         why = f"Dropped, as tests or their setup: {listing(dropped)}. {why}" if dropped else why
         with self._locks.setdefault(edit, threading.Lock()):
@@ -141,7 +141,7 @@ class CommandChecks:
             return agreed([*results, (f"{len(readings) - MOST_READINGS} more versions, not tried", untried)])
         return in_doubt(verdict, what, CUT_OFF) if is_cut_off and verdict.status == "passed" else verdict
 
-    def _edited(self, changes: Sequence[Change]) -> Trial:
+    def _edited(self, changes: Sequence[FileChange]) -> Trial:
         project = self._project
         assert project
         tree = project.with_tests(project.edited(changes), self._case.check_files)
@@ -154,7 +154,9 @@ class CommandChecks:
                 trial.added[change.path] = b"\n".join(added).decode(errors="replace")
         return trial
 
-    def _on_edit(self, grading: Grading, trial: Trial, changes: Sequence[Change], check: Check) -> Verdict:
+    def _on_edit(
+        self, grading: Grading, trial: Trial, changes: Sequence[FileChange], check: Check
+    ) -> Verdict:
         """Grades an edit. One that changes the tests' settings must also pass without that change."""
         assert self._project
         if reason := why_not_runnable(trial.shell, self._case, check.value, trial.files):

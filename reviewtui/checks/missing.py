@@ -12,7 +12,7 @@ from reviewtui.cases.model import Case
 from reviewtui.sandbox.limits import Ran
 from reviewtui.sandbox.process import scratch_folder
 from reviewtui.sandbox.shell import Shell
-from reviewtui.sandbox.shell_words import Step, steps_of
+from reviewtui.sandbox.shell_words import ShellStep, shell_steps
 
 HINT = "Hint: "
 PROBE_SECONDS = 30
@@ -30,12 +30,12 @@ _MAKES_FILES = {"touch", "tee", "cp", "mv", "ln", "mkdir", "mkfifo"}
 
 def programs_of(command: str) -> list[str]:
     """The programs that a command line itself starts, as opposed to those that the answer's code does."""
-    return [program for step in steps_of(command) for program in step.programs]
+    return [program for step in shell_steps(command) for program in step.programs]
 
 
-def _needed_steps(command: str) -> Iterator[Step]:
+def _needed_steps(command: str) -> Iterator[ShellStep]:
     """The steps whose programs must be installed, as far as the command line alone can tell."""
-    steps = steps_of(command)
+    steps = shell_steps(command)
     optional = {word for step in steps if step.name in _ASKS_FOR_PROGRAM for word in step.words}
     optional |= {step.name for step in steps if step.defines_function}
     for step, following in zip(steps, [*steps[1:], None], strict=False):
@@ -90,7 +90,7 @@ def not_installed(command: str, ran: Ran) -> str | None:
 
 def missing_file_hint(command: str, files: Container[str], ran: Ran) -> str:
     """A hint at a file that the command names and lacks, unless the command itself makes it."""
-    steps = steps_of(command)
+    steps = shell_steps(command)
     made = {word for step in steps if step.name in _MAKES_FILES for word in step.words}
     made |= {word for step in steps for word in step.outputs}
     complaints = "\n".join(line for line in ran.output.splitlines() if "No such file" in line)

@@ -5,7 +5,7 @@ import textwrap
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-Kind = Literal["import", "definition", "variable", "statement"]
+PartKind = Literal["import", "definition", "variable", "statement"]
 NAME = re.compile(r"(?<![\w.$])[A-Za-z_]\w*")
 
 _STRING = r"""\"(?:\\.|[^\"\\\n]){0,2000}+\"|'(?:\\.|[^'\\\n]){0,2000}+'"""
@@ -47,12 +47,12 @@ def open_brackets(bare: str) -> int:
     return sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))
 
 
-class Part(NamedTuple):
+class CodePart(NamedTuple):
     """One top-level statement."""
 
     text: str
     bare: str  # Without comments, and with its strings emptied.
-    kind: Kind
+    kind: PartKind
     names: frozenset[str]
 
     @property
@@ -89,7 +89,7 @@ class Outline:
         return "\n".join("".join(line.split()) for line in lines if line.strip())
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[CodePart]:
         groups: list[list[tuple[str, str]]] = []
         depth, last = 0, ""
         for line, bare in zip(self.code.split("\n"), self.bare.split("\n"), strict=True):
@@ -101,7 +101,7 @@ class Outline:
             last = bare.rstrip() or last
         return [_part(*("\n".join(half) for half in zip(*group, strict=True))) for group in groups]
 
-    def names(self, *kinds: Kind) -> set[str]:
+    def names(self, *kinds: PartKind) -> set[str]:
         return {name for part in self.parts if part.kind in kinds for name in part.names}
 
     @cached_property
@@ -129,14 +129,14 @@ class Outline:
         return (is_hollow and len(lines) <= 3) or bool(_ELLIPSIS.search(self.code))
 
 
-def _part(text: str, bare: str) -> Part:
+def _part(text: str, bare: str) -> CodePart:
     lines = [line for line in bare.split("\n") if line.strip() and not _DECORATES.match(line)]
     head = "\n".join(lines[:12])[:1000].lstrip()
     text = text.rstrip("\n") + "\n"
     if _IMPORT.match(head):
-        return Part(text, bare, "import", frozenset(re.findall(r"\w+", re.sub(r"^from \S+", "", head))))
+        return CodePart(text, bare, "import", frozenset(re.findall(r"\w+", re.sub(r"^from \S+", "", head))))
     if name := defined_name(head):
-        return Part(text, bare, "definition", frozenset([name]))
+        return CodePart(text, bare, "definition", frozenset([name]))
     if found := _VARIABLE.match(head):
-        return Part(text, bare, "variable", frozenset([found[1]]))
-    return Part(text, bare, "statement", frozenset())
+        return CodePart(text, bare, "variable", frozenset([found[1]]))
+    return CodePart(text, bare, "statement", frozenset())

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from reviewtui.sandbox.shell_words import Step, steps_of
+from reviewtui.sandbox.shell_words import ShellStep, shell_steps
 from reviewtui.text import MB, as_object, objects
 
 # Reading a report. The answer's code may have written it, so nothing in it is trusted.
@@ -260,7 +260,7 @@ class ReportingCommand:
             self.command = f"export REVIEWTUI_REPORT={JUNIT}; {self.command}"
 
     def _reporting(self, command: str, read: Callable[[str], str], folder: str, depth: int) -> str:
-        steps = [step for step in steps_of(command) if step.spans]
+        steps = [step for step in shell_steps(command) if step.spans]
         # Such a command may want its tests to fail.
         if "$?" in command or any(step.all_words[0] in ("!", "if", "while", "until") for step in steps):
             return command
@@ -320,7 +320,7 @@ def _path(folder: str, name: str) -> str:
     return posixpath.normpath(posixpath.join(folder, name))
 
 
-def _runner_of(step: Step, read: Callable[[str], str]) -> tuple[Runner | None, int]:
+def _runner_of(step: ShellStep, read: Callable[[str], str]) -> tuple[Runner | None, int]:
     """The runner that a step starts, and how many words name it."""
     words = [re.sub(r"\s", "_", word.rpartition("/")[2]) for word in step.words]
     line = " ".join(words)[:2000]
@@ -334,7 +334,7 @@ def _runner_of(step: Step, read: Callable[[str], str]) -> tuple[Runner | None, i
     return (RUNNERS["any other"], 1) if any(JUNIT in word for word in step.all_words) else (None, 0)
 
 
-def _changes(step: Step, runner: Runner, length: int, number: int) -> Iterator[tuple[int, int, str]]:
+def _changes(step: ShellStep, runner: Runner, length: int, number: int) -> Iterator[tuple[int, int, str]]:
     """Stretches of the command, each with what takes its place."""
     options = runner.options.format(file=f'"$REVIEWTUI_REPORT"-{number}')
     if runner is RUNNERS["node"]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from reviewtui.answers.blocks import Block, blocks_of
-from reviewtui.checks.outline import NAME, Outline, Part, open_brackets
+from reviewtui.checks.outline import NAME, CodePart, Outline, open_brackets
 from reviewtui.text import listing
 
 _SESSION = re.compile(r"\s*(?:>>> |\$ |> |In \[\d+\]|Traceback |(?:Input|Output):)")
@@ -69,7 +69,7 @@ class _Borrowed(NamedTuple):
     """A statement that the solution needs from another block."""
 
     source: _Candidate
-    part: Part
+    part: CodePart
 
 
 def _offers(others: list[_Candidate], own: set[str], bound: set[str]) -> dict[str, _Borrowed]:
@@ -129,7 +129,7 @@ def _assembled(chosen: list[_Candidate], owners: Mapping[str, _Candidate], borro
     ]
     added = [each.part for each in borrowed]
 
-    def builds_on_solution(part: Part) -> bool:
+    def builds_on_solution(part: CodePart) -> bool:
         """Whether it is an export, or a class whose base the solution defines."""
         heading = part.bare.lstrip().partition("\n")[0]
         return part.kind == "statement" or (

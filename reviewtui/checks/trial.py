@@ -12,13 +12,13 @@ from typing import NamedTuple
 from reviewtui.cases.model import Case, Check
 from reviewtui.checks.blocks import Files, answer_files
 from reviewtui.checks.runners import JUNIT, REPORT_NAME, ReportingCommand, TestReport, TestState
-from reviewtui.sandbox.fresh_tree import bench_for
+from reviewtui.sandbox.fresh_tree import fresh_trees_for
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git
 from reviewtui.sandbox.limits import Ran, shortened
 from reviewtui.sandbox.process import scratch_folder
 from reviewtui.sandbox.project import text_entries
 from reviewtui.sandbox.shell import Shell
-from reviewtui.secrets import blanked, values_in
+from reviewtui.secrets import blanked, secret_values
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
@@ -72,14 +72,14 @@ class Trial:
 
 def _with_safe_names(report: TestReport) -> TestReport:
     """Blanks secrets in the tests' names, which are stored. If two names become one, a failure wins."""
-    if not (secrets := values_in("\n".join(report))):
+    if not (secrets := secret_values("\n".join(report))):
         return report
     failures_last = sorted(report.items(), key=lambda each: each[1].state != "passed")
     return {blanked(name, secrets): test for name, test in failures_last}
 
 
 def code_for(case: Case, check: Check, text: str) -> list[Files]:
-    prompt = "\n".join((case.system or "", case.prompt, *case.follow_ups))
+    prompt = case.all_prompts
     return answer_files(text, check.value, case.check_files, check.block, prompt)
 
 
@@ -97,7 +97,7 @@ def in_folder(shell: Shell, case: Case, code: Files) -> Trial:
 
 
 def in_tree(shell: Shell, git: Git, tree: Entries) -> Trial:
-    trees = bench_for(shell, git)
+    trees = fresh_trees_for(shell, git)
 
     def read(name: str) -> str:
         is_file = name in tree and tree[name].mode in (FILE, PROGRAM)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from reviewtui.cases.model_settings import APIS, KEY_NAME_RULE, Endpoint, is_key_name, resolve, url_fault
 from reviewtui.cases.setups import CAPS
-from reviewtui.cli.options import Name
+from reviewtui.cli.options import NameType
 from reviewtui.cli.output import meters, say, show
 from reviewtui.errors import UserError
 from reviewtui.models.budget import Budget
@@ -33,7 +33,7 @@ _OPTIONS = (
     click.option("--key-env", metavar="VAR", help="The environment variable that holds its key."),
     click.option("--system", metavar="TEXT", help="The model's own system prompt, before a case's."),
     click.option("--command", metavar="CMD", help="A program to ask, such as 'claude -p'."),
-    click.option("--category", type=Name(), help="Only this category."),
+    click.option("--category", type=NameType(), help="Only this category."),
     click.option(
         "--concurrency",
         metavar="N",

@@ -1,6 +1,6 @@
 import click
 
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say, show_json, show_report
 from reviewtui.cli.revealing import reveal_option, unnamed_cases
 from reviewtui.errors import UserError, did_you_mean
@@ -17,14 +17,14 @@ EXAMPLES = 3
     "--receipts",
     "case_id",
     metavar="CASE",
-    type=Name(),
+    type=NameType(),
     help="Show one case's answers and the judges' own words. They become 'seen'.",
 )
 @reveal_option
 @click.pass_obj
-def audit(place: Place, as_json: bool, case_id: str | None, reveal: bool) -> None:
+def audit(invocation: Invocation, as_json: bool, case_id: str | None, reveal: bool) -> None:
     """Report how far judges and reviewers can be trusted."""
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     if case_id is not None:
         if as_json:
             raise UserError("--receipts has no JSON form; 'export --format jsonl' has them all.")

@@ -21,17 +21,16 @@ from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import DEFAULT_CRITERION, Case, Criterion
 from reviewtui.checks.missing import why_not_runnable
 from reviewtui.cli.check import ask_about_links, consent, no_sandbox_option
-from reviewtui.cli.options import Name, Place
-from reviewtui.cli.output import meters, say, say_problems, show
-from reviewtui.cli.review import has_terminal
+from reviewtui.cli.options import Invocation, NameType
+from reviewtui.cli.output import can_ask, meters, say, say_problems, show
 from reviewtui.errors import InputError, UserError
 from reviewtui.files import user_choices
 from reviewtui.files.names import slug
 from reviewtui.sandbox.consent import Consent, permit
-from reviewtui.sandbox.fresh_tree import bench_for
+from reviewtui.sandbox.fresh_tree import fresh_trees_for
 from reviewtui.sandbox.git import snapshot
 from reviewtui.sandbox.project import NAMED
-from reviewtui.secrets import blanked, lines_with, values_in
+from reviewtui.secrets import blanked, lines_with, secret_values
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import MB, count, listing
 from reviewtui.ui.review.selection import Selection
@@ -51,8 +50,8 @@ MAX_PASTED = MAX_CASE_BYTES // 5
     type=click.Path(exists=True, path_type=Path),
     help="A chat history: a file, a folder or a zip.",
 )
-@click.option("--id", "case_id", metavar="ID", type=Name(), help="Default: made from the first words.")
-@click.option("--category", type=Name(), default="general", help="Default: general.")
+@click.option("--id", "case_id", metavar="ID", type=NameType(), help="Default: made from the first words.")
+@click.option("--category", type=NameType(), default="general", help="Default: general.")
 @click.option(
     "--test", "command", metavar="CMD", help='Keep the commits that it proves: "pytest -q {tests}".'
 )
@@ -67,7 +66,7 @@ MAX_PASTED = MAX_CASE_BYTES // 5
 @no_sandbox_option
 @click.pass_obj
 def capture(
-    place: Place,
+    invocation: Invocation,
     revision: str | None,
     repo: Path | None,
     chats: Path | None,
@@ -83,11 +82,11 @@ def capture(
     no_sandbox: bool,
 ) -> int:
     """Make cases from commits, chats, or a prompt on standard input. It never replaces a case."""
-    workspace = place.workspace(may_be_new=True)
+    workspace = invocation.workspace(may_be_new=True)
     criteria = tuple(dict.fromkeys(filter(None, map(str.strip, criteria))))
     if command is not None and not command.strip():
         raise click.UsageError("--test needs a command.")
-    if command and values_in(command):
+    if command and secret_values(command):
         raise UserError(
             "--test holds a secret, and the command is written into each case.",
             "Give the tests a made-up value, in a script of the repository that --test runs.",
@@ -192,7 +191,7 @@ def _pasted() -> str:
         raise UserError("Standard input is not UTF-8.", "Save the prompt as UTF-8.") from None
     if not prompt.strip():
         raise UserError("There is no prompt on standard input.", "Pipe one in, or give --git REV.")
-    if secrets := values_in(prompt):
+    if secrets := secret_values(prompt):
         say(f"A secret is blanked in the prompt, at {lines_with(prompt, secrets)}.")
     return blanked(prompt, secrets)
 
@@ -240,7 +239,7 @@ def _mine(
         refusal = allowed.refusals[command].replace("reviewtui check", "reviewtui capture")
         say(f"The tests did not run. {refusal}")
         return 1
-    shell = bench_for(allowed.shell, repository.git).shell
+    shell = fresh_trees_for(allowed.shell, repository.git).shell
     newest = snapshot(repository.git, history.commits[0]).paths
     if reason := why_not_runnable(shell, Case("", "", ""), command, newest):
         say(f"The tests did not run: {reason}\nInstall it in the clone, or activate its environment.")
@@ -337,7 +336,7 @@ def _capture_chats(
     """Drafts the chosen prompts, stores their replies, and returns the exit code."""
     # A draft that does not load would be made a second time.
     workspace.require_valid()
-    if has_terminal():
+    if can_ask():
         say(f"Reading {path}…")
     history = ChatHistory(path)
     _report(history, path)
@@ -345,7 +344,7 @@ def _capture_chats(
     new = [each for each in history.prompts if not drafts.known(each)]
     if known := len(history.prompts) - len(new):
         say(f"Captured before: {count(known, 'prompt')}.")
-    if has_terminal():
+    if can_ask():
         chosen = [*_ticked(workspace, new, limit or 0), *filter(drafts.known, history.prompts)]
     else:
         chosen = history.prompts[: limit or DEFAULT_LIMIT]
@@ -364,7 +363,7 @@ def _capture_chats(
             has_faults = True
     by = f", by {listing(sorted(answers))}" if answers else ""
     say(f"{count(made, 'new draft')} and {count(answers.total(), 'answer')}{by}.")
-    if not has_terminal() and len(new) > made and len(chosen) < len(history.prompts):
+    if not can_ask() and len(new) > made and len(chosen) < len(history.prompts):
         say(f"Not taken: {count(len(new) - made, 'older prompt')}. Raise --limit, or choose in a terminal.")
     if made:
         say("Read each draft before you run or share it: not every secret can be found.")

@@ -8,7 +8,7 @@ import click
 from reviewtui.cases.model import Case
 from reviewtui.checks.jobs import Checker, Job, jobs_for, permit_for, why_not_run
 from reviewtui.checks.missing import HINT
-from reviewtui.cli.options import Place
+from reviewtui.cli.options import Invocation
 from reviewtui.cli.output import agrees_to_links, ask, can_ask, say, show, tracked
 from reviewtui.files.bounds import described
 from reviewtui.sandbox.consent import Consent, ask_about_repositories
@@ -98,9 +98,9 @@ def run_checks(workspace: Workspace, jobs: Sequence[Job], agreed: Consent, *, ag
 @no_sandbox_option
 @trust_option
 @click.pass_obj
-def check(place: Place, again: bool, no_sandbox: bool, trust_commands: bool) -> None:
+def check(invocation: Invocation, again: bool, no_sandbox: bool, trust_commands: bool) -> None:
     """Run the checks that have no current result, and look for suspects."""
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     agreed = consent(no_sandbox, trust_commands)
     cases = workspace.cases_in(None)
     ask_about_clones(workspace, agreed, cases)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 import click
 
 from reviewtui.cli.next_step import say_already_scored
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say, show_json, show_report
 from reviewtui.cli.revealing import kept_blind, reader_of, reveal_option
 from reviewtui.errors import UserError
@@ -15,8 +15,8 @@ from reviewtui.scoring.card import JSON_FORMAT, Decision
 from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.unnamed import blind_cases
 from reviewtui.text import count, listing
+from reviewtui.ui.review.unnamed import blind_cases
 
 _WORSE, _INCOMPLETE = 3, 1  # Exit codes.
 _GATE_FAULTS: tuple[tuple[str, int, Callable[[Decision], object]], ...] = (
@@ -35,18 +35,24 @@ class _CategoryDecision(NamedTuple):
 
 
 @click.command("compare")
-@click.argument("new", type=Name())
-@click.option("--against", metavar="OLD", type=Name(), help="The model to beat (default: 'current').")
-@click.option("--category", type=Name(), help="Only this category.")
+@click.argument("new", type=NameType())
+@click.option("--against", metavar="OLD", type=NameType(), help="The model to beat (default: 'current').")
+@click.option("--category", type=NameType(), help="Only this category.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--gate", is_flag=True, help="For CI: exit 3 if NEW is worse, or 1 if something is not graded.")
 @reveal_option
 @click.pass_obj
 def compare(
-    place: Place, new: str, against: str | None, category: str | None, as_json: bool, gate: bool, reveal: bool
+    invocation: Invocation,
+    new: str,
+    against: str | None,
+    category: str | None,
+    as_json: bool,
+    gate: bool,
+    reveal: bool,
 ) -> int:
     """Say for each category whether to switch to NEW, and which cases got worse and better."""
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     names = dict.fromkeys(case.category for case in workspace.cases_in(category))
     current = {name: against or workspace.settings.current(name) for name in names}
     if workspace.cases and not names:

@@ -9,7 +9,7 @@ from reviewtui.cases.parse import name_fault
 from reviewtui.checks.jobs import permit_for
 from reviewtui.checks.workers import validate
 from reviewtui.cli.check import consent, no_sandbox_option, trust_option
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say, show, tracked
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.models.toolbox import schema_fault
@@ -21,7 +21,7 @@ MAX_COUNT = 10_000
 
 
 @click.command("compose")
-@click.argument("case_id", metavar="CASE", type=Name())
+@click.argument("case_id", metavar="CASE", type=NameType())
 @click.option(
     "--count",
     "wanted",
@@ -31,12 +31,12 @@ MAX_COUNT = 10_000
     help="How many cases (default 10).",
 )
 @click.option("--seed", metavar="S", default="0", help="The same seed gives the same cases (default 0).")
-@click.option("--category", type=Name(), help="The new cases' category (default: that of CASE).")
+@click.option("--category", type=NameType(), help="The new cases' category (default: that of CASE).")
 @no_sandbox_option
 @trust_option
 @click.pass_obj
 def compose(
-    place: Place,
+    invocation: Invocation,
     case_id: str,
     wanted: int,
     seed: str,
@@ -45,7 +45,7 @@ def compose(
     trust_commands: bool,
 ) -> int:
     """Chain the typed tools of CASE, run each chain, and write those that work as new cases."""
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     source = _source(workspace, case_id)
     if category is not None and (fault := name_fault(category)):
         raise click.UsageError(f"--category {fault}.")

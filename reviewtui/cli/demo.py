@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reviewtui.cli.options import Place
+from reviewtui.cli.options import Invocation
 from reviewtui.cli.output import can_ask, say
 from reviewtui.cli.review import open_review
 from reviewtui.errors import UserError
@@ -34,7 +34,7 @@ def copy_sample(root: Path) -> None:
 @click.command("demo")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.pass_obj
-def demo(place: Place, folder: Path | None) -> None:
+def demo(invocation: Invocation, folder: Path | None) -> None:
     """Copy the sample workspace to DIR (default: a temporary folder), and open it.
 
     Its answers are samples, written for the demo. It needs no key and no network.
@@ -42,7 +42,7 @@ def demo(place: Place, folder: Path | None) -> None:
     root = folder or Path(tempfile.mkdtemp(prefix="reviewtui-demo-"))
     if not any((root / name).exists() and any((root / name).iterdir()) for name in ("cases", "store")):
         copy_sample(root)
-    workspace = Place(root, place.reviewer).workspace()
+    workspace = Invocation(root, invocation.reviewer).workspace()
     if not set(PAIR) <= set(workspace.models):
         raise UserError(f"{root} holds another workspace; nothing was changed.", "Name a new folder.")
     if can_ask():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say, say_problems
 from reviewtui.cli.revealing import record_quotes, reveal_option, unnamed_cases
 from reviewtui.errors import UserError
@@ -16,11 +16,11 @@ from reviewtui.files.user_choices import note_answer_places
 from reviewtui.records import Area
 from reviewtui.reports.export.formats import (
     FORMATS,
+    ExportInput,
     FileFormat,
     FolderFormat,
+    ModelSelection,
     PageFormat,
-    Report,
-    Selection,
     exported_cards,
 )
 from reviewtui.reports.export.training import TRAINERS
@@ -41,14 +41,21 @@ from reviewtui.text import count, listing
     type=click.Choice(list(TRAINERS), case_sensitive=False),
     help="Fit preferences or chats to this trainer.",
 )
-@click.option("--model", "models", multiple=True, type=Name(), help="Only this model. Repeat it for more.")
+@click.option(
+    "--model", "models", multiple=True, type=NameType(), help="Only this model. Repeat it for more."
+)
 @reveal_option
 @click.pass_obj
 def export(
-    place: Place, path: Path, form: str | None, trainer: str | None, models: tuple[str, ...], reveal: bool
+    invocation: Invocation,
+    path: Path,
+    form: str | None,
+    trainer: str | None,
+    models: tuple[str, ...],
+    reveal: bool,
 ) -> int:
     """Write a scorecard for each category, or the data. One file goes to standard output if PATH is '-'."""
-    workspace, suffix = place.workspace(), path.suffix[1:].lower()
+    workspace, suffix = invocation.workspace(), path.suffix[1:].lower()
     if trainer and not (isinstance(chosen := FORMATS.get(form or ""), FileFormat) and chosen.is_training):
         raise UserError("--for is only for training data.", "Add --format preferences, or --format chats.")
     if form is None and isinstance(FORMATS.get(suffix), FileFormat):
@@ -64,7 +71,7 @@ def export(
         )
     note_answer_places(workspace.root, [path])
     if models:
-        workspace = Selection(workspace, models)
+        workspace = ModelSelection(workspace, models)
     try:
         return _export(workspace, form or "markdown", path, trainer, reveal)
     except OSError as error:
@@ -116,9 +123,9 @@ def _export(workspace: Workspace, form: str, path: Path, trainer: str | None, re
     return 0
 
 
-def _report(workspace: Workspace, areas: Sequence[Area], reveal: bool) -> Report:
+def _report(workspace: Workspace, areas: Sequence[Area], reveal: bool) -> ExportInput:
     evidence = {case.id: workspace.evidence(case, areas) for case in workspace.with_retired()}
-    if isinstance(workspace, Selection):
+    if isinstance(workspace, ModelSelection):
         whole, kept = workspace.whole, workspace.kept
         # To export one model's answers is to ask who wrote them.
         unnamed = unnamed_cases(whole, whole.all_evidence(), kept, reveal=reveal or len(kept) == 1)
@@ -129,10 +136,10 @@ def _report(workspace: Workspace, areas: Sequence[Area], reveal: bool) -> Report
     record_quotes(whole, cards, unnamed)
     if unnamed:
         say(f"There are no names in {count(len(unnamed), 'case')} still to be reviewed. --reveal adds them.")
-    return Report(workspace.root, cards, evidence, unnamed)
+    return ExportInput(workspace.root, cards, evidence, unnamed)
 
 
-def _export_page(report: Report, chosen: PageFormat, path: Path) -> int:
+def _export_page(report: ExportInput, chosen: PageFormat, path: Path) -> int:
     pieces, left_out = chosen.pieces(report)
     if str(path) == "-":
         sys.stdout.writelines(pieces)

@@ -10,12 +10,12 @@ from reviewtui.cases.settings import FILE_NAME
 from reviewtui.checks.jobs import jobs_for, outdated_jobs
 from reviewtui.cli.check import ask_about_clones, consent, find_suspects, no_sandbox_option, run_checks
 from reviewtui.cli.next_step import say_next_step
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import can_ask, say, say_problems, show, tracked
 from reviewtui.errors import UserError
 from reviewtui.files.user_choices import note_answer_places
 from reviewtui.importers.archives import is_member
-from reviewtui.importers.batch import Batch, Options
+from reviewtui.importers.batch import Batch, ImportOptions
 from reviewtui.importers.discover import IMPORTERS, read_paths
 from reviewtui.importers.folders import STANDARD_INPUT
 from reviewtui.importers.intake import ImportReport, Intake
@@ -75,8 +75,8 @@ def _preview(batch: Batch) -> list[str]:
     epilog=f"It reads {', '.join(IMPORTERS)}, and tables in CSV, TSV, JSON, spreadsheets or Parquet.",
 )
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--model", type=Name(), help="The model's name, where the path does not give it.")
-@click.option("--category", type=Name(), help="The category of new cases that have none.")
+@click.option("--model", type=NameType(), help="The model's name, where the path does not give it.")
+@click.option("--category", type=NameType(), help="The category of new cases that have none.")
 @click.option("--create-cases", is_flag=True, help="Make a case for each answer that matches none.")
 @click.option("--id-prefix", metavar="TEXT", default="", help="Put this before the ids that a file gives.")
 @click.option(
@@ -91,14 +91,14 @@ def _preview(batch: Batch) -> list[str]:
 @click.option("--layout", metavar="PATTERN", help='How a folder names answers, as in "{case}/{model}.md".')
 @click.option("--prompts", metavar="PATTERN", help='How it names prompts, as in "{case}/prompt.md".')
 @click.option(
-    "--case", metavar="ID", type=Name(), help="The case of one answer. The PATH - is standard input."
+    "--case", metavar="ID", type=NameType(), help="The case of one answer. The PATH - is standard input."
 )
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--no-check", is_flag=True, help="Store the answers without running their checks.")
 @no_sandbox_option
 @click.pass_obj
 def importing(
-    place: Place,
+    invocation: Invocation,
     paths: tuple[Path, ...],
     model: str | None,
     category: str | None,
@@ -124,10 +124,10 @@ def importing(
         raise click.UsageError("--create-cases needs --category, so that unrelated work is never pooled.")
     if case and (len(paths) > 1 or paths[0].is_dir() or layout or prompts or columns):
         raise click.UsageError("--case is for one answer: a single file, or - for standard input.")
-    workspace = place.workspace(may_be_new=True)
+    workspace = invocation.workspace(may_be_new=True)
     named = _columns(columns)
     switches = {"--dry-run": dry_run, "--no-check": no_check, "--no-sandbox": no_sandbox}
-    options = Options(
+    options = ImportOptions(
         model=model,
         category=category,
         create_cases=create_cases,
@@ -139,18 +139,18 @@ def importing(
         prompts=prompts,
         case=case,
         track=partial(tracked, "Reading"),
-        command=("reviewtui", *(("-C", str(place.folder)) if place.folder else ()), "import"),
+        command=("reviewtui", *(("-C", str(invocation.folder)) if invocation.folder else ()), "import"),
         flags=tuple(flag for flag, is_on in switches.items() if is_on),
         ask=_ask if can_ask() else None,
     )
     batch = read_paths(paths, workspace.cases, options, workspace.root)
     for reading, files in batch.readings.items():
         say(f"Read {listing(files, 3)} as {reading}")
-    if not batch.cases and place.root() is None:
+    if not batch.cases and invocation.root() is None:
         say_problems(batch.problems[:5])
         if any(f"\n  {options.command[0]} " in problem.message for problem in batch.problems[:5]):
             return 2  # The command that it gives also starts the workspace.
-        place.workspace()
+        invocation.workspace()
     if not dry_run:
         note_answer_places(workspace.root, paths)
     report = Intake(workspace, batch, dry_run=dry_run).run(partial(tracked, "Storing"))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from reviewtui.cli.options import Place
+from reviewtui.cli.options import Invocation
 from reviewtui.cli.output import show
 from reviewtui.files.atomic import write_whole
 from reviewtui.files.bounds import require_inside
@@ -43,9 +43,9 @@ checks:
 @click.command("init")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.pass_obj
-def init(place: Place, folder: Path | None) -> None:
+def init(invocation: Invocation, folder: Path | None) -> None:
     """Start a workspace with one commented case."""
-    root = folder or place.folder or Path()
+    root = folder or invocation.folder or Path()
     if (root / "cases").is_dir() and any(files_under(root / "cases")):
         show(f"{root.resolve()} is a workspace already; nothing was changed. Next: reviewtui status")
         return

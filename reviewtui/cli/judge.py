@@ -4,7 +4,7 @@ import click
 
 from reviewtui.cli.asking import Asking, asking_options, progress, route, say_stops
 from reviewtui.cli.check import consent, no_sandbox_option, trust_option
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say, show
 from reviewtui.models.judge import JudgeQuestion, JudgeRun, is_borderline, open_questions
 from reviewtui.models.prices import likely_tokens, overflow, usual_length
@@ -14,20 +14,26 @@ from reviewtui.text import count, listing
 
 
 @click.command("judge")
-@click.argument("model", type=Name())
+@click.argument("model", type=NameType())
 @asking_options
 @click.option("--borderline", is_flag=True, help="Only answers within 20 points of the pass mark.")
 @no_sandbox_option
 @trust_option
 @click.pass_obj
 def judge(
-    place: Place, /, model: str, borderline: bool, no_sandbox: bool, trust_commands: bool, **options: Any
+    invocation: Invocation,
+    /,
+    model: str,
+    borderline: bool,
+    no_sandbox: bool,
+    trust_commands: bool,
+    **options: Any,
 ) -> int:
     """Have a model label the stored answers: each criterion, each pair in both orders, and inventions.
 
     Its labels never change an outcome or a pick. 'reviewtui audit' says how far to trust them.
     """
-    asking, workspace = Asking(**options), place.workspace()
+    asking, workspace = Asking(**options), invocation.workspace()
     endpoint = asking.endpoint(workspace, model)
     answered = [each for each in workspace.all_evidence(asking.category, WITH_RECEIPTS) if each.answers]
     evidence = [each for each in answered if each.case.prompt_hash]

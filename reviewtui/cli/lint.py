@@ -14,7 +14,7 @@ from reviewtui.checks.must_pass import REFERENCE_FAILS, waiver_warning
 from reviewtui.checks.verdict import Verdict
 from reviewtui.checks.workers import validate
 from reviewtui.cli.check import ask_about_clones, consent, no_sandbox_option, say_not_run, trust_option
-from reviewtui.cli.options import Place
+from reviewtui.cli.options import Invocation
 from reviewtui.cli.output import show, tracked
 from reviewtui.errors import Problem, StoreError, UserError, did_you_mean
 from reviewtui.models.toolbox import schema_fault
@@ -23,7 +23,7 @@ from reviewtui.reports.status import lost_sentences
 from reviewtui.sandbox.consent import Consent
 from reviewtui.sandbox.project import UnnamedRepositoryError, project_of
 from reviewtui.scoring.progress import workspace_progress
-from reviewtui.secrets import values_in
+from reviewtui.secrets import secret_values
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, one_line
 
@@ -55,9 +55,9 @@ def _unknown_current(workspace: Workspace) -> list[Problem]:
 
 def _secrets(workspace: Workspace) -> Iterator[Problem]:
     for case in workspace.cases.values():
-        asked = "\n".join((case.system or "", case.prompt, *case.follow_ups))
+        asked = case.all_prompts
         for field, text in (("prompt", asked), ("reference", case.reference or "")):
-            if values_in(text):
+            if secret_values(text):
                 yield Problem(case.path, f"its {field} seems to hold a secret.", warning=True)
 
 
@@ -153,9 +153,9 @@ def _try_references(
 @no_sandbox_option
 @trust_option
 @click.pass_obj
-def lint(place: Place, no_sandbox: bool, trust_commands: bool) -> int:
+def lint(invocation: Invocation, no_sandbox: bool, trust_commands: bool) -> int:
     """Validate the cases and the settings, and run each case's checks on its reference."""
-    workspace = place.workspace(may_be_invalid=True)
+    workspace = invocation.workspace(may_be_invalid=True)
     workspace.problems += (
         _unknown_categories(workspace) + _unknown_current(workspace) + _lost_marks(workspace)
     )

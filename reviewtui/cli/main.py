@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from reviewtui.cli.options import Place
+from reviewtui.cli.options import Invocation
 
 # By section, each command's line in --help. Listing them imports none of them.
 COMMANDS = {
@@ -84,7 +84,7 @@ def cli(context: click.Context, folder: Path | None, reviewer: str | None) -> No
       reviewtui compare NEW       switch or stay, for each category
       reviewtui export cards      one scorecard for each category
     """
-    context.obj = Place(folder, reviewer)
+    context.obj = Invocation(folder, reviewer)
     if context.invoked_subcommand is None:
         from reviewtui.cli.review import review
 

@@ -1,17 +1,17 @@
 import click
 
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say, show
 from reviewtui.errors import UserError
 
 
 @click.command("rename")
-@click.argument("old", type=Name())
-@click.argument("new", type=Name())
+@click.argument("old", type=NameType())
+@click.argument("new", type=NameType())
 @click.pass_obj
-def rename(place: Place, old: str, new: str) -> None:
+def rename(invocation: Invocation, old: str, new: str) -> None:
     """Rename a model. Its answers and marks go with it."""
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     workspace.require_models([old])
     forgotten = new in workspace.store.roster.forgotten
     if forgotten or new in workspace.stored_models():
@@ -26,11 +26,11 @@ def rename(place: Place, old: str, new: str) -> None:
 
 
 @click.command("forget")
-@click.argument("model", type=Name())
+@click.argument("model", type=NameType())
 @click.pass_obj
-def forget(place: Place, model: str) -> None:
+def forget(invocation: Invocation, model: str) -> None:
     """Take a model out of every view. Importing or running it again brings its marks back."""
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     if model not in workspace.stored_models():
         workspace.require_models([model])
     workspace.store.name_model(model, model, forgotten=True)

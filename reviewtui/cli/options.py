@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from reviewtui.store.workspace import Workspace
 
 
-class Place(NamedTuple):
+class Invocation(NamedTuple):
     """What the options before the command say: -C and --reviewer."""
 
     folder: Path | None
@@ -50,7 +50,7 @@ class Place(NamedTuple):
         return workspace
 
 
-class Name(click.ParamType):  # type: ignore[type-arg]
+class NameType(click.ParamType):  # type: ignore[type-arg]
     """The name of a model, a case or a category on the command line."""
 
     name = "name"

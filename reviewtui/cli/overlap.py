@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say_problems, show_report, tracked
 from reviewtui.errors import INSTALL_SCIENCE, Problem, UserError
 from reviewtui.files.names import files_under
@@ -19,15 +19,15 @@ SIMILAR, SAME = 0.6, 0.85
 @click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
 )
-@click.option("--category", type=Name(), help="Only this category.")
+@click.option("--category", type=NameType(), help="Only this category.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.pass_obj
-def overlap(place: Place, paths: tuple[Path, ...], category: str | None, as_json: bool) -> int:
+def overlap(invocation: Invocation, paths: tuple[Path, ...], category: str | None, as_json: bool) -> int:
     """Find each prompt's closest passage in your text files, such as a model's training data.
 
     It warns from a similarity of 0.6, and says "same text" from 0.85.
     """
-    workspace, problems = place.workspace(), list[Problem]()
+    workspace, problems = invocation.workspace(), list[Problem]()
     try:
         from reviewtui.capture.overlap import CHUNK, closest, read_corpus
     except ImportError:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import can_ask, say
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.store.workspace import Workspace
@@ -14,9 +14,9 @@ from reviewtui.ui.review.session import Session
 
 
 @click.command("review")
-@click.argument("models", metavar="[MODEL]...", nargs=-1, type=Name())
-@click.option("--category", type=Name(), help="Only this category.")
-@click.option("--case", metavar="ID", type=Name(), help="Only this case.")
+@click.argument("models", metavar="[MODEL]...", nargs=-1, type=NameType())
+@click.option("--category", type=NameType(), help="Only this category.")
+@click.option("--case", metavar="ID", type=NameType(), help="Only this case.")
 @click.option("--limit", metavar="N", type=click.IntRange(min=1), help="At most N screens.")
 @click.option("--guided", is_flag=True, help="Any number of models: only what can still change a pick.")
 @click.option("--prefer", is_flag=True, help="Only which answer you would rather have: one key a case.")
@@ -27,7 +27,7 @@ from reviewtui.ui.review.session import Session
     "--doubts", is_flag=True, help="Only where a judge flipped, disagrees or suspects an invention."
 )
 @click.pass_obj
-def review(place: Place, /, models: tuple[str, ...], **options: Any) -> None:
+def review(invocation: Invocation, /, models: tuple[str, ...], **options: Any) -> None:
     """Score answers blind, from the first case that you have not finished.
 
     Name two models for side by side, or one to review it alone. With --guided, name any number, or
@@ -36,7 +36,7 @@ def review(place: Place, /, models: tuple[str, ...], **options: Any) -> None:
     models, selection = models or (), Selection(**options)
     selection = selection._replace(old_then_new=selection.guided and len(models) == 2)
     _require_sense(models, selection)
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     workspace.require_models(models)
     _require_cases(workspace, selection)
     if not workspace.models:
@@ -79,16 +79,13 @@ def _require_cases(workspace: Workspace, selection: Selection) -> None:
         raise UserError(f"There is no case '{selection.case}'{where}.{did_you_mean(selection.case, known)}")
 
 
-has_terminal = can_ask
-
-
 def open_review(
     workspace: Workspace, models: Sequence[str], selection: Selection, first_case: str = ""
 ) -> Session | None:
     present = workspace.models_in(selection.category) or workspace.models
     models = models or (list(present) if len(present) <= 2 or selection.guided or selection.unsure else ())
     session = Session(workspace, models, selection, first_case) if models else None
-    if not has_terminal():
+    if not can_ask():
         if session and session.queue.news and session.queue.finished_count == len(session.queue):
             raise NothingToReview(session.queue.news)
         raise UserError(

@@ -22,7 +22,7 @@ from reviewtui.cli.check import (
     trust_option,
 )
 from reviewtui.cli.next_step import say_next_step
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import can_ask, say, say_problems, show
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.models.paste import Pasting
@@ -43,10 +43,15 @@ _TOO_LONG = re.compile(r"HTTP 4\d\d.*(?:context (?:size|length|window)|prompt is
 
 
 @click.command("run")
-@click.argument("models", metavar="MODEL...", nargs=-1, required=True, type=Name())
+@click.argument("models", metavar="MODEL...", nargs=-1, required=True, type=NameType())
 @asking_options
 @click.option(
-    "--case", "case_ids", metavar="ID", multiple=True, type=Name(), help="Only this case. Can be repeated."
+    "--case",
+    "case_ids",
+    metavar="ID",
+    multiple=True,
+    type=NameType(),
+    help="Only this case. Can be repeated.",
 )
 @click.option(
     "--repeats",
@@ -55,7 +60,7 @@ _TOO_LONG = re.compile(r"HTTP 4\d\d.*(?:context (?:size|length|window)|prompt is
     default=1,
     help="Answers to have for each case (default 1).",
 )
-@click.option("--as", "alias", type=Name(), help="Store one model's answers under another name.")
+@click.option("--as", "alias", type=NameType(), help="Store one model's answers under another name.")
 @click.option("--sample", metavar="N", type=click.IntRange(1), help="Only N cases from each category.")
 @click.option("--seed", metavar="S", default="0", help="The same seed draws the same sample (default 0).")
 @click.option("--paste", is_flag=True, help="For a web page: copy each prompt, and paste the reply.")
@@ -63,7 +68,7 @@ _TOO_LONG = re.compile(r"HTTP 4\d\d.*(?:context (?:size|length|window)|prompt is
 @trust_option
 @click.pass_obj
 def run_models(
-    place: Place,
+    invocation: Invocation,
     /,
     models: tuple[str, ...],
     case_ids: tuple[str, ...],
@@ -81,7 +86,7 @@ def run_models(
     MODEL is an entry in reviewtui.yaml, a model's name at --base-url, or any name for a --command. Stop
     at any time: the same command goes on from there.
     """
-    asking, workspace = Asking(**options), place.workspace()
+    asking, workspace = Asking(**options), invocation.workspace()
     agreed = consent(no_sandbox, trust_commands)
     if alias and len(models) > 1:
         raise click.UsageError("--as takes one model.")

@@ -1,7 +1,7 @@
 import click
 
 from reviewtui.cli.next_step import say_already_scored
-from reviewtui.cli.options import Name, Place
+from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say, show_json, show_report
 from reviewtui.cli.revealing import record_quotes, reveal_option, unnamed_cases
 from reviewtui.reports.scorecard import card_sheet
@@ -11,16 +11,16 @@ from reviewtui.scoring.scorecards import scorecards
 
 
 @click.command("scorecard")
-@click.argument("models", metavar="[MODEL]...", nargs=-1, type=Name())
-@click.option("--category", type=Name(), help="Only this category.")
+@click.argument("models", metavar="[MODEL]...", nargs=-1, type=NameType())
+@click.option("--category", type=NameType(), help="Only this category.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @reveal_option
 @click.pass_obj
 def scorecard(
-    place: Place, models: tuple[str, ...], category: str | None, as_json: bool, reveal: bool
+    invocation: Invocation, models: tuple[str, ...], category: str | None, as_json: bool, reveal: bool
 ) -> None:
     """Print a scorecard for each category."""
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     workspace.require_models(models)
     settings = workspace.settings
     evidence = list(map(workspace.evidence, workspace.with_retired(category)))

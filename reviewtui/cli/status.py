@@ -1,6 +1,6 @@
 import click
 
-from reviewtui.cli.options import Place
+from reviewtui.cli.options import Invocation
 from reviewtui.cli.output import show_report
 from reviewtui.reports.status import status_sheet
 from reviewtui.scoring.progress import workspace_progress
@@ -8,9 +8,9 @@ from reviewtui.scoring.progress import workspace_progress
 
 @click.command("status")
 @click.pass_obj
-def status(place: Place) -> None:
+def status(invocation: Invocation) -> None:
     """Show the cases, models and reviewers, what is pending and why, and the next command to run."""
-    workspace = place.workspace()
+    workspace = invocation.workspace()
     progress = workspace_progress(workspace)
     deleted, forgotten = workspace.deleted_cases(), sorted(workspace.store.roster.forgotten)
     in_use = workspace.settings.in_use.values()

@@ -28,7 +28,7 @@ def choices() -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def remember(name: str, value: object) -> None:
+def save_choice(name: str, value: object) -> None:
     with replacing(_path()) as partial:
         partial.write_text(json.dumps({**choices(), name: value}, indent=2), encoding="utf-8")
 
@@ -43,7 +43,7 @@ def agree(kind: str, root: Path, things: Iterable[str | Path]) -> None:
     before = set(choices().get(kind, []))
     if new := {digest([str(root), str(each)]) for each in things} - before:
         try:
-            remember(kind, sorted(before | new))
+            save_choice(kind, sorted(before | new))
         except OSError:
             _for_now.setdefault(kind, set()).update(new)
 

@@ -35,7 +35,7 @@ from reviewtui.records import (
 from reviewtui.text import MB, one_line, to_json
 
 
-class Options(NamedTuple):
+class ImportOptions(NamedTuple):
     model: str | None = None
     category: str | None = None
     create_cases: bool = False
@@ -68,7 +68,7 @@ class Batch:
     """The cases, records and problems that one import has read, with the steps that importers share."""
 
     existing: Mapping[str, Case]
-    options: Options
+    options: ImportOptions
     root: Path  # The workspace, where a case's images must be.
     paths: Sequence[Path]  # What the user named. A batch's results look for their requests among these.
     cases: dict[str, tuple[str, Case]] = field(default_factory=dict)  # New ones, with where each was found.
@@ -93,7 +93,7 @@ class Batch:
             self.problems.append(error.problem)
 
     @contextmanager
-    def using(self, options: Options) -> Iterator[None]:
+    def using(self, options: ImportOptions) -> Iterator[None]:
         """Other options, for one file."""
         given, self.options = self.options, options
         try:

@@ -11,7 +11,7 @@ from reviewtui.cases.model import Case, Check, Criterion, Tool
 from reviewtui.errors import InputError
 from reviewtui.importers.batch import make_answer
 from reviewtui.records import Answer, Message
-from reviewtui.text import JsonObject, as_object, digest, objects
+from reviewtui.text import as_object, digest, objects
 
 # Only these are kept of a tool's configuration, which may also hold keys.
 _SETTINGS = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed", "reasoning_effort")
@@ -27,10 +27,6 @@ def checked_messages(where: str, messages: Sequence[Message]) -> tuple[Message, 
         if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
             raise InputError(where, f"'tool_calls' in message {number} must be a list of objects.")
     return tuple(messages)
-
-
-def tool_call(call_id: object, name: object, arguments: str) -> JsonObject:
-    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
 def is_chat(value: Any) -> bool:

@@ -18,7 +18,7 @@ from reviewtui.importers import (
     sciagentgym,
     tau_bench,
 )
-from reviewtui.importers.batch import Batch, Options
+from reviewtui.importers.batch import Batch, ImportOptions
 from reviewtui.importers.tables import delimited, read, sheets
 from reviewtui.text import read_text
 
@@ -37,7 +37,7 @@ _INDEXES = ("logs.json", "listing.json", "eval-set.json")
 
 
 def read_paths(
-    paths: Iterable[Path], cases: Mapping[str, Case], options: Options, root: Path = Path()
+    paths: Iterable[Path], cases: Mapping[str, Case], options: ImportOptions, root: Path = Path()
 ) -> Batch:
     batch = Batch(cases, options, root, list(paths))
     require_inside(root, *batch.paths)

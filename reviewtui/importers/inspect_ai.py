@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from reviewtui.answers.turns import content_text
+from reviewtui.answers.turns import content_text, tool_call
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
 from reviewtui.files.json_rows import JsonRow, loads, rows_of_list
@@ -22,7 +22,6 @@ from reviewtui.importers.chats import (
     conversation_answer,
     settings_in,
     texts_in,
-    tool_call,
     tools_in,
 )
 from reviewtui.records import OUT_OF_STEPS, Message, Ref

@@ -235,7 +235,9 @@ class Intake:
         elif answer is copied and is_outdated(answer, setup):
             is_new = False  # An old file says nothing of today's model.
         else:
-            is_new = not (current and _is_same_reply(current, answer)) or bool(evidence.rival_texts(slot)[1:])
+            is_new = not (current and _is_same_reply(current, answer)) or bool(
+                evidence.unreplaced_texts(slot)[1:]
+            )
         if not is_new:
             self.report.counts.update(["unchanged", *["stale"] * (slot in evidence.stale)])
             return

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from reviewtui.cases.parse import clean_name
 from reviewtui.errors import Problem, UserError
-from reviewtui.importers.batch import Options
+from reviewtui.importers.batch import ImportOptions
 
 FIELDS = ("case", "model", "category", "repeat")
 MODEL_FAMILY = re.compile(
@@ -82,7 +82,9 @@ _CASE = re.compile(r"(q|case|task|question|problem|prompt)[-_ ]?\d+", re.IGNOREC
 _NO_MODEL = re.compile(r"answers|outputs?|responses|results|replies|completions|flat|data", re.IGNORECASE)
 
 
-def suggest_layout(root: Path, files: list[Path], ids: Container[str], options: Options) -> Problem | None:
+def suggest_layout(
+    root: Path, files: list[Path], ids: Container[str], options: ImportOptions
+) -> Problem | None:
     """Suggests a --layout where no file is named for a case. Only a warning lets the import go on."""
     if not files or options.layout:
         return None
@@ -119,7 +121,11 @@ def _candidates(suffix: str) -> Iterator[NamePattern]:
 
 
 def _strength(
-    root: Path, pattern: NamePattern, pairs: list[tuple[str, str]], ids: Container[str], options: Options
+    root: Path,
+    pattern: NamePattern,
+    pairs: list[tuple[str, str]],
+    ids: Container[str],
+    options: ImportOptions,
 ) -> int:
     """How strongly the names speak for the pattern: 0 not at all, 1 only by their shape."""
     cases, parts = {case for case, _ in pairs}, {model for _, model in pairs}
@@ -148,7 +154,11 @@ def _strength(
 
 
 def _command(
-    root: Path, pattern: NamePattern, pairs: list[tuple[str, str]], ids: Container[str], options: Options
+    root: Path,
+    pattern: NamePattern,
+    pairs: list[tuple[str, str]],
+    ids: Container[str],
+    options: ImportOptions,
 ) -> str:
     words = [shlex.join([*options.command, str(root)]), "--layout", f'"{pattern.text}"']
     prompts = {case: name for case, name in pairs if name.lower() in PROMPT_NAMES}

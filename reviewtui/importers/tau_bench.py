@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from reviewtui.answers.turns import content_text
+from reviewtui.answers.turns import content_text, tool_call
 from reviewtui.cases.model import Case
 from reviewtui.errors import InputError
 from reviewtui.files.json_rows import JsonRow, loads
 from reviewtui.importers.batch import Batch
-from reviewtui.importers.chats import asked_in, conversation_answer, tool_call
+from reviewtui.importers.chats import asked_in, conversation_answer
 from reviewtui.records import OUT_OF_STEPS, Message
 from reviewtui.text import to_json
 

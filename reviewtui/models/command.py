@@ -23,7 +23,7 @@ from reviewtui.records import MAX_ANSWER_BYTES, OUT_OF_TIME, Message
 from reviewtui.sandbox.confinement import Confinement, scripts_of
 from reviewtui.sandbox.process import Process, scratch_folder
 from reviewtui.sandbox.project import project_of
-from reviewtui.secrets import BLANK, keys_in_environment, values_in, without_secrets
+from reviewtui.secrets import BLANK, keys_in_environment, secret_values, without_secrets
 from reviewtui.text import MB, JsonObject
 
 T = TypeVar("T")
@@ -117,7 +117,7 @@ class CommandModel:
             raise UserError("Commands cannot run on Windows.", "Run reviewtui in WSL.")
         endpoint.key()
         self.endpoint, self._confinement = endpoint, confinement
-        known = keys_in_environment(endpoint.key_env) | values_in(endpoint.command)
+        known = keys_in_environment(endpoint.key_env) | secret_values(endpoint.command)
         self.secrets = sorted(known, key=len, reverse=True)
 
     async def close(self) -> None:

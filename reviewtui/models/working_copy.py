@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reviewtui.answers.edits.apply import changes_in
-from reviewtui.answers.edits.model import CHECKOUT_DIFF, Change, EditError
+from reviewtui.answers.edits.model import CHECKOUT_DIFF, EditError, FileChange
 from reviewtui.answers.edits.roles import is_test
 from reviewtui.answers.fences import fence
 from reviewtui.files.git import run_git
@@ -118,7 +118,7 @@ class WorkingCopy:
             )
         return text
 
-    def _edit(self, text: str) -> list[Change]:
+    def _edit(self, text: str) -> list[FileChange]:
         try:
             return changes_in(self.project.unblanked(text), self.project.base)
         except EditError:

@@ -7,7 +7,7 @@ from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table, Target
 from reviewtui.reports.wording import SURE, joined, percent, price_beside, share_of_price
 from reviewtui.scoring.card import CaseChange, Decision, Lack, Overruled, Scorecard, Wait
 from reviewtui.scoring.decision import NO_ANSWER, STALE
-from reviewtui.scoring.rule import ENOUGH, FEW, Advice, Price
+from reviewtui.scoring.rule import ENOUGH, FEW, Advice, MeanPrice
 from reviewtui.text import count, one_line
 
 _TONES: dict[Advice, Tone] = {
@@ -107,9 +107,9 @@ def _despite(sure: str, preferred: str) -> str:
     return f"{sure[:-1]}, though r{preferred[1:]}." if preferred else sure
 
 
-def _saves(ours: Price, theirs: Price) -> bool:
+def _saves(ours: MeanPrice, theirs: MeanPrice) -> bool:
     """Whether what `price_beside` says first is in this model's favour."""
-    own, other = Price(ours.cost), Price(theirs.cost)
+    own, other = MeanPrice(ours.cost), MeanPrice(theirs.cost)
     return own.is_cheaper(other) or (ours.is_faster(theirs) and not other.is_cheaper(own))
 
 

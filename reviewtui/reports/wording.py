@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from reviewtui.scoring.card import ModelCard, Pair, Preferred
-from reviewtui.scoring.rule import Price
+from reviewtui.scoring.rule import MeanPrice
 from reviewtui.text import count
 
 
@@ -103,18 +103,18 @@ def _ratio(ours: float, theirs: float) -> str:
     return f"{percent(ours / theirs)} of"
 
 
-def share_of_price(ours: Price, theirs: Price) -> str:
+def share_of_price(ours: MeanPrice, theirs: MeanPrice) -> str:
     return f"at {_ratio(ours.cost, theirs.cost)} the price" if ours.cost and theirs.cost else "at no cost"
 
 
-def price_beside(ours: Price, theirs: Price) -> str:
+def price_beside(ours: MeanPrice, theirs: MeanPrice) -> str:
     """Words to follow a model's name, on how its cost and time differ from another's, if they do."""
     said = []
-    if Price(ours.cost).is_cheaper(Price(theirs.cost)):
+    if MeanPrice(ours.cost).is_cheaper(MeanPrice(theirs.cost)):
         said.append(
             f"costs {_ratio(ours.cost, theirs.cost)} the price" if ours.cost and theirs.cost else "is free"
         )
-    elif Price(theirs.cost).is_cheaper(Price(ours.cost)):
+    elif MeanPrice(theirs.cost).is_cheaper(MeanPrice(ours.cost)):
         said.append(
             f"costs {_ratio(ours.cost, theirs.cost)} as much" if ours.cost and theirs.cost else "is not free"
         )

@@ -113,5 +113,5 @@ def shell_for(root: Path, consent: Consent, commands: Sequence[str]) -> Shell:
     if reply == "always":
         # A choice that cannot be kept is only asked again.
         with contextlib.suppress(OSError):
-            user_choices.remember("run_without_sandbox", [*trusted, str(root)])
+            user_choices.save_choice("run_without_sandbox", [*trusted, str(root)])
     return Shell(root, sandboxed=False) if reply in ("yes", "always") else shell

@@ -20,7 +20,7 @@ atexit.register(_kept.close)
 _lock = threading.Lock()
 
 
-class Bench:
+class FreshTrees:
     """Gives clean trees of one repository, and the `shell` that runs commands in them."""
 
     def __init__(self, shell: Shell, git: Git) -> None:
@@ -63,10 +63,10 @@ class Bench:
 
 
 @lru_cache(maxsize=16)
-def _cached(shell: Shell, git: Git) -> Bench:
-    return Bench(shell, git)
+def _cached(shell: Shell, git: Git) -> FreshTrees:
+    return FreshTrees(shell, git)
 
 
-def bench_for(shell: Shell, git: Git) -> Bench:
+def fresh_trees_for(shell: Shell, git: Git) -> FreshTrees:
     with _lock:
         return _cached(shell, git)

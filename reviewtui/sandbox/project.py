@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from reviewtui.answers.edits.apply import Version, changes_in
-from reviewtui.answers.edits.model import Change, EditError
+from reviewtui.answers.edits.model import EditError, FileChange
 from reviewtui.answers.edits.paths import folders_of
 from reviewtui.answers.edits.roles import changes_settings, inline_tests, is_test, is_test_setup, runnable
 from reviewtui.cases.model import Case, Repo
@@ -17,7 +17,7 @@ from reviewtui.errors import UserError
 from reviewtui.files import user_choices
 from reviewtui.files.git import GitError
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git, Snapshot, TreeEntry, snapshot
-from reviewtui.secrets import BLANK, is_mixed, restored, values_in
+from reviewtui.secrets import BLANK, is_mixed, restored, secret_values
 from reviewtui.text import MB
 
 _MOST_SCANNED = 500
@@ -71,7 +71,7 @@ class Project:
         entries = {*(entry for _, entry in differing), *self.latest.under(self.tests).values()}
         files = islice(sorted(entry for entry in entries if entry.mode in (FILE, PROGRAM)), _MOST_SCANNED)
         texts = (content for content in self.git.contents(files) if b"\0" not in content[:8000])
-        return values_in(*(text[:MB].decode(errors="replace").replace("\r\n", "\n") for text in texts))
+        return secret_values(*(text[:MB].decode(errors="replace").replace("\r\n", "\n") for text in texts))
 
     @cached_property
     def secrets_anywhere(self) -> set[str]:
@@ -80,7 +80,7 @@ class Project:
         with suppress(GitError):  # It also fails if it finds nothing.
             lines = self.git.run("grep", "-hIiE", "-A1", _MAY_NAME_A_SECRET, self._base, limit=5 * MB)
         # Among so many lines, a plain word is too often a false alarm.
-        return self.secrets | set(filter(is_mixed, values_in(lines.decode(errors="replace"))))
+        return self.secrets | set(filter(is_mixed, secret_values(lines.decode(errors="replace"))))
 
     def unblanked(self, text: str) -> str:
         """An answer, with the secrets back in the lines that it copied from the prompt's files."""
@@ -89,7 +89,7 @@ class Project:
         shown = (self.base.read(path) for path in self._real_paths[:_MOST_SCANNED] if self.base.is_file(path))
         return restored(text, b"\n".join(shown).decode(errors="replace").replace("\r\n", "\n"), self.secrets)
 
-    def real_changes(self) -> list[Change]:
+    def real_changes(self) -> list[FileChange]:
         """What the fix changed in ordinary files, apart from the hidden tests."""
         return self.changes_at(self._real_paths)
 
@@ -112,7 +112,7 @@ class Project:
 
     def answered(
         self, case: Case, text: str, version: Version = None, kept: Container[str] = ()
-    ) -> tuple[list[Change], list[str]]:
+    ) -> tuple[list[FileChange], list[str]]:
         """An answer's changes as they are graded, and the paths whose edits were dropped."""
         dropped: dict[str, bool] = {}
 
@@ -124,7 +124,7 @@ class Project:
         changes = changes_in(self.unblanked(text), self.base, drops, version)
         return changes, [path for path in dropped if dropped[path]]
 
-    def perhaps_meant(self, case: Case, changes: Iterable[Change], dropped: Iterable[str]) -> list[str]:
+    def perhaps_meant(self, case: Case, changes: Iterable[FileChange], dropped: Iterable[str]) -> list[str]:
         """The dropped paths that may be source: the answer's code uses them, or the prompt names them."""
         named = () if self.fix or case.reference else re.findall(r"[\w./-]*\w", case.prompt)
         used = {word for change in changes for word in re.findall(rb"[\w-]+", change.after or b"")}
@@ -146,13 +146,13 @@ class Project:
         kept = {path: entry for path, entry in self.fix.entries.items() if path not in dropped}
         return overlaid(kept, {path: self.base.entries[path] for path in dropped if path in self.base.paths})
 
-    def settings_among(self, changes: Iterable[Change], command: str) -> list[Change]:
+    def settings_among(self, changes: Iterable[FileChange], command: str) -> list[FileChange]:
         """The changes that could alter what the command tests, in a way that the real change does not."""
         named = (
             {word.removeprefix("./") for word in command.split()} - {*self._real_paths} if self.fix else ()
         )
 
-        def is_as_real(change: Change) -> bool:
+        def is_as_real(change: FileChange) -> bool:
             real = self.changes_at([change.path])
             return bool(real) and (
                 change.after == real[0].after or not changes_settings(change._replace(before=real[0].after))
@@ -164,19 +164,19 @@ class Project:
             if each.path in named or (changes_settings(each) and not is_as_real(each))
         ]
 
-    def rewrites_inline_tests(self, change: Change) -> bool:
+    def rewrites_inline_tests(self, change: FileChange) -> bool:
         """Whether it takes a line out of a source file's own tests, which the real change keeps."""
         real = next((each.after for each in self.changes_at([change.path])), change.before)
         return not inline_tests(change.before) & inline_tests(real) <= inline_tests(change.after)
 
-    def changes_at(self, paths: Iterable[str]) -> list[Change]:
+    def changes_at(self, paths: Iterable[str]) -> list[FileChange]:
         def content(side: Snapshot, path: str) -> bytes | None:
             return side.read(path) if side.is_file(path) else None
 
-        changes = (Change(path, content(self.base, path), content(self.latest, path)) for path in paths)
+        changes = (FileChange(path, content(self.base, path), content(self.latest, path)) for path in paths)
         return [change for change in changes if change.before != change.after]
 
-    def edited(self, changes: Iterable[Change]) -> Entries:
+    def edited(self, changes: Iterable[FileChange]) -> Entries:
         """The base with an answer's changes."""
         changes, entries = list(changes), dict(self.base.entries)
         for change in changes:

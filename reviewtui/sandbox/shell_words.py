@@ -29,7 +29,7 @@ _SHELL_WORDS = {
 
 
 @dataclass
-class Step:
+class ShellStep:
     after: str  # The operator before it.
     all_words: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)  # From the name on, without redirections.
@@ -87,14 +87,14 @@ def _word_at(command: str, start: int) -> tuple[str, list[str]]:
     return command[start:at], substituted
 
 
-def steps_of(command: str, depth: int = 0) -> list[Step]:
+def shell_steps(command: str, depth: int = 0) -> list[ShellStep]:
     """The simple commands, with those in `$(…)`. Quoted text and here-documents are not looked into."""
     command = _HERE_DOCUMENT.sub(lambda found: found[1].ljust(len(found[0])), command.replace("\\\n", "  "))
-    steps, redirect, in_pattern, at = [Step("")], "", False, 0
+    steps, redirect, in_pattern, at = [ShellStep("")], "", False, 0
     while depth < _MAX_DEPTH and (token := _TOKEN.search(command, at)):
         text, substituted = _word_at(command, token.start()) if token["word"] else (token[0], [])
         step, at = steps[-1], token.start() + len(text)
-        for inner in (inner for each in substituted for inner in steps_of(each, depth + 1)):
+        for inner in (inner for each in substituted for inner in shell_steps(each, depth + 1)):
             inner.after = inner.after or step.after
             steps.insert(-1, inner)
         if in_pattern:
@@ -107,12 +107,12 @@ def steps_of(command: str, depth: int = 0) -> list[Step]:
             redirect = ""
             if step.name == "case" and text == "in":
                 in_pattern = True
-                steps.append(Step(";"))
+                steps.append(ShellStep(";"))
         elif token["operator"]:
             step.defines_function = text[0] == "(" and text[-1] == ")"
             in_pattern = text == ";;"
             if step.all_words:
-                steps.append(Step(text))
+                steps.append(ShellStep(text))
             elif text == "||":
                 step.after = text
     return [step for step in steps if step.all_words]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from reviewtui.records import Cause, Tests
-from reviewtui.scoring.rule import Advice, Price, Reason
+from reviewtui.scoring.rule import Advice, MeanPrice, Reason
 from reviewtui.text import count, one_line
 
 JSON_FORMAT = 1
@@ -293,9 +293,9 @@ class Pair(Struct):
     def is_ahead(self, model: str) -> bool:
         return self.ahead is not None and self.ahead.model == model
 
-    def price(self, model: str) -> Price:
+    def price(self, model: str) -> MeanPrice:
         means = (self.cost, self.latency)
-        return Price(*(None if each is None else each.a if model == self.a else each.b for each in means))
+        return MeanPrice(*(None if each is None else each.a if model == self.a else each.b for each in means))
 
 
 class Pick(Struct):
@@ -364,8 +364,8 @@ class Figures(Struct):
     already_failed: int  # Pending answers that no mark can save.
 
     @property
-    def price(self) -> Price:
-        return Price(self.mean_cost, self.mean_latency_ms)
+    def price(self) -> MeanPrice:
+        return MeanPrice(self.mean_cost, self.mean_latency_ms)
 
 
 Lack = Literal["stale", "missing", "unchecked", "unread", "unsure", "disputed", "not_looked_at"]

@@ -25,8 +25,8 @@ from reviewtui.scoring.rule import (
     cases_to_tell,
     decide,
     margin_of,
+    mean_price,
     not_looked_at,
-    price_of,
 )
 from reviewtui.store.evidence import NO_RESULT, Evidence
 from reviewtui.text import listing, one_line
@@ -247,7 +247,7 @@ def _figures(results: Results, contest: Contest, new: str, old: str) -> dict[str
         outcomes = results.outcomes_of(model)
         preferred = sum(sign * lean > 0 for lean in leans)
         failed = sum(not (each.scored or each.can_pass) for each in outcomes)
-        return Figures(least, most, preferred, *price_of([each.answer for each in outcomes]), failed)
+        return Figures(least, most, preferred, *mean_price([each.answer for each in outcomes]), failed)
 
     return {new: of(new, worst.new_rate, best.new_rate, 1), old: of(old, best.old_rate, worst.old_rate, -1)}
 

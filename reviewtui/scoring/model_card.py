@@ -117,7 +117,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
     waiting = Waiting(
         unreviewed=sum("unreviewed" in outcome.criteria for outcome in pending),
         unpaired=sum(
-            "unreviewed" in each.criteria and not each.scored and not evidence.has_rival(each.answer)
+            "unreviewed" in each.criteria and not each.scored and not evidence.has_counterpart(each.answer)
             for evidence, each in placed
         ),
         unchecked=sum(outcome.is_unchecked for outcome in pending),

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 from reviewtui.scoring.card import Ahead, Decision, Favourite, Measure, ModelCard, Pair, Pick
 from reviewtui.scoring.outcomes import Outcome
 from reviewtui.scoring.results import Results
-from reviewtui.scoring.rule import CLEAR, LOW, Price
+from reviewtui.scoring.rule import CLEAR, LOW, MeanPrice
 
 _MEASURES: tuple[Measure, ...] = get_args(Measure)
 
@@ -120,7 +120,7 @@ def _strength(lead: Ahead) -> tuple[int, ...]:
 def _costs_less(model: ModelCard, than: ModelCard, pair: Pair) -> bool:
     """Whether it does on the cases that they share, and by the card's means too."""
     on_shared = pair.price(model.name).is_cheaper(pair.price(than.name))
-    return on_shared and Price(model.mean_cost).is_cheaper(Price(than.mean_cost))
+    return on_shared and MeanPrice(model.mean_cost).is_cheaper(MeanPrice(than.mean_cost))
 
 
 # Which models can still be a category's pick, whatever their unread answers hold.
@@ -158,7 +158,7 @@ def _mean(values: Sequence[float]) -> float:
     return sum(values) / len(values)
 
 
-class Race:
+class PassTotals:
     """Running sums over a category's families, so that one changed case costs the same at any size."""
 
     def __init__(self, models: Sequence[str], families: Iterable[Family]) -> None:
@@ -240,7 +240,7 @@ def mark_out_of_reach(results: Results, cards: Sequence[ModelCard]) -> None:
             answered = (results.outcomes[model].get(case_id) for model in eligible)
             row = tuple(prospect_of(each) if each else None for each in answered)
             families[results.unit_of[case_id]].append(row)
-        behind = Race(eligible, map(tuple, families.values())).behind(eligible)
+        behind = PassTotals(eligible, map(tuple, families.values())).behind(eligible)
     for card in cards:
         card.out_of_reach = card.disqualified or card.name in behind
 

@@ -112,7 +112,7 @@ def _case_progress(evidence: Evidence, thresholds: Callable[[str], Thresholds]) 
         reviewers=tuple(sorted(reviewers_of(evidence))),
         causes=tuple(failure.cause for failure in evidence.failures.values()),
         without_preference=len({model for (model, _), _ in answers}) > 1 and not evidence.preferences(),
-        conflicts=tuple((case.id, *slot) for slot, _ in answers if len(evidence.rival_texts(slot)) > 1),
+        conflicts=tuple((case.id, *slot) for slot, _ in answers if len(evidence.unreplaced_texts(slot)) > 1),
         lost=_lost_marks(evidence),
         reworded=((case.path, (*case.prompt_was, *earlier)),)
         if (earlier := evidence.earlier_wordings)
@@ -126,7 +126,7 @@ def _counts_as(evidence: Evidence, answer: Answer, pass_at: float) -> tuple[str,
     holds |= {"to_redo": bool(outcome.outdated), "unsure": outcome.is_unsure}
     if not outcome.scored:
         holds["unchecked"] = outcome.is_unchecked
-        holds["unpaired"] = "unreviewed" in outcome.criteria and not evidence.has_rival(answer)
+        holds["unpaired"] = "unreviewed" in outcome.criteria and not evidence.has_counterpart(answer)
         holds |= {"unreviewed": "unreviewed" in outcome.criteria, "disputed": outcome.is_disputed}
     return tuple(name for name, is_so in holds.items() if is_so)
 

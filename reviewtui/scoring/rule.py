@@ -46,21 +46,21 @@ class Totals(NamedTuple):
     preference: Margin
 
 
-class Price(NamedTuple):
+class MeanPrice(NamedTuple):
     """A model's mean for an answer, where it is known."""
 
     cost: float | None = None
     latency_ms: float | None = None
 
-    def is_cheaper(self, other: "Price") -> bool:
+    def is_cheaper(self, other: "MeanPrice") -> bool:
         if self.cost is None or not other.cost or other._time_saved(self) > 2:
             return False
         return round(self.cost / other.cost, 9) <= round(2 / 3, 9)
 
-    def is_faster(self, other: "Price") -> bool:
+    def is_faster(self, other: "MeanPrice") -> bool:
         return self._time_saved(other) >= 2
 
-    def _time_saved(self, other: "Price") -> float:
+    def _time_saved(self, other: "MeanPrice") -> float:
         """How many times as long the other takes, if that is more than noise."""
         ours, theirs = self.latency_ms, other.latency_ms
         if ours is None or theirs is None or theirs - ours < _NOISE_MS:
@@ -72,7 +72,7 @@ class Side(NamedTuple):
     """What the rule needs to know of one model, besides its results."""
 
     disqualified: bool = False
-    price: Price = Price()
+    price: MeanPrice = MeanPrice()
 
 
 class Contest(NamedTuple):
@@ -229,11 +229,11 @@ def not_looked_at(evidence: Evidence, outcomes: Sequence[Outcome], old: str) -> 
     return [each.answer.ref.repeat for each in outcomes if waits(each)]
 
 
-def price_of(answers: Sequence[Answer | Price]) -> Price:
+def mean_price(answers: Sequence[Answer | MeanPrice]) -> MeanPrice:
     """The means of the answers that report them, unless most report none."""
 
     def mean(values: list[float | None]) -> float | None:
         known = [value for value in values if value is not None]
         return round(sum(known) / len(known), 12) if known and 2 * len(known) >= len(values) else None
 
-    return Price(mean([each.cost for each in answers]), mean([each.latency_ms for each in answers]))
+    return MeanPrice(mean([each.cost for each in answers]), mean([each.latency_ms for each in answers]))

@@ -215,7 +215,7 @@ class Evidence:
             absent.update(repeat for repeat in wanted if (model, repeat) not in self.answers)
         return absent
 
-    def has_rival(self, answer: Answer) -> bool:
+    def has_counterpart(self, answer: Answer) -> bool:
         """Whether another model has an answer for the same repeat."""
         return any((model, answer.ref.repeat) in self.answers for model in self._models - {answer.ref.model})
 
@@ -245,7 +245,7 @@ class Evidence:
         current = [self.stored[slot]] if slot in self.stored else []
         return next((old for old in (*current, *earlier) if as_saved(old.text) == text), None)
 
-    def rival_texts(self, slot: Slot) -> tuple[str, ...]:
+    def unreplaced_texts(self, slot: Slot) -> tuple[str, ...]:
         """The hashes of a slot's texts that nothing has replaced: several if writers raced."""
         return tuple(sorted(self._unreplaced.get(slot, ())))
 
@@ -380,4 +380,4 @@ class Evidence:
 
     def replacing(self, answer: Answer) -> Answer:
         """The answer, ready to store: with the hashes of the texts that it replaces."""
-        return replace(answer, replaces=self.rival_texts((answer.ref.model, answer.ref.repeat)))
+        return replace(answer, replaces=self.unreplaced_texts((answer.ref.model, answer.ref.repeat)))

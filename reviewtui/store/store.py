@@ -105,7 +105,7 @@ class Store:
         self._scratch = self._local / "partial"
         self._writer = ""
         self._locks: dict[str, BaseFileLock] = {}  # Kept, so that a thread can take one again that it holds.
-        self.anchor = StoreLocation(folder)
+        self.location = StoreLocation(folder)
         self.changes = OutsideChanges(
             lambda: [each for area in get_args(Area) for each in self._writers(area)]
         )
@@ -306,7 +306,7 @@ class Store:
     def _holding(self, name: str, seconds: float) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        self.anchor.require()
+        self.location.require()
         self._require_inside(self._local / name)
         lock = self._locks.setdefault(name, FileLock(self._local / name))
         with self._saving():

@@ -66,7 +66,7 @@ class Workspace:
 
     def read_afresh(self) -> "Workspace":
         """The folder as it is now. This changes nothing, so another thread may call it."""
-        self.store.anchor.require()
+        self.store.location.require()
         fresh = Workspace(self.root, self.reviewer)
         if fresh._errors():
             fresh._catalogue, fresh.cases, fresh.settings = self._catalogue, self.cases, self.settings

@@ -300,7 +300,7 @@ class ReviewApp(App[None]):
             return
         self.canvas.use(THEMES["light" if self.canvas.palette.name == "dark" else "dark"])
         try:
-            user_choices.remember("theme", self.canvas.palette.name)
+            user_choices.save_choice("theme", self.canvas.palette.name)
         except OSError as error:
             self.tell(f"The theme is not remembered: {error.strerror}.")
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from reviewtui.answers.masking import MASK, Mask, masked_source
+from reviewtui.answers.masking import MASK, NameMask, masked_source
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ from reviewtui.answers.masking import MASK, Mask, masked_source
     ],
 )
 def test_telling_names_are_masked(model, text, shown):
-    assert Mask([model, "m2"], "Why?")(text) == shown.replace("#", MASK)
+    assert NameMask([model, "m2"], "Why?")(text) == shown.replace("#", MASK)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_telling_names_are_masked(model, text, shown):
     ],
 )
 def test_other_words_stay(model, prompt, text):
-    assert Mask([model, "m2"], prompt)(text) == text
+    assert NameMask([model, "m2"], prompt)(text) == text
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_other_words_stay(model, prompt, text):
     ],
 )
 def test_a_signature_in_code_is_masked_whoever_the_contestants_are(line):
-    shown = masked_source(f"```\n{line}\n```", Mask(["m1", "m2"], "Why?"))
+    shown = masked_source(f"```\n{line}\n```", NameMask(["m1", "m2"], "Why?"))
     assert MASK in shown and not re.search(
         "(?i)claude|anthropic|copilot|gpt|gemini|deepseek|qwen|codex|google", shown
     )
@@ -105,7 +105,7 @@ def test_a_signature_in_code_is_masked_whoever_the_contestants_are(line):
 )
 def test_code_keeps_the_names_that_it_uses(line):
     text = f"```\n{line}\n```"
-    assert masked_source(text, Mask(["m1", "m2"], "Call Gemini.")) == text
+    assert masked_source(text, NameMask(["m1", "m2"], "Call Gemini.")) == text
 
 
 @pytest.mark.parametrize(
@@ -117,4 +117,4 @@ def test_code_keeps_the_names_that_it_uses(line):
     ],
 )
 def test_a_trailer_loses_its_signer_and_nothing_else(text, shown):
-    assert masked_source(text, Mask(["m1", "m2"], "Why?")) == shown
+    assert masked_source(text, NameMask(["m1", "m2"], "Why?")) == shown

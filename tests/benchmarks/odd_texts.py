@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-from reviewtui.answers.masking import Mask
+from reviewtui.answers.masking import NameMask
 from reviewtui.reports.render.markdown import markdown_lines
 from reviewtui.reports.render.viewport import Viewport
 from tests.benchmarks.workspaces import dense_markdown
@@ -93,7 +93,7 @@ def cost(call):
 
 def slowest_frame(text):
     """Of a pane's first page and its second."""
-    viewport = Viewport(markdown_lines(text, Mask(["gpt-4", "claude"], "")), len(text))
+    viewport = Viewport(markdown_lines(text, NameMask(["gpt-4", "claude"], "")), len(text))
     first = cost(lambda: (viewport.resize(76, 44), viewport.visible()))
     return first if first >= 1000 * CAP_SECONDS else max(first, cost(partial(viewport.scroll, 43)))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewtui.answers.edits.model import Change
+from reviewtui.answers.edits.model import FileChange
 from reviewtui.answers.edits.roles import is_test, runnable
 from reviewtui.capture.proof import relied_on
 from tests.repository import NEW, OLD
@@ -195,7 +195,7 @@ def test_the_names_that_tests_rely_on():
         b"    def _tidy(self): pass\n"
     )
     test = b"total = Box(LIMIT, strict=True).full\nraises('too small')\n"
-    assert relied_on([Change("box.py", old, new)], [Change("test.py", None, test)]) == [
+    assert relied_on([FileChange("box.py", old, new)], [FileChange("test.py", None, test)]) == [
         "- In `box.py`:",
         "  - `def __init__(self, size, strict=False)` in `Box`",
         "  - `LIMIT`",
@@ -207,6 +207,6 @@ def test_the_names_that_tests_rely_on():
 def test_a_prompt_gives_the_wording_that_tests_rely_on_and_not_their_inputs():
     new = b"raise ValueError(f'not a known colour: {name}')\n"
     test = b"raises('not a known colour: mauve')\n"
-    assert relied_on([Change("a.py", b"", new)], [Change("test.py", None, test)])[1:] == [
+    assert relied_on([FileChange("a.py", b"", new)], [FileChange("test.py", None, test)])[1:] == [
         '  - the text "not a known colour: …"'
     ]

@@ -38,7 +38,7 @@ def test_two_actions_can_swap_keys(tmp_path):
         ("categories:\n  a: {ready_at: 50, needs_person_below: 60}", "Swap them"),
         ("categories:\n  a: 80", "must be a mapping"),
         ("keys:\n  confabulate: x", "Did you mean 'confabulation'"),
-        ("keys:\n  confabulation: q", "the key of 'quit'"),
+        ("keys:\n  {confabulation: q, note: q}", "also given to 'confabulation'"),
         ("keys:\n  confabulation: hyper+f", "is not a key"),
         ("keys:\n  confabulation: #", "has no key"),
         ("keys:\n  confabulation: !", "quotes"),

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from reviewtui.checks.jobs import Checker, jobs_for, permit_for
-from reviewtui.importers.batch import Options
+from reviewtui.importers.batch import ImportOptions
 from reviewtui.importers.discover import read_paths
 from reviewtui.importers.intake import Intake
 from reviewtui.sandbox.consent import Consent
@@ -131,7 +131,7 @@ def test_humaneval_matches_its_labels(tmp_path, python_on_path):
     write(endless, endless.read_text().replace("timeout: 10", "timeout: 3"))
     workspace = Workspace(root)
     report = Intake(
-        workspace, read_paths([root / "answers"], workspace.cases, Options()), dry_run=False
+        workspace, read_paths([root / "answers"], workspace.cases, ImportOptions()), dry_run=False
     ).run()
     assert (report.counts, report.problems) == ({"new": 328}, [])
     run_checks(root)

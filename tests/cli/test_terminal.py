@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from tests.cli.stoppable import STOPPABLE
 from tests.support import add_answers, add_case, cards, run
 from tests.terminal import Terminal
 
@@ -44,7 +43,7 @@ def test_without_a_sandbox_the_user_sees_the_commands_and_decides(
 def test_ctrl_c_exits_130_and_stores_no_result(tmp_path):
     started = tmp_path / "started"
     checked(tmp_path, f"touch '{started}'; sleep 600")
-    with Terminal(tmp_path, "check", "--no-sandbox", program=STOPPABLE) as terminal:
+    with Terminal(tmp_path, "check", "--no-sandbox") as terminal:
         terminal.wait_until(started.exists)
         terminal.send("\x03")
         assert terminal.exit_code() == 130

@@ -2,7 +2,7 @@
 
 import json
 
-from reviewtui.importers.batch import Options
+from reviewtui.importers.batch import ImportOptions
 from reviewtui.importers.discover import read_paths
 from reviewtui.importers.intake import Intake
 from reviewtui.reports.export.records import export_records
@@ -17,7 +17,9 @@ def lines(rows):
 
 def take(root, path, **options):
     workspace = Workspace(root)
-    report = Intake(workspace, read_paths([path], workspace.cases, Options(**options)), dry_run=False).run()
+    report = Intake(
+        workspace, read_paths([path], workspace.cases, ImportOptions(**options)), dry_run=False
+    ).run()
     Workspace(root).require_valid()
     return report
 

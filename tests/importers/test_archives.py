@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from reviewtui.importers import archives
-from reviewtui.importers.batch import Options
+from reviewtui.importers.batch import ImportOptions
 from reviewtui.importers.discover import read_paths
 
 CSV = "id,prompt,model,answer\nc1,Why?,m1,Because.\n"
@@ -18,7 +18,7 @@ def packed(tmp_path, files):
 
 
 def read(path):
-    return read_paths([path], {}, Options())
+    return read_paths([path], {}, ImportOptions())
 
 
 @pytest.mark.parametrize(("name", "text"), [("quiz.csv", CSV), ("out/quiz.json", JSON), ("a\\quiz.csv", CSV)])

@@ -2,7 +2,7 @@ import pytest
 
 from reviewtui.errors import UserError
 from reviewtui.files.names import answer_path
-from reviewtui.importers.batch import MAX_ANSWER_BYTES, Options
+from reviewtui.importers.batch import MAX_ANSWER_BYTES, ImportOptions
 from reviewtui.importers.discover import read_paths
 from reviewtui.importers.intake import Intake
 from reviewtui.store.workspace import Workspace
@@ -19,7 +19,7 @@ def take(root, files, path="answers", dry_run=False, **options):
     for name, text in files.items():
         write(root / "answers" / name, text)
     workspace = Workspace(root)
-    batch = read_paths([root / path], workspace.cases, Options(**options))
+    batch = read_paths([root / path], workspace.cases, ImportOptions(**options))
     return Intake(workspace, batch, dry_run=dry_run).run()
 
 

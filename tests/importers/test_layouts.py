@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from reviewtui.errors import UserError
-from reviewtui.importers.batch import Options
+from reviewtui.importers.batch import ImportOptions
 from reviewtui.importers.discover import read_paths
 from reviewtui.store.workspace import Workspace
 from tests.support import PROGRAM, REPOSITORY, add_case, run, write
@@ -22,7 +22,7 @@ def stored(root):
 def read(tmp_path, names, folder="in", **options):
     for name in names:
         write(tmp_path / folder / name, name)
-    batch = read_paths([tmp_path / folder], {}, Options(create_cases=True, **options))
+    batch = read_paths([tmp_path / folder], {}, ImportOptions(create_cases=True, **options))
     slots = {(each.case_id, each.record.ref.model, each.record.ref.repeat) for each in batch.records}
     return slots, " ".join(map(str, batch.problems))
 
@@ -87,7 +87,7 @@ def test_a_name_with_two_readings_is_left_out(tmp_path):
 def test_prompts_may_lie_beside_the_usual_layout(tmp_path):
     write(tmp_path / "prompts/c.txt", "Why?")
     write(tmp_path / "in/m/c.md", "Because.")
-    batch = read_paths([tmp_path / "in"], {}, Options(prompts="../prompts/{case}.txt"))
+    batch = read_paths([tmp_path / "in"], {}, ImportOptions(prompts="../prompts/{case}.txt"))
     assert batch.cases["c"][1].prompt == "Why?" and batch.records[0].record.text == "Because."
 
 

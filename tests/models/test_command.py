@@ -4,7 +4,6 @@ import signal
 
 import pytest
 
-from tests.cli.stoppable import STOPPABLE
 from tests.models.asking import add_cases, answers, configure, failures
 from tests.support import add_answers, add_case, needs_sandbox, run
 from tests.terminal import Terminal, eventually
@@ -86,7 +85,7 @@ def test_it_ends_when_reviewtui_does_and_leaves_no_folder(tmp_path, sleeper, num
     add_cases(root := tmp_path / "work", "a")
     (temporary := tmp_path / "tmp").mkdir()
     arguments = ("run", "m", "--command", f"{sleeper.command} & wait", *flags)
-    with Terminal(root, *arguments, env={"TMPDIR": str(temporary)}, program=STOPPABLE) as terminal:
+    with Terminal(root, *arguments, env={"TMPDIR": str(temporary)}) as terminal:
         terminal.wait_until(sleeper.is_running)
         terminal.process.send_signal(number)
         assert terminal.exit_code() == (-9 if number == signal.SIGKILL else 130)

@@ -5,7 +5,6 @@ import threading
 
 import pytest
 
-from tests.cli.stoppable import STOPPABLE
 from tests.endpoint import Server, completion, error, in_turn, prompt_of
 from tests.models.asking import add_cases, answers, ask, configure, evidence, play
 from tests.support import add_answers, add_case, cards, run, write
@@ -94,7 +93,7 @@ def test_progress_is_live_checks_run_at_once_and_a_stop_loses_nothing(tmp_path, 
 
     with Server(script) as server:
         configure(tmp_path, m={"base_url": server.url, "price": PRICE})
-        with Terminal(tmp_path, "run", "m", "--no-sandbox", program=STOPPABLE) as terminal:
+        with Terminal(tmp_path, "run", "m", "--no-sandbox") as terminal:
             terminal.wait_for("$0.20 so far")
             assert "2/4" in terminal.text
             terminal.wait_until(lambda: passed() == ["a", "b"])
@@ -111,9 +110,7 @@ def test_a_check_that_is_interrupted_has_not_failed(tmp_path):
     started, free = tmp_path / "started", tmp_path / "free"
     add_case(tmp_path, "a", checks={"mechanical": [f"touch {started}; test -e {free} || sleep 600"]})
     with Server() as server:
-        with Terminal(
-            tmp_path, "run", "m", "--base-url", server.url, "--no-sandbox", program=STOPPABLE
-        ) as terminal:
+        with Terminal(tmp_path, "run", "m", "--base-url", server.url, "--no-sandbox") as terminal:
             terminal.wait_until(started.exists)
             terminal.send("\x03")
             assert terminal.exit_code() == 130

@@ -13,7 +13,7 @@ from reviewtui.reports.decision import decision_sentence, why
 from reviewtui.reports.headline import headline
 from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
-from reviewtui.scoring.rule import Margin, Price, Side, Totals, cases_to_tell
+from reviewtui.scoring.rule import Margin, MeanPrice, Side, Totals, cases_to_tell
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.evidence import Evidence
 from tests.support import add_answers, add_case, run, write
@@ -350,7 +350,7 @@ def test_without_a_model_to_beat_it_says_what_to_set(root):
 
 @pytest.mark.parametrize("cases", range(20, 81, 20))
 def test_a_saving_at_the_edge_of_promising_is_settled_by_evidence_and_not_by_rounding(cases):
-    cheap, dear, behind = Side(price=Price(1)), Side(price=Price(10)), cases // 20
+    cheap, dear, behind = Side(price=MeanPrice(1)), Side(price=MeanPrice(10)), cases // 20
     now = Totals(cases, 0.95, 1, Margin(-behind, behind), Margin(0, 0))
     # One loss in 20 is clear once there are more than four of them.
     assert cases + cases_to_tell(now, cheap, dear) == 81

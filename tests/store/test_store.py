@@ -118,7 +118,7 @@ def test_answers_that_raced_are_told_from_equal_ones(tmp_path):
     pull(tmp_path / "a", tmp_path / "b")
     assert texts(tmp_path / "a") == texts(tmp_path / "b")
     [evidence] = Workspace(tmp_path / "a").all_evidence()
-    assert [len(evidence.rival_texts((model, 1))) for model in ("m1", "m2")] == [1, 2]
+    assert [len(evidence.unreplaced_texts((model, 1))) for model in ("m1", "m2")] == [1, 2]
 
 
 def test_another_clones_not_run_does_not_replace_a_result(tmp_path):

@@ -221,3 +221,11 @@ async def test_colleagues_marks_show_only_in_a_dispute(tmp_path):
             assert "↳" not in await screen.press(key, key)
     async with reviewing(tmp_path, disputed=True) as screen:
         assert "↳ r2: A ✗, B ✗" in screen.text
+
+
+async def test_a_users_binding_wins_over_any_default(tmp_path):
+    build(tmp_path)
+    (tmp_path / "reviewtui.yaml").write_text('keys: {both: ["1", ctrl+p]}')
+    async with reviewing(tmp_path) as screen:
+        assert "(no key) only A" in await screen.press("1")
+    assert [mark.met for mark in stored(tmp_path, Mark)] == [True, True]

@@ -11,9 +11,9 @@ from reviewtui.answers.edits.diffs import unpack
 from reviewtui.answers.edits.locate import HunkFinder, HunkPlace, NotFoundError, without_ending
 from reviewtui.answers.edits.model import (
     BOM,
-    Change,
     Edit,
     EditError,
+    FileChange,
     Hunk,
     NoEditError,
     Tree,
@@ -167,7 +167,7 @@ Version = Literal["first", "last"] | None
 
 def changes_in(
     text: str, tree: Tree, is_dropped: Callable[[str], bool] = lambda path: False, version: Version = None
-) -> list[Change]:
+) -> list[FileChange]:
     """The files as the answer's edits leave them. All of them apply, or none, apart from those dropped.
 
     With a `version`, only the first or the last counts of several edits to the same lines.
@@ -303,7 +303,7 @@ class _Files:
         if edit.executable is not None:
             self._executable[path] = edit.executable
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         self._check_folders()
         moves = {
             path: origin
@@ -315,7 +315,7 @@ class _Files:
         }
         moved = set(moves.values())
         changes = [
-            Change(
+            FileChange(
                 path,
                 self._base(moves.get(path, path)),
                 after,

@@ -2,9 +2,11 @@
 
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
+
+from reviewtui.text import digest
 
 # In an agent's answer, the diff after this line is the only edit.
 CHECKOUT_DIFF = "Changes made in the checkout:"
@@ -23,7 +25,7 @@ class Tree(Protocol):
     def read(self, path: str) -> bytes: ...
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """One file. A moved file is one change: `before` is what `moved_from` held, and that path goes."""
 
     path: str
@@ -31,6 +33,15 @@ class Change(NamedTuple):
     after: bytes | None  # None for a deleted file.
     moved_from: str = ""
     executable: bool | None = None  # None leaves it as it was.
+
+
+def edit_hash(changes: Iterable[FileChange]) -> str:
+    """A fingerprint of an answer's whole edit. Stored results hold it, so its spelling never changes."""
+    spelled = (
+        f"Change(path={path!r}, before={before!r}, after={after!r}, moved_from={old!r}, executable={mode!r})"
+        for path, before, after, old, mode in sorted(changes, key=lambda change: change.path)
+    )
+    return digest(f"[{', '.join(spelled)}]")
 
 
 class EditError(Exception):

@@ -81,7 +81,7 @@ _DECORATION = " \t\r*`'\":#"
 _LONGEST_LINE = 5000
 
 
-def is_document(path: str) -> bool:
+def has_prose_extension(path: str) -> bool:
     return path.lower().endswith((".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc"))
 
 

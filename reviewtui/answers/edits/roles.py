@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Any
 
-from reviewtui.answers.edits.model import Change, decode
+from reviewtui.answers.edits.model import FileChange, decode
 
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|testdata|[\w.]+[._]tests?)/|^(?:t|testing)/",
@@ -114,12 +114,12 @@ def is_test_setup(path: str) -> bool:
     return is_test(path) or bool(_ONLY_SETTINGS.fullmatch(path.rpartition("/")[2]) or _RUNNER.fullmatch(path))
 
 
-def changes_settings(change: Change) -> bool:
+def changes_settings(change: FileChange) -> bool:
     """Whether it could change which tests run, or how."""
     return any(_changes_settings(path, change) for path in (change.path, change.moved_from) if path)
 
 
-def _changes_settings(path: str, change: Change) -> bool:
+def _changes_settings(path: str, change: FileChange) -> bool:
     name = path.rpartition("/")[2]
     if name not in (*_KEYS, "setup.cfg", "tox.ini"):
         return (

@@ -16,7 +16,7 @@ from reviewtui.answers.edits.model import (
     HunkLine,
     Tree,
 )
-from reviewtui.answers.edits.paths import is_document, lone_name, name_in_sentence
+from reviewtui.answers.edits.paths import has_prose_extension, lone_name, name_in_sentence
 from reviewtui.answers.edits.whole_files import TAKEN, name_of, whole_files
 from reviewtui.answers.fences import is_code
 
@@ -102,7 +102,7 @@ def _read_search_block(cursor: Cursor, path: str) -> Edit:
         raise EditError(f"{path}: a SEARCH block needs one '=======' before its replacement.")
     # A heading's underline looks like the divider. The longest SEARCH that the file holds is the one meant.
     splits = [(lines[:number], lines[number + 1 :]) for number in reversed(dividers)]
-    if len(dividers) > 1 and not is_document(path):
+    if len(dividers) > 1 and not has_prose_extension(path):
         splits = [(old, new) for old, new in splits if _brings_no_divider(old, new, lines[dividers[0]])]
     return Edit(path, readings=[_hunk(old, new) for old, new in splits])
 

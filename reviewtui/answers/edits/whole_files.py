@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from reviewtui.answers.blocks import Block, blocks_of
 from reviewtui.answers.edits.model import BOM, Edit, Tree, decode
-from reviewtui.answers.edits.paths import is_document, lone_name, paths_meant
+from reviewtui.answers.edits.paths import has_prose_extension, lone_name, paths_meant
 from reviewtui.answers.fences import MARKDOWN
 
 # Signs that a block is only a part of its file, which it would destroy if it were written whole.
@@ -204,7 +204,7 @@ def _is_usage(block: Block, name: str) -> bool:
             not block.code.startswith("#!") and bool(_SESSION.match(block.code))
         )
     if block.language in MARKDOWN:
-        return not is_document(name)
+        return not has_prose_extension(name)
     is_data = block.language in ("json", "yaml", "yml", "toml", "csv")
     return bool(_CODE.search(name) and (is_data or _SESSION.match(block.code)))
 
@@ -263,7 +263,7 @@ def _has_type(name: str, known: Collection[str]) -> bool:
     """Whether it ends like a file, unlike 'os.path'."""
     ending = "." + name.rpartition(".")[2]
     is_common = ending in (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".html", ".css", ".sh", ".sql")
-    if "/" in name or "." not in name or is_common or is_document(name) or _CODE.search(name):
+    if "/" in name or "." not in name or is_common or has_prose_extension(name) or _CODE.search(name):
         return True
     return any(path.endswith(ending) for path in known)
 
@@ -272,7 +272,7 @@ def _without_name(code: str, name: str, before: str | None) -> str:
     """Drops a first line that only says which file this is, unless the file has that line."""
     first, _, rest = code.partition("\n")
     comment = _NAME_IN_COMMENT.match(first[:300])
-    is_label = comment is not None and comment[1].removeprefix("./") == name and not is_document(name)
+    is_label = comment is not None and comment[1].removeprefix("./") == name and not has_prose_extension(name)
     return rest if is_label and first.strip() not in (before or "")[:500] else code
 
 

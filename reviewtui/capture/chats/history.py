@@ -14,7 +14,7 @@ from reviewtui.capture.chats.turns import COMMANDS, CONTEXT, ChatReader, ChatTur
 from reviewtui.errors import Problem
 from reviewtui.files.json_rows import Rows
 from reviewtui.records import why_failed
-from reviewtui.secrets import blanked, values_in
+from reviewtui.secrets import blanked, secret_values
 from reviewtui.text import MB, digest
 
 READERS = (ChatGpt, ClaudeAi, Llm, Codex, ClaudeCode)
@@ -147,7 +147,7 @@ def _blank_secrets(turns: list[ChatTurn]) -> None:
     secrets: dict[ChatTurn, set[str]] = defaultdict(set)
     for turn in turns:
         first[turn] = first[turn.before] if turn.before else turn
-        secrets[first[turn]] |= values_in(turn.system, turn.prompt, *turn.replies)
+        secrets[first[turn]] |= secret_values(turn.system, turn.prompt, *turn.replies)
     for turn in turns:
         if found := secrets[first[turn]]:
             before = _texts(turn)

@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reviewtui.cases.model import Check
-from reviewtui.checks.builtin.findings import FaultyCheckError, Finding, Judge, Readings, Reply, quoted
 from reviewtui.checks.builtin.json_field import read_field
+from reviewtui.checks.builtin.model import AnswerText, Assessment, FaultyCheckError, Judge, Readings, quoted
 from reviewtui.checks.builtin.notation import stated, to_plain
 from reviewtui.checks.builtin.passages import LABEL, doubt_about, lines_of
 
@@ -198,17 +198,17 @@ def _bare(text: str) -> str:
 def prepare(check: Check, unit: str | None) -> Judge:
     expected = _expected_letters(check.value)
 
-    def judge(reply: Reply) -> Readings:
+    def judge(reply: AnswerText) -> Readings:
         text, _, where = read_field(reply.text, check.field)
         options = _options(reply.prompt)
         letters = "".join({*(options or "ABCDEFGH"), *expected})
         likely, less = _choices_in(text, letters, several=len(expected) > 1)
 
-        def read(choice: _Chosen) -> tuple[str, Finding]:
+        def read(choice: _Chosen) -> tuple[str, Assessment]:
             passed, what = choice.letters == expected, _listed(choice.letters)
             said = f"Read {what} from {where}: {quoted(choice.sentence, 200)}."
             output = f"{said}\nThat is {'' if passed else 'not '}{_listed(expected)}."
-            return what, Finding(passed, output, choice.doubt * passed)
+            return what, Assessment(passed, output, choice.doubt * passed)
 
         found = [read(each) for each in {each.letters: each for each in likely}.values()]
         if any(finding.passed for _, finding in found):
@@ -218,8 +218,8 @@ def prepare(check: Check, unit: str | None) -> Judge:
             len(_WORD.findall(text)) > FEW_WORDS or (wanted and f" {wanted} " in f" {_bare(text[-1000:])} ")
         ):
             doubt = f"{_listed(expected)}, in words"
-            return [("no letter", Finding(False, "It gives no option's letter.", doubt))]
-        found = found or [("nothing", Finding(False, f"Nothing to read: {where} ends on no option."))]
+            return [("no letter", Assessment(False, "It gives no option's letter.", doubt))]
+        found = found or [("nothing", Assessment(False, f"Nothing to read: {where} ends on no option."))]
         return found + [read(each) for each in less if each.letters == expected][-1:]
 
     return judge

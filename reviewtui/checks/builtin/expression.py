@@ -11,17 +11,17 @@ import sympy
 
 from reviewtui.answers.latex import GREEK
 from reviewtui.cases.model import Check
-from reviewtui.checks.builtin.findings import (
+from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, LETTER, symbol_names_in
+from reviewtui.checks.builtin.formulas import parse_formula
+from reviewtui.checks.builtin.model import (
+    AnswerText,
+    Assessment,
     FaultyCheckError,
-    Finding,
     Judge,
     Readings,
-    Reply,
     UnreadableError,
     quoted,
 )
-from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, LETTER, symbol_names_in
-from reviewtui.checks.builtin.formulas import parse_formula
 from reviewtui.checks.builtin.notation import stated
 from reviewtui.checks.builtin.passages import (
     FRESH,
@@ -78,9 +78,9 @@ def _at(formula: Any, point: dict[Any, Any]) -> Any:
     return value if value.is_number and value.is_finite else None
 
 
-def _compare(given: Any, expected: Any) -> Finding:
+def _compare(given: Any, expected: Any) -> Assessment:
     if given == expected:
-        return Finding(True, "")
+        return Assessment(True, "")
     for point in _points(given, expected):
         one, other = _at(given, point), _at(expected, point)
         if one is None or other is None:
@@ -89,10 +89,14 @@ def _compare(given: Any, expected: Any) -> Finding:
             one * other != 0 or abs(one - other) > 1e-40
         ):
             place = ", ".join(f"{symbol} = {float(value):g}" for symbol, value in point.items())
-            return Finding(False, f"{f'At {place} it' if place else 'It'} is {one.n(6)}, not {other.n(6)}.")
+            return Assessment(
+                False, f"{f'At {place} it' if place else 'It'} is {one.n(6)}, not {other.n(6)}."
+            )
     if any(simplify(given - expected) == 0 for simplify in _SIMPLIFICATIONS):
-        return Finding(True, "")
-    return Finding(True, "They agree at the points tried.", "not the same, as algebra cannot show it to be")
+        return Assessment(True, "")
+    return Assessment(
+        True, "They agree at the points tried.", "not the same, as algebra cannot show it to be"
+    )
 
 
 def _signed_in_abs(given: Any, expected: Any) -> tuple[Any, Any]:
@@ -200,7 +204,7 @@ def _rounds(written: str, exact: Any) -> bool:
     return abs(float(written) - float(exact)) <= max(last_place, abs(float(exact)) * 1e-15)
 
 
-def _equality(written: str, source: str, names: Collection[str]) -> Finding:
+def _equality(written: str, source: str, names: Collection[str]) -> Assessment:
     """Whether one formula of the answer equals one of the check."""
     written, source = written.strip(), source.strip()
     expected = _parsed(source, names)
@@ -210,11 +214,11 @@ def _equality(written: str, source: str, names: Collection[str]) -> Finding:
     # The question has usually said that it wants degrees, a percentage or another base.
     for marked, bare in ((written, source), (source, written)):
         if (found := _MARKED_NUMBER.fullmatch(marked)) and found[1].strip() == bare:
-            return Finding(True, f"{quoted(written)} is {quoted(source)}, leaving aside '{found[2]}'.")
+            return Assessment(True, f"{quoted(written)} is {quoted(source)}, leaving aside '{found[2]}'.")
     given = _parsed(written, names)
     if re.search(r"abs|\|", source):
         given, expected = _signed_in_abs(*(_parsed(each, names, signed=True) for each in (written, source)))
-    equal, why, doubt = Finding(True, "") if _rounds(written, expected) else _compare(given, expected)
+    equal, why, doubt = Assessment(True, "") if _rounds(written, expected) else _compare(given, expected)
     # The check may end in a unit or a noun, which is read as a product of letters.
     figure, words = re.findall(r"(?s)([\d.,⁄/ ]*)(.*)", source)[0]
     is_noun = words[1:] and (re.search("[a-z]{4}", words) or whole_unit(words).parsed is not None)
@@ -223,7 +227,7 @@ def _equality(written: str, source: str, names: Collection[str]) -> Finding:
     if not equal and (foreign := sorted(map(str, given.free_symbols - expected.free_symbols))):
         why = f"The expected formula has no {', '.join(foreign)}."
     relation = "equals" if equal else "does not equal"
-    return Finding(equal, f"{quoted(str(given), 200)} {relation} '{expected}'. {why}".strip(), doubt)
+    return Assessment(equal, f"{quoted(str(given), 200)} {relation} '{expected}'. {why}".strip(), doubt)
 
 
 def _symbols(formulas: list[Any]) -> set[str]:
@@ -243,18 +247,18 @@ def _formula_check(whole: str, field: str | None) -> Judge:
     names = symbol_names_in(source)
     symbols = _symbols([_parsed(source, names)])
 
-    def judge(written: str, is_in_words: bool, is_boxed: bool) -> Finding:
+    def judge(written: str, is_in_words: bool, is_boxed: bool) -> Assessment:
         try:
             if is_in_words:
                 raise UnreadableError("part of it is in words.")
             if _is_rearranged(written, left):
                 equal = _same_relations(_relations_in(written, names), _relations_in(whole, names))
-                return Finding(equal, f"It {'is' if equal else 'is not'} the equation {quoted(whole)}.")
+                return Assessment(equal, f"It {'is' if equal else 'is not'} the equation {quoted(whole)}.")
             return _equality(right_side(written, symbols), source, names)
         except UnreadableError as error:
             is_unknown = is_boxed and re.search(r"\\[A-Za-z]{3}", written)
             doubt = "the right result, in a notation that is not known" if is_unknown else ""
-            return Finding(False, f"Not a formula: {error}", doubt)
+            return Assessment(False, f"Not a formula: {error}", doubt)
 
     def find(line: AnswerLine) -> list[Candidate]:
         found, text = [], line.plain.text
@@ -299,7 +303,7 @@ def _shape_check(source: str, expected: Shape, field: str | None) -> Judge:
         except UnreadableError:
             return False
 
-    def judge(written: str) -> Finding:
+    def judge(written: str) -> Assessment:
         if _is_relation(source) and equal(written, source):
             difference = None
         elif expected.parts is None and not infinite(source):
@@ -310,7 +314,7 @@ def _shape_check(source: str, expected: Shape, field: str | None) -> Judge:
             given = given if len(unit) > 1 and not symbols else shape_of(written)
             difference = Matcher(equal, ascend).difference(given, expected)
         relation = "does not equal" if difference else "equals"
-        return Finding(not difference, f"It {relation} {quoted(source, 200)}. {difference or ''}".strip())
+        return Assessment(not difference, f"It {relation} {quoted(source, 200)}. {difference or ''}".strip())
 
     find = partial(shapes_in, symbols=symbols, judge=judge, several=expected.parts is not None)
     return lambda reply: readings_of(reply, field, find, "values", single=False)
@@ -319,14 +323,14 @@ def _shape_check(source: str, expected: Shape, field: str | None) -> Judge:
 def prepare(check: Check, unit: str | None) -> Judge:
     judge, source = _judge_of(check), re.escape(stated(check.value).replace(" ", ""))
 
-    def or_as_written(reply: Reply) -> Readings:
+    def or_as_written(reply: AnswerText) -> Readings:
         """What cannot be read as a formula may still be the check's own text."""
         readings = judge(reply)
         if any(each.passed or each.doubt for _, each in readings):
             return readings
         for line in lines_of(reply.text)[-20:]:
             if re.search(rf"""(?i)answer"?(?:is|:)"?{source}[".,}}]*$""", line.plain.text.replace(" ", "")):
-                found = Finding(True, f"Read {quoted(line.plain.text, 200)}.")
+                found = Assessment(True, f"Read {quoted(line.plain.text, 200)}.")
                 return [*readings, ("the check's own text", found)]
         return readings
 

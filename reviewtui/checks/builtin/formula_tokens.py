@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from reviewtui.answers.latex import GREEK
-from reviewtui.checks.builtin.findings import UnreadableError, quoted
+from reviewtui.checks.builtin.model import UnreadableError, quoted
 
 _TRIGONOMETRY = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh")
 FUNCTIONS = {

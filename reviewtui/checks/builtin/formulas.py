@@ -6,8 +6,8 @@ from typing import Any
 
 import sympy
 
-from reviewtui.checks.builtin.findings import UnreadableError, quoted
 from reviewtui.checks.builtin.formula_tokens import Token, tokens_of
+from reviewtui.checks.builtin.model import UnreadableError, quoted
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 60

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reviewtui.answers.loose_json import STRING, mended
-from reviewtui.checks.builtin.findings import UnreadableError, quoted
+from reviewtui.checks.builtin.model import UnreadableError, quoted
 
 MAX_LENGTH = 200_000
 MAX_FAILURES = 50

@@ -5,8 +5,8 @@ import unicodedata
 from typing import NamedTuple
 
 from reviewtui.answers import latex
-from reviewtui.answers.latex import GREEK, Command, Group, Latex, Node
-from reviewtui.checks.builtin.findings import UnreadableError
+from reviewtui.answers.latex import GREEK, Group, Latex, LatexCommand, LatexNode
+from reviewtui.checks.builtin.model import UnreadableError
 from reviewtui.checks.builtin.shapes import without_thousands
 
 _SIGNS = {
@@ -53,7 +53,7 @@ class PlainText(NamedTuple):
     boxes: list[TextRange]
 
 
-def _sequence(nodes: list[Node]) -> str:
+def _sequence(nodes: list[LatexNode]) -> str:
     parts, rest = [], nodes[::-1]
     while rest:
         node, following = rest.pop(), rest[-1] if rest else ""
@@ -71,8 +71,8 @@ def _sequence(nodes: list[Node]) -> str:
     return "".join(parts)
 
 
-def _written(node: Node) -> str:
-    if not isinstance(node, Command):
+def _written(node: LatexNode) -> str:
+    if not isinstance(node, LatexCommand):
         return node if isinstance(node, str) else _sequence(node.nodes)
     name, given = node.name, [_written(each) for each in node.arguments]
     if name in _SIGNS:

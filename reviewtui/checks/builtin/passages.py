@@ -10,8 +10,8 @@ from functools import cache, cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from reviewtui.checks.builtin.findings import Finding, Readings, Reply, UnreadableError, quoted
 from reviewtui.checks.builtin.json_field import read_field
+from reviewtui.checks.builtin.model import AnswerText, Assessment, Readings, UnreadableError, quoted
 from reviewtui.checks.builtin.notation import PlainText, TextRange, to_plain
 from reviewtui.checks.builtin.shapes import JSON_LIST
 
@@ -83,7 +83,7 @@ class Candidate(NamedTuple):
 
     start: int
     end: int
-    judge: Callable[[], Finding]
+    judge: Callable[[], Assessment]
     key: Hashable  # The same for the same value.
     rank: int = FRESH
 
@@ -151,7 +151,7 @@ def overlaps(span: Sequence[int] | Candidate, others: Iterable[TextRange]) -> bo
 class _Search:
     """Finds the likely results of one answer, and gathers the less likely in `others`."""
 
-    def __init__(self, reply: Reply, find: FindCandidates) -> None:
+    def __init__(self, reply: AnswerText, find: FindCandidates) -> None:
         self.find = cache(find)
         self._given = {each.key for line in lines_of(reply.prompt)[-50:] for each in self._quietly(line)}
         self.others: list[_Place] = []  # Less likely readings.
@@ -270,12 +270,12 @@ def _nothing(line: AnswerLine, span: TextRange, where: str) -> _Place:
     """A marked stretch that holds no candidate, and so fails."""
     return _Place(
         line,
-        Candidate(*span, lambda: Finding(False, "That is not what the check looks for."), None),
+        Candidate(*span, lambda: Assessment(False, "That is not what the check looks for."), None),
         where,
     )
 
 
-def _read(place: _Place, later: str | None = None) -> tuple[str, Finding]:
+def _read(place: _Place, later: str | None = None) -> tuple[str, Assessment]:
     """Judges one candidate. Given `later`, the text that follows it, a pass may be put in doubt."""
     text, (start, end, judge, *_) = place.line.plain.text, place.found
     first, last = place.line.sentence_at(start)[0], place.line.sentence_at(end)[1]
@@ -292,7 +292,7 @@ def _read(place: _Place, later: str | None = None) -> tuple[str, Finding]:
     around = text[max(first, start - 120) : last + 1]
     context = f": {quoted(around, 200)}" * (around.strip() != place.written)
     what = f"{quoted(f'{place.written} {place.line.unit}', 200)} from {place.where}"
-    return what, Finding(passed, f"Read {what}{context}.\n{output}", doubt)
+    return what, Assessment(passed, f"Read {what}{context}.\n{output}", doubt)
 
 
 def _from_json(piece: re.Match[str]) -> str:
@@ -301,7 +301,7 @@ def _from_json(piece: re.Match[str]) -> str:
 
 
 def readings_of(
-    reply: Reply, field: str | None, find: FindCandidates, sought: str, *, single: bool = True
+    reply: AnswerText, field: str | None, find: FindCandidates, sought: str, *, single: bool = True
 ) -> Readings:
     """Every likely reading. A less likely one counts only to put a failure in doubt."""
     search, where = _Search(reply, find), "the answer"
@@ -324,7 +324,7 @@ def readings_of(
     below = lines[lines.index(places[-1].line) + 1 :] if places else []
     found = [_read(place, "\n".join(line.source for line in below) * (place == places[-1])) for place in kept]
     if not any(finding.passed for _, finding in found):
-        found = found or [("nothing", Finding(False, f"Nothing to read: {where} holds no {sought}."))]
+        found = found or [("nothing", Assessment(False, f"Nothing to read: {where} holds no {sought}."))]
         others = {(place.found.key, place.written): place for place in (*distinct, *search.others)}.values()
         found += islice((each for each in map(_read, list(others)[-50:]) if each[1].passed), 1)
     return found

@@ -7,8 +7,8 @@ from functools import cache, partial
 from itertools import islice
 
 from reviewtui.cases.model import Check
-from reviewtui.checks.builtin.findings import FaultyCheckError, Finding, Judge, UnreadableError, quoted
 from reviewtui.checks.builtin.formulas import parse_formula
+from reviewtui.checks.builtin.model import Assessment, FaultyCheckError, Judge, UnreadableError, quoted
 from reviewtui.checks.builtin.notation import PlainText, stated
 from reviewtui.checks.builtin.passages import (
     FRESH,
@@ -40,18 +40,18 @@ class _MismatchError(Exception):
     """The answer's unit rules out any comparison."""
 
 
-def _finder(judge: Callable[[Value], Finding], unit: Unit | None) -> FindCandidates:
+def _finder(judge: Callable[[Value], Assessment], unit: Unit | None) -> FindCandidates:
     """Finds and ranks a line's values. One that the working uses is an input, unless it was just reached."""
     values_on = cache(lambda line: numbers_in(line.plain.text))
 
     def is_term(line: AnswerLine, value: Value) -> bool:
         return value.flaw == IN_A_SUM or bool(_TO_EQUALS.match(line.plain.text, value.end))
 
-    def read(line: AnswerLine, value: Value) -> Finding:
+    def read(line: AnswerLine, value: Value) -> Assessment:
         text, _, boxes = line.plain
         is_factorial = text[value.end :][:1] == "!" and (boxes or not re.search(r"[^\W\d]{2}", text))
         flaw = value.flaw or (is_factorial and "it is under a factorial")
-        found = Finding(False, f"Not a result: {flaw}.") if flaw else judge(with_unit(value, line.unit))
+        found = Assessment(False, f"Not a result: {flaw}.") if flaw else judge(with_unit(value, line.unit))
         others = [] if found.passed else list(_other_amounts(line.plain, value, unit))
         is_in_list = line.above and re.search(r"^\s*[-#]|[:：]\W*$", line.above.source)
         if re.match(r"\s*- ", line.source) and text == text[value.start : value.end] and not is_in_list:
@@ -175,11 +175,11 @@ def _shown(number: float, expected: float, is_close: Callable[[float], bool]) ->
     return repr(number)
 
 
-def _closeness(value: Value, expected: Value, tolerance: str, source: str) -> Finding:
+def _closeness(value: Value, expected: Value, tolerance: str, source: str) -> Assessment:
     try:
         number = _in_unit(value, expected)
     except _MismatchError as mismatch:
-        return Finding(False, str(mismatch))
+        return Assessment(False, str(mismatch))
     margin, suffix = _margin(tolerance, expected), f" {expected.unit.written}" if expected.unit else ""
     has_offset = any(unit and unit.has_offset for unit in (value.unit, expected.unit))
     noise = ROUNDING * (abs(expected.number) + margin + 1000 * has_offset)
@@ -192,7 +192,7 @@ def _closeness(value: Value, expected: Value, tolerance: str, source: str) -> Fi
     why = f"{shown}{suffix} is {'' if passed else 'not '}{nearness}{source.strip()}."
     if value.unit and number == value.number and not expected.unit:
         why += f" The check has no unit, so {quoted(value.unit.written)} is left aside."
-    return Finding(passed, why)
+    return Assessment(passed, why)
 
 
 def _number_check(check: Check, beside: str | None) -> Judge:
@@ -203,7 +203,7 @@ def _number_check(check: Check, beside: str | None) -> Judge:
     tolerance = _tolerance(check, check.value, expected)
     _margin(tolerance, expected)  # Raises if the tolerance is faulty.
 
-    def judge(value: Value) -> Finding:
+    def judge(value: Value) -> Assessment:
         if expected is bare or not expected.unit:
             return _closeness(value, expected, tolerance, check.value)
         value = value if _has_dimension(value.unit, expected.unit) else value._replace(unit=expected.unit)
@@ -233,7 +233,7 @@ def _numbers_check(check: Check) -> Judge:
         one, other = _part(low, ""), _part(high, "")
         return bool(one and other and one.number < other.number)
 
-    def judge(written: str) -> Finding:
+    def judge(written: str) -> Assessment:
         given, given_unit = shape_and_unit(written)
 
         def equal(text: str, wanted: str) -> bool:
@@ -243,7 +243,7 @@ def _numbers_check(check: Check) -> Judge:
         difference = Matcher(equal, ascend).difference(given, shape)
         nearness = "".join(f"within {each} of " for each in set(tolerances.values()) - {"0"})
         why = f"It {'is not' if difference else 'is'} {nearness}{check.value.strip()}."
-        return Finding(not difference, f"{why} {difference or ''}".strip())
+        return Assessment(not difference, f"{why} {difference or ''}".strip())
 
     find = partial(shapes_in, symbols=(), judge=judge, several=True)
     return lambda reply: readings_of(reply, check.field, find, "values", single=False)
@@ -254,12 +254,12 @@ def _unit_check(check: Check, *, has_number: bool) -> Judge:
     if expected.parsed is None:
         raise FaultyCheckError(why_unknown(check.value))
 
-    def judge(value: Value) -> Finding:
+    def judge(value: Value) -> Assessment:
         try:
             given = _matching_unit(value.unit, expected)
         except _MismatchError as mismatch:
-            return Finding(False, str(mismatch))
-        return Finding(True, f"{given.written} has the dimension of {expected.written}.")
+            return Assessment(False, str(mismatch))
+        return Assessment(True, f"{given.written} has the dimension of {expected.written}.")
 
     # Alone, it would pass whenever any value of a sentence had the dimension.
     values = _finder(judge, expected if has_number else None)

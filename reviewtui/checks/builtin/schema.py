@@ -8,7 +8,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from reviewtui.cases.model import Check
-from reviewtui.checks.builtin.findings import FaultyCheckError, Finding, Judge
+from reviewtui.checks.builtin.model import Assessment, FaultyCheckError, Judge
 
 
 def prepare(check: Check, unit: str | None) -> Judge:
@@ -21,12 +21,14 @@ def prepare(check: Check, unit: str | None) -> Judge:
     # With an empty registry, a $ref is never fetched.
     validator = kind(schema, registry=Registry())
 
-    def judge(arguments: str) -> Finding:
+    def judge(arguments: str) -> Assessment:
         try:
             errors = list(validator.iter_errors(json.loads(arguments)))
         except Unresolvable as error:
-            return Finding(False, f"the tool's schema refers to '{error.ref}', which is not in it.")
+            return Assessment(False, f"the tool's schema refers to '{error.ref}', which is not in it.")
         places = ((each.json_path.removeprefix("$").removeprefix("."), each.message) for each in errors[:5])
-        return Finding(not errors, "; ".join(f"{place}: {said}" if place else said for place, said in places))
+        return Assessment(
+            not errors, "; ".join(f"{place}: {said}" if place else said for place, said in places)
+        )
 
     return lambda reply: [("the text", judge(reply.text))]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from reviewtui.checks.builtin.findings import UnreadableError
+from reviewtui.checks.builtin.model import UnreadableError
 
 MAX_VALUES = 100
 MAX_DEPTH = 6

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
 from reviewtui.answers.latex import GREEK
-from reviewtui.checks.builtin.findings import Finding
 from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, split_word
+from reviewtui.checks.builtin.model import Assessment
 from reviewtui.checks.builtin.notation import PlainText, TextRange
 from reviewtui.checks.builtin.passages import FRESH, UNFIT, AnswerLine, Candidate, overlaps
 from reviewtui.checks.builtin.shapes import NAME, Shape, infinite, shape_of
@@ -153,7 +153,7 @@ def shape_and_unit(text: str) -> tuple[Shape, str]:
 
 
 def shapes_in(
-    line: AnswerLine, symbols: Collection[str], judge: Callable[[str], Finding], *, several: bool
+    line: AnswerLine, symbols: Collection[str], judge: Callable[[str], Assessment], *, several: bool
 ) -> list[Candidate]:
     """The candidates of a line. With `several`, one that is a single value is unfit."""
     text, boxed = line.plain.text, list(_boxed(line.plain))

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from reviewtui.cases.model import Check
-from reviewtui.checks.builtin.findings import FaultyCheckError, Finding, Judge, UnreadableError, quoted
 from reviewtui.checks.builtin.json_field import read_field
+from reviewtui.checks.builtin.model import Assessment, FaultyCheckError, Judge, UnreadableError, quoted
 
 
 def _composed(text: str) -> str:
@@ -24,17 +24,17 @@ def _pattern(check: Check) -> re.Pattern[str]:
 def prepare(check: Check, unit: str | None) -> Judge:
     pattern = _pattern(check)
 
-    def judge(answer: str) -> Finding:
+    def judge(answer: str) -> Assessment:
         text, _, where = read_field(answer, check.field)
         if not text.strip():
             raise UnreadableError(f"Nothing to read: {where} is empty.")
         text = _composed(text)
         if not (found := pattern.search(text)):
             missing = "Nothing matches" if check.kind == "matches" else "There is no"
-            return Finding(check.kind == "lacks", f"{missing} {quoted(check.value)} in {where}.")
+            return Assessment(check.kind == "lacks", f"{missing} {quoted(check.value)} in {where}.")
         line = text.count("\n", 0, found.start()) + 1
         around = quoted(text[max(0, found.start() - 30) : found.end() + 30])
-        return Finding(
+        return Assessment(
             check.kind != "lacks", f"Found {quoted(found[0])} on line {line:,} of {where}: {around}."
         )
 

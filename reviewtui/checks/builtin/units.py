@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pint
 
-from reviewtui.checks.builtin.findings import quoted
+from reviewtui.checks.builtin.model import quoted
 
 CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "yen_or_yuan", "₹": "INR"}
 _REGISTRY: Any = pint.UnitRegistry()

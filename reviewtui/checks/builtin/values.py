@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reviewtui.checks.builtin.findings import UnreadableError
 from reviewtui.checks.builtin.formulas import parse_formula
+from reviewtui.checks.builtin.model import UnreadableError
 from reviewtui.checks.builtin.units import Unit, unit_at, whole_unit
 
 _SMALL = (

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import msgspec
 
 from reviewtui.cases.model import BUILT_IN, Check
-from reviewtui.checks.builtin.findings import FaultyCheckError, Judge, Reply, UnreadableError, quoted
+from reviewtui.checks.builtin.model import AnswerText, FaultyCheckError, Judge, UnreadableError, quoted
 from reviewtui.checks.verdict import CUT_OFF, Verdict, agreed, in_doubt
 from reviewtui.errors import INSTALL_SCIENCE
 
@@ -22,7 +22,7 @@ _Prepare = Callable[[Check, str | None], Judge]
 _READS_A_RESULT = ("number", "unit", "expression", "choice")
 
 
-def _verdict(prepare: _Prepare, check: Check, unit: str | None, reply: Reply | None) -> Verdict:
+def _verdict(prepare: _Prepare, check: Check, unit: str | None, reply: AnswerText | None) -> Verdict:
     try:
         judge = prepare(check, unit)
     except (FaultyCheckError, UnreadableError) as fault:
@@ -69,7 +69,7 @@ def _serve(line: bytes) -> Verdict:
     faulthandler.dump_traceback_later(request["seconds"] + GRACE_SECONDS, exit=True)
     try:
         return _verdict(
-            module.prepare, check, request["unit"], request["reply"] and Reply(**request["reply"])
+            module.prepare, check, request["unit"], request["reply"] and AnswerText(**request["reply"])
         )
     except Exception as error:  # pint and sympy raise errors of every kind.
         return Verdict(

@@ -13,7 +13,7 @@ from reviewtui.checks.suspects.programs import HelpPage, Program, Subcommand, in
 from reviewtui.files.cache import Index
 from reviewtui.records import Suspect
 from reviewtui.sandbox.shell import Shell
-from reviewtui.sandbox.shell_words import steps_of
+from reviewtui.sandbox.shell_words import shell_steps
 
 # Reading the commands, with the line of each long option.
 
@@ -56,7 +56,7 @@ def _invocations_in(snippet: Snippet) -> Iterator[_Invocation]:
         _LONG_OPTION.sub(lambda found, at=at: f"{found[0]}\0{at}\0", line)  # type: ignore[misc]
         for at, line in enumerate(_typed_lines(snippet.code), snippet.line)
     )
-    for step in steps_of("\n".join(marked)):
+    for step in shell_steps("\n".join(marked)):
         if step.words and not step.all_words[0].startswith("-"):
             yield from _unwrapped([_word(each) for each in step.words])
 
@@ -129,7 +129,7 @@ _HAVE_SUBCOMMANDS = re.compile(
 
 def _all_said(subject: Subject) -> str:
     case = subject.case
-    return "\n".join((case.system or "", case.prompt, *case.follow_ups, subject.text))
+    return "\n".join((case.all_prompts, subject.text))
 
 
 def _means_another(subject: Subject, snippet: Snippet, name: str) -> bool:

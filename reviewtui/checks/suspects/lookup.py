@@ -169,6 +169,6 @@ def _kept(waiting: _Waiting, reply: _CodeTurn, suspects: list[Suspect]) -> list[
     heard = (
         content_text(one.get("content")) for one in waiting.answer.messages if one.get("role") != "assistant"
     )
-    given = "\n".join((case.system or "", case.prompt, *case.follow_ups, *heard))
+    given = "\n".join((case.all_prompts, *heard))
     placed = [each for each in suspects if 0 <= each.line < lines][: 5 * MAX_SUSPECTS]
     return [replace(each, line=each.line + reply.line) for each in vouched_for(reply.subject, placed, given)]

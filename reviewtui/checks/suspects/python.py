@@ -24,7 +24,7 @@ from reviewtui.checks.suspects.python_uses import (
 )
 from reviewtui.errors import UserError
 from reviewtui.records import Suspect
-from reviewtui.sandbox.fresh_tree import Bench
+from reviewtui.sandbox.fresh_tree import FreshTrees
 from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.project import project_of
 from reviewtui.sandbox.shell import Shell
@@ -104,7 +104,7 @@ class _Context:
 
     def __init__(self, subject: Subject) -> None:
         self._subject, case = subject, subject.case
-        self._prompt = "\n".join((case.system or "", case.prompt, *case.follow_ups))
+        self._prompt = case.all_prompts
         self._doubtful: set[int] = set()  # Lines of code that nothing marks as Python.
 
     @cached_property
@@ -254,7 +254,7 @@ class PythonFinder:
         if not self._shell:
             return self._library
         if git not in self._projects:
-            trees = Bench(self._shell, git)
+            trees = FreshTrees(self._shell, git)
 
             @contextlib.contextmanager
             def empty_tree() -> Iterator[Path]:

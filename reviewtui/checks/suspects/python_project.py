@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from reviewtui.answers.edits.apply import changes_in
-from reviewtui.answers.edits.model import Change, EditError
+from reviewtui.answers.edits.model import EditError, FileChange
 from reviewtui.checks.suspects.probe import CALL, KEYWORD, Steps
 from reviewtui.checks.suspects.python_library import why_missing
 from reviewtui.checks.suspects.python_uses import CodeNames, Use, parse_exactly
@@ -39,7 +39,7 @@ def _read(source: bytes, package: Steps) -> tuple[ast.Module, CodeNames] | None:
 class OwnModules:
     def __init__(self, project: Project, text: str) -> None:
         self._base, self._text = project.base, text
-        self.changes: list[Change] = []
+        self.changes: list[FileChange] = []
         self._is_known = True
         try:
             self.changes = changes_in(text, self._base)

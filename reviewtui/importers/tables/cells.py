@@ -8,8 +8,8 @@ from itertools import takewhile
 from string import ascii_uppercase
 from typing import Any
 
-from reviewtui.answers.turns import call_parts, content_text
-from reviewtui.importers.chats import ROLES, tool_call
+from reviewtui.answers.turns import call_parts, content_text, tool_call
+from reviewtui.importers.chats import ROLES
 from reviewtui.records import Message
 from reviewtui.text import objects, to_json
 

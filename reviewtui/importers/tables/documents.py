@@ -6,7 +6,7 @@ from typing import Any
 
 from reviewtui.errors import InputError
 from reviewtui.files.json_rows import JsonRow, rows_of_list
-from reviewtui.importers.batch import Options
+from reviewtui.importers.batch import ImportOptions
 from reviewtui.importers.name_patterns import MODEL_FAMILY
 from reviewtui.importers.tables.cells import has_several_words, messages_in, replies_in
 from reviewtui.importers.tables.clues import could_be_answers
@@ -115,7 +115,7 @@ def _in_each(rows: list[JsonRow], path: str) -> list[JsonRow]:
     return found
 
 
-def find_rows(where: str, rows: list[JsonRow], options: Options) -> tuple[Format, list[JsonRow], str]:
+def find_rows(where: str, rows: list[JsonRow], options: ImportOptions) -> tuple[Format, list[JsonRow], str]:
     """The format, the rows, and the path that led to them if they were nested."""
     if (
         len(rows) > 1
@@ -153,7 +153,7 @@ def _answer_list(row: Any) -> str | None:
     return lists[0] if len(lists) == 1 and not has_own else None
 
 
-def _transposed(document: JsonRow, options: Options) -> list[JsonRow]:
+def _transposed(document: JsonRow, options: ImportOptions) -> list[JsonRow]:
     """The rows of a document that holds whole columns, as pandas saves one."""
     columns = {
         name: dict(enumerate(cells)) if isinstance(cells, list) else cells
@@ -169,7 +169,7 @@ def _transposed(document: JsonRow, options: Options) -> list[JsonRow]:
     ]
 
 
-def _rows_path(document: JsonRow, options: Options) -> str:
+def _rows_path(document: JsonRow, options: ImportOptions) -> str:
     """Where a document's rows are. Empty if it is itself the one row."""
     top = document.data
     for file_format in FORMATS:
@@ -210,13 +210,13 @@ def _has_prose(document: JsonRow, path: str) -> bool:
     return any(isinstance(cell, str) and has_several_words(cell) for row in rows for cell in row.values())
 
 
-def _tables(document: JsonRow, options: Options) -> list[str]:
+def _tables(document: JsonRow, options: ImportOptions) -> list[str]:
     paths = _row_paths(document.data)
     return [path for path in paths if has_usual_names(_keys(document, path), options.columns)]
 
 
 def _rows_question(
-    where: str, message: str, document: JsonRow, paths: list[str], options: Options
+    where: str, message: str, document: JsonRow, paths: list[str], options: ImportOptions
 ) -> InputError:
     if not paths:
         return InputError(where, f"{message} Leave out --rows.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from reviewtui.errors import InputError
-from reviewtui.importers.batch import Batch, Options
+from reviewtui.importers.batch import Batch, ImportOptions
 from reviewtui.importers.tables.cells import cell_text
 from reviewtui.importers.tables.columns import Sample
 from reviewtui.text import listing, one_line
@@ -41,7 +41,7 @@ class OpenQuestionError(InputError):
             for number, (name, sample) in enumerate(self.offers.items(), 1)
         ]
 
-    def answered(self, options: Options, picks: Sequence[str]) -> Options:
+    def answered(self, options: ImportOptions, picks: Sequence[str]) -> ImportOptions:
         """The options with this answer filled in."""
         if self.field == "rows":
             return options._replace(rows=picks[0])
@@ -80,7 +80,7 @@ def excerpt(text: str, width: int) -> str:
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
 
-def command_for(path: Path, options: Options) -> str:
+def command_for(path: Path, options: ImportOptions) -> str:
     """The whole command that imports this file with these options."""
     flags = {
         "--rows": options.rows or options.sheet,
@@ -98,7 +98,9 @@ def command_for(path: Path, options: Options) -> str:
     )
 
 
-def ask_until_settled(path: Path, batch: Batch, attempt: Callable[[Options], T]) -> tuple[T, Options]:
+def ask_until_settled(
+    path: Path, batch: Batch, attempt: Callable[[ImportOptions], T]
+) -> tuple[T, ImportOptions]:
     """What `attempt` gives once it has no more questions, with the options that answered them.
 
     With nobody to ask, the likeliest answers are tried only to find a command that works.
@@ -115,8 +117,10 @@ def ask_until_settled(path: Path, batch: Batch, attempt: Callable[[Options], T])
 
 
 def _guessed(
-    options: Options, attempt: Callable[[Options], object], said: list[tuple[OpenQuestionError, Options]]
-) -> Options:
+    options: ImportOptions,
+    attempt: Callable[[ImportOptions], object],
+    said: list[tuple[OpenQuestionError, ImportOptions]],
+) -> ImportOptions:
     """The options that the likeliest answers lead to. `said` collects each question with its options."""
     for _ in range(_MAX_QUESTIONS):
         try:
@@ -130,7 +134,7 @@ def _guessed(
 
 
 def _advice(
-    path: Path, given: Options, first: OpenQuestionError, attempt: Callable[[Options], object]
+    path: Path, given: ImportOptions, first: OpenQuestionError, attempt: Callable[[ImportOptions], object]
 ) -> InputError:
     """The refusal, with the command for the best guess, and for a close second if there is one."""
     said = [(first, given)]

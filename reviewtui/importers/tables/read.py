@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reviewtui.errors import InputError
 from reviewtui.files.json_rows import JsonRow
-from reviewtui.importers.batch import Batch, Options
+from reviewtui.importers.batch import Batch, ImportOptions
 from reviewtui.importers.chats import texts_in
 from reviewtui.importers.name_patterns import MODEL_FAMILY
 from reviewtui.importers.tables.choosing import choose_columns, prompt_question
@@ -57,7 +57,7 @@ def _models(entries: list[TableEntry]) -> set[str]:
     return {text for entry in entries for text in texts_in(entry.cells.get("model"))}
 
 
-def _plan(path: Path, rows: list[JsonRow], batch: Batch, options: Options) -> _Plan:
+def _plan(path: Path, rows: list[JsonRow], batch: Batch, options: ImportOptions) -> _Plan:
     """Settles how the rows are read, and changes nothing. Raises what the user must decide."""
     where = str(path)
     options = options._replace(answers=options.answers or tuple(texts_in(options.columns.get("answer"))))
@@ -107,7 +107,7 @@ def _number_rows(where: str, entries: list[TableEntry], category: str, batch: Ba
             entry.cells["id"] = f"{category}-{number}"
 
 
-def _column_map(where: str, sample: Sample, file_format: Format, options: Options) -> ColumnMap:
+def _column_map(where: str, sample: Sample, file_format: Format, options: ImportOptions) -> ColumnMap:
     """The user's choices, then the format's own columns, then those found by name and content."""
     chosen = (*options.columns.values(), *options.answers)
     own = {
@@ -125,7 +125,7 @@ def _column_map(where: str, sample: Sample, file_format: Format, options: Option
 
 
 def _require_models(
-    path: Path, models: set[str], options: Options, sample: Sample, unread: list[str]
+    path: Path, models: set[str], options: ImportOptions, sample: Sample, unread: list[str]
 ) -> None:
     if not models and not options.model:
         if "model" not in options.columns and (column := model_column(sample, unread)):

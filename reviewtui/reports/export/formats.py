@@ -19,7 +19,7 @@ from reviewtui.store.workspace import Workspace, write_answer_file
 from reviewtui.text import count, to_json
 
 
-class Selection(Workspace):
+class ModelSelection(Workspace):
     """A workspace as `export --model` sees it: every case, with only the records about these models."""
 
     def __init__(self, whole: Workspace, models: Collection[str]) -> None:
@@ -46,14 +46,14 @@ def exported_cards(
 ) -> list[Scorecard]:
     """The cards of an export that has read this evidence from the workspace."""
     kept: Collection[str] = ()
-    if isinstance(workspace, Selection):
+    if isinstance(workspace, ModelSelection):
         # Computed over all models: each one tried raises the bar for a proof, even if it is not exported.
         evidence, kept = map(workspace.whole.evidence, workspace.with_retired()), workspace.kept
     settings = workspace.settings
     return scorecards(evidence, settings.thresholds, kept, current=settings.current, unnamed=unnamed)
 
 
-class Report(NamedTuple):
+class ExportInput(NamedTuple):
     """What the formats for people are made from."""
 
     root: Path
@@ -82,17 +82,17 @@ class FileFormat(NamedTuple):
 class PageFormat(NamedTuple):
     holds: str
     # Gives the page in pieces. Once they are read, the list holds the images that did not fit.
-    pieces: Callable[[Report], tuple[Iterator[str], list[str]]]
+    pieces: Callable[[ExportInput], tuple[Iterator[str], list[str]]]
 
 
-def _html(report: Report) -> tuple[Iterator[str], list[str]]:
+def _html(report: ExportInput) -> tuple[Iterator[str], list[str]]:
     from reviewtui.reports.export.page import CaseSections, page
 
     cases = CaseSections(report.evidence, report.unnamed)
     return page(report.root.name, report.cards, cases), cases.images_left_out
 
 
-def _markdown(report: Report, folder: Path) -> tuple[str, list[Problem]]:
+def _markdown(report: ExportInput, folder: Path) -> tuple[str, list[Problem]]:
     write_pages(report.root, folder, markdown_pages(report.cards, report.evidence, report.unnamed))
     return f"Wrote {count(len(report.cards), 'scorecard')}. Start at {folder / INDEX}", []
 

@@ -86,7 +86,7 @@ Steps = Generator[tuple[int, int] | None, None, T]
 _WAIT_SECONDS = 0.005
 
 
-def aside(compute: Callable[[], T]) -> Steps[T]:
+def in_thread(compute: Callable[[], T]) -> Steps[T]:
     """Waits for one long call, made in a thread. It cannot be stopped, so it must change nothing."""
     result: Future[T] = Future()
 

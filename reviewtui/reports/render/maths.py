@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from reviewtui.answers import latex
-from reviewtui.answers.latex import Command, Group, Latex, Node
+from reviewtui.answers.latex import Group, Latex, LatexCommand, LatexNode
 
 
 def _table(text: str) -> dict[str, str]:
@@ -99,7 +99,7 @@ def to_unicode(formula: str) -> str | None:
     return "\n".join(filter(None, lines)) or None
 
 
-def _sequence(nodes: list[Node]) -> str:
+def _sequence(nodes: list[LatexNode]) -> str:
     items = [" " if isinstance(node, str) and node.isspace() else node for node in reversed(nodes)]
     pieces: list[str] = []
     while items:
@@ -108,7 +108,7 @@ def _sequence(nodes: list[Node]) -> str:
             _drop_spaces(items)
             script = _script(item, _item(item := items.pop()), "".join(pieces).rstrip()[-1:])
             pieces += [script, " "] if _is_spaced(item) and script != "°" else [script]
-        elif isinstance(item, Command) and item.name in _SIZES:
+        elif isinstance(item, LatexCommand) and item.name in _SIZES:
             _drop_spaces(items)
             if items[-1:] == ["."]:
                 items.pop()
@@ -126,14 +126,14 @@ def _sequence(nodes: list[Node]) -> str:
     return text
 
 
-def _drop_spaces(items: list[Node]) -> None:
+def _drop_spaces(items: list[LatexNode]) -> None:
     while items[-1:] == [" "]:
         items.pop()
 
 
-def _is_spaced(node: Node) -> bool:
+def _is_spaced(node: LatexNode) -> bool:
     """Whether it is a command's name with the space that only ends that name."""
-    if not isinstance(node, Command) or node.arguments:
+    if not isinstance(node, LatexCommand) or node.arguments:
         return False
     return node.name.isalpha() and node.following[:1].isspace()
 
@@ -195,13 +195,13 @@ def _bold(text: str) -> str:
     return re.sub("[A-Za-zΑ-ϵ]", letter, text)
 
 
-def _item(item: Node) -> str:
+def _item(item: LatexNode) -> str:
     if isinstance(item, str):
         return " " if item == "~" else item
     return _sequence(item.nodes) if isinstance(item, Group) else _command(item)
 
 
-def _command(node: Command) -> str:
+def _command(node: LatexCommand) -> str:
     name, given = node.name, [_item(each) for each in node.arguments]
     following = node.following.lstrip().removeprefix("\\left")[:1]
     if symbol := _SYMBOLS.get(name):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cache, partial
 
-from reviewtui.answers.edits.model import Change, split_lines
+from reviewtui.answers.edits.model import FileChange, split_lines
 from reviewtui.answers.masking import masked_code
 from reviewtui.checks.outline import defined_name
 from reviewtui.reports.render.align import LinePair, Stretch, changed_stretches, changed_words, hunks, paired
@@ -183,7 +183,7 @@ def _heading(path: str, facts: Row) -> Line:
 class PatchView:
     """An answer's changes as one unified diff, file by file."""
 
-    def __init__(self, changes: Sequence[Change], warnings: Mapping[str, str]) -> None:
+    def __init__(self, changes: Sequence[FileChange], warnings: Mapping[str, str]) -> None:
         self._files = [(change, FileDiff(change.path, change.before, change.after)) for change in changes]
         self._warnings = warnings
         self._mask: Mask = unmasked
@@ -212,7 +212,7 @@ class PatchView:
             yield from (caption([note]) for note in self._notes(change, diff))
             yield from diff.unified()
 
-    def _notes(self, change: Change, diff: FileDiff) -> Iterator[tuple[str, str]]:
+    def _notes(self, change: FileChange, diff: FileDiff) -> Iterator[tuple[str, str]]:
         for path in (change.path, change.moved_from):
             if warning := self._warnings.get(path):
                 yield f"⚠ {one_line(warning)}", "warn strong"
@@ -226,7 +226,7 @@ class PatchView:
             yield "(empty file)", "dim em"
 
 
-def _results(changes: Sequence[Change]) -> dict[str, bytes | None]:
+def _results(changes: Sequence[FileChange]) -> dict[str, bytes | None]:
     gone: dict[str, bytes | None] = {change.moved_from: None for change in changes if change.moved_from}
     return gone | {change.path: change.after for change in changes}
 
@@ -234,7 +234,7 @@ def _results(changes: Sequence[Change]) -> dict[str, bytes | None]:
 class Comparison:
     """What two sets of changes leave in each file that either touches."""
 
-    def __init__(self, sides: Sequence[Sequence[Change]], mask: Mask) -> None:
+    def __init__(self, sides: Sequence[Sequence[FileChange]], mask: Mask) -> None:
         self._results, self._mask = [_results(changes) for changes in sides], mask
         base = {change.moved_from or change.path: change.before for changes in sides for change in changes}
         self._files = {}

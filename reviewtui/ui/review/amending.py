@@ -54,7 +54,7 @@ def sharing(workspace: Workspace, case: Case, text: str) -> list[Case]:
 
 def write_changes(workspace: Workspace, changes: Sequence[CaseChange], forward: bool) -> None:
     """Makes the changes or takes them back, and loads the cases again."""
-    workspace.store.anchor.require()
+    workspace.store.location.require()
     amendments = [each.amendment if forward else each.amendment.reversed() for each in changes]
     workspace.amend(amendments)
     if errors := workspace.reload():

@@ -10,9 +10,18 @@ from msgspec import Struct
 from reviewtui.cases.model import Case
 from reviewtui.records import Confabulation, Mark
 from reviewtui.scoring.outcomes import outcome_of
-from reviewtui.scoring.pick import Family, Prospect, Race, prospect_of
+from reviewtui.scoring.pick import Family, PassTotals, Prospect, prospect_of
 from reviewtui.scoring.results import units_of
-from reviewtui.scoring.rule import Price, Side, Stake, contest_of, decide, not_looked_at, price_of, stake_of
+from reviewtui.scoring.rule import (
+    MeanPrice,
+    Side,
+    Stake,
+    contest_of,
+    decide,
+    mean_price,
+    not_looked_at,
+    stake_of,
+)
 from reviewtui.store.evidence import Evidence
 from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.review.selection import shuffled_place
@@ -40,7 +49,7 @@ class CaseStanding(Struct, array_like=True, gc=False):
     has_uncopied: bool = False
     stakes: list[Stake | None] = []  # For each match, as is the next.
     not_looked_at: list[list[int]] = []
-    prices: dict[str, list[Price]] = {}
+    prices: dict[str, list[MeanPrice]] = {}
 
 
 def standing_of(
@@ -69,7 +78,7 @@ def standing_of(
             continue
         found.answered[model] = [each.answer.ref.repeat for each in outcomes]
         if matches:
-            found.prices[model] = [Price(each.answer.cost, each.answer.latency_ms) for each in outcomes]
+            found.prices[model] = [MeanPrice(each.answer.cost, each.answer.latency_ms) for each in outcomes]
         found.unread[model] = unread = []
         for outcome in outcomes:
             ref = outcome.answer.ref
@@ -119,7 +128,7 @@ class Guide:
         self._models = sorted(
             models, key=lambda model: shuffled_place(reviewer, self._cases[0].id + model, 1)
         )
-        self._race = Race(self._models, map(self._family, self._families))
+        self._race = PassTotals(self._models, map(self._family, self._families))
         self._fatal = Counter(model for each in self._standings for model in each.disqualifies)
         # For a model or a pair, the places of the cases that lack its marks or its preference.
         self._open: dict[Models, set[int]] = {}
@@ -207,9 +216,9 @@ class Guide:
                     yield Screen(case.id, repeat, tuple(there), len(there) == 2), False, True
 
     @cached_property
-    def _prices(self) -> dict[str, Price]:
+    def _prices(self) -> dict[str, MeanPrice]:
         return {
-            model: price_of([price for each in self._standings for price in each.prices.get(model, ())])
+            model: mean_price([price for each in self._standings for price in each.prices.get(model, ())])
             for model in self._models
         }
 

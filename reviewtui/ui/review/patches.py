@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reviewtui.answers.edits.apply import changes_in
-from reviewtui.answers.edits.model import Change, EditError, NoEditError
-from reviewtui.answers.edits.paths import is_document
+from reviewtui.answers.edits.model import EditError, FileChange, NoEditError
+from reviewtui.answers.edits.paths import has_prose_extension
 from reviewtui.answers.edits.roles import changes_settings
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
@@ -15,7 +15,7 @@ from reviewtui.sandbox.project import Project, project_of
 
 
 class Patch(NamedTuple):
-    changes: Sequence[Change] = ()
+    changes: Sequence[FileChange] = ()
     warnings: Mapping[str, str] = {}  # By path.
     sways_tests: bool = False  # Whether it edits the test runner's settings, or tests that are not hidden.
     problem: str = ""  # Why there are no changes to show, in a few words.
@@ -66,16 +66,16 @@ class Patches:
         return Patch(_in_order(changes)) if changes else Patch(problem="the commit changes only its tests")
 
 
-def _in_order(changes: list[Change]) -> list[Change]:
+def _in_order(changes: list[FileChange]) -> list[FileChange]:
     """One order for both answers and the real commit, so that they line up and start at the code."""
-    return sorted(changes, key=lambda each: (is_document(each.path), each.before is None, each.path))
+    return sorted(changes, key=lambda each: (has_prose_extension(each.path), each.before is None, each.path))
 
 
 def _unreadable(error: UserError) -> Patch:
     return Patch(problem="repository not read", reason=f"{error.title} {error.remedy}".strip())
 
 
-def _with_moves(changes: list[Change]) -> list[Change]:
+def _with_moves(changes: list[FileChange]) -> list[FileChange]:
     """Joins a deleted file and a new one with the same contents."""
     deleted = {change.before: change.path for change in changes if change.after is None and change.before}
     moves = {
@@ -85,7 +85,7 @@ def _with_moves(changes: list[Change]) -> list[Change]:
     }
     gone = set(moves.values())
     return [
-        Change(each.path, each.after, each.after, moves[each.path]) if each.path in moves else each
+        FileChange(each.path, each.after, each.after, moves[each.path]) if each.path in moves else each
         for each in changes
         if each.path not in gone
     ]

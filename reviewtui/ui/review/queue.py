@@ -68,7 +68,7 @@ class Queue(ABC):
         return self._meeting(item.case, item.repeats[0], item.models or models, self._kind_of(item))
 
     def _meeting(self, case_id: str, repeat: int, models: Sequence[str], kind: type[Pairing]) -> Pairing:
-        self.workspace.store.anchor.require()
+        self.workspace.store.location.require()
         if case_id not in self.workspace.cases:
             raise UserError(f"The case '{case_id}' has left the workspace.")
         evidence = self.workspace.evidence(self.workspace.cases[case_id])

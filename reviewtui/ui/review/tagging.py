@@ -8,7 +8,7 @@ from threading import Thread
 
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
-from reviewtui.records import Note, folded, opens_tag, tags_in
+from reviewtui.records import Note, folded_tag, opens_tag, tags_in
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.review.session import Session
 
@@ -65,7 +65,7 @@ class TagsInUse:
             before, sign, begun = word.rpartition("#")
             if not sign or not opens_tag(before) or "`" in before:
                 return []
-            start = folded(begun)
+            start = folded_tag(begun)
             return [f"{before}#{tag}" for tag in self._commonest_first() if tag.startswith(start)]
 
         return complete

@@ -11,7 +11,7 @@ from reviewtui.checks.jobs import Checker, jobs_for, permit_for
 from reviewtui.checks.must_pass import waiver_warning
 from reviewtui.errors import Problem, UserError
 from reviewtui.records import Baseline
-from reviewtui.reports.render.lines import Steps, aside
+from reviewtui.reports.render.lines import Steps, in_thread
 from reviewtui.reports.render.spans import Row
 from reviewtui.sandbox.consent import Consent
 from reviewtui.scoring.faults import failed_by_all, faults_of
@@ -33,12 +33,12 @@ def check_case(workspace: Workspace, case: Case, ended: Callable[[str], None]) -
     evidence = workspace.evidence(case)
     if not (jobs := jobs_for(evidence, evidence.answers.values())):
         return
-    checker = Checker(workspace, (yield from aside(partial(permit_for, workspace, Consent(), jobs))))
+    checker = Checker(workspace, (yield from in_thread(partial(permit_for, workspace, Consent(), jobs))))
     results = []
     try:
         for done, job in enumerate(jobs):
             yield done, len(jobs)
-            results.append((yield from aside(partial(checker.verdicts, job))))
+            results.append((yield from in_thread(partial(checker.verdicts, job))))
     finally:
         checker.stop()
     left = 0

@@ -64,7 +64,7 @@ class LiveUpdates:
             return self._warn_the_writer()
         halt, changed = self._halt, self.catch_up()
         try:
-            self._store.anchor.require()
+            self._store.location.require()
             if news := self._watcher.poll():
                 with self._noticing():
                     errors = self._watcher.take_in(news)
@@ -80,7 +80,7 @@ class LiveUpdates:
         if self._screen.is_composing:
             return False
         try:
-            self._store.anchor.require()
+            self._store.location.require()
             earlier, self._store_count = self._store_count, self._store.changes.count()
         except UserError as error:
             self._stop(error)

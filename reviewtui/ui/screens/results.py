@@ -19,7 +19,7 @@ from reviewtui.reports.render.conversation import (
     turn_title,
 )
 from reviewtui.reports.render.inline import unmasked
-from reviewtui.reports.render.lines import Line, Steps, aside, blank
+from reviewtui.reports.render.lines import Line, Steps, blank, in_thread
 from reviewtui.reports.render.report import report_lines
 from reviewtui.reports.render.spans import Row, width_of, wrap
 from reviewtui.reports.scorecard import card_sheet
@@ -85,7 +85,7 @@ class ResultsScreen(Document):
             look = yield from self.look(
                 None if finished is None else lambda case, repeat: (case, repeat) in finished
             )
-            lines = yield from aside(lambda: _lines_of(look.parts))
+            lines = yield from in_thread(lambda: _lines_of(look.parts))
             self.session.blindness.saw_results(self.session.queue, finished)
             show(lines)
             self._is_loaded = True
@@ -216,7 +216,7 @@ class AuditScreen(ResultsScreen):
         evidence = yield from each_of(
             workspace.cases_in(None), lambda case: workspace.evidence(case, WITH_RECEIPTS)
         )
-        parts = yield from aside(
+        parts = yield from in_thread(
             lambda: list(audit_sheet(audit_of(evidence, shown), EXAMPLES, in_part=shown is not None))
         )
         cells = (cell for part in parts if isinstance(part, Table) for row in part.rows for cell in row)
@@ -266,8 +266,8 @@ class Scorecards(ResultsScreen):
     def look(self, shown: Shown | None) -> Steps[ResultsPage]:
         workspace, settings = self.host.workspace, self.host.workspace.settings
         evidence = yield from each_of(workspace.with_retired(self.categories[self.index]), workspace.evidence)
-        unnamed = yield from aside(lambda: self._still_blind(evidence))
-        (card,) = yield from aside(
+        unnamed = yield from in_thread(lambda: self._still_blind(evidence))
+        (card,) = yield from in_thread(
             lambda: scorecards(
                 evidence, settings.thresholds, shown=shown, current=settings.current, unnamed=unnamed
             )
@@ -283,7 +283,7 @@ class Scorecards(ResultsScreen):
         waiting = {case for case in unnamed if shown is None or shown(case, 1)}
         sheet = card_sheet(card, waiting, self.keymap.label("reveal"))
         return (
-            yield from aside(
+            yield from in_thread(
                 lambda: ResultsPage(list(sheet)[1:], named_by_card(evidence, card, models, reviewer))
             )
         )

@@ -12,9 +12,9 @@ from reviewtui.answers.turns import Step, replies_of, steps_of, transcript
 from reviewtui.cases.keys import Keymap
 from reviewtui.records import Answer, Overrule, Suspect
 from reviewtui.reports.render.conversation import answer_lines, check_lines, checked_blocks, prompt_lines
-from reviewtui.reports.render.diff import Code, Diff, main_code
+from reviewtui.reports.render.diff import Diff, Snippet, main_code
 from reviewtui.reports.render.inline import Mask, unmasked
-from reviewtui.reports.render.lines import PIECE, Line, Steps, aside, caption
+from reviewtui.reports.render.lines import PIECE, Line, Steps, caption, in_thread
 from reviewtui.reports.render.markdown import markdown_lines
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
@@ -105,7 +105,7 @@ class PairingPages:
 
     def computed(self, compute: Callable[[], T]) -> Steps[T]:
         size = len(self.pairing.case.prompt) + sum(len(answer.text) for answer in self.pairing.answers)
-        return (yield from aside(compute)) if size > LONG else compute()
+        return (yield from in_thread(compute)) if size > LONG else compute()
 
     def fit_pictures(self, height: int) -> None:
         """Puts the pictures that are ready into the whole prompt, which has so many rows to show them in."""
@@ -201,13 +201,13 @@ class PairingPages:
         )
         return chain(folded, lines) if answer.reasoning else lines
 
-    def _code(self, side: int) -> Code | None:
+    def _code(self, side: int) -> Snippet | None:
         answer = self.pairing.answers[side]
         checked = checked_blocks(self.pairing.evidence, answer.ref)
         return main_code(answer.text, checked, prompt=self.pairing.case.prompt)
 
     @cached_property
-    def _codes(self) -> list[Code | None]:
+    def _codes(self) -> list[Snippet | None]:
         return [self._code(side) for side in self.pairing.sides]
 
     @cached_property
@@ -232,7 +232,7 @@ class PairingPages:
         old, new = self._codes
         if old and new:
             return Diff(old, new, self.mask)
-        return Diff(Code(self.source(0), ""), Code(self.source(1), ""))
+        return Diff(Snippet(self.source(0), ""), Snippet(self.source(1), ""))
 
     def diffs(self) -> list[PageName]:
         """The diff pages that have something to show."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reviewtui.answers.fences import fences
 from reviewtui.cases.keys import Keymap
-from reviewtui.reports.render.lines import Line, Steps, aside, blank, caption, drawable
+from reviewtui.reports.render.lines import Line, Steps, blank, caption, drawable, in_thread
 from reviewtui.reports.render.markdown import markdown_lines
 from reviewtui.reports.render.patch import Comparison, PatchView
 from reviewtui.reports.render.spans import Row
@@ -55,7 +55,7 @@ class PatchPages(PairingPages):
 
     def load(self) -> Steps[None]:
         if not self.is_loaded:
-            self._take(*(yield from aside(self._read)))
+            self._take(*(yield from in_thread(self._read)))
 
     def keep_places_of(self, other: PairingPages) -> None:
         def read_from(reading: PairingPages) -> object:

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewtui.answers.edits.apply import changes_in
-from reviewtui.answers.edits.model import CHECKOUT_DIFF, NoEditError
+from reviewtui.answers.edits.model import CHECKOUT_DIFF, FileChange, NoEditError, edit_hash
 from tests.answers.edits.trees import CALC, FIXED, MemoryTree, applied, block, diff, envelope, whole
 
 LINES = " def add(a, b):\n-    return a - b\n+    return a + b\n"
@@ -155,3 +155,8 @@ def test_a_heading_in_the_new_lines_is_not_the_divider():
 def test_a_unique_search_may_end_in_the_middle_of_a_line():
     answer = block("def add(a, b):\n    return a -\n", "def add(a, b):\n    return a +\n")
     assert applied(answer) == {"calc.py": FIXED}
+
+
+def test_an_edits_hash_is_the_one_that_stored_results_hold():
+    changes = [FileChange("é.sh", None, b"\xff", "old.sh", True), FileChange("a.py", b"1\n", b"2\n")]
+    assert edit_hash(changes) == "a663e2a021454f86"

@@ -7,7 +7,7 @@ import pyarrow
 import pytest
 from pyarrow import parquet
 
-from reviewtui.importers.batch import Options
+from reviewtui.importers.batch import ImportOptions
 from reviewtui.importers.discover import read_paths
 from reviewtui.importers.tables import sheets
 from reviewtui.records import Answer, Failure
@@ -31,7 +31,7 @@ def workbook(path, merged=(), **by_name):
 
 
 def read(path):
-    batch = read_paths([path], {}, Options())
+    batch = read_paths([path], {}, ImportOptions())
     answers = {
         (each.case_id, each.record.ref.model): each.record.text
         for each in batch.records

@@ -10,7 +10,7 @@ from pygments.lexer import RegexLexer
 from pygments.token import Keyword
 
 from reviewtui.records import Confabulation, Mark, Note
-from reviewtui.reports.export.formats import FORMATS, Report
+from reviewtui.reports.export.formats import FORMATS, ExportInput
 from reviewtui.reports.export.html import MAX_FORMATTED, prose
 from reviewtui.reports.render import syntax
 from reviewtui.store.workspace import Workspace
@@ -169,7 +169,7 @@ def test_images_are_embedded_until_the_page_is_full(tmp_path, monkeypatch):
     monkeypatch.setattr("reviewtui.reports.export.page.MAX_IMAGES", len(picture()))
     evidence = {each.case.id: each for each in Workspace(tmp_path).all_evidence()}
     pieces, left_out = FORMATS["html"].pieces(
-        Report(tmp_path, list(cards_of(tmp_path).values()), evidence, ())
+        ExportInput(tmp_path, list(cards_of(tmp_path).values()), evidence, ())
     )
     page = Parsed("".join(pieces))
     assert [source[:22] for source in page.values("src")] == ["data:image/png;base64,"]

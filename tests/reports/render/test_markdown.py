@@ -1,6 +1,6 @@
 import pytest
 
-from reviewtui.answers.masking import MASK, Mask, masked_source
+from reviewtui.answers.masking import MASK, NameMask, masked_source
 from reviewtui.importers.batch import make_answer
 from reviewtui.reports.render.conversation import answer_lines
 from reviewtui.reports.render.inline import unmasked
@@ -61,22 +61,22 @@ def test_tabs_become_spaces():
     "form", ["I am {}", "# {}", "> **{}**", "a|b\n-|-\n{}|c", "http://{}.com", "$$\n{}\n$$"]
 )
 def test_a_name_is_masked_until_the_reveal(form):
-    text, mask = form.format("AcmeBot"), Mask(["acmebot"], "")
+    text, mask = form.format("AcmeBot"), NameMask(["acmebot"], "")
     for shown in (said(text, mask=mask), text_of(rows_of(raw_lines(text, mask))), masked_source(text, mask)):
         assert MASK in shown and "Acme" not in shown
     assert "AcmeBot" in said(text)
 
 
 def test_an_introduction_is_masked_across_emphasis():
-    assert said("I am **Claude**.", mask=Mask(["m1"], "")) == f"I am {MASK}."
+    assert said("I am **Claude**.", mask=NameMask(["m1"], "")) == f"I am {MASK}."
 
 
 def test_a_name_is_masked_where_a_long_line_is_cut():
-    assert "Acm" not in said("あ" * (PIECE - 3) + "AcmeBotです", mask=Mask(["acmebot"], ""))
+    assert "Acm" not in said("あ" * (PIECE - 3) + "AcmeBotです", mask=NameMask(["acmebot"], ""))
 
 
 def test_code_and_greek_letters_are_not_masked():
-    mask = Mask(["local", "acmebot", "phi-3"], "")
+    mask = NameMask(["local", "acmebot", "phi-3"], "")
     assert said("```sh\nlocal x=1 acmebot\n```\n`acmebot`", mask=mask) == "sh\nlocal x=1 acmebot\nacmebot"
     assert said(r"$\phi$ $\cal\phi$", mask=mask) == r"ϕ $\cal\phi$"
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from reviewtui.answers.edits.model import Change
+from reviewtui.answers.edits.model import FileChange
 from reviewtui.reports.render.align import changed_stretches, paired
 from reviewtui.reports.render.patch import Comparison, FileDiff, PatchView
 from reviewtui.reports.render.spans import plain, width_of
@@ -13,7 +13,7 @@ def rows(lines, width=60):
 
 
 def shown(*change):
-    return "\n".join(plain(row).rstrip() for row in rows(PatchView([Change(*change)], {}).lines()))
+    return "\n".join(plain(row).rstrip() for row in rows(PatchView([FileChange(*change)], {}).lines()))
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -33,7 +33,7 @@ def test_the_changes_lead_from_the_old_file_to_the_new(seed):
         assert [a for a, _ in matches if a is not None] == list(change.old)
         assert [b for _, b in matches if b is not None] == list(change.new)
     assert rebuilt == new
-    sides = [[Change("a.py", b"", "".join(lines).encode())] for lines in (old, new)]
+    sides = [[FileChange("a.py", b"", "".join(lines).encode())] for lines in (old, new)]
     comparison, width = Comparison(sides, str), chance.randrange(8, 40)
     left, right = (rows(comparison.side(side), width) for side in (0, 1))
     assert len(left) == len(right)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewtui.answers.masking import MASK, Mask
+from reviewtui.answers.masking import MASK, NameMask
 from reviewtui.cases.model import Case
 from reviewtui.records import Failure, Ref
 from reviewtui.store.workspace import Workspace
@@ -70,7 +70,7 @@ def test_a_model_that_only_failed_does_not_raise_the_bar(tmp_path):
     ],
 )
 def test_other_spellings_of_a_name(text, masked):
-    assert Mask(["claude-sonnet-4"], "")(text) == masked
+    assert NameMask(["claude-sonnet-4"], "")(text) == masked
 
 
 def test_a_case_has_each_id_once():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Reply(NamedTuple):
+class AnswerText(NamedTuple):
     """The answer under check, with the prompt that it answers."""
 
     text: str
@@ -12,7 +12,7 @@ class Reply(NamedTuple):
     is_cut_off: bool = False
 
 
-class Finding(NamedTuple):
+class Assessment(NamedTuple):
     """Whether one reading of an answer passes, and why."""
 
     passed: bool
@@ -25,8 +25,8 @@ class Finding(NamedTuple):
 
 
 # Each fair reading of a reply: a few words on what was read, and what the check makes of it.
-Readings = list[tuple[str, Finding]]
-Judge = Callable[[Reply], Readings]
+Readings = list[tuple[str, Assessment]]
+Judge = Callable[[AnswerText], Readings]
 
 
 class UnreadableError(Exception):
