@@ -29,6 +29,11 @@ def visible(text: str) -> str:
     return _UNPRINTABLE.sub(_picture, text)
 
 
+def encodable(text: str) -> str:
+    """The text with a question mark for each lone surrogate, which UTF-8 cannot hold."""
+    return text.encode(errors="replace").decode()
+
+
 def one_line(text: str) -> str:
     return " ".join(visible(text).split())
 

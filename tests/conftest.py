@@ -1,7 +1,9 @@
 import compileall
+import gc
 import os
 import signal
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -20,10 +22,21 @@ def pytest_sessionstart():
             signal.signal(number, lambda *_: None)
 
 
+def pytest_collection_finish():
+    # As in the program: at its default pace, collecting garbage takes much of the time.
+    gc.set_threshold(50_000, 50, 100)
+
+
+@pytest.fixture(scope="session")
+def user_folders(tmp_path_factory):
+    return tmp_path_factory.mktemp("users")
+
+
 @pytest.fixture(autouse=True)
-def own_user_folders(tmp_path_factory, monkeypatch):
+def own_user_folders(user_folders, monkeypatch):
     """No test reads or writes the developer's settings, cache or identity."""
-    folder = tmp_path_factory.mktemp("user")
+    folder = user_folders / uuid.uuid4().hex
+    folder.mkdir()
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
     monkeypatch.setenv("REVIEWTUI_REVIEWER", "r1")

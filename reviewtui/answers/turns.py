@@ -40,12 +40,8 @@ def portable_message(message: dict[str, Any]) -> dict[str, Any]:
     content = message.get("content")
     keeps_parts = message["role"] == "user" and isinstance(content, list) and all(map(_is_part, content))
     made = {"role": message["role"], "content": content if keeps_parts else content_text(content)}
-    calls = [(call.get("id"), *call_parts(call)) for call in message.get("tool_calls") or ()]
-    if calls:
-        made["tool_calls"] = [
-            {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
-            for call_id, name, arguments in calls
-        ]
+    if calls := message.get("tool_calls"):
+        made["tool_calls"] = [tool_call(call.get("id"), *call_parts(call)) for call in calls]
     return made | ({"tool_call_id": message["tool_call_id"]} if "tool_call_id" in message else {})
 
 
@@ -244,5 +240,5 @@ def transcript(answer: Answer, case: Prompted) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def tool_call(call_id: object, name: object, arguments: str) -> JsonObject:
+def tool_call(call_id: object, name: object, arguments: object) -> JsonObject:
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}

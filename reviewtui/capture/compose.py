@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
+from reviewtui.answers.turns import tool_call
 from reviewtui.capture.tool_chains import ChainPlan, Port, Wiring, plans_by_length, routes
 from reviewtui.cases.model import DEFAULT_MAX_STEPS, Case, Check
 from reviewtui.checks.workers import run_built_in
@@ -167,8 +168,7 @@ def _answer_for(case: Case, chain: _Chain) -> Answer:
     messages: list[Message] = [{"role": "system", "content": case.system}] if case.system else []
     messages.append({"role": "user", "content": case.prompt})
     for number, call in enumerate(chain.calls, 1):
-        function = {"name": call.tool, "arguments": to_json(call.arguments)}
-        made = {"id": f"call-{number}", "type": "function", "function": function}
+        made = tool_call(f"call-{number}", call.tool, to_json(call.arguments))
         messages.append({"role": "assistant", "content": "", "tool_calls": [made]})
         messages.append({"role": "tool", "tool_call_id": made["id"], "content": call.result})
     text = _final(chain.value)

@@ -18,6 +18,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
 from reviewtui.errors import Problem
+from reviewtui.text import encodable
 
 # Reading the files in chunks, so that memory stays bounded.
 
@@ -214,7 +215,7 @@ def read_corpus(paths: Iterable[Path], problems: list[Problem]) -> Iterable[Chun
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).lower().encode(errors="replace").decode().split())
+    return " ".join(encodable(unicodedata.normalize("NFKC", text).lower()).split())
 
 
 def closest(prompts: Sequence[str], corpus: Iterable[Chunk]) -> list[ClosestPassage | None]:

@@ -32,7 +32,7 @@ from reviewtui.records import (
     answer_hash,
     why_failed,
 )
-from reviewtui.text import MB, one_line, to_json
+from reviewtui.text import MB, encodable, one_line, to_json
 
 
 class ImportOptions(NamedTuple):
@@ -246,7 +246,7 @@ def _without_word(name: str, word: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return clean_name(text.encode(errors="replace").decode()).split()
+    return clean_name(encodable(text)).split()
 
 
 def _turns(case: Case) -> list[list[str]]:

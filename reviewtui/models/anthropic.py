@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from reviewtui.answers.turns import content_text
-from reviewtui.models.chat import AS_IT_CAME, capped, chat_reply, joined_chunks, tool_call
+from reviewtui.answers.turns import content_text, tool_call
+from reviewtui.models.chat import AS_IT_CAME, capped, chat_reply, joined_chunks
 from reviewtui.models.http import HttpModel
 from reviewtui.models.model import CACHE, Reply, RetryError, fault_of
 from reviewtui.records import Message

@@ -219,10 +219,6 @@ def capped(settings: JsonObject, cap: str) -> JsonObject:
     return {cap if name in CAPS else name: value for name, value in settings.items()}
 
 
-def tool_call(call_id: Any, name: Any, arguments: Any) -> JsonObject:
-    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
-
-
 def chat_reply(
     body: JsonObject,
     blocks: list[JsonObject],

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reviewtui.answers.turns import content_text
-from reviewtui.models.chat import AS_IT_CAME, capped, chat_reply, tool_call
+from reviewtui.answers.turns import content_text, tool_call
+from reviewtui.models.chat import AS_IT_CAME, capped, chat_reply
 from reviewtui.models.http import HttpModel
 from reviewtui.models.model import Reply, RequestError, RetryError, fault_of
 from reviewtui.records import Message, why_failed

@@ -32,6 +32,7 @@ from reviewtui.records import (
     Tests,
     hash_for_wording,
 )
+from reviewtui.text import encodable
 
 NO_RESULT: tuple[CheckStatus, ...] = ("not_run", "unsure")
 L = TypeVar("L", bound=Label)
@@ -98,7 +99,7 @@ def without_waiver(result: CheckResult) -> CheckResult:
 def as_saved(text: str) -> str:
     """The text, give or take what an editor does to its line endings."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.strip("\ufeff").rstrip("\n").encode(errors="replace").decode()
+    return encodable(text.strip("\ufeff").rstrip("\n"))
 
 
 class Evidence:

@@ -46,7 +46,7 @@ def shares(root, cases, rates, runs, *, cost=1, repeats=1, alike=0.5):
     workspace, chance, seen = Dealt(root), random.Random(1), Counter()
     workspace.models = {"new": cases, "old": cases}
     arguments = ["compare", "new", "--against", "old", "--json", "--gate"]
-    with patch("reviewtui.cli.options.Place.workspace", return_value=workspace):
+    with patch("reviewtui.cli.options.Invocation.workspace", return_value=workspace):
         for _ in range(runs):
             workspace.dealt = {
                 each: list(deal(chance, rates, cost, repeats, alike)) for each in workspace.cases

@@ -23,6 +23,7 @@ from reviewtui.answers.edits.model import (
 )
 from reviewtui.answers.edits.paths import checked_path, disk_key, folders_of, paths_meant
 from reviewtui.answers.edits.scan import edits_in
+from reviewtui.text import encodable
 
 # One file's new text.
 
@@ -192,7 +193,7 @@ def changes_in(
         raise EditError("An edit holds half of a character, which cannot be written to a file.") from None
     except EditError as error:
         # Its text is stored and shown, so bytes that are not UTF-8 cannot stay in it.
-        raise type(error)(str(error).encode(errors="replace").decode()) from None
+        raise type(error)(encodable(str(error))) from None
 
 
 def _is_blob(content: bytes, start_of_hash: str) -> bool:

@@ -7,7 +7,17 @@ from base64 import b85decode
 from collections.abc import Iterator
 from string import ascii_lowercase, ascii_uppercase
 
-from reviewtui.answers.edits.model import FENCE, TAG, Cursor, Edit, EditError, Hunk, HunkLine, decode, encode
+from reviewtui.answers.edits.model import (
+    FENCE,
+    TAG,
+    Edit,
+    EditError,
+    Hunk,
+    HunkLine,
+    LineReader,
+    decode,
+    encode,
+)
 
 # Git's binary patches: deflated content or a delta, in base 85.
 
@@ -16,7 +26,7 @@ _LENGTHS = ascii_uppercase + ascii_lowercase
 _DAMAGED = f"The binary patch is damaged, or gives more than {_LARGEST // 1_000_000} MB."
 
 
-def _read_packed(cursor: Cursor) -> tuple[bytes, bool]:
+def _read_packed(cursor: LineReader) -> tuple[bytes, bool]:
     """The patch's data, and whether it is a delta. The reverse patch that follows it is passed over."""
     cursor.take()
     parts = []
@@ -86,13 +96,13 @@ _SHELL_END = re.compile(r"(?:EOF|PATCH)\s*+$")
 _PARAGRAPH = 30
 
 
-def starts_file(cursor: Cursor, ahead: int = 0) -> bool:
+def starts_file(cursor: LineReader, ahead: int = 0) -> bool:
     line = cursor.peek(ahead)
     is_pair = line.startswith("--- ") and cursor.peek(ahead + 1).startswith("+++ ")
     return is_pair or line.startswith("diff --git ")
 
 
-def _is_boundary(cursor: Cursor, ahead: int = 0) -> bool:
+def _is_boundary(cursor: LineReader, ahead: int = 0) -> bool:
     line = cursor.peek(ahead)
     if (
         cursor.raw(ahead) is None
@@ -104,7 +114,7 @@ def _is_boundary(cursor: Cursor, ahead: int = 0) -> bool:
     return bool(is_signature) or any(form.match(line) for form in (HEADER, FENCE, TAG, _SHELL_END))
 
 
-def _is_prose(cursor: Cursor, ahead: int) -> bool:
+def _is_prose(cursor: LineReader, ahead: int) -> bool:
     """Whether a line with no sign ends a diff that has no fence: nothing in its paragraph is like a diff."""
     for further in range(ahead, ahead + _PARAGRAPH):
         line = cursor.peek(further)
@@ -115,7 +125,7 @@ def _is_prose(cursor: Cursor, ahead: int) -> bool:
     return True
 
 
-def _counted_length(cursor: Cursor, old: int, new: int) -> int | None:
+def _counted_length(cursor: LineReader, old: int, new: int) -> int | None:
     """How many lines the hunk has, if its counts are right."""
     length = 0
     while old > 0 or new > 0 or cursor.peek(length).startswith("\\ "):
@@ -136,7 +146,7 @@ def _counted_length(cursor: Cursor, old: int, new: int) -> int | None:
     return length if is_over and old == new == 0 else None
 
 
-def _loose_length(cursor: Cursor) -> int:
+def _loose_length(cursor: LineReader) -> int:
     """How many lines the hunk has, by their looks."""
     ahead = length = 0
     while not _is_boundary(cursor, ahead) and not _GAP.match(cursor.peek(ahead)):
@@ -149,7 +159,7 @@ def _loose_length(cursor: Cursor) -> int:
     return length
 
 
-def _take_lines(cursor: Cursor, length: int, is_crlf: bool) -> list[HunkLine]:
+def _take_lines(cursor: LineReader, length: int, is_crlf: bool) -> list[HunkLine]:
     lines: list[HunkLine] = []
     for _ in range(length):
         line = cursor.raw() or ""
@@ -164,7 +174,7 @@ def _take_lines(cursor: Cursor, length: int, is_crlf: bool) -> list[HunkLine]:
     return lines
 
 
-def _read_hunk(cursor: Cursor) -> Hunk:
+def _read_hunk(cursor: LineReader) -> Hunk:
     """The hunk at the cursor, with or without a header."""
     header = cursor.take() if HEADER.match(cursor.peek()) or _GAP.match(cursor.peek()) else ""
     # Git ends no header with a carriage return, so one here is the answer's and not the file's.
@@ -180,7 +190,7 @@ def _read_hunk(cursor: Cursor) -> Hunk:
     return Hunk(_take_lines(cursor, length, is_crlf), start)
 
 
-def read_hunks(cursor: Cursor) -> list[Hunk]:
+def read_hunks(cursor: LineReader) -> list[Hunk]:
     """A file's hunks. The first needs no header."""
     hunks: list[Hunk] = []
     while True:
@@ -247,7 +257,7 @@ def _without_prefixes(old: str, new: str) -> tuple[str, str]:
     return old.removeprefix("a/"), new.removeprefix("b/")
 
 
-def read_file_diff(cursor: Cursor) -> Edit:
+def read_file_diff(cursor: LineReader) -> Edit:
     old = new = ""
     fields: dict[str, str] = {}
     if cursor.peek().startswith("diff --git "):
@@ -289,7 +299,7 @@ def _read_modes(edit: Edit, fields: dict[str, str]) -> None:
             edit.refusal = f"it is {_NOT_FILES[mode]}, and only files can be edited."
 
 
-def _read_body(edit: Edit, cursor: Cursor) -> None:
+def _read_body(edit: Edit, cursor: LineReader) -> None:
     if cursor.peek() == "GIT binary patch":
         edit.binary, edit.is_delta = _read_packed(cursor)
     elif cursor.peek().startswith("Binary files "):

@@ -96,7 +96,7 @@ class Edit:
     refusal: str = ""  # Why it cannot be applied, if that is known from its text.
 
 
-class Cursor:
+class LineReader:
     """A place in an answer's lines. They are read without `indent`, which is that of a list or a quote."""
 
     def __init__(self, text: str) -> None:

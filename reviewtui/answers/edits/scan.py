@@ -9,11 +9,11 @@ from reviewtui.answers.edits.model import (
     CHECKOUT_DIFF,
     FENCE,
     TAG,
-    Cursor,
     Edit,
     EditError,
     Hunk,
     HunkLine,
+    LineReader,
     Tree,
 )
 from reviewtui.answers.edits.paths import has_prose_extension, lone_name, name_in_sentence
@@ -27,7 +27,7 @@ _COMMAND = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): *+(.*
 _NUMBERED = re.compile(r"@@ -(\d{1,9})[\d,]*+ \+[\d,]++ @@")
 
 
-def _read_openai_patch(cursor: Cursor) -> list[Edit]:
+def _read_openai_patch(cursor: LineReader) -> list[Edit]:
     edits: list[Edit] = []
     needs_end = cursor.peek().startswith("*** Begin")
     while not cursor.peek().startswith("*** End Patch"):
@@ -85,7 +85,7 @@ _DIVIDER = re.compile(r"={3,9}\s*+$")
 _MOST_DIVIDERS = 50
 
 
-def _read_search_block(cursor: Cursor, path: str) -> Edit:
+def _read_search_block(cursor: LineReader, path: str) -> Edit:
     opening = cursor.take()
     lines, depth = [], 0
     # A file may itself hold such blocks.
@@ -173,7 +173,7 @@ class _Scan:
     """Finds diffs and SEARCH blocks line by line, since fences in them would mislead a markdown reader."""
 
     def __init__(self, text: str, known: Collection[str], passed_over: dict[int, int]) -> None:
-        self._cursor = cursor = Cursor(text)
+        self._cursor = cursor = LineReader(text)
         self._known = known
         self._prose_start = 0
         self.edits: list[tuple[int, Edit]] = []

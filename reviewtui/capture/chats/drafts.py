@@ -14,7 +14,7 @@ from reviewtui.errors import InputError
 from reviewtui.files.names import slug
 from reviewtui.records import Answer, Message, Ref, answer_hash
 from reviewtui.store.workspace import Workspace
-from reviewtui.text import MB, listing, one_line
+from reviewtui.text import MB, encodable, listing, one_line
 
 _ID_END = 8
 
@@ -63,11 +63,6 @@ def _answer(prompt: Prompt, case: Case) -> Answer:
     )
 
 
-def _encodable(text: str) -> str:
-    """The text as a case file holds it, without lone surrogates."""
-    return text.encode("utf-8", "replace").decode()
-
-
 def _key_of(case: Case) -> str:
     return fingerprint((case.prompt, *case.follow_ups), case.system or "")
 
@@ -88,9 +83,9 @@ class Drafts:
 
     def _case(self, prompt: Prompt) -> Case:
         turns = prompt.turns
-        first, *later = (_encodable(turn.prompt) for turn in turns)
+        first, *later = (encodable(turn.prompt) for turn in turns)
         case_id = clean_name(f"{slug(prompt.turn.prompt) or 'chat'}-{prompt.key[:_ID_END]}")
-        system = _encodable(turns[0].system) if turns[0].system.strip() else None
+        system = encodable(turns[0].system) if turns[0].system.strip() else None
         return Case(case_id, self._category, first, system, tuple(later), by_eye=self._by_eye)
 
     def create(self, prompt: Prompt) -> Path | None:

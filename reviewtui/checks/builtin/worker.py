@@ -13,6 +13,7 @@ from reviewtui.cases.model import BUILT_IN, Check
 from reviewtui.checks.builtin.model import AnswerText, FaultyCheckError, Judge, UnreadableError, quoted
 from reviewtui.checks.verdict import CUT_OFF, Verdict, agreed, in_doubt
 from reviewtui.errors import INSTALL_SCIENCE
+from reviewtui.text import encodable
 
 MEMORY_LIMIT = 2 * 1024**3
 GRACE_SECONDS = 5
@@ -40,16 +41,12 @@ def _verdict(prepare: _Prepare, check: Check, unit: str | None, reply: AnswerTex
     verdicts = []
     for what, (passed, output, doubt) in readings:
         verdict = Verdict(
-            "passed" if passed else "failed", _storable(output), cause=None if passed else "value"
+            "passed" if passed else "failed", encodable(output), cause=None if passed else "value"
         )
         doubt = CUT_OFF if passed and reply.is_cut_off and check.kind in _READS_A_RESULT else doubt
-        what, doubt = _storable(what), _storable(doubt)
+        what, doubt = encodable(what), encodable(doubt)
         verdicts.append((what, in_doubt(verdict, what, doubt) if doubt else verdict))
     return agreed(verdicts)
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def _say(message: object) -> None:
@@ -73,7 +70,7 @@ def _serve(line: bytes) -> Verdict:
         )
     except Exception as error:  # pint and sympy raise errors of every kind.
         return Verdict(
-            "not_run", _storable(f"The check broke down: {type(error).__name__} {quoted(str(error))}.")
+            "not_run", encodable(f"The check broke down: {type(error).__name__} {quoted(str(error))}.")
         )
     finally:
         faulthandler.cancel_dump_traceback_later()

@@ -19,14 +19,14 @@ from reviewtui.text import count
 _LINES_A_STEP = 100
 
 
-class Snippet(NamedTuple):
+class ComparedCode(NamedTuple):
     text: str
     language: str
 
 
 def main_code(
     text: str, checked: Collection[int] = (), language: str = "", prompt: str = ""
-) -> Snippet | None:
+) -> ComparedCode | None:
     """The checked blocks, else those that a check would get, in `language` if there is one in it."""
     from reviewtui.checks.solutions import solutions_of  # Its patterns would slow the start.
 
@@ -36,7 +36,7 @@ def main_code(
         longest = max(blocks, key=lambda block: _fitness(block, language))
         alike = [block for block in blocks if block.language == longest.language]
         chosen = solutions_of(alike, extension_for(longest.language), prompt, set())[0].blocks
-    return Snippet("".join(block.code for block in chosen), chosen[0].language) if chosen else None
+    return ComparedCode("".join(block.code for block in chosen), chosen[0].language) if chosen else None
 
 
 def _fitness(block: Block, language: str) -> tuple[bool, bool, int]:
@@ -45,7 +45,7 @@ def _fitness(block: Block, language: str) -> tuple[bool, bool, int]:
 
 
 class Diff:
-    def __init__(self, old: Snippet, new: Snippet, mask: Mask = unmasked) -> None:
+    def __init__(self, old: ComparedCode, new: ComparedCode, mask: Mask = unmasked) -> None:
         self._codes, self._mask = (old, new), mask
         self._lines: list[list[str]] = [[], []]
         self._matches: list[LinePair] = []

@@ -17,7 +17,7 @@ from reviewtui.store.workspace import Workspace
 from reviewtui.text import count
 
 
-class CaseChange(NamedTuple):
+class CaseEdit(NamedTuple):
     """What `+` or `W` does to one case."""
 
     case: Case
@@ -28,12 +28,12 @@ class CaseChange(NamedTuple):
     same_meaning: tuple[str, str] | None = None  # The old and the new wording, if marks hold across them.
 
 
-def addition(workspace: Workspace, case: Case, text: str) -> CaseChange:
-    return CaseChange(case, amend.added(workspace.root, case, text))
+def addition(workspace: Workspace, case: Case, text: str) -> CaseEdit:
+    return CaseEdit(case, amend.added(workspace.root, case, text))
 
 
-def rewording(workspace: Workspace, case: Case, old: str, new: str, *, marks_hold: bool) -> CaseChange:
-    change = CaseChange(case, amend.reworded(workspace.root, case, old, new, marks_hold=marks_hold))
+def rewording(workspace: Workspace, case: Case, old: str, new: str, *, marks_hold: bool) -> CaseEdit:
+    change = CaseEdit(case, amend.reworded(workspace.root, case, old, new, marks_hold=marks_hold))
     if marks_hold:
         return change._replace(same_meaning=(old, new))
     evidence = workspace.evidence(case)
@@ -52,7 +52,7 @@ def sharing(workspace: Workspace, case: Case, text: str) -> list[Case]:
     return [each for each in cases if any(criterion.text == text for criterion in each.criteria)]
 
 
-def write_changes(workspace: Workspace, changes: Sequence[CaseChange], forward: bool) -> None:
+def write_changes(workspace: Workspace, changes: Sequence[CaseEdit], forward: bool) -> None:
     """Makes the changes or takes them back, and loads the cases again."""
     workspace.store.location.require()
     amendments = [each.amendment if forward else each.amendment.reversed() for each in changes]
@@ -68,7 +68,7 @@ def write_changes(workspace: Workspace, changes: Sequence[CaseChange], forward: 
             workspace.store.append(each.case.ids, list(marks))
 
 
-def _back_on_old_wording(workspace: Workspace, change: CaseChange) -> Iterator[Mark]:
+def _back_on_old_wording(workspace: Workspace, change: CaseEdit) -> Iterator[Mark]:
     """Moves the marks that undo restored under the new wording, which would else be left on no criterion."""
     if change.same_meaning and (case := workspace.cases.get(change.case.id)):
         old, new = change.same_meaning

@@ -17,7 +17,7 @@ from reviewtui.sandbox.consent import Consent
 from reviewtui.scoring.faults import failed_by_all, faults_of
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, one_line, read_text
-from reviewtui.ui.review.amending import CaseChange, addition, consequences, rewording, sharing, write_changes
+from reviewtui.ui.review.amending import CaseEdit, addition, consequences, rewording, sharing, write_changes
 from reviewtui.ui.review.selection import NothingToReview
 from reviewtui.ui.screens.chooser import Chooser
 from reviewtui.ui.screens.panes import Panes
@@ -132,9 +132,7 @@ class CaseEditor:
             self._ask_wording(old, typed=new)
             raise
 
-    def _apply(
-        self, changes: Sequence[CaseChange], done: str, row: int, *, tells_effect: bool = True
-    ) -> None:
+    def _apply(self, changes: Sequence[CaseEdit], done: str, row: int, *, tells_effect: bool = True) -> None:
         def rewrite(forward: bool) -> None:
             before = self.workspace.cases
             write_changes(self.workspace, changes, forward)
@@ -163,7 +161,7 @@ class CaseEditor:
             self.host.tell("This answer fails no test that could be waived.")
 
     def _waive(self, test: str) -> None:
-        change = CaseChange(self.case, amend.waiving(self.workspace.root, self.case, [test]))
+        change = CaseEdit(self.case, amend.waiving(self.workspace.root, self.case, [test]))
         self._apply(
             [change], f"Waived {one_line(test)} for every model", self.session.cursor.row, tells_effect=False
         )

@@ -30,12 +30,12 @@ _MAX_PICTURE, _MIN_BESIDE_PICTURES = 16, 44
 _FENCE = re.compile(r"^ *(?:```+|~~~+)[\w+-]* *$", re.MULTILINE)
 
 
-class Layout(NamedTuple):
+class PaneLayout(NamedTuple):
     top: Region
     panes: dict[int, Region]  # By side.
 
 
-def lay_out(reading: PairingPages, opened: Opened, sides: list[int], width: int, body: int) -> Layout:
+def lay_out(reading: PairingPages, opened: Opened, sides: list[int], width: int, body: int) -> PaneLayout:
     """Shares `body`, the rows between the title and the criteria, among the prompt and the panes."""
     pane_width = width // len(sides)
     if opened:
@@ -59,7 +59,7 @@ def lay_out(reading: PairingPages, opened: Opened, sides: list[int], width: int,
     panes = {
         side: Region(left, 1 + top, pane_width, body - top) for side, left in zip(sides, lefts, strict=False)
     }
-    return Layout(Region(0, 1, width, top), panes if body - top > FRAME_HEIGHT else {})
+    return PaneLayout(Region(0, 1, width, top), panes if body - top > FRAME_HEIGHT else {})
 
 
 def prompt_preview(reading: PairingPages, area: Region, key: str) -> list[Row]:
@@ -157,7 +157,7 @@ class PaneArea(View):
     def viewport(self, side: int) -> Viewport:
         return self.reading.page(self.page, side)
 
-    def fit(self, width: int, height: int) -> tuple[Layout, list[Row]]:
+    def fit(self, width: int, height: int) -> tuple[PaneLayout, list[Row]]:
         """Gives every viewport its size, and returns the layout with the criteria's rows."""
         session = self.session
         criteria = criteria_rows(session, width, height, self.reading.mask, self.keymap.label("waive"))

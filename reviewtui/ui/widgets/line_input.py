@@ -38,15 +38,10 @@ def last_word_start(text: str) -> int:
 
 
 class LineInput:
-    def __init__(
-        self,
-        label: str,
-        text: str = "",
-        submit: Callable[[str], None] = lambda text: None,
-        complete: Callable[[str], Sequence[str]] = lambda word: (),
-    ) -> None:
-        """`complete` gives the words that could replace the one before the cursor. Tab takes the first."""
-        self.label, self.submit, self.complete = label, submit, complete
+    def __init__(self, label: str, text: str = "", submit: Callable[[str], None] = lambda text: None) -> None:
+        self.label, self.submit = label, submit
+        # Gives the words that could replace the one before the cursor. Tab takes the first.
+        self.complete: Callable[[str], Sequence[str]] = lambda word: ()
         self._before, self._after = text, ""
         self._opened_with = text
         self.keeps_draft = False  # Whether it is submitted when the app ends while it is open.

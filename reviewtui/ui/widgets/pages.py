@@ -12,7 +12,7 @@ from reviewtui.answers.turns import Step, replies_of, steps_of, transcript
 from reviewtui.cases.keys import Keymap
 from reviewtui.records import Answer, Overrule, Suspect
 from reviewtui.reports.render.conversation import answer_lines, check_lines, checked_blocks, prompt_lines
-from reviewtui.reports.render.diff import Diff, Snippet, main_code
+from reviewtui.reports.render.diff import ComparedCode, Diff, main_code
 from reviewtui.reports.render.inline import Mask, unmasked
 from reviewtui.reports.render.lines import PIECE, Line, Steps, caption, in_thread
 from reviewtui.reports.render.markdown import markdown_lines
@@ -201,13 +201,13 @@ class PairingPages:
         )
         return chain(folded, lines) if answer.reasoning else lines
 
-    def _code(self, side: int) -> Snippet | None:
+    def _code(self, side: int) -> ComparedCode | None:
         answer = self.pairing.answers[side]
         checked = checked_blocks(self.pairing.evidence, answer.ref)
         return main_code(answer.text, checked, prompt=self.pairing.case.prompt)
 
     @cached_property
-    def _codes(self) -> list[Snippet | None]:
+    def _codes(self) -> list[ComparedCode | None]:
         return [self._code(side) for side in self.pairing.sides]
 
     @cached_property
@@ -232,7 +232,7 @@ class PairingPages:
         old, new = self._codes
         if old and new:
             return Diff(old, new, self.mask)
-        return Diff(Snippet(self.source(0), ""), Snippet(self.source(1), ""))
+        return Diff(ComparedCode(self.source(0), ""), ComparedCode(self.source(1), ""))
 
     def diffs(self) -> list[PageName]:
         """The diff pages that have something to show."""

@@ -1,13 +1,13 @@
 import random
 
 from reviewtui.reports.render.align import WINDOW
-from reviewtui.reports.render.diff import Diff, Snippet, main_code
+from reviewtui.reports.render.diff import ComparedCode, Diff, main_code
 from reviewtui.reports.render.spans import plain, width_of
 from tests.reports.render.drawing import rows_of, with_role
 
 
 def diff_of(old, new):
-    return Diff(Snippet(old, "python"), Snippet(new, "python"))
+    return Diff(ComparedCode(old, "python"), ComparedCode(new, "python"))
 
 
 def summary(lines):
@@ -51,6 +51,6 @@ def test_an_insertion_in_long_code_is_all_that_differs():
 
 def test_the_main_code_is_the_checked_block_or_else_the_longest():
     text = "```sh\nls\n```\n```py\nprint(1)\n```\n"
-    assert main_code(text) == Snippet("print(1)\n", "py")
-    assert main_code(text, checked={0}) == main_code(text, language="sh") == Snippet("ls\n", "sh")
+    assert main_code(text) == ComparedCode("print(1)\n", "py")
+    assert main_code(text, checked={0}) == main_code(text, language="sh") == ComparedCode("ls\n", "sh")
     assert main_code("no code") is None
