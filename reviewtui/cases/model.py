@@ -206,7 +206,7 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
         return bool(self.repo and commands) and all(map(self.is_narrow, commands))
 
 
-class _BuiltInKind(NamedTuple):
+class CheckKind(NamedTuple):
     module: str  # In checks/builtin/, with a function `prepare`. Only a worker process imports it.
     options: tuple[str, ...] = ("field",)  # Besides name, weight and timeout.
     longest: int | None = None  # The most characters that its value may have.
@@ -214,12 +214,12 @@ class _BuiltInKind(NamedTuple):
 
 
 BUILT_IN = {
-    "number": _BuiltInKind("quantity", ("field", "tolerance"), longest=500),
-    "unit": _BuiltInKind("quantity", longest=500),
-    "expression": _BuiltInKind("expression", longest=500),
-    "choice": _BuiltInKind("choice", longest=100),
-    "contains": _BuiltInKind("texts"),
-    "lacks": _BuiltInKind("texts"),
-    "matches": _BuiltInKind("texts"),
-    "schema": _BuiltInKind("schema", in_cases=False),
+    "number": CheckKind("quantity", ("field", "tolerance"), longest=500),
+    "unit": CheckKind("quantity", longest=500),
+    "expression": CheckKind("expression", longest=500),
+    "choice": CheckKind("choice", longest=100),
+    "contains": CheckKind("texts"),
+    "lacks": CheckKind("texts"),
+    "matches": CheckKind("texts"),
+    "schema": CheckKind("schema", in_cases=False),
 }

@@ -1,4 +1,9 @@
-"""Long work that a screen does in slices, so that keys are read in between."""
+"""Long work that a screen does in slices, so that keys are read in between.
+
+Write it as a generator, with `each_of` for many small steps and `in_thread` for one long call, and give it to
+`Host.begin` as a `Work`. Esc can cancel it, so change things only after the last `yield`. A thread does not
+help with a regular expression, which holds the interpreter's lock.
+"""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence

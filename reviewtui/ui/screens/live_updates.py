@@ -1,4 +1,9 @@
-"""Keeps the review screen true to the disk, and keeps keys off what the reviewer has not yet seen."""
+"""Keeps the review screen true to the disk, and keeps keys off what the reviewer has not yet seen.
+
+Before each key it asks whether another process has written to the store, and if so reads the case on screen
+again. The `Watcher` does the rest in a thread. A screen that changes files itself calls `Workspace.reload`
+and then `Session.refresh`.
+"""
 
 import time
 from collections.abc import Iterator
