@@ -1,5 +1,4 @@
 import compileall
-import gc
 import os
 import signal
 import sys
@@ -20,11 +19,6 @@ def pytest_sessionstart():
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
-
-
-def pytest_collection_finish():
-    # As in the program: at its default pace, collecting garbage takes much of the time.
-    gc.set_threshold(50_000, 50, 100)
 
 
 @pytest.fixture(scope="session")
@@ -65,7 +59,7 @@ def work_ends_with_its_key(monkeypatch):
     monkeypatch.setattr("reviewtui.ui.work.FIRST_SLICE_SECONDS", 60)
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def python_on_path(monkeypatch):
     """Checks then find this Python, and pytest beside it."""
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")

@@ -86,10 +86,10 @@ def readable_paths(workspace: Path) -> list[Path]:
     wanted.update(downloads())
     private = (Path.home().resolve(), workspace.resolve() / "cases", Path("/tmp"))
     shown: list[Path] = []
-    for path in sorted(wanted):
+    for path in sorted(path for path in wanted if os.access(path, os.R_OK)):
         exposes_private = any(secret.is_relative_to(os.path.realpath(path)) for secret in private)
         covered = _is_system(path) or any(path.is_relative_to(other) for other in shown)
-        if os.access(path, os.R_OK) and not exposes_private and not covered:
+        if not exposes_private and not covered:
             shown.append(path)
     etc = [path for pattern in _ETC for path in Path("/etc").glob(pattern)]
     return [*(Path(folder) for folder in _SYSTEM), *etc, *shown]

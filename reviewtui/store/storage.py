@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -204,17 +204,12 @@ class OutsideChanges:
     Both reviewtui and git replace a file whole, which changes the stamp of its writer's folder.
     """
 
-    def __init__(self, list_folders: Callable[[], list[str]]) -> None:
-        self._list_folders = list_folders
-        self._known = self._stamps()
+    def __init__(self, folders: Iterable[str]) -> None:
+        self._known = {folder: _stamp_at(folder) for folder in folders}
         self._count = 0
 
-    def _stamps(self) -> dict[str, int | None]:
-        return {folder: _stamp_at(folder) for folder in self._list_folders()}
-
-    def count(self) -> int:
-        """A number that has grown if others have written since it was last asked for."""
-        if (current := self._stamps()) != self._known:
+    def count(self, folders: Iterable[str]) -> int:
+        if (current := {folder: _stamp_at(folder) for folder in folders}) != self._known:
             self._known, self._count = current, self._count + 1
         return self._count
 

@@ -106,9 +106,7 @@ class Store:
         self._writer = ""
         self._locks: dict[str, BaseFileLock] = {}  # Kept, so that a thread can take one again that it holds.
         self.location = StoreLocation(folder)
-        self.changes = OutsideChanges(
-            lambda: [each for area in get_args(Area) for each in self._writers(area)]
-        )
+        self._changes = OutsideChanges(self._all_writers())
         self.touched: set[str] = set()  # The cases that this process has written to.
         self._listed: dict[str, tuple[int, list[str]]] = {}
         self.appends = 0  # By this process, for whatever keeps a summary of the records.
@@ -157,7 +155,7 @@ class Store:
                     for n, record in enumerate(added, highest + 1)
                 )
             for folder in folders:
-                own_writes.enter_context(self.changes.own(str(folder)))
+                own_writes.enter_context(self._changes.own(str(folder)))
             write_each_atomically(pending, self._scratch)
 
     def name_model(self, current: str, name: str, *, forgotten: bool = False) -> None:
@@ -230,6 +228,13 @@ class Store:
 
     def _case_in(self, entry: Path) -> str:
         return str(self._open(entry).table("about").all()[0].get("case"))
+
+    def outside_changes(self) -> int:
+        """A number that has grown if other processes have written since it was last asked for."""
+        return self._changes.count(self._all_writers())
+
+    def _all_writers(self) -> list[str]:
+        return [each for area in get_args(Area) for each in self._writers(area)]
 
     def _writers(self, area: Area) -> list[str]:
         try:

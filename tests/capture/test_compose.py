@@ -40,7 +40,7 @@ def composed(root):
 
 
 @needs_sandbox
-def test_the_samples_cases_span_the_levels_and_are_played_for_the_right_spl(tmp_path, python_on_path):
+def test_the_samples_cases_span_the_levels_and_are_played_for_the_right_spl(tmp_path):
     (tmp_path / "cases").mkdir()
     shutil.copy(REPOSITORY / "cases" / "agent" / "falling-ball.yaml", tmp_path / "cases")
     run(tmp_path, "compose", "falling-ball", "--count", 3, "--category", "made")

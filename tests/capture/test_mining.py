@@ -9,7 +9,7 @@ from tests.repository import NEW, OLD
 from tests.support import needs_sandbox, run
 from tests.terminal import Terminal
 
-pytestmark = [needs_sandbox, pytest.mark.usefixtures("python_on_path")]
+pytestmark = needs_sandbox
 COMMAND = ("--test", "python3 -m unittest {tests}")
 
 

@@ -11,15 +11,16 @@ from tests.repository import NEW, OLD, PYTEST
 from tests.support import needs_sandbox, run, stored_text
 from tests.terminal import Terminal
 
-pytestmark = [needs_sandbox, pytest.mark.usefixtures("python_on_path")]
+pytestmark = needs_sandbox
 SECRET = "q8zr2lmx9vtb4ncw7yhs"
 SETTING = f'API_KEY = "{SECRET}"\n'
-TEST = "import stats\n\ndef test_none():\n    assert stats.mean([]) == 0\n"
+TEST = "import stats, unittest\n\nclass T(unittest.TestCase):\n"
+TEST += "  def test_none(self):\n    assert stats.mean([]) == 0\n"
 MEND = "sed -i 's/len(items)/max(1, &)/' stats.py"
 
 
-def mine(repo, *more, expect=0):
-    return repo.capture("HEAD", "--test", f"{PYTEST} -q {{tests}}", *more, expect=expect)
+def mine(repo, *more, expect=0, runner="python3 -m unittest"):
+    return repo.capture("HEAD", "--test", f"{runner} {{tests}}", *more, expect=expect)
 
 
 def is_nowhere(repo, *said):
@@ -57,8 +58,9 @@ def test_a_change_that_holds_one_is_left_out_and_named(repo):
 
 def test_a_commit_whose_test_is_named_by_one_is_left_out(repo):
     test = f"import pytest, stats\n{SETTING}\n@pytest.mark.parametrize('key', [API_KEY])\n"
-    repo.commit("Allow no items", {"stats.py": NEW, "test_stats.py": test + TEST.replace("()", "(key)")[13:]})
-    said = mine(repo, expect=1)
+    test += "def test_none(key):\n    assert stats.mean([]) == 0\n"
+    repo.commit("Allow no items", {"stats.py": NEW, "test_stats.py": test})
+    said = mine(repo, expect=1, runner=PYTEST)
     assert "the name of a test holds a secret" in said and SECRET not in said + stored_text(repo.root)
 
 
@@ -122,7 +124,7 @@ def test_one_from_an_untouched_file_or_a_tests_parameters_is_not_stored(repo):
     test += f"@pytest.mark.parametrize('url', ['pg://app:{SECRET[::-1]}@db'])\n"
     test += "def test_none(url):\n    print(settings.API_KEY)\n    assert stats.mean([]) == 0\n"
     repo.commit("Allow no items at all", {"stats.py": NEW, "test_stats.py": test})
-    mine(repo, "--ask", "diagnose")
+    mine(repo, "--ask", "diagnose", runner=PYTEST)
     run(repo.root, "run", "m", "--command", "echo >>stats.py")
     assert statuses(repo) == {"m": "failed"} and is_nowhere(repo)
     assert SECRET[::-1] not in stored_text(repo.root)

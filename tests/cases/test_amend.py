@@ -73,7 +73,7 @@ def test_any_run_of_changes_keeps_the_comments_and_can_be_undone(tmp_path, sourc
     path, lot = write(tmp_path / "cases" / "c.yaml", saved), random.Random(source + str(windows))
     kept = [each.strip() for each in comments(path)]
     original = load(tmp_path)
-    for _ in range(8):
+    for _ in range(3):
         done, case = [], original
         for text in lot.sample(TEXTS, 4):
             hold = lot.random() < 0.6

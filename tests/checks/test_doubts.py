@@ -18,7 +18,6 @@ from tests.checks.commands import run_command
 from tests.repository import PYTEST
 from tests.support import REPOSITORY, add_answers, add_case, cards, needs_sandbox, run, write
 
-pytestmark = pytest.mark.usefixtures("python_on_path")
 RIGHT, WRONG, ALSO_RIGHT = (f"```python\ndef f(n):\n    return {body}\n```\n" for body in ("n", "0", "n + 0"))
 TEST = "from answer import f\nassert f(1) == 1\n"
 

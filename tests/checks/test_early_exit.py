@@ -11,7 +11,7 @@ from tests.checks.commands import run_command
 from tests.support import REPOSITORY, SHARED_DATA, needs_sandbox, needs_shared_data, run
 from tests.support import cards as cards_of
 
-pytestmark = [needs_sandbox, pytest.mark.usefixtures("python_on_path")]
+pytestmark = needs_sandbox
 FILES = {
     "py": {"test.py": "from answer import *\nassert double(4) == 8\n", "tail.py": "assert double(4) == 8\n"},
     "js": {

@@ -125,7 +125,7 @@ def test_a_bubblewrap_that_cannot_start_is_no_sandbox(tmp_path, bare_path):
 
 @needs_sandbox
 @needs_shared_data
-def test_humaneval_matches_its_labels(tmp_path, python_on_path):
+def test_humaneval_matches_its_labels(tmp_path):
     root = shutil.copytree(SHARED_DATA / "humaneval-folder", tmp_path / "work")
     endless = root / "cases" / "humaneval-39.yaml"  # One of its answers runs until the time limit.
     write(endless, endless.read_text().replace("timeout: 10", "timeout: 3"))

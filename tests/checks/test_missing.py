@@ -12,7 +12,7 @@ from reviewtui.sandbox.shell import Shell
 from tests.checks.commands import run_command
 from tests.support import needs_sandbox, write
 
-pytestmark = [needs_sandbox, pytest.mark.usefixtures("python_on_path")]
+pytestmark = needs_sandbox
 
 
 def check(root, command, code):

@@ -10,7 +10,7 @@ from tests.answers.edits.trees import block, whole
 from tests.repository import NEW, OLD, PYTEST
 from tests.support import add_answers, add_case, cards, needs_sandbox, run, write
 
-pytestmark = [needs_sandbox, pytest.mark.usefixtures("python_on_path")]
+pytestmark = needs_sandbox
 TOTAL = "def total(items):\n    return sum(items)\n"
 OTHERS = "import other\ndef test_total(): assert other.total([1, 2]) == 3\ndef test_red(): assert False\n"
 OWN = "import stats\ndef test_one(): assert stats.mean([1]) == 1\ndef test_also_red(): assert False\n"

@@ -14,7 +14,6 @@ from tests import repository
 from tests.checks.commands import run_command
 from tests.support import needs_sandbox, write
 
-pytestmark = pytest.mark.usefixtures("python_on_path")
 FILES = {
     "package.json": json.dumps({"scripts": {"test": "eslint . && npm run unit", "unit": "mocha --bail"}}),
     "web/package.json": json.dumps({"scripts": {"test": "vitest run"}}),

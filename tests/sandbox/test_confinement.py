@@ -160,7 +160,7 @@ def test_what_was_imported_or_exported_is_hidden_wherever_it_is(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["./agent.py", "python3 -u ./agent.py"])
-def test_the_users_script_keeps_its_python_and_the_projects_tools_come_first(repo, python_on_path, command):
+def test_the_users_script_keeps_its_python_and_the_projects_tools_come_first(repo, command):
     root = set_up(repo, repo.root)
     script = "#!/usr/bin/env python3\nimport os, pytest\nos.system('python check.py')"
     write(root / "agent.py", script).chmod(0o755)

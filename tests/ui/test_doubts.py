@@ -76,7 +76,6 @@ async def test_every_models_doubts_take_one_key_each_and_stay_blind(tmp_path):
 
 
 @needs_sandbox
-@pytest.mark.usefixtures("python_on_path")
 async def test_a_test_that_every_model_fails_is_waived_with_one_key(tmp_path):
     tests = "from answer import f\n" + "".join(f"def test_{n}(): assert f({n}) == {n}\n" for n in (1, 2, 3))
     right, near, far = (f"```python\ndef f(n): return {body}\n```" for body in ("n", "min(n, 2)", "1"))

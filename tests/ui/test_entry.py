@@ -35,8 +35,7 @@ def test_what_looks_like_one_letter_is_edited_as_one(letter):
 
 
 def test_candidates_are_shown_and_tab_takes_the_first():
-    entry = LineInput(
-        "note", "too #l", complete=lambda word: [t for t in ("#long", "#lazy") if t.startswith(word)]
-    )
+    entry = LineInput("note", "too #l")
+    entry.complete = lambda word: [tag for tag in ("#long", "#lazy") if tag.startswith(word)]
     assert plain(entry.draw(60, "enter done")).endswith("tab #long #lazy ")
     assert after(entry, "tab tab x tab") == "too #long x"

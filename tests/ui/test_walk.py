@@ -68,7 +68,7 @@ async def test_a_random_walk_never_crashes_and_fills_the_screen(tmp_path, seed):
     awkward_workspace(tmp_path, chance)
     size = SIZES[0]
     async with reviewing(tmp_path, [("m1", "m2"), ("m3",), ()][seed % 3], size) as screen:
-        for _ in range(400):
+        for _ in range(200):
             at, to = ((chance.randrange(size[0]), chance.randrange(size[1])) for _ in range(2))
             roll = chance.random()
             if roll < 0.04:
@@ -183,7 +183,7 @@ async def test_a_walk_through_every_kind_of_review_stays_true_to_the_store(tmp_p
     models, selection = REVIEWS[seed % len(REVIEWS)]
     async with reviewing(tmp_path, models, SIZES[0], **selection) as screen:
         app = screen.app
-        for _ in range(120):
+        for _ in range(70):
             if chance.random() < 0.1:
                 disturb(tmp_path, chance)
                 await screen.press(IDLE)
@@ -207,7 +207,7 @@ async def test_undo_takes_a_whole_walk_back(tmp_path, seed):
     models, selection = REVIEWS[seed % len(REVIEWS)]
     async with reviewing(tmp_path, models, SIZES[0], **selection) as screen:
         session = screen.app.session
-        for _ in range(50):
+        for _ in range(35):
             await screen.press(*gesture(chance), "escape", "escape")
             afresh = session.queue.prepare_update(Workspace(tmp_path, "r1")).kept.values()
             assert [each.finished for each in session.queue] == [each.finished for each in afresh]

@@ -50,7 +50,7 @@ class Watcher:
             self.look_again()
         if not self._look and time.monotonic() >= self._next_look:
             store, self._look = self._workspace.store, Future()
-            earlier, self._store_count = self._store_count, store.changes.count()
+            earlier, self._store_count = self._store_count, store.outside_changes()
             self._items_looked_at = self._session.queue.items
             store.touched.clear()
             Thread(target=self._run, args=(self._look, earlier != self._store_count), daemon=True).start()

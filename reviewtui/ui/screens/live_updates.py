@@ -86,7 +86,7 @@ class LiveUpdates:
             return False
         try:
             self._store.location.require()
-            earlier, self._store_count = self._store_count, self._store.changes.count()
+            earlier, self._store_count = self._store_count, self._store.outside_changes()
         except UserError as error:
             self._stop(error)
             return False
@@ -126,7 +126,7 @@ class LiveUpdates:
 
     def _warn_the_writer(self) -> bool:
         """A note or a quote keeps the text that it is about on screen until it is done."""
-        earlier, self._count_while_composing = self._count_while_composing, self._store.changes.count()
+        earlier, self._count_while_composing = self._count_while_composing, self._store.outside_changes()
         if self._count_while_composing in (earlier, self._store_count):
             return False
         try:

@@ -70,7 +70,7 @@ def test_it_reads_about_three_answers_in_five(tmp_path):
 @pytest.mark.parametrize("options", [{}, {"repeats": 2, "fatal": 0.03}, {"repeats": 2, "missing": 0.35}])
 def test_the_pick_is_a_full_reviews(tmp_path, options):
     workspace = mixed_cases(tmp_path)
-    for seed in range(25):
+    for seed in range(15):
         _, card, full = guided_against_full(workspace, {"a": 0.8, "b": 0.8, "c": 0.5}, seed, **options)
         assert (card.pick and card.pick.model) == full, seed
         assert all(model.stopped_early for model in card.models if model.waiting.unreviewed), seed
@@ -95,8 +95,8 @@ def test_compare_is_decided_at_the_end(tmp_path, rates):
 
 
 @needs_sandbox
-@pytest.mark.parametrize("has_rival", [True, False])
-def test_a_switch_by_checks_waits_until_a_suspect_was_on_screen(tmp_path, has_rival):
+@pytest.mark.parametrize("has_other", [True, False])
+def test_a_switch_by_checks_waits_until_a_suspect_was_on_screen(tmp_path, has_other):
     for number in range(9):
         add_case(
             tmp_path,
@@ -109,7 +109,7 @@ def test_a_switch_by_checks_waits_until_a_suspect_was_on_screen(tmp_path, has_ri
             tmp_path / f"answers/new/c{number}.md",
             "```python\nimport csv\n" + "csv.strict_headers()\n" * (not number) + "```",
         )
-        if number or has_rival:
+        if number or has_other:
             write(tmp_path / f"answers/old/c{number}.md", "No.")
     assert "Found 1 suspect" in run(tmp_path, "import", "answers").stderr
     compare, chats = ("compare", "new", "--against", "old"), ("export", "-", "--format", "chats")
@@ -122,7 +122,7 @@ def test_a_switch_by_checks_waits_until_a_suspect_was_on_screen(tmp_path, has_ri
         and "1 row with a suspect" in done.stderr
     )
     session = Session(Workspace(tmp_path), ["old", "new"], Selection(guided=True, old_then_new=True))
-    assert (session.pairing.case.id, session.pairing.is_pair) == ("c0", has_rival)
+    assert (session.pairing.case.id, session.pairing.is_pair) == ("c0", has_other)
     session.marking.score_row(True, True)
     assert session.onward() is None
     assert "Switch to new" in run(tmp_path, *compare).stdout

@@ -1,7 +1,9 @@
 """A sitting takes in what has changed on disk, and keeps its place."""
 
+import gc
 import shutil
 
+import psutil
 import pytest
 
 from reviewtui.errors import StoreError
@@ -9,8 +11,9 @@ from reviewtui.records import Mark, Preference
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.review.selection import NothingToReview, Selection
 from reviewtui.ui.review.session import Session
-from tests.support import add_case, run, write
+from tests.support import add_answers, add_case, run, write
 from tests.ui.driving import PAIR, build, stored
+from tests.ui.review.sessions import sit
 
 WAYS = pytest.mark.parametrize("way", [{}, {"prefer": True}, {"guided": True}, {"limit": 2}], ids=str)
 
@@ -90,3 +93,18 @@ def test_nothing_is_written_to_a_path_that_is_gone(tmp_path, fate):
     with pytest.raises(StoreError, match="Not saved"):
         session.marking.score_row(True, True)
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_refreshing_leaves_no_folder_open(tmp_path):
+    add_case(tmp_path, "c1")
+    add_answers(tmp_path, {"c1": {"m1": "one", "m2": "two"}})
+    session = sit(tmp_path)
+    gc.disable()  # In the program it comes so seldom that the open files would run out first.
+    try:
+        before = psutil.Process().num_fds()
+        for _ in range(20):
+            session.workspace.reload()
+            session.refresh()
+        assert psutil.Process().num_fds() <= before
+    finally:
+        gc.enable()
