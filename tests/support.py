@@ -15,8 +15,8 @@ from reviewtui.checks import missing
 from reviewtui.cli import main
 from reviewtui.files import user_choices
 from reviewtui.importers.batch import make_answer
-from reviewtui.sandbox import dependencies, project
-from reviewtui.sandbox.project import NAMED
+from reviewtui.sandbox import clones, dependencies
+from reviewtui.sandbox.clones import AGREED_REPOSITORIES
 from reviewtui.sandbox.shell import Shell
 from reviewtui.store.workspace import Workspace
 
@@ -59,7 +59,7 @@ def add_answers(root, answers, repeat=1, **facts):
 
 
 def name_repository(root, folder):
-    user_choices.agree(NAMED, root.resolve(), [folder.resolve()])
+    user_choices.agree(AGREED_REPOSITORIES, root.resolve(), [folder.resolve()])
 
 
 def stored_text(root):
@@ -91,7 +91,7 @@ def run(root, *arguments, expect=0, stdin="", env=None):
 
 def _forget_the_machine():
     """What a command learns once and a new process would learn again."""
-    for learned in (project.git_at, dependencies.dependencies_of, missing._lacks):
+    for learned in (clones.git_at, dependencies.dependencies_of, missing._lacks):
         learned.cache_clear()
 
 

@@ -19,7 +19,7 @@ def test_help_imports_no_heavy_library(tmp_path):
     timings = run_process(tmp_path, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in timings.splitlines()}
     assert "click" in imported
-    assert not imported & {"textual", "httpx"}
+    assert not imported & {"textual", "httpx", "yaml", "msgspec"}
 
 
 def test_every_imported_library_is_declared():

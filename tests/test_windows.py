@@ -57,3 +57,13 @@ def test_import_review_export_and_built_in_checks(tmp_path):
     assert len(stored(tmp_path, Mark)) == 2
     run_process(tmp_path, "export", "cards", env=env)
     assert (tmp_path / "cards/index.md").is_file()
+
+
+def test_wildcards_are_expanded_where_the_shell_does_not(tmp_path):
+    add_case(tmp_path, "c1")
+    write(tmp_path / "answers/m1/c1.md", "Yes")
+    as_on_windows = "import os, types, click.core\n"
+    as_on_windows += "click.core.os = types.SimpleNamespace(**vars(os) | {'name': 'nt'})"
+    site = write(tmp_path / "site/sitecustomize.py", as_on_windows).parent
+    done = run_process(tmp_path, "import", "answ*", env={"PYTHONPATH": f"{site}{os.pathsep}{REPOSITORY}"})
+    assert "1 answer by m1" in done.stdout

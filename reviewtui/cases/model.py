@@ -31,7 +31,7 @@ class Check(Struct, frozen=True, omit_defaults=True, gc=False):
     field: str | None = None
     tolerance: str | None = None
     expect: str | None = None
-    # A built-in check has a shorter limit unless its file gives one, which may be DEFAULT_TIMEOUT.
+    # The file gives a timeout that equals DEFAULT_TIMEOUT. Without one, a built-in check gets a shorter limit.
     asks_default_timeout: bool = False
 
     @property

@@ -17,7 +17,7 @@ from reviewtui.checks.trial import Trial, code_for, in_folder, in_tree
 from reviewtui.checks.verdict import CUT_OFF, Verdict, agreed, in_doubt
 from reviewtui.errors import UserError, with_path
 from reviewtui.records import Baseline, Cause
-from reviewtui.sandbox.project import project_of
+from reviewtui.sandbox.clones import project_of
 from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import without_secrets
 from reviewtui.store.evidence import Evidence
@@ -70,7 +70,7 @@ class CommandChecks:
         case, project = self._case, self._project
         assert project
         try:
-            changes, dropped = project.answered(case, text)
+            changes, dropped = project.graded_changes(case, text)
         except EditError as error:
             cause: Cause = "no_edit" if isinstance(error, NoEditError) else "edit_failed"
             readings = [
@@ -78,15 +78,15 @@ class CommandChecks:
             ]
             for version in ("first", "last"):
                 with suppress(EditError):
-                    verdicts = self._on_changes(checks, *project.answered(case, text, version))
+                    verdicts = self._on_changes(checks, *project.graded_changes(case, text, version))
                     if all(each.status != "failed" for each in verdicts):
                         readings.append((f"the {version} version of its edits", verdicts))
             return readings
-        named = project.perhaps_meant(case, changes, dropped)
+        named = project.dropped_in_doubt(case, changes, dropped)
         readings = [(f"without its edit to {listing(named)}", self._on_changes(checks, changes, dropped))]
         if named:
             with suppress(EditError):
-                verdicts = self._on_changes(checks, *project.answered(case, text, kept=named))
+                verdicts = self._on_changes(checks, *project.graded_changes(case, text, kept=named))
                 readings.append(("the edit as it is", verdicts))
         return readings
 

@@ -10,7 +10,7 @@ from reviewtui.cases.model import Case, Check
 from reviewtui.checks.early_exit import ENDED_EARLY, could_end, ended_early, may_end_unwatched
 from reviewtui.checks.missing import HINT, missing_file_hint, missing_package
 from reviewtui.checks.must_pass import Reference, ReferenceFailsError, is_inline, is_usable
-from reviewtui.checks.runners import TestResult
+from reviewtui.checks.runner_reports import TestResult
 from reviewtui.checks.trial import Run, Trial
 from reviewtui.checks.verdict import Verdict, in_doubt
 from reviewtui.records import Baseline, Cause, Tests
@@ -73,18 +73,18 @@ class Grading:
         return check
 
     def _by_list(self, check: Check, baseline: Baseline) -> Verdict:
-        """Grades by the tests that pass with the reference. All but the change's own are retried."""
+        """Grades by the tests that pass with the reference. All but those that it mended are retried."""
         source = self._source(check, baseline)
         narrower = filter(None, map(self._baseline, self._case.covered_by(check)))
         elsewhere = {name for each in narrower for name in (*each.tests, *each.skipped)}
         listed = [name for name in baseline.tests if name not in elsewhere]
-        own = set(baseline.own) if self._case.repo else set(listed)
+        mended = set(baseline.own) if self._case.repo else set(listed)
         first = last = self._run(source)
         failed = set(listed) - first.tests("passed")
         for attempt in range(1, RETRIES + 1):
-            if failed - own and first.tests("passed") and first.ran.exit_code is not None:
+            if failed - mended and first.tests("passed") and first.ran.exit_code is not None:
                 last = self._run(source, attempt)
-                failed -= last.tests("passed") - own
+                failed -= last.tests("passed") - mended
         if first.report is None or first.ran.exit_code is None:
             self._again(check, failed)
             return _ended(first, "crashed")
@@ -190,6 +190,7 @@ class Grading:
             for name, lines in trial.added.items()
             if could_end(lines, indirectly=is_plain_script)
         }
+        # A repository's tests are not read here, so each is taken to call the answer's `main`.
         given = (
             dict.fromkeys((*case.repo.tests, *case.check_files), "main(") if case.repo else case.check_files
         )

@@ -125,7 +125,7 @@ class Reference:
         case, project, text = self._case, self._project, self._case.reference or ""
         try:
             if project:
-                tree = project.solved(case)
+                tree = project.reference_tree(case)
                 return [self._in_tree(project.with_tests(tree, case.check_files))] if tree else []
             if blocks_of(text) or start_of_code(text, len(text)) is not None:
                 return [in_folder(self._shell, case, code) for code in code_for(case, check, text)]

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from reviewtui.cases.model import Case, Check
 from reviewtui.checks.blocks import Files, answer_files
-from reviewtui.checks.runners import JUNIT, REPORT_NAME, ReportingCommand, TestReport, TestState
+from reviewtui.checks.runner_reports import TestReport, TestState
+from reviewtui.checks.runners import JUNIT, REPORT_NAME, ReportingCommand
 from reviewtui.sandbox.fresh_tree import fresh_trees_for
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git
 from reviewtui.sandbox.limits import Ran, shortened
@@ -40,7 +41,7 @@ class Trial:
     files: Collection[str]
     read: Callable[[str], str]
     # A `scratch_folder` with these files added or replaced, and the size that it starts at.
-    opened: Callable[[Mapping[str, str]], AbstractContextManager[tuple[Path, int]]]
+    folder_with: Callable[[Mapping[str, str]], AbstractContextManager[tuple[Path, int]]]
     written: dict[str, str] = field(default_factory=dict)  # The answer's files,
     added: dict[str, str] = field(default_factory=dict)  # and the lines that are new in each.
     rewrites_tests: bool = False  # Those inside a source file, which cannot be dropped.
@@ -50,7 +51,7 @@ class Trial:
 
     def run(self, check: Check, *, by_test: bool = True) -> Run:
         plan = ReportingCommand(check.value, self.read if by_test else None)
-        with self.opened(plan.files) as (folder, size):
+        with self.folder_with(plan.files) as (folder, size):
             ran = self._execute(plan.command, folder, size, check.timeout)
             # Some projects force colour, whose codes would litter the review and a prompt.
             output, place = _TERMINAL_CODE.sub("", ran.whole), self.shell.places_of(folder)[0]
@@ -59,7 +60,7 @@ class Trial:
         return Run(ran._replace(output=output, whole=""), plan, report and _with_safe_names(report))
 
     def succeeds(self, script: str, files: Mapping[str, str], timeout: float) -> bool:
-        with self.opened(files) as (folder, size):
+        with self.folder_with(files) as (folder, size):
             return self._execute(script, folder, size, timeout).exit_code == 0
 
     def _execute(self, command: str, folder: Path, size: int, timeout: float) -> Ran:

@@ -26,10 +26,10 @@ from reviewtui.cli.output import can_ask, meters, say, say_problems, show
 from reviewtui.errors import InputError, UserError
 from reviewtui.files import user_choices
 from reviewtui.files.names import slug
+from reviewtui.sandbox.clones import AGREED_REPOSITORIES
 from reviewtui.sandbox.consent import Consent, permit
 from reviewtui.sandbox.fresh_tree import fresh_trees_for
 from reviewtui.sandbox.git import snapshot
-from reviewtui.sandbox.project import NAMED
 from reviewtui.secrets import blanked, lines_with, secret_values
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import MB, count, listing
@@ -110,7 +110,7 @@ def capture(
     repository = Repository(repo or Path.cwd())
     if case_id and (number := len(repository.commits(revision))) > 1:
         raise click.UsageError(f"--id names one case, but {revision} holds {number} commits.")
-    user_choices.agree(NAMED, workspace.root, [repository.git.root])
+    user_choices.agree(AGREED_REPOSITORIES, workspace.root, [repository.git.root])
     where = _path_from(workspace.root, repository.git.root)
     recipe = Recipe(command or "", where, category, ask, paths, exclude, criteria, timeout)
     if not command:

@@ -11,10 +11,10 @@ from reviewtui.checks.missing import HINT
 from reviewtui.cli.options import Invocation
 from reviewtui.cli.output import agrees_to_links, ask, can_ask, say, show, tracked
 from reviewtui.files.bounds import described
+from reviewtui.sandbox.clones import named_clones
 from reviewtui.sandbox.consent import Consent, ask_about_repositories
 from reviewtui.sandbox.dependencies import dependencies_of
 from reviewtui.sandbox.git import Git
-from reviewtui.sandbox.project import named_clones
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, one_line

@@ -20,8 +20,8 @@ from reviewtui.errors import Problem, StoreError, UserError, did_you_mean
 from reviewtui.models.toolbox import schema_fault
 from reviewtui.records import Baseline
 from reviewtui.reports.status import lost_sentences
+from reviewtui.sandbox.clones import UnnamedRepositoryError, project_of
 from reviewtui.sandbox.consent import Consent
-from reviewtui.sandbox.project import UnnamedRepositoryError, project_of
 from reviewtui.scoring.progress import workspace_progress
 from reviewtui.secrets import secret_values
 from reviewtui.store.workspace import Workspace

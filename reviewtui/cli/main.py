@@ -101,10 +101,10 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run())
 
 
-def _invoke(arguments: list[str]) -> object:
+def _invoke(arguments: list[str] | None) -> object:
     """Runs the command, and again if it met a link that the user then agrees to."""
     while True:
         try:
@@ -117,8 +117,11 @@ def _invoke(arguments: list[str]) -> object:
                 raise
 
 
-def run(arguments: list[str]) -> int:
-    """Runs a command line, and returns its exit code."""
+def run(arguments: list[str] | None = None) -> int:
+    """Runs a command line, and returns its exit code. With None it is the process's own.
+
+    Only then does click expand wildcards and `~` on Windows, whose shells do not.
+    """
     try:
         code = _invoke(arguments)
         sys.stdout.flush()

@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from reviewtui.cases.parse import clean_name, name_fault
-
 if TYPE_CHECKING:
     from reviewtui.store.workspace import Workspace
 
@@ -56,6 +54,8 @@ class NameType(click.ParamType):  # type: ignore[type-arg]
     name = "name"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        from reviewtui.cases.parse import clean_name, name_fault  # It would slow --help.
+
         cleaned = clean_name(value)
         if fault := name_fault(cleaned):
             self.fail(f"the name {fault}.", param, ctx)

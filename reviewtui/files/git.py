@@ -8,8 +8,6 @@ from pathlib import Path
 from reviewtui.errors import UserError
 
 _OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
-# Inside a git hook, these would name another repository.
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 class GitError(UserError):
@@ -22,16 +20,17 @@ def run_git(
     given: bytes = b"",
     limit: int = -1,
     timeout: float | None = None,
-    own_variables: Mapping[str, str] = {},
+    variables: Mapping[str, str] = {},
+    without: tuple[str, ...] = (),
     remedy: str = "",
 ) -> bytes:
     """Git's output, cut one byte past `limit`, so that a huge object is never read.
 
-    `own_variables` replace all of the user's GIT_ variables. `remedy` goes with the error if git fails.
+    Git gets `variables`, and the user's but for those whose names begin with one of `without`.
+    `remedy` goes with the error if it fails.
     """
-    dropped = "GIT_" if own_variables else _REPOSITORY_VARIABLES
-    variables = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
-    variables |= {"GIT_NO_LAZY_FETCH": "1", **own_variables}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(without)}
+    variables = {**inherited, "GIT_NO_LAZY_FETCH": "1", **variables}
     command, pipe = ["git", *_OPTIONS, "-C", str(folder), *arguments], subprocess.PIPE
     try:
         # In a session of its own, Ctrl+C reaches only reviewtui.

@@ -71,12 +71,12 @@ def conversation_answer(
     messages: Sequence[Message],
     submitted: str = "",
     *,
-    is_path: bool = False,
+    keeps_messages: bool = False,
     **facts: Any,
 ) -> Answer:
     """An answer whose text is the last reply, or else `submitted`.
 
-    It keeps the messages if it has several replies, tool calls or images, or if `is_path` says so.
+    It keeps the messages if it has several replies, tool calls or images, and always with `keeps_messages`.
     """
     kept, thoughts, replies = [], [], []
     for message in checked_messages(where, messages):
@@ -86,7 +86,7 @@ def conversation_answer(
             replies.append(text)
             message = {**message, "content": text} if inline else message
         kept.append(message)
-    is_path |= len(replies) > 1 or any(
+    keeps_messages |= len(replies) > 1 or any(
         each.get("tool_calls") or _holds_image(each.get("content")) for each in kept
     )
     return make_answer(
@@ -95,7 +95,7 @@ def conversation_answer(
         repeat,
         (replies[-1] if replies else "") or submitted,
         reasoning="\n\n".join(filter(None, thoughts)) or None,
-        messages=tuple(kept) if is_path else (),
+        messages=tuple(kept) if keeps_messages else (),
         is_split=True,
         **facts,
     )

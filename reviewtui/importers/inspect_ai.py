@@ -427,7 +427,7 @@ def _answer(
         # An agent may hand in its answer through a tool.
         submitted=completion if any(each.get("tool_calls") for each in messages) else "",
         # A solver may have sent other words than the sample's, and those are kept.
-        is_path=asked.is_for_agents
+        keeps_messages=asked.is_for_agents
         or (replies[0] > 0 and asked_in(messages[: replies[0]]).prompt != asked.prompt),
         finish_reason=OUT_OF_STEPS if sample.limit else content_text(output.first.stop_reason) or None,
         cost=amount(usage.get("total_cost")),

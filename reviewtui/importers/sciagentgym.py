@@ -54,7 +54,7 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
                 batch.add_failure(row.where, case, model, 1, "The trace has no reply.")
                 continue
             ref = batch.add_answer(
-                row.where, case, conversation_answer(row.where, model, 1, trace.messages, is_path=True)
+                row.where, case, conversation_answer(row.where, model, 1, trace.messages, keeps_messages=True)
             )
             if (score := trace.evaluation_score) is not None:
                 reason = f"evaluation_score {score:.3g}. {content_text(trace.evaluation_summary)}".strip()

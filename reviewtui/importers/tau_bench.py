@@ -72,7 +72,12 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
                 continue
             ending = OUT_OF_STEPS if trial.info.reward_info is None else None
             answer = conversation_answer(
-                where, model, trial.trial + 1, _with_calls(trial.traj), is_path=True, finish_reason=ending
+                where,
+                model,
+                trial.trial + 1,
+                _with_calls(trial.traj),
+                keeps_messages=True,
+                finish_reason=ending,
             )
             ref = batch.add_answer(where, case, answer)
             if trial.reward is not None:

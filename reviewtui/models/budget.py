@@ -61,7 +61,9 @@ class _WorstCase:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint, self._ceiling = endpoint, _DEAREST
-        self._unseen_input, self._markup, self._flat = 0, 1.0, 0.0
+        self._unseen_input = 0  # The most tokens that the endpoint has added to a prompt.
+        self._surcharge = 1.0  # The most that a reply has cost, as a multiple of its price.
+        self._dearest_reply = 0.0  # Among those that came with no counts of tokens.
         self.longest = 0
         self.is_tried = False  # A reply has shown how the endpoint counts.
 
@@ -71,11 +73,12 @@ class _WorstCase:
 
     def of(self, input_bound: int, cap: int) -> float:
         price, read = pricing_of(self._endpoint), input_bound + self._unseen_input
-        if self._flat and not price:
-            return self._flat
+        if self._dearest_reply and not price:
+            return self._dearest_reply
         price = price or self._ceiling.cost
         return max(
-            self._flat, _MARGIN * self._markup * max(price(read, cap, 0, 0), price(read, cap, 0, read))
+            self._dearest_reply,
+            _MARGIN * self._surcharge * max(price(read, cap, 0, 0), price(read, cap, 0, read)),
         )
 
     def learn(self, reply: Reply, input_bound: int) -> None:
@@ -86,7 +89,7 @@ class _WorstCase:
         self.is_tried |= bool(price)
         if cost and reply.input_tokens is None:
             # With no counts, the dearest reply so far is all that there is to go by.
-            self._flat, self.is_tried = max(self._flat, cost), True
+            self._dearest_reply, self.is_tried = max(self._dearest_reply, cost), True
         elif cost and read and written:
             if not price:
                 # Neither kind of token cost more than the whole reply. A cache hides what input costs.
@@ -94,7 +97,7 @@ class _WorstCase:
                 known = self._ceiling
                 self._ceiling = Price(min(known.input, per_read), min(known.output, 1e6 * cost / written))
             expected = (price or self._ceiling.cost)(read, written, 0, reply.cache_writes or 0)
-            self._markup, self.is_tried = max(self._markup, cost / (expected or cost)), True
+            self._surcharge, self.is_tried = max(self._surcharge, cost / (expected or cost)), True
 
 
 class Account:

@@ -20,9 +20,9 @@ from reviewtui.errors import UserError, with_path
 from reviewtui.models.model import HaltError, Reply, RequestError, SendRequest, ms_since
 from reviewtui.models.working_copy import WorkingCopy
 from reviewtui.records import MAX_ANSWER_BYTES, OUT_OF_TIME, Message
+from reviewtui.sandbox.clones import project_of
 from reviewtui.sandbox.confinement import Confinement, scripts_of
 from reviewtui.sandbox.process import Process, scratch_folder
-from reviewtui.sandbox.project import project_of
 from reviewtui.secrets import BLANK, keys_in_environment, secret_values, without_secrets
 from reviewtui.text import MB, JsonObject
 

@@ -187,4 +187,6 @@ class WorkingCopy:
         variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         if arguments[0] != "init":
             variables |= {"GIT_DIR": str(self._git_folder), "GIT_WORK_TREE": str(self._folder)}
-        return run_git(self._folder, *_OWN_SETTINGS, *arguments, given=given, own_variables=variables)
+        return run_git(
+            self._folder, *_OWN_SETTINGS, *arguments, given=given, variables=variables, without=("GIT_",)
+        )

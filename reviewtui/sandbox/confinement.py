@@ -14,11 +14,12 @@ from platformdirs import user_cache_path, user_config_path
 from reviewtui.cases.settings import FILE_NAME
 from reviewtui.errors import UserError
 from reviewtui.files import user_choices
+from reviewtui.sandbox.clones import named_clones
 from reviewtui.sandbox.dependencies import dependencies_of
 from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.mounts import bubblewrap
 from reviewtui.sandbox.process import scratch_home
-from reviewtui.sandbox.project import Project, named_clones
+from reviewtui.sandbox.project import Project
 from reviewtui.store.workspace import Workspace
 
 

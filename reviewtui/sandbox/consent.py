@@ -8,7 +8,7 @@ from pathlib import Path
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
 from reviewtui.files import user_choices
-from reviewtui.sandbox.project import NAMED, UnnamedRepositoryError, project_of
+from reviewtui.sandbox.clones import AGREED_REPOSITORIES, UnnamedRepositoryError, project_of
 from reviewtui.sandbox.shell import Shell
 
 _NOT_AGREED = (
@@ -81,7 +81,7 @@ def ask_about_repositories(root: Path, consent: Consent, cases: Iterable[Case]) 
         "Cases name these repositories. Their files can then reach models, and the store that you share. "
         "May this workspace read them?"
     )
-    _not_agreed(root, consent, unnamed, NAMED, question)
+    _not_agreed(root, consent, unnamed, AGREED_REPOSITORIES, question)
 
 
 def _not_agreed(root: Path, consent: Consent, things: Collection[str], kind: str, question: str) -> list[str]:

@@ -18,6 +18,8 @@ from reviewtui.files.git import GitError, run_git
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 # A space on a blank line would keep YAML from writing a diff as a readable block.
 _READABLE_DIFFS = ("-c", "core.quotePath=false", "-c", "diff.suppressBlankEmpty=true")
+# Inside a git hook, these would name another repository.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _BLOBS_AT_ONCE = 500
 
 
@@ -39,7 +41,15 @@ class Git:
 
     def run(self, *arguments: str, limit: int = -1, given: bytes = b"") -> bytes:
         remedy = "Check --git and --repo."
-        return run_git(self.root, *_READABLE_DIFFS, *arguments, limit=limit, given=given, remedy=remedy)
+        return run_git(
+            self.root,
+            *_READABLE_DIFFS,
+            *arguments,
+            limit=limit,
+            given=given,
+            without=_OF_A_HOOK,
+            remedy=remedy,
+        )
 
     def text(self, *arguments: str) -> str:
         return os.fsdecode(self.run(*arguments)).removesuffix("\n")

@@ -1,20 +1,18 @@
-"""A case's repository on this machine: its two commits, and the tree that an answer leaves."""
+"""A case's two commits, which of an answer's edits are dropped, and the tree that the rest leave."""
 
 import os
 import re
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from reviewtui.answers.edits.apply import Version, changes_in
 from reviewtui.answers.edits.model import EditError, FileChange
 from reviewtui.answers.edits.paths import folders_of
 from reviewtui.answers.edits.roles import changes_settings, inline_tests, is_test, is_test_setup, runnable
-from reviewtui.cases.model import Case, Repo
-from reviewtui.errors import UserError
-from reviewtui.files import user_choices
+from reviewtui.cases.model import Case
 from reviewtui.files.git import GitError
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git, Snapshot, TreeEntry, snapshot
 from reviewtui.secrets import BLANK, is_mixed, restored, secret_values
@@ -22,18 +20,6 @@ from reviewtui.text import MB
 
 _MOST_SCANNED = 500
 _MAY_NAME_A_SECRET = r"(pass|pwd|secret|token|[a-z_-]key)[a-z_]*[^a-z_]{0,3}[:=,]|://[^ /]*:[^ /]*@"
-CLONES = "REVIEWTUI_REPOS"
-NAMED = "repositories"  # The key in `user_choices` of the repositories that the user has agreed to.
-
-
-class MissingRepositoryError(UserError):
-    pass
-
-
-class UnnamedRepositoryError(MissingRepositoryError):
-    def __init__(self, title: str, folder: Path) -> None:
-        super().__init__(title)
-        self.folder = folder
 
 
 class Project:
@@ -110,7 +96,7 @@ class Project:
         meant, holds_tests = self._meant_paths(case), is_test(path) and runnable([path])
         return path not in meant or bool(holds_tests and not all(map(is_test_setup, meant)))
 
-    def answered(
+    def graded_changes(
         self, case: Case, text: str, version: Version = None, kept: Container[str] = ()
     ) -> tuple[list[FileChange], list[str]]:
         """An answer's changes as they are graded, and the paths whose edits were dropped."""
@@ -124,7 +110,9 @@ class Project:
         changes = changes_in(self.unblanked(text), self.base, drops, version)
         return changes, [path for path in dropped if dropped[path]]
 
-    def perhaps_meant(self, case: Case, changes: Iterable[FileChange], dropped: Iterable[str]) -> list[str]:
+    def dropped_in_doubt(
+        self, case: Case, changes: Iterable[FileChange], dropped: Iterable[str]
+    ) -> list[str]:
         """The dropped paths that may be source: the answer's code uses them, or the prompt names them."""
         named = () if self.fix or case.reference else re.findall(r"[\w./-]*\w", case.prompt)
         used = {word for change in changes for word in re.findall(rb"[\w-]+", change.after or b"")}
@@ -135,14 +123,14 @@ class Project:
 
         return [path for path in dropped if not self.is_hidden(path) and (path in named or is_used(path))]
 
-    def solved(self, case: Case) -> Entries | None:
+    def reference_tree(self, case: Case) -> Entries | None:
         """The tree that the reference leaves. None if there is none, or if the task is to write tests."""
         meant = self._meant_paths(case)
         dropped = {path for path in meant if self.is_dropped(case, path)}
         if runnable(filter(is_test, set(meant) - dropped)):
             return None
         if not self.fix:
-            return self.edited(self.answered(case, case.reference)[0]) if case.reference else None
+            return self.edited(self.graded_changes(case, case.reference)[0]) if case.reference else None
         kept = {path: entry for path, entry in self.fix.entries.items() if path not in dropped}
         return overlaid(kept, {path: self.base.entries[path] for path in dropped if path in self.base.paths})
 
@@ -211,54 +199,3 @@ def overlaid(entries: Entries, added: Entries) -> Entries:
     replaced = tuple(f"{path}/" for path in added if path not in entries)
     kept = (path for path in entries if path not in folders and not path.startswith(replaced))
     return {path: entries[path] for path in kept} | added
-
-
-@lru_cache(maxsize=64)
-def git_at(folder: Path) -> Git:
-    return Git(folder)
-
-
-def _listed_clones() -> list[Path]:
-    return [_real(Path.cwd(), each) for each in os.environ.get(CLONES, "").split(os.pathsep) if each]
-
-
-def _real(start: Path, path: str) -> Path:
-    return Path(os.path.realpath(start / os.path.expanduser(path)))  # noqa: PTH111
-
-
-def _clone_at(workspace: Path, folder: Path) -> Git | None:
-    """The repository there, if this user has agreed to it or listed it. Otherwise git is not even run."""
-
-    def is_named(path: Path) -> bool:
-        return path in _listed_clones() or user_choices.is_agreed(NAMED, workspace, path)
-
-    with suppress(GitError, OSError):
-        # Within a named repository, a folder may hold another.
-        if is_named(folder) or (any(map(is_named, folder.parents)) and is_named(git_at(folder).root)):
-            return git_at(folder)
-    return None
-
-
-def named_clones(workspace: Path, cases: Iterable[Case]) -> list[Git]:
-    """The repositories of these cases and of REVIEWTUI_REPOS that this user has agreed to or listed."""
-    paths = sorted({case.repo.path for case in cases if case.repo})
-    folders = (*(_real(workspace, path) for path in paths), *_listed_clones())
-    return list({git.root: git for each in folders if (git := _clone_at(workspace, each))}.values())
-
-
-def project_of(workspace: Path, repo: Repo) -> Project:
-    """The clone that has the case's commits: at its `path`, or one of those that the user has listed."""
-    own, lacking = _real(workspace, repo.path), ""
-    for git in filter(None, (_clone_at(workspace, folder) for folder in (own, *_listed_clones()))):
-        base, fix = git.commit(repo.base), repo.fix and git.commit(repo.fix)
-        if base and (fix or not repo.fix):
-            return Project(git, base, fix, repo.tests)
-        lacking = lacking or f"{git.root} has no commit {(repo.fix if base else repo.base)!s:.12}. Fetch it"
-    if own.is_dir() and not _clone_at(workspace, own) and not user_choices.is_agreed(NAMED, workspace, own):
-        raise UnnamedRepositoryError(
-            f"You have not agreed that this workspace reads the repository at {repo.path}. "
-            f"Run 'reviewtui check' in a terminal and agree, or list your clone in {CLONES}.",
-            own,
-        )
-    problem = lacking or f"There is no git repository at {repo.path}. Clone it there"
-    raise MissingRepositoryError(f"{problem}, or set {CLONES} to the folder of your own clone.")

@@ -13,21 +13,13 @@ from reviewtui.cases.setups import run_command
 from reviewtui.records import Confabulation
 from reviewtui.scoring.card import CaseChange, Decision, Figures, Lack, Measure, Pair, Pick, Wait
 from reviewtui.scoring.comparison import head_to_head
+from reviewtui.scoring.contest import mean_price, not_looked_at
 from reviewtui.scoring.faults import faults_of
 from reviewtui.scoring.model_card import model_card
 from reviewtui.scoring.outcomes import Outcome
 from reviewtui.scoring.pick import mark_out_of_reach, pick_among, pick_that_agrees
 from reviewtui.scoring.results import Results, mix_ups, rounded_rate
-from reviewtui.scoring.rule import (
-    CLEAR,
-    Contest,
-    Side,
-    cases_to_tell,
-    decide,
-    margin_of,
-    mean_price,
-    not_looked_at,
-)
+from reviewtui.scoring.rule import CLEAR, Contest, Side, cases_to_tell, decide, margin_of
 from reviewtui.store.evidence import NO_RESULT, Evidence
 from reviewtui.text import listing, one_line
 

@@ -11,8 +11,9 @@ from reviewtui.cases.model import Case
 from reviewtui.cases.setups import is_same_model
 from reviewtui.records import Preference
 from reviewtui.scoring.card import Interval, ModelCard, Slice
+from reviewtui.scoring.contest import CaseBounds, bounds_of, contest_of
 from reviewtui.scoring.outcomes import Outcome, outcome_of
-from reviewtui.scoring.rule import Contest, Stake, contest_of, stake_of
+from reviewtui.scoring.rule import Contest
 from reviewtui.scoring.statistics import clopper_pearson
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import listing
@@ -149,10 +150,10 @@ class Results:
 
     def contest(self, new: str, old: str) -> Contest:
         preferences = self.preferences.get((min(new, old), max(new, old)), {})
-        units: dict[str, list[Stake]] = defaultdict(list)
+        units: dict[str, list[CaseBounds]] = defaultdict(list)
         for case_id, evidence in self.cases.items():
             outcomes = [self.to_decide.outcomes[model].get(case_id, ()) for model in (new, old)]
-            if stake := stake_of(evidence, (new, old), outcomes, preferences.get(case_id, ())):
+            if stake := bounds_of(evidence, (new, old), outcomes, preferences.get(case_id, ())):
                 units[self.unit_of[case_id]].append(stake)
         return contest_of(map(tuple, units.values()))
 

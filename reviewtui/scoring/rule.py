@@ -1,13 +1,8 @@
 """Switch or stay: the rule, as a pure function. The manual's page on compare has it as a table."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
-
-from reviewtui.records import Answer, Confabulation, Preference
-from reviewtui.scoring.outcomes import Outcome, is_looked_at
-from reviewtui.store.evidence import Evidence
 
 Advice = Literal["switch", "promising", "stay", "neither", "undecided"]
 Reason = Literal["passes", "preference", "cost", "latency", "disqualified", "level", "low", "incomplete"]
@@ -53,14 +48,14 @@ class MeanPrice(NamedTuple):
     latency_ms: float | None = None
 
     def is_cheaper(self, other: "MeanPrice") -> bool:
-        if self.cost is None or not other.cost or other._time_saved(self) > 2:
+        if self.cost is None or not other.cost or other._times_faster(self) > 2:
             return False
         return round(self.cost / other.cost, 9) <= round(2 / 3, 9)
 
     def is_faster(self, other: "MeanPrice") -> bool:
-        return self._time_saved(other) >= 2
+        return self._times_faster(other) >= 2
 
-    def _time_saved(self, other: "MeanPrice") -> float:
+    def _times_faster(self, other: "MeanPrice") -> float:
         """How many times as long the other takes, if that is more than noise."""
         ours, theirs = self.latency_ms, other.latency_ms
         if ours is None or theirs is None or theirs - ours < _NOISE_MS:
@@ -97,7 +92,8 @@ def decide(contest: Contest, new: Side, old: Side, *, is_looked_at: bool) -> tup
 
 def _rule(totals: Totals, new: Side, old: Side) -> tuple[Advice, Reason]:
     """The decision if the cases end this way. The first line that holds decides."""
-    cases, lead, z, zp = totals.cases, totals.passes.total, totals.passes.z, totals.preference.z
+    cases, lead = totals.cases, totals.passes.total
+    z, z_preference = totals.passes.z, totals.preference.z
     is_cheaper, is_near = new.price.is_cheaper(old.price), round(lead + cases / 20, 9) >= 0
     if new.disqualified:
         return "neither" if old.disqualified else "stay", "disqualified"
@@ -105,15 +101,15 @@ def _rule(totals: Totals, new: Side, old: Side) -> tuple[Advice, Reason]:
         return "switch" if totals.new_rate >= ENOUGH and z >= -CLEAR else "neither", "disqualified"
     if z > CLEAR:
         return "switch", "passes"
-    if min(z, zp) < -CLEAR:
+    if min(z, z_preference) < -CLEAR:
         return "stay", "passes" if z < -CLEAR else "preference"
     if max(totals.new_rate, totals.old_rate) < LOW:
         return "neither", "low"
-    if zp > CLEAR and lead >= 0:
+    if z_preference > CLEAR and lead >= 0:
         return "switch", "preference"
     if is_cheaper and _is_about_as_good(totals):
         return "switch", "cost"
-    if z > 1 or (zp > 1 and lead >= 0):
+    if z > 1 or (z_preference > 1 and lead >= 0):
         return "promising", "passes" if z > 1 else "preference"
     if (is_cheaper or new.price.is_faster(old.price)) and cases >= FEW and is_near:
         return "promising", "cost" if is_cheaper else "latency"
@@ -142,98 +138,3 @@ def cases_to_tell(totals: Totals, new: Side, old: Side) -> int:
         if advice != "promising" or (reason == "latency" and _is_about_as_good(later)):
             return more
         more += 1
-
-
-# Two models' cases as the rule takes them: each with the least and the most that it can come to.
-
-_Bounds = tuple[float, float]  # The least and the most.
-
-
-class Stake(NamedTuple):
-    """The least and the most that one case can still give to NEW and to OLD."""
-
-    new: _Bounds
-    old: _Bounds
-    preference: _Bounds | None  # For NEW, from -1 to 1.
-    has_results: bool
-
-
-def stake_of(
-    evidence: Evidence,
-    models: tuple[str, str],
-    outcomes: Sequence[Sequence[Outcome]],
-    preferences: Iterable[Preference],
-) -> Stake | None:
-    """One case's stake, or None if neither model was asked. NEW comes first in `models` and `outcomes`."""
-    new, old = (
-        dict.fromkeys(evidence.absent_repeats(model)) | {each.answer.ref.repeat: each for each in own}
-        for model, own in zip(models, outcomes, strict=True)
-    )
-    if not (new or old):
-        return None
-    new, old = new or dict.fromkeys(old), old or dict.fromkeys(new)
-    leans: dict[int, list[int]] = defaultdict(list)
-    for each in preferences:
-        leans[each.ref.repeat] += [each.lean(models[0])] * each.blind
-    spans = [(sum(given) / len(given),) * 2 for given in leans.values() if given]
-    # Where checks alone decide, nobody is waiting to give a preference.
-    for repeat in (new.keys() & old.keys()) - leans.keys() if evidence.case.criteria else ():
-        if any(each is None or each.is_unread for each in (new[repeat], old[repeat])):
-            spans.append((-1, 1))
-    has_results = all(any(each.can_pass != each.can_fail for each in own) for own in outcomes)
-    return Stake(_passes(new.values()), _passes(old.values()), _mean(spans) if spans else None, has_results)
-
-
-def _passes(outcomes: Iterable[Outcome | None]) -> _Bounds:
-    return _mean([(not each.can_fail, each.can_pass) if each else (0, 1) for each in outcomes])
-
-
-def _mean(spans: Sequence[tuple[float, ...]]) -> _Bounds:
-    return sum(span[0] for span in spans) / len(spans), sum(span[1] for span in spans) / len(spans)
-
-
-def contest_of(units: Iterable[tuple[Stake, ...]]) -> Contest:
-    """Each unit is a case with its variants. Most units are alike, so each kind is worked out once."""
-    new: list[_Bounds] = []
-    old: list[_Bounds] = []
-    leans: list[_Bounds] = []
-    kinds = Counter(unit for unit in units if unit)
-    for unit, times in kinds.items():
-        new += [_mean([each.new for each in unit])] * times
-        old += [_mean([each.old for each in unit])] * times
-        if given := [each.preference for each in unit if each.preference]:
-            leans += [_mean(given)] * times
-
-    def totals(end: int) -> Totals:
-        ours, theirs = [span[end] for span in new], [span[1 - end] for span in old]
-        rates = (round(sum(own) / max(len(own), 1), 9) for own in (ours, theirs))
-        passes = margin_of(a - b for a, b in zip(ours, theirs, strict=True))
-        return Totals(len(new), next(rates), next(rates), passes, margin_of(span[end] for span in leans))
-
-    has_results = any(each.has_results for unit in kinds for each in unit)
-    return Contest(totals(1), totals(0), has_results, {*new, *old} <= {(0, 0), (0, 1), (1, 1)})
-
-
-def not_looked_at(evidence: Evidence, outcomes: Sequence[Outcome], old: str) -> list[int]:
-    """The repeats of NEW in which a person has yet to look for a confabulation."""
-    old_was_marked = any(mark.ref.model == old for mark in evidence.labels(Confabulation))
-    if old_was_marked and not outcomes:
-        return [1]
-
-    def waits(outcome: Outcome) -> bool:
-        if evidence.case.criteria:
-            return outcome.is_unread
-        ref = outcome.answer.ref
-        return bool(old_was_marked or evidence.suspects.get(ref)) and not is_looked_at(evidence, ref)
-
-    return [each.answer.ref.repeat for each in outcomes if waits(each)]
-
-
-def mean_price(answers: Sequence[Answer | MeanPrice]) -> MeanPrice:
-    """The means of the answers that report them, unless most report none."""
-
-    def mean(values: list[float | None]) -> float | None:
-        known = [value for value in values if value is not None]
-        return round(sum(known) / len(known), 12) if known and 2 * len(known) >= len(values) else None
-
-    return MeanPrice(mean([each.cost for each in answers]), mean([each.latency_ms for each in answers]))

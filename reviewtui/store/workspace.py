@@ -215,7 +215,8 @@ class Workspace:
         shared = stamp_of((namings, self.setups, self.settings.suspects))
         places, stamps = lru_cache(stamp_of), {}
         for case in self.cases.values():
-            # A case's folder and other cases' files have a say in these two.
+            # The category and `variant_of` can change with the folder or another case, so the file's stamp
+            # is not enough.
             stamp = shared ^ self._catalogue.stamps.get(case.id, 0) ^ places((case.category, case.variant_of))
             for case_id in case.ids:
                 stamp ^= stored.get(portable_name(case_id), 0)

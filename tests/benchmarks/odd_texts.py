@@ -108,10 +108,7 @@ def lexers():
 
 def no_timer():
     """The lexers as on Windows."""
-    with (
-        patch("reviewtui.reports.render.syntax.can_interrupt", bool),
-        patch("reviewtui.reports.render.syntax.can_interrupt", bool),
-    ):
+    with patch("reviewtui.reports.render.syntax.can_interrupt", bool):
         yield from lexers()
 
 

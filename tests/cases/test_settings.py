@@ -73,6 +73,9 @@ def test_who_the_reviewer_is(tmp_path, monkeypatch):
     assert Workspace(tmp_path).reviewer == "r4"
     subprocess.run(["git", "config", "--file", tmp_path / "gitconfig", "user.name", "r3"], check=True)
     assert Workspace(tmp_path).reviewer == "r3"
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / "elsewhere"))
+    subprocess.run("git init -q && git config user.name r5", shell=True, check=True)
+    assert Workspace(tmp_path).reviewer == "r5"
 
 
 @pytest.mark.parametrize(("word", "meant"), [("true", True), ("On", True), ("no", False), ("off", False)])

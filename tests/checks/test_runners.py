@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from reviewtui.cases.model import Case, Check
-from reviewtui.checks import runners
+from reviewtui.checks.runner_reports import read_jest
 from reviewtui.checks.runners import RUNNERS, ReportingCommand
 from reviewtui.sandbox.shell import Shell
 from tests import repository
@@ -100,6 +100,8 @@ t() { printf '<testcase classname="f" name="%s">' $1
 { echo '<testsuite>'; t one 1 1; t two 2 2; t red 1 0; echo '</testsuite>'; } >"$1"
 """
 # The command, its files, the answer's form, a right, a wrong and a skipping body, and the missed test.
+# By runner: the command, its files, the form of an answer, a right, a wrong and a skipping body for that
+# form, and the name of the test that the last two miss.
 PROJECTS = {
     "pytest": (
         *(f"env {repository.PYTEST} -q -x", {"test_f.py": PYTEST}, "```python\ndef f(n):\n    {}\n```"),
@@ -152,7 +154,7 @@ def test_jests_report():
         {"name": "a.js", "assertionResults": tests},
         {"name": "b.js", "status": "failed", "message": "x"},
     ]
-    assert [test[:2] for test in runners.read_jest(json.dumps({"testResults": files}))] == [
+    assert [test[:2] for test in read_jest(json.dumps({"testResults": files}))] == [
         ("a.js::passed", "passed"),
         ("a.js::pending", "skipped"),
         ("a.js::todo", "skipped"),

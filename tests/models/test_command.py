@@ -74,9 +74,13 @@ def test_unread_input_and_a_background_process_hold_nothing_up(tmp_path, sleeper
 
 def test_a_timeout_ends_the_whole_group(tmp_path, sleeper):
     add_cases(tmp_path, "a")
-    configure(tmp_path, m={"command": f"trap '' TERM; {sleeper.command} & wait", "timeout": 0.3})
-    run(tmp_path, "run", "m", "--trust-commands")
-    assert answers(tmp_path)["a"].finish_reason == "timeout" and sleeper.has_ended()
+    command = f"trap '' TERM; {sleeper.command} & echo started; wait"
+    for seconds in (0.3, 3, 30):  # A busy machine may need longer to start it.
+        configure(tmp_path, m={"command": command, "timeout": seconds})
+        run(tmp_path, "run", "m", "--trust-commands")
+        if (answer := answers(tmp_path)["a"]).text:
+            break
+    assert (answer.text, answer.finish_reason) == ("started", "timeout") and sleeper.has_ended()
 
 
 @pytest.mark.parametrize("flags", [(), ("--no-sandbox",)])

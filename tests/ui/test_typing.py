@@ -155,6 +155,16 @@ def test_a_note_that_esc_closed_comes_back(tmp_path):
     assert (notes(tmp_path), scores(tmp_path)) == (["by accident"], [])
 
 
+async def test_a_sequence_whose_rest_comes_late_still_edits_the_note(tmp_path):
+    build(tmp_path)
+    splitter, decoder = Splitter(), Decoder()
+    pieces = [*splitter.feed("cone two\x1b", 0), *splitter.silence(0.25), *splitter.feed("[1;5Dand \r", 0.25)]
+    assert Piece("not_esc") in pieces
+    async with reviewing(tmp_path) as screen:
+        await screen.post(*decoder.messages(pieces))
+    assert (notes(tmp_path), scores(tmp_path)) == (["one and two"], [])
+
+
 async def test_a_key_soon_after_a_real_esc_counts_and_alt_keeps_the_palette_open(tmp_path):
     build(tmp_path)
     splitter, decoder = Splitter(), Decoder()

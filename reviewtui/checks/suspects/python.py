@@ -24,9 +24,9 @@ from reviewtui.checks.suspects.python_uses import (
 )
 from reviewtui.errors import UserError
 from reviewtui.records import Suspect
+from reviewtui.sandbox.clones import project_of
 from reviewtui.sandbox.fresh_tree import FreshTrees
 from reviewtui.sandbox.git import Git
-from reviewtui.sandbox.project import project_of
 from reviewtui.sandbox.shell import Shell
 
 _LABELS = {"python", "python3", "py", "py3", "pycon", "ipython", "ipython3", "python-repl", "pyi", "doctest"}

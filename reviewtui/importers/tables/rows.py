@@ -274,7 +274,7 @@ class TableImport:
             while reply[-1]["role"] == "user" and not self.file_format.is_agent:
                 reply = reply[:-1]
             return conversation_answer(
-                where, model, repeat, reply, is_path=self.file_format.is_agent, **facts
+                where, model, repeat, reply, keeps_messages=self.file_format.is_agent, **facts
             )
         reasoning = content_text(cells.get("reasoning")).strip() or None
         return make_answer(where, model, repeat, content_text(reply), reasoning=reasoning, **facts)

@@ -9,19 +9,11 @@ from msgspec import Struct
 
 from reviewtui.cases.model import Case
 from reviewtui.records import Confabulation, Mark
+from reviewtui.scoring.contest import CaseBounds, bounds_of, contest_of, mean_price, not_looked_at
 from reviewtui.scoring.outcomes import outcome_of
 from reviewtui.scoring.pick import Family, PassTotals, Prospect, prospect_of
 from reviewtui.scoring.results import units_of
-from reviewtui.scoring.rule import (
-    MeanPrice,
-    Side,
-    Stake,
-    contest_of,
-    decide,
-    mean_price,
-    not_looked_at,
-    stake_of,
-)
+from reviewtui.scoring.rule import MeanPrice, Side, decide
 from reviewtui.store.evidence import Evidence
 from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.review.selection import shuffled_place
@@ -47,7 +39,7 @@ class CaseStanding(Struct, array_like=True, gc=False):
     preferred: set[tuple[str, str, int]]  # Two models in name order, and a repeat.
     begun: list[Screen]  # Screens that this reviewer left half scored.
     has_uncopied: bool = False
-    stakes: list[Stake | None] = []  # For each match, as is the next.
+    bounds: list[CaseBounds | None] = []  # For each match, as is the next.
     not_looked_at: list[list[int]] = []
     prices: dict[str, list[MeanPrice]] = {}
 
@@ -71,7 +63,7 @@ def standing_of(
         between = (
             each for each in evidence.preferences() if {each.ref.model, each.second.model} == {new, old}
         )
-        found.stakes.append(stake_of(evidence, (new, old), (by_model[new], by_model[old]), between))
+        found.bounds.append(bounds_of(evidence, (new, old), (by_model[new], by_model[old]), between))
         found.not_looked_at.append(not_looked_at(evidence, by_model[new], old))
     for model, outcomes in by_model.items():
         if not outcomes:
@@ -193,9 +185,9 @@ class Guide:
         for index, match in enumerate(self._matches):
             if not (wanted := list(self._to_read(index, match))):
                 continue
-            stakes = [each.stakes[index] for each in self._standings]
+            bounds = [each.bounds[index] for each in self._standings]
             contest = contest_of(
-                tuple(filter(None, (stakes[place] for place in places))) for places in self._families.values()
+                tuple(filter(None, (bounds[place] for place in places))) for places in self._families.values()
             )
             new, old = (Side(model not in standing, self._prices[model]) for model in match)
             if decide(contest, new, old, is_looked_at=True)[0] == "undecided":

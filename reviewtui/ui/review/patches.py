@@ -11,7 +11,8 @@ from reviewtui.answers.edits.paths import has_prose_extension
 from reviewtui.answers.edits.roles import changes_settings
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
-from reviewtui.sandbox.project import Project, project_of
+from reviewtui.sandbox.clones import project_of
+from reviewtui.sandbox.project import Project
 
 
 class Patch(NamedTuple):
@@ -38,7 +39,7 @@ class Patches:
         if not (project := self._project):
             return self._missing
         try:
-            changes, dropped = project.answered(self._case, text)
+            changes, dropped = project.graded_changes(self._case, text)
             with suppress(EditError):
                 changes = changes_in(text, project.base) if dropped else changes
         except NoEditError:

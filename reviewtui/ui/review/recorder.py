@@ -33,7 +33,7 @@ class Recorder:
         self.kept_later_marks = False  # Whether the last undo or redo left another window's marks alone.
 
     def store(self, labels: list[Label]) -> None:
-        """Stores labels of the pairing on screen, as no step."""
+        """Stores labels of the pairing on screen. Undo does not take them back."""
         queue, pairing = self._queue, self._cursor.pairing
         self.guard()
         queue.workspace.record(pairing.evidence, labels)
