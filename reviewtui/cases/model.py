@@ -31,7 +31,7 @@ class Check(Struct, frozen=True, omit_defaults=True, gc=False):
     field: str | None = None
     tolerance: str | None = None
     expect: str | None = None
-    # The file gives a timeout that equals DEFAULT_TIMEOUT. Without one, a built-in check gets a shorter limit.
+    # The file gives a timeout that equals DEFAULT_TIMEOUT. With none, a built-in check gets less time.
     asks_default_timeout: bool = False
 
     @property

@@ -11,17 +11,9 @@ from reviewtui.text import as_object, objects
 
 TestState = Literal["passed", "skipped", "failed"]
 _STATES: tuple[TestState, ...] = ("passed", "skipped", "failed")
-
-
 _UNITTEST_START = re.compile(r"(\w{1,300}) \(([\w.]{1,500})\)(?:\n.{0,500}?)? \.\.\. ")
-
-
 _UNITTEST_SKIP = re.compile(r"""(?m)^(?:skipped (['"].*)|expected failure)$|\.\.\. skipped (['"].*)$""")
-
-
 _UNITTEST_FAULT = re.compile(r"(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w+) \(([\w.]+)\)")
-
-
 _CARGO_LINE = re.compile(
     r"(?m)^(?: +Running (?:unittests )?(?P<file>\S+)"
     r"|test (?P<name>.{1,500}?)(?: - should panic)? \.\.\. (?P<state>ok|FAILED|ignored)\b"

@@ -14,8 +14,6 @@ from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.project import Project
 
 CLONES_VARIABLE = "REVIEWTUI_REPOS"
-
-
 AGREED_REPOSITORIES = "repositories"  # Their key in `user_choices`.
 
 

@@ -153,8 +153,8 @@ class Results:
         units: dict[str, list[CaseBounds]] = defaultdict(list)
         for case_id, evidence in self.cases.items():
             outcomes = [self.to_decide.outcomes[model].get(case_id, ()) for model in (new, old)]
-            if stake := bounds_of(evidence, (new, old), outcomes, preferences.get(case_id, ())):
-                units[self.unit_of[case_id]].append(stake)
+            if case_bounds := bounds_of(evidence, (new, old), outcomes, preferences.get(case_id, ())):
+                units[self.unit_of[case_id]].append(case_bounds)
         return contest_of(map(tuple, units.values()))
 
     def units(self, by_case: Mapping[str, float]) -> list[float]:

@@ -41,7 +41,7 @@ class OpenQuestionError(InputError):
             for number, (name, sample) in enumerate(self.offers.items(), 1)
         ]
 
-    def graded_changes(self, options: ImportOptions, picks: Sequence[str]) -> ImportOptions:
+    def answered(self, options: ImportOptions, picks: Sequence[str]) -> ImportOptions:
         """The options with this answer filled in."""
         if self.field == "rows":
             return options._replace(rows=picks[0])
