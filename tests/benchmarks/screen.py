@@ -18,7 +18,7 @@ from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.benchmarks.stopwatch import Timed
 from tests.benchmarks.workspaces import MODELS, mark_everything, write_workspace
-from tests.support import PROGRAM, REPOSITORY, run
+from tests.support import PROGRAM, REPOSITORY, run_process
 
 BASELINE = (sys.executable, str(Path(__file__).with_name("baseline_app.py")))
 DRAWN = " help"  # The last words of the first frame.
@@ -42,7 +42,7 @@ def starts(*launches, times=9):
 
 
 def imported(root, cases, size):
-    run(write_workspace(root, cases, size), "import", "answers")
+    run_process(write_workspace(root, cases, size), "import", "answers")
     return root
 
 
@@ -95,7 +95,7 @@ def keys(scratch):
 
 def seconds(root, *arguments):
     started = time.perf_counter()
-    run(root, *arguments)
+    run_process(root, *arguments)
     return time.perf_counter() - started
 
 
@@ -108,7 +108,7 @@ def growth(job, small, large):
 def reviewed(scratch, cases):
     """A workspace with ten marks a case, built once for all the parts."""
     root = write_workspace(scratch / f"reviewed-{cases}", cases, 2_000, criteria=5)
-    run(root, "import", "answers")
+    run_process(root, "import", "answers")
     mark_everything(root, "colleague")
     return root
 
