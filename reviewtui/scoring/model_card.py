@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from statistics import fmean
 
 from reviewtui.cases.settings import Thresholds
-from reviewtui.records import Confabulation, Note, tags_in
+from reviewtui.records import Confabulation, Note
 from reviewtui.scoring.agents import by_steps, pass_k, paths_of, slices, spl_of
 from reviewtui.scoring.card import (
     CAUSES,
@@ -22,6 +22,7 @@ from reviewtui.scoring.faults import faults_of
 from reviewtui.scoring.outcomes import has_unseen_suspect
 from reviewtui.scoring.results import Results, interval_of, mean_of, mean_rate, rounded_rate, rounded_score
 from reviewtui.scoring.rule import margin_of
+from reviewtui.scoring.tags import tags_in
 from reviewtui.store.evidence import NO_RESULT
 from reviewtui.text import digest
 

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
-from reviewtui.records import Confabulation, Mark, Preference, Ref, tags_in
+from reviewtui.records import Confabulation, Mark, Preference, Ref
 from reviewtui.scoring.outcomes import votes_on
+from reviewtui.scoring.tags import tags_in
 from reviewtui.scoring.voters import is_doubted
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace

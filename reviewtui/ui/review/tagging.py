@@ -8,7 +8,8 @@ from threading import Thread
 
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
-from reviewtui.records import Note, folded_tag, opens_tag, tags_in
+from reviewtui.records import Note
+from reviewtui.scoring.tags import folded_tag, opens_tag, tags_in
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.review.session import Session
 

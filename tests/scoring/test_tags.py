@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from reviewtui.records import tags_in
+from reviewtui.scoring.tags import tags_in
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
