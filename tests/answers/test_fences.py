@@ -3,7 +3,8 @@ import random
 import pytest
 
 from reviewtui.answers.fences import fences
-from reviewtui.reports.render.markdown import markdown_lines, raw_lines
+from reviewtui.reports.render.markdown import markdown_lines
+from reviewtui.reports.render.raw import raw_lines
 
 
 @pytest.mark.parametrize(

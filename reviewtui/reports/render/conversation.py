@@ -8,9 +8,11 @@ from itertools import islice
 from reviewtui.answers.turns import Step, shown_value, turns_of
 from reviewtui.cases.model import Case
 from reviewtui.records import OUT_OF_STEPS, OUT_OF_TIME, Answer, CheckResult, Ref
+from reviewtui.reports.render.fields import reply_lines
 from reviewtui.reports.render.inline import Mask
 from reviewtui.reports.render.lines import Line, blank, caption, drawable, line_pieces, plain_lines
-from reviewtui.reports.render.markdown import markdown_lines, raw_lines
+from reviewtui.reports.render.markdown import markdown_lines
+from reviewtui.reports.render.raw import raw_lines
 from reviewtui.reports.render.spans import GUTTER, Row, clipped, spread, tinted, wrap
 from reviewtui.reports.render.syntax import Highlighter
 from reviewtui.scoring.card import Fault
@@ -101,16 +103,13 @@ def answer_lines(
     unfold_key: str | None = None,
 ) -> Iterator[Line]:
     """An answer's lines. Long tool results are folded if there is a key to unfold them."""
-
-    def body(text: str, blocks: Collection[int] = ()) -> Iterator[Line]:
-        return raw_lines(text, mask) if raw else markdown_lines(text, mask, blocks)
-
+    body = raw_lines if raw else reply_lines
     for number, turn in enumerate(turns_of(answer, prompt)):
         yield from [blank()] if number else []
         text = turn.text if turn.kind == "final" else turn.text.strip("\n") + "\n"
         is_empty = not re.search(r"\S", text)
         if turn.step:
-            yield from _step_lines(turn.step, [] if is_empty else body(text), mask, unfold_key)
+            yield from _step_lines(turn.step, [] if is_empty else body(text, mask), mask, unfold_key)
         elif turn.kind == "user":
             yield turn_title(one_line(turn.title), "accent", landmark=False)
             # A simulated user may call the model by the name that it gave.
@@ -118,7 +117,7 @@ def answer_lines(
         else:
             yield from [turn_title(turn.title)] if turn.title else []
             empty = [caption([("(empty answer)" if turn.kind == "final" else "(empty reply)", "dim em")])]
-            yield from empty if is_empty else body(text, checked if turn.kind == "final" else ())
+            yield from empty if is_empty else body(text, mask, checked if turn.kind == "final" else ())
     if answer.truncated:
         yield caption([(f"✂ {_CUTS.get(answer.finish_reason or '', 'cut off here')}", "warn")])
 

@@ -34,7 +34,7 @@ INLINE = re.compile(
     + ")"
 )
 _MAYBE_MARKUP = re.compile(r"[`$\\*]|://")
-_EMPHASIS = {"both": "strong em", "strong": "strong", "em": "em"}
+EMPHASIS = {"both": "strong em", "strong": "strong", "em": "em"}
 _PATTERN = re.compile(r"\.\*|\[(?:0-9|a-z|A-Z|\^)|\\\*")
 _COMMAND = re.compile(r"\\[A-Za-z,;%]|[_^]\{")
 _PRICES_OR_VARIABLES = re.compile(
@@ -56,8 +56,8 @@ def inline(text: str, mask: Mask = unmasked, role: str = "") -> Row:
         position, kind = found.end(), found.lastgroup or ""
         if kind == "code":
             row.append((found["code"] if found["code"].strip() else found[0], f"{role} literal"))
-        elif kind in _EMPHASIS:
-            row += inline(found[kind], role=f"{role} {_EMPHASIS[kind]}")
+        elif kind in EMPHASIS:
+            row += inline(found[kind], role=f"{role} {EMPHASIS[kind]}")
         elif kind == "link":
             row.append((found[0], f"{role} link"))
         elif formula := as_maths(found[kind], kind):

@@ -1,12 +1,12 @@
 """Lazy lines: each has its source and is laid out when it comes into view. Long work runs in steps."""
 
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from threading import Thread
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from reviewtui.reports.parts import Target
 from reviewtui.reports.render.inline import Mask, unmasked
@@ -17,21 +17,43 @@ from reviewtui.text import visible
 PIECE = 6000
 # Where a piece may end: never within a name, which would slip past the mask.
 _PIECE_END = re.compile(r".*[。、，]|.*[.,;] |.* |.*[^!-~\r]")
+_FENCE_LINE = re.compile(r"[\s>]*+(?:(?:```|~~~)\S*)?")
+
+Range = tuple[int, int]
 
 
-@dataclass(slots=True)
+def whole_line(source: str) -> list[Range]:
+    """One part, unless the line is blank or a fence inside another."""
+    end = len(source.rstrip())
+    return [] if _FENCE_LINE.fullmatch(source, 0, end) else [(0, end)]
+
+
+def no_parts(source: str) -> list[Range]:
+    return []
+
+
+class Inset(NamedTuple):
+    """A line that is drawn within another, in whose source it may be written with escapes."""
+
+    line: "Line"
+    offsets: Sequence[int]  # Where each of its characters is in that source, and where the last ends.
+
+
+@dataclass(slots=True, eq=False)
 class Line:
     source: str  # As written, with its line break. A quote is made of these.
     layout: Callable[[int], list[Row]]
     code: Callable[[], str] | None = None  # The whole block that this line belongs to.
     target: Target | None = None
     landmark: bool = False  # A place to jump to.
-    _width: int = 0
+    parts: Callable[[str], list[Range]] = whole_line  # What of its source can be quoted, each on its own.
+    insets: Sequence[Inset] = ()
+    width: int = 0  # As last laid out.
     _rows: list[Row] | None = None
 
     def rows(self, width: int) -> list[Row]:
-        if self._rows is None or self._width != width:
-            self._width, self._rows = width, self.layout(width)
+        if self._rows is None or self.width != width:
+            self.width, self._rows = width, self.layout(width)
         return self._rows
 
 

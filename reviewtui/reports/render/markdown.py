@@ -10,8 +10,17 @@ from reviewtui.answers.fences import MARKDOWN, Fence, fences
 from reviewtui.answers.masking import masked_code, masked_outside_code
 from reviewtui.reports.render.grid import Grid
 from reviewtui.reports.render.inline import Mask, as_maths, inline, unmasked
-from reviewtui.reports.render.lines import PIECE, Line, code_rows, drawable, line_pieces, plain_lines
+from reviewtui.reports.render.lines import (
+    PIECE,
+    Line,
+    code_rows,
+    drawable,
+    line_pieces,
+    no_parts,
+    plain_lines,
+)
 from reviewtui.reports.render.markdown_parser import DisplayFormula, MarkdownTable, block_at, prefix_of
+from reviewtui.reports.render.sentences import sentences
 from reviewtui.reports.render.spans import GUTTER, Row, cells, wrap
 from reviewtui.reports.render.syntax import Highlighter
 
@@ -37,7 +46,7 @@ def _prose_lines(text: str, position: int, end: int, mask: Mask) -> Iterator[Lin
     while position < end:
         block = block_at(text, position, end)
         if isinstance(block, str):
-            lines: Iterable[Line] = [Line(block, partial(_prose, block, mask))]
+            lines: Iterable[Line] = [Line(block, partial(_prose, block, mask), parts=sentences)]
         elif isinstance(block, DisplayFormula):
             lines = [Line(block.source, partial(_formula, block, mask))]
         else:
@@ -52,23 +61,6 @@ def _checked_parts(text: str, fence: Fence, number: int, checked: Collection[int
     if fence.language in MARKDOWN and checked:
         return [block.fence for block in blocks_of(text) if block.line in checked]
     return [fence] if number in checked else []
-
-
-def raw_lines(text: str, mask: Mask = unmasked) -> Iterator[Line]:
-    def layout(source: str, in_code: bool, width: int) -> list[Row]:
-        shown = (masked_code if in_code else masked_outside_code)(drawable(source), mask)
-        return wrap([(shown, "")], width, [], [("↪ ", f"{GUTTER} faint")], code=True)
-
-    upcoming = fences(text)
-    position, fence = 0, next(upcoming, None)
-    for source in line_pieces(text):
-        while fence and position >= fence.end:
-            fence = next(upcoming, None)
-        around = fence if fence and fence.start <= position else None
-        # Prose may follow a closing fence on its line.
-        in_code = around is not None and position + len(source) <= around.end
-        yield Line(source, partial(layout, source, in_code), around and partial(around.code, text))
-        position += len(source)
 
 
 def _prose(source: str, mask: Mask, width: int) -> list[Row]:
@@ -125,7 +117,7 @@ def _code_block(
     if len(opening) > PIECE:
         yield from plain_lines(opening)
     else:
-        yield Line(opening, partial(inset, title), code)
+        yield Line(opening, partial(inset, title), code, parts=no_parts)
     position, remaining = fence.code_start, line_pieces(text, fence.code_start, fence.code_end)
     while sources := _chunk(remaining, CHUNK):
         highlighter = cache(partial(highlighter_for, sources))
@@ -133,7 +125,7 @@ def _code_block(
             yield Line(source, partial(inset, partial(body, highlighter, index, position)), code)
             position += len(source)
     if fence.closed:
-        yield Line(text[fence.code_end : fence.end], lambda width: [], code)
+        yield Line(text[fence.code_end : fence.end], lambda width: [], code, parts=no_parts)
 
 
 def _chunk(sources: Iterator[str], most: int) -> list[str]:
@@ -164,7 +156,7 @@ def _table(table: MarkdownTable, mask: Mask) -> Iterator[Line]:
     sources = _chunk(table.rows, _TABLE_CHUNK)
     grid = cache(partial(grid_for, sources))
     yield Line(table.header, partial(layout, grid, 0))
-    yield Line(table.divider, partial(layout, grid, None))
+    yield Line(table.divider, partial(layout, grid, None), parts=no_parts)
     while sources:
         yield from (Line(source, partial(layout, grid, index)) for index, source in enumerate(sources, 1))
         sources = _chunk(table.rows, _TABLE_CHUNK)

@@ -46,7 +46,7 @@ _SCRIPTS = {
     "^": dict(zip("0123456789+-=()nixT′†", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱˣᵀ′†", strict=True)),
     "_": dict(zip("0123456789+-=()aeijknx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑᵢⱼₖₙₓ", strict=True)),
 }
-
+COMMANDS = {*_SYMBOLS, *_OPERATORS, *_FUNCTIONS, *_SILENT, *latex.WORDS, *latex.STYLES, *latex.FRACTIONS}
 
 MAX_FORMULA = 1500
 _MAX_BRACES = 150

@@ -1,9 +1,10 @@
 """Rows of styled text: measuring, cutting and wrapping them by terminal cells."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
+from operator import itemgetter
 
 from rich.cells import cell_len, set_cell_size, split_graphemes
 
@@ -179,7 +180,15 @@ def text_of(rows: Iterable[Row]) -> str:
 
 def with_matches(rows: list[Row], pattern: re.Pattern[str], mark: str = "match") -> list[Row]:
     """The rows with every match marked, also where one is wrapped."""
-    matches = [found.span() for found in pattern.finditer(text_of(rows))]
+    return with_ranges(rows, [found.span() for found in pattern.finditer(text_of(rows))], mark)
+
+
+def with_ranges(rows: list[Row], ranges: Iterable[tuple[int, int]], mark: str) -> list[Row]:
+    """The rows with these ranges of their `text_of` marked. The ranges may overlap."""
+    matches, reached = [], 0
+    for start, end in sorted(ranges):
+        if (start := max(start, reached)) < end:
+            matches.append((start, reached := end))
     if not matches:
         return rows
     marked, position = [], 0
@@ -190,7 +199,7 @@ def with_matches(rows: list[Row], pattern: re.Pattern[str], mark: str = "match")
                 new.append((text, role))
                 continue
             end = position + len(text)
-            near = ((a, b) for a, b in matches if a < end and b > position)
+            near = matches[bisect_right(matches, position, key=itemgetter(1)) : bisect_left(matches, (end,))]
             inside = [(max(a, position) - position, min(b, end) - position) for a, b in near]
             new += emphasised([(text, role)], inside, mark)
             position = end

@@ -139,12 +139,14 @@ class Viewport:
         self.top = (index, 0)
         self.scroll(-context)
 
-    def reveal(self, index: int) -> None:
-        """Scrolls as little as it takes to show the line."""
-        last = (index, len(self._lines[index].rows(self.width)) - 1)
-        if (index, 0) < self.top or last[1] >= self.height:
-            self.jump(index)
-        elif last[1] >= 0 and last not in self.visible():
+    def reveal(self, index: int, rows: range | None = None) -> None:
+        """Scrolls as little as it takes to show the line, or these rows of it."""
+        rows = rows or range(len(self._lines[index].rows(self.width)))
+        first, last = (index, rows.start), (index, rows.stop - 1)
+        if first < self.top or len(rows) > self.height:
+            self.top = first
+            self.scroll(0)
+        elif rows and last not in self.visible():
             self.top = last
             self.scroll(1 - self.height)
 
@@ -187,28 +189,6 @@ class Viewport:
 
         return 0 if at_top else share(places[0]), 1 if len(places) <= self.height else share(places[-1])
 
-    def source(self, first: int, last: int) -> str:
-        return "".join(line.source for line in self._lines[first : last + 1]).strip("\r\n")
-
-    def lines_of(self, quote: str, near: range) -> set[int]:
-        """The lines that make up this quote, if it starts in or shortly before these."""
-        quote = quote.strip()
-        opening = quote.partition("\n")[0].strip()
-        start = max(0, near.start - 4 * quote.count("\n") - len(quote) // 1000)
-        for index, line in self.lines_from(start) if opening else ():
-            if index >= near.stop:
-                break
-            if opening[:100] not in line.source:
-                continue
-            text = ""
-            for last, later in self.lines_from(index):
-                text += later.source
-                if len(text) >= len(quote) and quote in text:
-                    return set(range(index, last + 1))
-                if len(text) > len(line.source) + len(quote):
-                    break
-        return set()
-
     def search(self, pattern: re.Pattern[str]) -> Steps[list[int]]:
         """The lines that show a match. What is masked is not found."""
 
@@ -216,6 +196,7 @@ class Viewport:
             source = line.source
             may_show = (
                 not source
+                or line.insets
                 or (not line.code and ("$" in source or "\\" in source))  # A formula shows other signs.
                 or pattern.search(source)
                 or pattern.search(source.replace("*", "").replace("`", ""))

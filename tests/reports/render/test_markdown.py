@@ -5,7 +5,8 @@ from reviewtui.importers.batch import make_answer
 from reviewtui.reports.render.conversation import answer_lines
 from reviewtui.reports.render.inline import unmasked
 from reviewtui.reports.render.lines import PIECE, plain_lines
-from reviewtui.reports.render.markdown import markdown_lines, raw_lines
+from reviewtui.reports.render.markdown import markdown_lines
+from reviewtui.reports.render.raw import raw_lines
 from reviewtui.reports.render.spans import cells, text_of
 from tests.reports.render.drawing import drawn, rows_of, said, with_role
 

@@ -4,7 +4,8 @@ import re
 import pytest
 
 from reviewtui.reports.render.lines import PIECE, run_steps
-from reviewtui.reports.render.markdown import markdown_lines, raw_lines
+from reviewtui.reports.render.markdown import markdown_lines
+from reviewtui.reports.render.raw import raw_lines
 from reviewtui.reports.render.spans import plain, with_matches
 from reviewtui.reports.render.viewport import Viewport
 from tests.reports.render.drawing import assert_faithful, assert_lazy_is_whole, rows_of, screen, with_role
@@ -86,10 +87,3 @@ def test_a_match_is_found_when_wrapped_styled_or_converted():
     ) == ["o", "th"]
     viewport.show_match(2, re.compile("four"))
     assert list(map(plain, screen(viewport))) == ["four"]
-
-
-def test_a_quote_is_the_source_and_is_found_again():
-    viewport = Viewport(markdown_lines("a\n**b**\nc\nd"))
-    viewport.to_bottom()
-    assert viewport.source(1, 2) == "**b**\nc"
-    assert viewport.lines_of("**b**\nc", range(4)) == {1, 2}

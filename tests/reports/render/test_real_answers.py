@@ -1,7 +1,7 @@
 import json
 import random
 
-from reviewtui.reports.render.markdown import raw_lines
+from reviewtui.reports.render.raw import raw_lines
 from tests.reports.render.drawing import assert_faithful, assert_lazy_is_whole
 from tests.support import SHARED_DATA, needs_shared_data
 
