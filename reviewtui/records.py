@@ -318,6 +318,11 @@ class Confabulation(Flag, frozen=True, kw_only=True, tag="confabulation"):
     def subject(self) -> Hashable:
         return (self.ref, self.quote)
 
+    @property
+    def why(self) -> str:
+        """Why the quote is false. A judge says that in `reason`."""
+        return self.note or self.reason
+
 
 class Hedge(Flag, frozen=True, kw_only=True, tag="hedge"):
     pass

@@ -29,7 +29,7 @@ def judge(
     trust_commands: bool,
     **options: Any,
 ) -> int:
-    """Have a model label the stored answers: each criterion, each pair in both orders, and inventions.
+    """Have a model label the stored answers: each criterion, each pair both ways, and confabulations.
 
     Its labels never change an outcome or a pick. 'reviewtui audit' says how far to trust them.
     """

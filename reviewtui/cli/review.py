@@ -24,7 +24,7 @@ from reviewtui.ui.review.session import Session
 @click.option("--disputed", is_flag=True, help="Only where reviewers are split, with everyone's marks.")
 @click.option("--unsure", is_flag=True, help="Only where a check is unsure: one key settles each.")
 @click.option(
-    "--doubts", is_flag=True, help="Only where a judge flipped, disagrees or suspects an invention."
+    "--doubts", is_flag=True, help="Only where a judge flipped, disagrees or suspects a confabulation."
 )
 @click.pass_obj
 def review(invocation: Invocation, /, models: tuple[str, ...], **options: Any) -> None:
@@ -52,10 +52,9 @@ def review(invocation: Invocation, /, models: tuple[str, ...], **options: Any) -
         return
     if session and session.queue.is_complete():
         say("Next: 'reviewtui export cards' writes the scorecards.")
-    elif session and session.selection != selection:
-        say("'reviewtui review --guided' goes on from here.")
-    elif session:
-        say("The same command goes on from here.")
+    elif session and not session.queue.is_read():
+        command = "The same command" if session.selection == selection else "'reviewtui review --guided'"
+        say(f"{command} goes on from here.")
 
 
 def _require_sense(models: Sequence[str], selection: Selection) -> None:
@@ -86,7 +85,7 @@ def open_review(
     models = models or (list(present) if len(present) <= 2 or selection.guided or selection.unsure else ())
     session = Session(workspace, models, selection, first_case) if models else None
     if not can_ask():
-        if session and session.queue.news and session.queue.finished_count == len(session.queue):
+        if session and session.queue.news and session.queue.is_read():
             raise NothingToReview(session.queue.news)
         raise UserError(
             "The review needs a terminal.", "'reviewtui status' and 'reviewtui scorecard' do not."
@@ -99,8 +98,6 @@ def open_review(
     app.run()
     if app.return_code:
         sys.exit(app.return_code)
-    if (session := app.session) and session.selection.guided:
-        say(f"Guided review: {session.queue.progress(session.cursor.position)[0]}.")
-    elif session:
-        say(f"{session.queue.finished_count:,} of {len(session.queue):,} finished and saved.")
+    if session := app.session:
+        say(session.queue.summary())
     return session

@@ -21,6 +21,7 @@ from reviewtui.reports.parts import (
 from reviewtui.reports.wording import percent, percent_range
 from reviewtui.scoring.audit_card import (
     ENOUGH_LABELS,
+    OVERLOOKED,
     Agreed,
     Agreement,
     Audit,
@@ -39,8 +40,8 @@ _FINDINGS = {
     "own_answer": "Kinder than others to its own answer",
     "judges": "Disagrees with another judge",
     "longer": "Chose the longer answer",
-    "invention": "Suspects an invention",
-    "overlooked": "Overlooked an invention that a person marked",
+    "invention": "Suspects a confabulation",
+    "overlooked": "Overlooked a confabulation that a person marked",
     "unreadable": "Could not be read",
     "split": "Reviewers disagree",
 }
@@ -108,7 +109,8 @@ def _judge(judge: JudgeAudit) -> Iterator[Part]:
             f"It passed {fails.count:,} of the {fails.of:,} that people failed ({percent(fails.rate)})."
         )
     if (found := judge.inventions_found).of:
-        yield Sentence(f"It noticed {found.count:,} of {count(found.of, 'invention')} that people marked.")
+        answers = count(found.of, "answer")
+        yield Sentence(f"It noticed {found.count:,} of {answers} that people marked as confabulated.")
     yield from _confusion(judge.agreement.preferences)
     if judge.agreement.preferences.of:
         yield Sentence("Of two models, A is the first by name.", "dim")
@@ -210,7 +212,7 @@ def _finding(judge: str, finding: AuditFinding, most: int, unnamed: Collection[s
             ),
             Cell(" and ".join(each.models)),
             Cell(each.criterion) if each.criterion else UNKNOWN,
-            Cell(each.said[:200]),
+            Cell("no confabulation" if each.said == OVERLOOKED else each.said[:200]),
             Cell(", ".join(each.others_said)) if each.others_said else UNKNOWN,
         ]
         for each in spread[:most]
@@ -226,7 +228,7 @@ def _words(label: Label) -> str:
         won = (label.ref, label.second)[lean < 0].model if lean else str(label.winner).replace("_", " ")
         return f"shown {label.ref.model} before {label.second.model}, chose {won}"
     if isinstance(label, Confabulation):
-        return f"an invention by {label.ref.model}: {label.quote}"
+        return f"a confabulation by {label.ref.model}: {label.quote}"
     assert isinstance(label, Mark)
     return f"{label.ref.model} {'meets' if label.met else 'misses'} '{label.criterion}'"
 
@@ -256,7 +258,8 @@ def receipts_sheet(evidence: Evidence, target: Target | None = None) -> Iterator
     for label in sorted(labels, key=lambda each: target is None or each.by != target.judge):
         who = f"{label.by} (model-labelled)" if label.judge else label.by
         said = f"{who}{f', repeat {label.ref.repeat}' * (label.ref.repeat > 1)}: {_words(label)}"
-        yield Excerpt(said, label.reason, tone="") if label.reason else Sentence(said)
+        why = label.why if isinstance(label, Confabulation) else label.reason
+        yield Excerpt(said, why, tone="") if why else Sentence(said)
     receipts = [
         (f"{each.judge} on {' before '.join(ref.model for ref in each.refs)}, repeat {each.ref.repeat}", each)
         for each in evidence.current_receipts()

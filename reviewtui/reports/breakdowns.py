@@ -210,7 +210,7 @@ def judges_section(card: Scorecard) -> Iterator[Part]:
             for model in judge.models
         ]
         yield without_empty_columns(
-            ["model", "rate", "would pass", "SPL", "pairs won", "suspected inventions"], rows
+            ["model", "rate", "would pass", "SPL", "pairs won", "confabulated answers"], rows
         )
         if any(model.by_steps for model in judge.models):
             yield from _slices("path length", {model.name: model.by_steps for model in judge.models})
@@ -222,7 +222,7 @@ def judges_section(card: Scorecard) -> Iterator[Part]:
 OUTCOMES: dict[str, tuple[str, Tone]] = {
     "pass": ("✓ pass", "good"),
     "fail": ("✗ fail", "bad"),
-    "fatal": ("✖ fatal", "bad"),
+    "fatal": ("✖ confabulated", "bad"),
     "pending": ("· pending", "dim"),
     "stale": ("~ stale", "warn"),
 }

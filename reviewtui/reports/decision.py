@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table, Target, Tone
+from reviewtui.reports.parts import Cell, Excerpt, Heading, Part, Sentence, Table, Target, Tone
 from reviewtui.reports.wording import SURE, joined, percent, price_beside, share_of_price
-from reviewtui.scoring.card import CaseChange, Decision, Lack, Overruled, Scorecard, Wait
+from reviewtui.scoring.card import CaseChange, Decision, Lack, Overruled, Quote, Scorecard, Wait
 from reviewtui.scoring.decision import NO_ANSWER, STALE
 from reviewtui.scoring.rule import ENOUGH, FEW, Advice, MeanPrice
 from reviewtui.text import count, one_line
@@ -190,6 +190,17 @@ def compare_command(models: Iterable[str], in_use: Iterable[str | None]) -> str:
     return f"reviewtui compare {shlex.quote(new)}" if new else ""
 
 
+def quoted(model: str, quotes: Iterable[Quote]) -> Iterator[Excerpt]:
+    """Each confabulation, with where to find it and why it is false."""
+    for quote in quotes:
+        replaced = " (the answer has since been replaced, or is stale)" if quote.replaced else ""
+        where = quote.case + f", repeat {quote.repeat}" * (quote.repeat > 1)
+        where += " (a retired case)" if quote.retired else replaced
+        caption = f"{model} confabulated in {where}, marked by {quote.reviewer}"
+        target = Target(quote.case, model, quote.repeat, quote.hash)
+        yield Excerpt(f"{caption}: {quote.note}" if quote.note else caption, quote.quote, target)
+
+
 # Check results that a person overruled.
 
 
@@ -259,6 +270,8 @@ def _details(found: Decision, unnamed: Collection[str]) -> Iterator[Part]:
         absent = (NO_ANSWER, STALE)
         missing = [each for each in found.missing if each.case not in unnamed or each.why.startswith(absent)]
         yield from _cases("Missing", "warn", missing, "")
+    for model, quotes in found.confabulations.items():
+        yield from quoted(model, (each for each in quotes if each.case not in unnamed))
     yield from overrule_notice(found.overrules)
     yield from _overrule_table([each for each in found.overrules if each.case not in unnamed])
     if counted:

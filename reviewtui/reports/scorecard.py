@@ -12,13 +12,12 @@ from reviewtui.reports.breakdowns import (
     variants_section,
     work_section,
 )
-from reviewtui.reports.decision import overrule_notice, overrules_section
+from reviewtui.reports.decision import overrule_notice, overrules_section, quoted
 from reviewtui.reports.headline import headline
 from reviewtui.reports.parts import (
     MOST_MODEL_COLUMNS,
     UNKNOWN,
     Cell,
-    Excerpt,
     Heading,
     Part,
     Sentence,
@@ -42,7 +41,7 @@ from reviewtui.scoring.card import (
 from reviewtui.scoring.pick import most_preferred, pairs_of
 from reviewtui.text import count, listing, one_line, to_json
 
-# How each model fails: what it made up, what it misses most, and what went wrong besides.
+# How each model fails: its confabulations, what it misses most, and what went wrong besides.
 
 _MOST_MISSES = 3
 _MOST_TAGS = 5
@@ -51,7 +50,7 @@ _LONGEST_NAME = 100
 
 
 def _failures(card: Scorecard) -> Iterator[Part]:
-    parts: list[Part] = [quote for model in card.models for quote in _quotes(model)]
+    parts: list[Part] = [quote for model in card.models for quote in quoted(model.name, model.confabulations)]
     rows = [
         [Cell("" if index else model.name, "strong"), *cells]
         for model in card.models
@@ -94,19 +93,10 @@ def _failing_tests(card: Scorecard) -> Iterator[Part]:
         yield Sentence("To waive a test for every model, press V on its case in the review.", "dim")
 
 
-def _quotes(model: ModelCard) -> Iterator[Excerpt]:
-    for quote in model.confabulations:
-        replaced = " (the answer has since been replaced, or is stale)" if quote.replaced else ""
-        replaced = " (a retired case)" if quote.retired else replaced
-        note = f": {quote.note}" if quote.note else ""
-        marked = f"a confabulation marked by {quote.reviewer}{note}"
-        caption = f"{model.name} made this up in {quote.case}{replaced}, {marked}"
-        yield Excerpt(caption, quote.quote, Target(quote.case, model.name, quote.repeat, quote.hash))
-
-
 def _faults(model: ModelCard) -> Iterator[list[Cell]]:
-    if inventions := len({(each.case, each.hash) for each in model.confabulations}):
-        yield [Cell("makes things up", "bad"), Cell(count(inventions, "answer"), "bad")]
+    if quotes := len({(each.case, each.hash, each.quote) for each in model.confabulations}):
+        how_often = f"{count(model.confabulated, 'answer')}, {count(quotes, 'quote')}"
+        yield [Cell("confabulates", "bad"), Cell(how_often, "bad")]
     for cause, words in CAUSES.items():
         if answers := model.causes.get(str(cause)):
             yield [Cell(words), Cell(f"{answers:,} of {model.answers:,}")]

@@ -11,6 +11,7 @@ from reviewtui.answers.turns import content_text
 from reviewtui.records import Answer, Receipt
 from reviewtui.scoring.audit_card import (
     ENOUGH_TO_NOTICE,
+    OVERLOOKED,
     Agreed,
     Agreement,
     Audit,
@@ -288,7 +289,7 @@ def _judge(
         AuditFinding("longer", examples(item for item, won in longer if won)),
         AuditFinding("invention", examples(own.suspects)),
         AuditFinding(
-            "overlooked", examples((item for item in inventions if not inventions[item]), "no invention")
+            "overlooked", examples((item for item in inventions if not inventions[item]), OVERLOOKED)
         ),
         AuditFinding("unreadable", examples(unreadable, "nothing that could be read")),
     ]
@@ -337,7 +338,7 @@ def _said(item: Item, ballots: Ballots) -> str:
     if item in ballots.marks:
         return _MARKS[ballots.marks[item]]
     if item in ballots.suspects:
-        return ballots.suspects[item]
+        return "\n".join(sorted(ballots.suspects[item]))
     leans = (lean for _, lean in sorted(ballots.orders[item].items()))
     return ", then ".join(dict.fromkeys(_winner(item, lean) for lean in leans))
 

@@ -123,6 +123,7 @@ class Audit(Struct):
 
 ENOUGH_LABELS = 30
 ENOUGH_TO_NOTICE = 10
+OVERLOOKED = "no invention"  # What the JSON says that a judge said of a confabulation that it missed.
 _ENOUGH_EXCEPTIONS = 5
 # Two limits for each fault. A judge past the first is not to be trusted; past the second, only with care.
 _FLIPS, _UNREADABLE, _FAILS_PASSED, _SELF_PREFERENCE = (1 / 3, 0.1), (0.5, 0.1), (0.3, 0.1), (0.25, 0.1)
@@ -151,7 +152,7 @@ def _complaints(judge: JudgeAudit) -> Iterator[tuple[float, tuple[float, float],
     if fails.of >= _ENOUGH_EXCEPTIONS:
         yield fails.rate, _FAILS_PASSED, f"it passed {fails.count:,} of the {fails.of:,} that people failed"
     if (found := judge.inventions_found).of >= _ENOUGH_EXCEPTIONS:
-        said = f"it noticed {found.count:,} of the {found.of:,} inventions that people marked"
+        said = f"it noticed {found.count:,} of the {found.of:,} answers that people marked as confabulated"
         yield 1 - found.rate, _OVERLOOKED, said
     if gap := judge.self_preference:
         # Beside another judge, the fault may be the other's.

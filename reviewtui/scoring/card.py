@@ -185,7 +185,7 @@ class ModelCard(Struct):
     by_criterion: list[MetCount]
     waiting: Waiting
     disqualified: bool
-    confabulations: list[Quote]
+    confabulations: list[Quote]  # One answer can have several. `confabulated` counts the answers.
     hedged: int
     truncated: int
     earlier_wording: int
@@ -218,6 +218,7 @@ class ModelCard(Struct):
     causes: dict[str, int] = {}  # Answers by why they failed, where that is not the tests or the value.
     served_by: list[str] = []  # The models that replied, as their endpoints named them.
     by_fault: list[MetCount] = []  # As `by_check`, without `causes`, and with each failure under one check.
+    confabulated: int = 0  # Answers, also those that are replaced or whose case is retired.
 
     @property
     def stopped_early(self) -> bool:
@@ -404,6 +405,7 @@ class Decision(Struct):
     # By model, on the `pair.passes.cases` that are scored for both.
     pass_rates: dict[str, float] = {}
     overrules: list[Overruled] = []  # On either model's answers.
+    confabulations: dict[str, list[Quote]] = {}  # By model.
     cases: int = 0  # Those that either model was asked.
     whole: bool = True  # Each case is passed or failed outright, so the rates are counts of cases.
     figures: dict[str, Figures] = {}

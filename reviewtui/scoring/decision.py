@@ -21,7 +21,7 @@ from reviewtui.scoring.pick import mark_out_of_reach, pick_among, pick_that_agre
 from reviewtui.scoring.results import Results, mix_ups, rounded_rate
 from reviewtui.scoring.rule import CLEAR, Contest, Side, cases_to_tell, decide, margin_of
 from reviewtui.store.evidence import NO_RESULT, Evidence
-from reviewtui.text import listing, one_line
+from reviewtui.text import count, listing, one_line
 
 # What one model does worse and better than another, case by case.
 
@@ -90,8 +90,10 @@ def _losses(evidence: Evidence, ours: list[Outcome], theirs: list[Outcome], verb
     case, reasons = evidence.case, []
     fatal = [each.answer.ref for each in ours if each.name == "fatal"]
     if fatal and not any(each.name == "fatal" for each in theirs):
-        quote = one_line(evidence.labels(Confabulation, fatal[0])[0].quote)
-        reasons.append(f'{verbs[0]} "{quote[:_QUOTE_SHOWN]}{"…" * (len(quote) > _QUOTE_SHOWN)}"')
+        marks = (mark for ref in fatal for mark in evidence.labels(Confabulation, ref))
+        quote, *others = sorted({one_line(mark.quote) for mark in marks})
+        more = f" and {count(len(others), 'more quote')}" * bool(others)
+        reasons.append(f'{verbs[0]} "{quote[:_QUOTE_SHOWN]}{"…" * (len(quote) > _QUOTE_SHOWN)}"{more}')
     checks = [
         check
         for index, check in enumerate(case.checks)
@@ -196,6 +198,7 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
         stopped_early=[card.name for card in cards if card.stopped_early],
         pass_rates=_shared_rates(results, new, old),
         overrules=[each for card in cards for each in card.overrules],
+        confabulations={card.name: card.confabulations for card in cards},
         cases=round(contest.best.cases),
         whole=contest.is_whole,
         figures=figures,

@@ -112,7 +112,8 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
     rates = results.units(results.pass_rates[model])
     score = mean_of(results.units(results.case_means(model, lambda outcome: outcome.score)), 9)
     statuses = Counter(status for outcome in outcomes for status in outcome.checks)
-    quotes, gaps, band = _quotes(results, model), _variant_gaps(results, model), thresholds.band(score)
+    quotes, confabulated = _quotes(results, model)
+    gaps, band = _variant_gaps(results, model), thresholds.band(score)
     if band == "ready" and (quotes or any(gap.warning for gap in gaps)):
         band = "needs_person" if quotes else "borderline"
     waiting = Waiting(
@@ -176,6 +177,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         waiting=waiting,
         disqualified=bool(quotes),
         confabulations=quotes,
+        confabulated=confabulated,
         hedged=sum(outcome.hedged for _, outcome in named),
         truncated=sum(outcome.answer.truncated for _, outcome in named),
         earlier_wording=sum(evidence.is_reworded(answer) for evidence, answer in stale),
@@ -215,15 +217,18 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
     )
 
 
-def _quotes(results: Results, model: str) -> list[Quote]:
+def _quotes(results: Results, model: str) -> tuple[list[Quote], int]:
+    """The model's confabulations, and how many answers they are in."""
     quotes: dict[tuple[str, ...], Quote] = {}
+    answers = set()
     for evidence in results.with_retired:
         case_id, retired = evidence.case.id, evidence.case.retired
         for mark in sorted(evidence.labels(Confabulation), key=lambda mark: (mark.ref, mark.by, mark.quote)):
             ref, replaced = mark.ref, not evidence.is_current(mark.ref)
             if ref.model == model and (retired or replaced or results.shown(case_id, ref.repeat)):
-                note = evidence.note_on(mark)
+                note = mark.why or evidence.note_on(mark)
                 quote = Quote(case_id, mark.quote, note, mark.by, ref.repeat, ref.hash, replaced, retired)
                 # Repeats with the very same text share one quote.
                 quotes.setdefault((case_id, mark.ref.hash, mark.by, mark.quote), quote)
-    return list(quotes.values())
+                answers.add((case_id, ref))
+    return list(quotes.values()), len(answers)

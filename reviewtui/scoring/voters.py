@@ -29,7 +29,7 @@ class Ballots:
 
     marks: dict[Item, bool] = field(default_factory=dict)
     orders: dict[Item, dict[Ref, int]] = field(default_factory=dict)  # Leans, by the answer shown first.
-    suspects: dict[Item, str] = field(default_factory=dict)
+    suspects: dict[Item, list[str]] = field(default_factory=dict)  # By answer, its quotes.
     # A person's verdict on a whole answer, to hold against a tool that gives only that.
     overall: dict[Item, bool] = field(default_factory=dict)
     # By case and answer, the first of the equal texts among which this person's labels were copied.
@@ -52,7 +52,7 @@ class Ballots:
         return [item for item, by_order in self.orders.items() if len(set(by_order.values())) > 1]
 
     def noticed(self, others: Iterable["Ballots"]) -> dict[Item, bool]:
-        """For each answer that it marked and others call invented, whether it suspects that too."""
+        """For each answer that it marked and others call confabulated, whether it suspects that too."""
         marked = {item._replace(criterion="") for item in self.marks if item.criterion != OVERALL}
         once = {
             each.without_copies(item): item for each in others for item in each.suspects if item in marked
@@ -106,16 +106,17 @@ def _add_marks(ballots: dict[Voter, Ballots], evidence: Evidence, ref: Ref) -> N
             ballots[Voter(name, False)].overall[whole] = all(marks)
     for flag in (*evidence.labels(Confabulation, ref), *evidence.labels(Confabulation, ref, judge=True)):
         own = ballots[Voter(flag.by, flag.judge)]
-        own.suspects[whole._replace(criterion="")] = flag.quote
+        own.suspects.setdefault(whole._replace(criterion=""), []).append(flag.quote)
         if not flag.judge:
             own.overall[whole] = False
 
 
-def is_doubted(evidence: Evidence, refs: list[Ref]) -> bool:
-    """Whether a judge flipped on these answers, suspects one, or disagrees with anyone about them."""
+def doubted(evidence: Evidence, repeat: int) -> set[frozenset[Ref]]:
+    """The answers and pairs that a judge flipped on, suspects, or disagrees with anyone about."""
+    found: set[frozenset[Ref]] = set()
     if not evidence.has_judgements:
-        return False
-    ballots = ballots_of([evidence], lambda case_id, repeat: repeat == refs[0].repeat)
+        return found
+    ballots = ballots_of([evidence], lambda case_id, each: each == repeat)
     verdicts = {voter: {**own.overall, **own.marks, **own.leans} for voter, own in ballots.items()}
     for judge in (voter for voter in ballots if voter.is_judge):
         its, own = ballots[judge], verdicts[judge]
@@ -123,6 +124,5 @@ def is_doubted(evidence: Evidence, refs: list[Ref]) -> bool:
             item for theirs in verdicts.values() for item in own if theirs.get(item, own[item]) != own[item]
         )
         doubts = (*its.flips, *its.suspects, *its.noticed(ballots.values()), *disputed)
-        if any(set(item.refs) <= set(refs) for item in doubts):
-            return True
-    return False
+        found.update(frozenset(item.refs) for item in doubts)
+    return found

@@ -38,7 +38,8 @@ async def test_a_retired_case_leaves_the_work_without_a_warning(tmp_path):
     assert [model["disqualified"] for model in card["models"]] == [True, False]
     assert "in c2 (a retired case)" in run(tmp_path, "scorecard").stdout
     compared = run(tmp_path, "compare", "m1", "--against", "m2", "--gate", expect=3).stdout
-    assert "Stay with m2  m1 confabulated" in compared and "c2" not in compared
+    assert "Stay with m2  m1 confabulated" in compared and compared.count("c2") == 1
+    assert "in c2 (a retired case)" in compared
     run(tmp_path, "export", "cards")
     assert "text 1" in (tmp_path / "cards/evidence/c2/m1.md").read_text()
     assert "a retired case" in run(tmp_path, "export", "-", "--format", "html").stdout

@@ -40,7 +40,7 @@ def test_confabulation_is_fatal_in_its_category_until_withdrawn(reviewed):
         ("c1", "one", "invented", "r2")
     ]
     assert not cards["shell"].models[0].disqualified and cards["shell"].pick.model == "m1"
-    session.marking.withdraw_confabulation()
+    session.marking.withdraw_confabulation("one")
     assert cards_of(reviewed)["sql"].pick.model == "m1"
 
 

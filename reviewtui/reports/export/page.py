@@ -96,10 +96,10 @@ def _panel(model: str, chips: Content, findings: Content, body: Content, html_id
 
 def _answer_panel(evidence: Evidence, answer: Answer, row: AnswerRow | None, html_id: str) -> Html:
     """One answer with all that was said of it. With no `row`, it has since been replaced."""
-    invented = evidence.same_text(Confabulation, answer.ref)
-    findings = [_inventions(invented), _checks(evidence, answer), _opinions(evidence, answer)]
+    marks = evidence.same_text(Confabulation, answer.ref)
+    findings = [_confabulations(marks), _checks(evidence, answer), _opinions(evidence, answer)]
     findings.append(_suspects(evidence, answer))
-    body = _turns(evidence, answer, [mark.quote for mark in invented])
+    body = _turns(evidence, answer, [mark.quote for mark in marks])
     return _panel(answer.ref.model, _chips(answer, row), findings, body, html_id)
 
 
@@ -115,10 +115,11 @@ def _chips(answer: Answer, row: AnswerRow | None) -> Iterator[Html]:
     yield tag("span.facts", " · ".join(facts))
 
 
-def _inventions(marks: list[Confabulation]) -> Iterator[Html]:
-    for mark in marks:
-        caption = f"Confabulation, marked by {mark.by}" + (f": {mark.note}" if mark.note else "")
-        yield tag("figure.excerpt.bad", tag("figcaption", caption), verbatim(mark.quote))
+def _confabulations(marks: list[Confabulation]) -> Iterator[Html]:
+    # A mark and its copies on equal texts are one.
+    for quote, by, why in sorted({(mark.quote, mark.by, mark.why) for mark in marks}):
+        caption = f"Confabulation, marked by {by}" + (f": {why}" if why else "")
+        yield tag("figure.excerpt.bad", tag("figcaption", caption), verbatim(quote))
 
 
 def _checks(evidence: Evidence, answer: Answer) -> Iterator[Html]:
@@ -149,7 +150,10 @@ def _opinions(evidence: Evidence, answer: Answer) -> Iterator[Html]:
         yield tag("p.note", tag("span.dim", f"{note.by}: "), note.text)
     judged = list(_marks(evidence, evidence.labels(Mark, answer.ref, judge=True), only_current=False))
     for mark in evidence.labels(Confabulation, answer.ref, judge=True):
-        judged += [tag("p.warn", f"{mark.by} suspects a confabulation:"), verbatim(mark.quote)]
+        judged += [
+            tag("p.warn", f"{mark.by} suspects a confabulation: {mark.why}".rstrip()),
+            verbatim(mark.quote),
+        ]
     if judged:
         yield collapsible("Judges' marks (model-labelled, not counted)", judged)
 

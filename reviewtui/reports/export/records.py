@@ -24,7 +24,7 @@ from reviewtui.records import (
 from reviewtui.scoring.faults import faults_of
 from reviewtui.scoring.outcomes import outcome_of
 from reviewtui.store.evidence import Evidence
-from reviewtui.text import JsonObject, visible
+from reviewtui.text import JsonObject, one_line, visible
 
 
 def export_records(
@@ -153,7 +153,7 @@ _FACTS = ("finish_reason", "cost", "latency_ms", "input_tokens", "output_tokens"
 _HEADER = (
     *("case", "category", "model", "repeat", "outcome", "score", "checks_passed", "checks_failed"),
     *("checks_not_run", "criteria_met", "criteria_missed", "criteria_pending", "hedged", "confabulations"),
-    *("notes", *_FACTS, "prompt", "answer", "overrules", "checks_unsure", "why_failed"),
+    *("notes", *_FACTS, "prompt", "answer", "overrules", "checks_unsure", "why_failed", "why_confabulated"),
 )
 _FORMULA = re.compile(r"['\s]*[-=+@]|[\t\r]")
 
@@ -185,7 +185,7 @@ def _cells(evidence: Evidence, answer: Answer, pass_at: float) -> Iterator[objec
     yield from map(outcome.checks.count, ("passed", "failed", "not_run"))
     met, missed = map(outcome.criteria.count, ("met", "missed"))
     yield from (met, missed, len(outcome.criteria) - met - missed, int(outcome.hedged))
-    yield "\n".join(mark.quote for mark in evidence.labels(Confabulation, ref))
+    yield "\n".join(dict.fromkeys(mark.quote for mark in evidence.labels(Confabulation, ref)))
     yield "\n".join(note.text for note in evidence.labels(Note, ref))
     yield from (getattr(answer, name) for name in _FACTS)
     yield from (case.prompt, answer.text)
@@ -193,3 +193,10 @@ def _cells(evidence: Evidence, answer: Answer, pass_at: float) -> Iterator[objec
     yield "\n".join(f"{name}: {each.words}; {reason}" for name, each in rulings for reason in each.reasons)
     yield outcome.checks.count("unsure")
     yield "\n".join(fault.sentence for fault in faults_of(evidence, ref))
+    yield why_confabulated(evidence.labels(Confabulation, ref))
+
+
+def why_confabulated(marks: Iterable[Confabulation]) -> str:
+    """A line for each quote, with why it is false."""
+    lines = (f"“{one_line(each.quote)}”{each.why and f': {one_line(each.why)}'}" for each in marks)
+    return "\n".join(sorted(set(lines)))

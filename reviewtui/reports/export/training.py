@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from reviewtui.answers.turns import content_text, portable_message
 from reviewtui.cases.settings import Thresholds
 from reviewtui.records import Answer, Confabulation, Message, Ref
+from reviewtui.reports.export.records import why_confabulated
 from reviewtui.scoring.outcomes import has_unseen_suspect, outcome_of
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import JsonObject, to_json
@@ -113,7 +114,7 @@ def _usable(evidence: Evidence, answer: Answer) -> bool:
 
 
 def _is_fatal(evidence: Evidence, answer: Answer) -> bool:
-    """Whether this text, under any repeat or model, is marked as an invention."""
+    """Whether this text, under any repeat or model, is marked as confabulated."""
     return any(mark.ref.hash == answer.ref.hash for mark in evidence.labels(Confabulation))
 
 
@@ -144,7 +145,11 @@ def _pairs(evidence: Evidence) -> Iterator[JsonObject]:
             continue
         about = {"case": evidence.case.id, "category": evidence.case.category}
         models = {"chosen_model": chosen.ref.model, "rejected_model": rejected.ref.model}
-        yield {"prompt": prompt, "chosen": better, "rejected": worse, **_tools(evidence), **about, **models}
+        # Text in every row, since a dataset's loader takes a column's type from the first rows.
+        why = {"rejected_confabulations": why_confabulated(evidence.same_text(Confabulation, rejected.ref))}
+        yield (
+            {"prompt": prompt, "chosen": better, "rejected": worse} | _tools(evidence) | about | models | why
+        )
 
 
 def _chats(

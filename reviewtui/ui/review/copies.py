@@ -149,6 +149,8 @@ def verdict_of(label: Label) -> object:
         return label.met
     if isinstance(label, Overrule):
         return label.passed, label.reason
+    if isinstance(label, Confabulation):
+        return label.stands and (True, label.note)
     return label.text if isinstance(label, Note) else label.stands
 
 

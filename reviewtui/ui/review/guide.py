@@ -42,6 +42,7 @@ class CaseStanding(Struct, array_like=True, gc=False):
     bounds: list[CaseBounds | None] = []  # For each match, as is the next.
     not_looked_at: list[list[int]] = []
     prices: dict[str, list[MeanPrice]] = {}
+    disputed: int = 0  # Answers on which reviewers are split, and that are not among the unread.
 
 
 def standing_of(
@@ -88,6 +89,8 @@ def standing_of(
                     for mark in alone.own(Mark, 0)[-1:]
                     if mark.beside
                 ]
+            else:
+                found.disputed += outcome.is_disputed and not outcome.scored
         found.prospects[model] = prospect_of(outcomes)._replace(unread=len(unread))
     return found
 
@@ -122,6 +125,7 @@ class Guide:
         )
         self._race = PassTotals(self._models, map(self._family, self._families))
         self._fatal = Counter(model for each in self._standings for model in each.disqualifies)
+        self.disputed = sum(each.disputed for each in self._standings)
         # For a model or a pair, the places of the cases that lack its marks or its preference.
         self._open: dict[Models, set[int]] = {}
         for model in models:
@@ -137,6 +141,7 @@ class Guide:
         place, family = self._places[case_id], self._unit_of[case_id]
         self._race.add(self._family(family), -1)
         self._fatal.subtract(self._standings[place].disqualifies)
+        self.disputed += standing.disputed - self._standings[place].disputed
         self._standings[place] = standing
         self._race.add(self._family(family))
         self._fatal.update(standing.disqualifies)

@@ -82,7 +82,8 @@ class GuidedQueue(Queue):
             self._place(begun, self._open(begun))
         elif self._choose() is None:
             raise NothingToReview(
-                "Nothing that is unread can change a pick or a decision.", "Next: 'reviewtui scorecard'."
+                "Nothing that is unread can change a pick or a decision.",
+                self._on_disputes() or "Next: 'reviewtui scorecard'.",
             )
 
     def _with_copies(self, case: Case) -> Evidence:
@@ -108,20 +109,31 @@ class GuidedQueue(Queue):
         """The most answers that this review can still show."""
         return sum(guide.unread() for guide in self._chosen)
 
-    def is_complete(self) -> bool:
+    def is_read(self) -> bool:
         return _next_screen(self._chosen) is None
 
-    def progress(self, position: int) -> tuple[str, int, int]:
+    @property
+    def disputed_count(self) -> int:
+        """It counts answers, as `unread` does, and those of earlier sittings too."""
+        return sum(guide.disputed for guide in self._chosen)
+
+    def _left(self) -> tuple[str, int]:
         if unread := self.unread:
-            words = f"at most {unread:,} to read"
-        elif ties := sum(guide.tie_breaks() for guide in self._chosen):
-            words, unread = f"{ties:,} to break a tie", ties
-        elif screens := sum(guide.to_decide() for guide in self._chosen):
-            words, unread = f"at most {screens:,} to decide", screens
-        else:
-            words = "nothing left"
-        total = max(self._unread_at_first, unread, 1)
-        return words, total - unread, total
+            return f"at most {unread:,} to read", unread
+        if ties := sum(guide.tie_breaks() for guide in self._chosen):
+            return f"{ties:,} to break a tie", ties
+        if screens := sum(guide.to_decide() for guide in self._chosen):
+            return f"at most {screens:,} to decide", screens
+        return "nothing to read" if self.disputed_count else "nothing left", 0
+
+    def _how_far(self) -> str:
+        return f"Guided review: {self._left()[0]}."
+
+    def progress(self, position: int) -> tuple[str, int, int]:
+        words, left = self._left()
+        left += self.disputed_count
+        total = max(self._unread_at_first, left, 1)
+        return self._with_disputes(words), total - left, total
 
     def onward(self, position: int, pairing: Pairing) -> int | None:
         """Stays while an answer here is due: models compare fairly only if none skips a case."""
@@ -151,7 +163,7 @@ class GuidedQueue(Queue):
         if len(self.items) == self.selection.limit:
             return None
         self.items.append(self._item_for(pairing))
-        self.finished_count += self.items[-1].finished
+        self._states[self.items[-1].state] += 1
         return len(self.items) - 1
 
     def _kind_of(self, item: QueueItem | Screen) -> type[Pairing]:

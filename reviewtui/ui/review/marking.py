@@ -68,18 +68,24 @@ class Marking:
         cursor.move_row(None not in by_side.values() and pairing.is_filled(cursor.row))
         cursor.focus_on_doubt()
 
-    def confabulate(self, quote: str) -> None:
-        cursor, pairing = self._cursor, self._cursor.pairing
-        earlier = [mark.cleared() for mark in pairing.own(Confabulation, cursor.side) if mark.quote != quote]
-        self.apply([*earlier, self._label(Confabulation, cursor.side, quote=quote)])
+    def confabulate(self, quote: str, why: str = "") -> None:
+        """Adds a quote to the focused answer's others, or gives a marked one a new reason."""
+        cursor, pairing, why = self._cursor, self._cursor.pairing, why.strip()
+        held = next((mark for mark in pairing.own(Confabulation, cursor.side) if mark.quote == quote), None)
+        if held and held not in pairing.shown(Confabulation, cursor.side):
+            why = why or held.note  # The reviewer cannot have meant to clear what the screen hides.
+        elif held and held.note == why:
+            return
+        self.apply([self._label(Confabulation, cursor.side, quote=quote, note=why)])
         if pairing.rows and pairing.is_filled(cursor.row) and not pairing.finished:
             cursor.row = pairing.first_open_row()
 
-    def withdraw_confabulation(self) -> None:
-        """Withdraws the mark on every answer with this text, since it was copied to all."""
+    def withdraw_confabulation(self, quote: str) -> None:
+        """Withdraws this quote on every answer with this text, since it was copied to all."""
         pairing = self._cursor.pairing
         marks = pairing.evidence.same_text(Confabulation, pairing.refs[self._cursor.side])
-        self._recorder.take_step([mark.cleared() for mark in marks if mark.by == pairing.reviewer])
+        own = (mark for mark in marks if (mark.by, mark.quote) == (pairing.reviewer, quote))
+        self._recorder.take_step([mark.cleared() for mark in own])
 
     def toggle_hedge(self) -> None:
         side = self._cursor.side

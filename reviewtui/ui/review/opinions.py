@@ -10,8 +10,6 @@ from reviewtui.store.workspace import Workspace
 from reviewtui.text import one_line
 from reviewtui.ui.review.pairing import SIDES, Pairing
 
-_LONGEST_QUOTE = 100
-
 
 class Opinion(NamedTuple):
     row: int
@@ -42,10 +40,13 @@ def _opinions(pairing: Pairing, *, judge: bool) -> list[Opinion]:
     for by, given in choices.items():
         said[last, by].append(_preferred(given, pairing))
     found = [Opinion(row, by, ", ".join(words)) for (row, by), words in sorted(said.items())]
-    verb = "suspects" if judge else "marked an invention in"
+    verb = "suspects" if judge else "marked a confabulation in"
     for side, ref in enumerate(pairing.refs):
         for flag in pairing.evidence.labels(Confabulation, ref, judge=judge):
-            found.append(Opinion(last, flag.by, f"{verb} {SIDES[side]}: “{_quote(flag, pairing)}”"))
+            quote, why = (
+                excerpt(text, pairing, masked=not pairing.revealed) for text in (flag.quote, flag.why)
+            )
+            found.append(Opinion(last, flag.by, f"{verb} {SIDES[side]}: “{quote}”{why and f' ({why})'}"))
     if not judge:
         return [each for each in found if each.by != pairing.reviewer]
     # A judge may be one of the contestants, so its name waits for the reveal.
@@ -66,10 +67,12 @@ def _preferred(choices: list[Preference], pairing: Pairing) -> str:
     return (f"prefers {words[0]}" if leans[0] else neither) + " in both orders" * (len(choices) > 1)
 
 
-def _quote(flag: Confabulation, pairing: Pairing) -> str:
+def excerpt(text: str, pairing: Pairing, longest: int = 100, *, masked: bool = True) -> str:
+    """The start of a text, on one line. It is masked before it is cut, since half a name would show."""
     mask = mask_for(pairing.case, pairing.evidence.models)
-    quote = one_line(flag.quote if pairing.revealed else mask(flag.quote))
-    return quote[:_LONGEST_QUOTE] + "…" * (len(quote) > _LONGEST_QUOTE)
+    # It may be a line of code, whose comments the screen masks as signatures.
+    line = one_line(mask(text, is_signed=True) if masked else text)
+    return line[:longest] + "…" * (len(line) > longest)
 
 
 def _name(judge: str, judges: list[str], pairing: Pairing) -> str:

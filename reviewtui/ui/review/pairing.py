@@ -1,12 +1,13 @@
 """One reviewer's view of the answers that meet on screen."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Check
 from reviewtui.records import Answer, Confabulation, Hedge, Label, Mark, Note, Preference, Ref, Reveal
+from reviewtui.scoring.outcomes import votes_on
 from reviewtui.store.evidence import Evidence, Ruling
 from reviewtui.text import digest
 from reviewtui.ui.review import copies
@@ -14,6 +15,11 @@ from reviewtui.ui.review.seen import UNASKED, knows_author
 
 SIDES = "AB"
 L = TypeVar("L", bound=Label)
+State = Literal["open", "disputed", "finished"]
+
+
+def state_of(finished: bool, disputed: bool) -> State:
+    return "open" if not finished else "disputed" if disputed else "finished"
 
 
 def meetings(evidence: Evidence, models: Sequence[str]) -> list[list[int]]:
@@ -84,8 +90,24 @@ class Pairing:
 
     @property
     def finished(self) -> bool:
+        """Whether this reviewer has no row left to fill. `state` says whether that settles it."""
         is_marked = all(map(self.is_marked, self.sides)) and not self.is_unsure
         return (not self.is_pair or self.preference is not None) and is_marked
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether reviewers are evenly split on a criterion or a check of either answer."""
+        evidence = self.evidence
+        return any(
+            any(votes and 2 * sum(votes) == len(votes) for votes in votes_on(evidence, ref).values())
+            or any(evidence.ruling(ref, check).is_disputed for check in self.case.checks)
+            for ref in self.refs
+            if not evidence.labels(Confabulation, ref)
+        )
+
+    @property
+    def state(self) -> State:
+        return state_of(self.finished, self.is_disputed)
 
     @property
     def doubts(self) -> list[Check]:

@@ -1,6 +1,7 @@
 """The pairings of a review in their order, and how that order carries over when the store changes."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from reviewtui.cases.model import Case
 from reviewtui.errors import StoreError, UserError
 from reviewtui.records import Label
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.review.pairing import DoubtsOnly, Pairing, PreferenceOnly, meeting_in
+from reviewtui.ui.review.pairing import DoubtsOnly, Pairing, PreferenceOnly, State, meeting_in
 from reviewtui.ui.review.selection import (
     NothingToReview,
     QueueItem,
@@ -33,7 +34,7 @@ class QueueUpdate:
     kept: dict[int, QueueItem] = field(default_factory=dict)  # By earlier position, in that order.
     added: list[QueueItem] = field(default_factory=list)
     left_out: list[QueueItem] = field(default_factory=list)
-    beyond_limit: int = 0
+    beyond_limit: Counter[State] = field(default_factory=Counter)
 
 
 def current_ids(cases: Mapping[str, Case]) -> dict[str, str]:
@@ -49,7 +50,7 @@ class Queue(ABC):
     def __init__(self, workspace: Workspace, models: Sequence[str], selection: Selection) -> None:
         self.workspace, self.models, self.selection = workspace, list(models), selection
         self.items: list[QueueItem] = []
-        self.finished_count = 0
+        self._states = Counter[State]()
         self._roster = workspace.store.roster
 
     def __len__(self) -> int:
@@ -90,19 +91,42 @@ class Queue(ABC):
             item.preference_only = isinstance(pairing, PreferenceOnly)
         return item
 
-    def _count_finished(self) -> None:
-        self.finished_count = sum(item.finished for item in self.items)
+    def _count_states(self) -> None:
+        self._states = Counter(item.state for item in self.items)
+
+    @property
+    def finished_count(self) -> int:
+        return self._states["finished"]
+
+    def is_complete(self) -> bool:
+        return self.is_read() and not self.disputed_count
+
+    def summary(self) -> str:
+        """How far the review has come, to be said on leaving."""
+        return f"{self._how_far()} {self._on_disputes()}".strip()
+
+    def _on_disputes(self) -> str:
+        if not (number := self.disputed_count):
+            return ""
+        return (
+            f"{number:,} {'is' if number == 1 else 'are'} disputed, until one reviewer changes a mark or a "
+            "third adds one. 'reviewtui review --disputed' shows everyone's marks."
+        )
+
+    def _with_disputes(self, words: str) -> str:
+        return f"{words}, {number:,} disputed" if (number := self.disputed_count) else words
 
     def update(self, position: int, pairing: Pairing) -> None:
         """Takes note of the pairing that is on screen, as it now stands."""
         item = self._item_for(pairing)
-        self.finished_count += item.finished - self.items[position].finished
+        self._states[self.items[position].state] -= 1
+        self._states[item.state] += 1
         self.items[position] = item
 
     def recount(self, case_id: str) -> None:
         """Reads a case's pairings again, after marks were stored that reach beyond the one on screen."""
         self._read_again(self.items, case_id)
-        self._count_finished()
+        self._count_states()
 
     def _read_again(self, items: list[QueueItem], case_id: str) -> None:
         items[:] = [
@@ -119,7 +143,7 @@ class Queue(ABC):
     def adopt(self, update: QueueUpdate) -> None:
         self.models, self._roster = update.models, self.workspace.store.roster
         self.items = [*update.kept.values(), *update.added]
-        self._count_finished()
+        self._count_states()
 
     def first_position(self) -> int:
         return 0
@@ -133,7 +157,16 @@ class Queue(ABC):
         """Where the reviewer goes on to, or None at the end."""
 
     @abstractmethod
-    def is_complete(self) -> bool: ...
+    def is_read(self) -> bool:
+        """Whether this reviewer has nothing left to fill in, though a dispute may stand."""
+
+    @property
+    @abstractmethod
+    def disputed_count(self) -> int:
+        """How many are not finished only because reviewers are split."""
+
+    @abstractmethod
+    def _how_far(self) -> str: ...
 
     @abstractmethod
     def progress(self, position: int) -> tuple[str, int, int]:
@@ -163,17 +196,18 @@ class FixedQueue(Queue):
         super().__init__(workspace, models, selection)
         self._kind = DoubtsOnly if selection.unsure else PreferenceOnly if selection.prefer else Pairing
         self._left_out: list[QueueItem] = []
-        self._beyond_limit = 0
+        self._beyond_limit = Counter[State]()
         # A queue chosen by results is full of finished cases; there, moving on is what counts.
         self._visited: set[int] = set()
         settled = self._fill(first_case)
         if selection.limit:
             self._shorten(selection.limit)
-        self._count_finished()
+        self._count_states()
         if settled:
-            left = len(self.items) - self.finished_count + self._beyond_limit
+            left = self._states["open"] + self._beyond_limit["open"]
             rest = f"{left:,} left to read." if left else "Nothing is left to read."
             self.news = f"Copied your marks to {settled:,} with texts that you have scored. {rest}"
+            self.news = f"{self.news} {self._on_disputes()}".strip()
 
     def _fill(self, first_case: str) -> int:
         """Returns how many pairings were finished by copies from equal texts."""
@@ -191,11 +225,11 @@ class FixedQueue(Queue):
         return settled
 
     def _shorten(self, limit: int) -> None:
-        ordered = sorted(self.items, key=lambda item: item.finished)
-        size = min(limit, sum(not item.finished for item in ordered) or len(ordered))
+        ordered = sorted(self.items, key=lambda item: (item.finished, item.state == "finished"))
+        size = min(limit, sum(item.state == ordered[0].state for item in ordered))
         self.items = ordered[:size]
         self._left_out += ordered[size:]
-        self._beyond_limit = sum(not item.finished for item in ordered[size:])
+        self._beyond_limit = Counter(item.state for item in ordered[size:])
 
     def _all_items(self, workspace: Workspace, models: Sequence[str]) -> list[QueueItem]:
         if not self.selection.unsure:
@@ -232,11 +266,22 @@ class FixedQueue(Queue):
     def onward(self, position: int, pairing: Pairing) -> int | None:
         return self.next_unfinished(position)
 
-    def is_complete(self) -> bool:
-        return self.finished_count == len(self.items) and not self._beyond_limit
+    def is_read(self) -> bool:
+        return not (self._states["open"] or self._beyond_limit["open"])
+
+    @property
+    def disputed_count(self) -> int:
+        return self._states["disputed"] + self._beyond_limit["disputed"]
+
+    def _how_far(self) -> str:
+        return f"{self.finished_count:,} of {len(self.items):,} finished and saved."
 
     def progress(self, position: int) -> tuple[str, int, int]:
-        return f"{position + 1:,}/{len(self.items):,}", self.finished_count, len(self.items)
+        return (
+            self._with_disputes(f"{position + 1:,}/{len(self.items):,}"),
+            self.finished_count,
+            len(self.items),
+        )
 
     def finished_repeats(self) -> Repeats | None:
         items = [*self.items, *self._left_out]
@@ -267,7 +312,7 @@ class FixedQueue(Queue):
                 in_category = not wanted or wanted == category_key(workspace.cases[item.case].category)
                 is_taken = in_category and selection.takes(item)
                 (update.added if is_taken and not selection.limit else update.left_out).append(item)
-                update.beyond_limit += bool(is_taken and selection.limit and not item.finished)
+                update.beyond_limit[item.state] += bool(is_taken and selection.limit)
         return update
 
     def _successors(self, items: Sequence[QueueItem], cases: Mapping[str, Case]) -> dict[int, QueueItem]:

@@ -30,7 +30,6 @@ class Recorder:
         self._done: list[UndoStep] = []
         self._undone: list[UndoStep] = []
         self.guard: Callable[[], None] = lambda: None  # Raises while no key may be stored.
-        self.kept_later_marks = False  # Whether the last undo or redo left another window's marks alone.
 
     def store(self, labels: list[Label]) -> None:
         """Stores labels of the pairing on screen. Undo does not take them back."""
@@ -68,18 +67,18 @@ class Recorder:
         steps = self._undone if forward else self._done
         return steps[-1] if steps else None
 
-    def replay(self, *, forward: bool) -> None:
-        """Redoes or undoes `next_step`, whose pairing must be on screen."""
+    def replay(self, *, forward: bool) -> list[Label]:
+        """Redoes or undoes `next_step`, whose pairing must be on screen. Returns what it stored."""
         source, target = (self._undone, self._done) if forward else (self._done, self._undone)
-        step, self.kept_later_marks = source[-1], False
+        step, unchanged = source[-1], []
         if step.rewrite:
             step.rewrite(forward)
         else:
             labels, expected = (step.done, step.undone) if forward else (step.undone, step.done)
             unchanged = _unless_changed(labels, expected, self._stored_labels())
             self.store(unchanged)
-            self.kept_later_marks = len(unchanged) < len(labels)
         target.append(source.pop())
+        return unchanged
 
     def _stored_labels(self) -> Evidence:
         """This case's labels as they are on disk, where another window may have added to them."""

@@ -8,14 +8,12 @@ from msgspec import Struct
 
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
-from reviewtui.records import Confabulation, Mark, Preference, Ref
-from reviewtui.scoring.outcomes import votes_on
+from reviewtui.records import Confabulation, Mark, Preference
 from reviewtui.scoring.tags import tags_in
-from reviewtui.scoring.voters import is_doubted
-from reviewtui.store.evidence import Evidence
+from reviewtui.scoring.voters import doubted
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import listing
-from reviewtui.ui.review.pairing import Pairing, PreferenceOnly, meetings
+from reviewtui.ui.review.pairing import Pairing, PreferenceOnly, State, meetings, state_of
 
 
 class QueueItem(Struct, array_like=True, gc=False):
@@ -36,6 +34,22 @@ class QueueItem(Struct, array_like=True, gc=False):
     preference_only: bool = False
     tags: tuple[str, ...] = ()  # Of the notes that the screen shows.
     unsure: bool = False
+
+    @property
+    def state(self) -> State:
+        return state_of(self.finished, self.disputed)
+
+
+class Meeting(Struct, array_like=True, gc=False):
+    """As much of a `QueueItem` as a selection chooses by, for two of a case's models, given by number."""
+
+    first: int
+    second: int
+    finished: bool
+    unsure: bool
+    scored_by_others: bool
+    disputed: bool
+    doubted: bool
 
 
 class Selection(NamedTuple):
@@ -66,7 +80,10 @@ class Selection(NamedTuple):
         return not (self.by_results or self.guided or self.case)
 
     def takes(self, item: QueueItem) -> bool:
-        if self.case not in (None, item.case) or (self.unsure and not item.unsure):
+        return self.case in (None, item.case) and self.takes_in_any_case(item)
+
+    def takes_in_any_case(self, item: QueueItem | Meeting) -> bool:
+        if self.unsure and not item.unsure:
             return False
         if self.unscored and item.scored_by_others and not (item.finished or item.unsure):
             return False
@@ -88,19 +105,12 @@ def item_for(pairing: Pairing) -> QueueItem:
         finished=finished,
         fatal=any(map(pairing.is_fatal, pairing.sides)),
         differ=_differ(pairing),
-        scored_by_others=_scored_by_others(pairing),
-        disputed=any(_is_disputed(pairing.evidence, ref) for ref in pairing.refs),
+        scored_by_others=is_scored_by_others(pairing),
+        disputed=pairing.is_disputed,
         has_uncopied=any(pairing.uncopied()),
-        doubted=is_doubted(pairing.evidence, pairing.refs),
+        doubted=any(each <= set(pairing.refs) for each in doubted(pairing.evidence, pairing.repeats[0])),
         tags=tuple(sorted({tag for side in pairing.sides for tag in tags_in(pairing.note(side))})),
         unsure=pairing.is_unsure,
-    )
-
-
-def _is_disputed(evidence: Evidence, ref: Ref) -> bool:
-    return not evidence.labels(Confabulation, ref) and (
-        any(votes and 2 * sum(votes) == len(votes) for votes in votes_on(evidence, ref).values())
-        or any(evidence.ruling(ref, check).is_disputed for check in evidence.case.checks)
     )
 
 
@@ -118,12 +128,12 @@ def _differ(pairing: Pairing) -> bool:
     return preferred or standing(0) != standing(1)
 
 
-def _scored_by_others(pairing: Pairing) -> bool:
+def is_scored_by_others(pairing: Pairing) -> bool:
     """Whether colleagues have left nothing pending in it."""
     evidence, wanted = pairing.evidence, {criterion.text for criterion in pairing.case.criteria}
     if not wanted or isinstance(pairing, PreferenceOnly):
         given = evidence.labels(Preference, pairing.refs[0])
-        if isinstance(pairing, PreferenceOnly):
+        if pairing.is_pair:
             given = [each for each in given if pairing.refs[1] in (each.ref, each.second)]
         return any(each.by != pairing.reviewer for each in given)
     return all(

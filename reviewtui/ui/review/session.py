@@ -6,6 +6,7 @@ from contextlib import suppress
 from reviewtui.errors import StoreError, UserError
 from reviewtui.records import ALONE
 from reviewtui.store.workspace import Workspace
+from reviewtui.text import one_line
 from reviewtui.ui.review.blindness import Blindness
 from reviewtui.ui.review.cursor import Cursor
 from reviewtui.ui.review.marking import Marking
@@ -14,6 +15,7 @@ from reviewtui.ui.review.queue import FixedQueue, Queue, QueueUpdate
 from reviewtui.ui.review.recorder import Recorder
 from reviewtui.ui.review.seen import remember_seen
 from reviewtui.ui.review.selection import NothingToReview, Selection
+from reviewtui.ui.review.steps import in_words
 
 
 def _queue_for(workspace: Workspace, models: Sequence[str], selection: Selection, first_case: str) -> Queue:
@@ -70,27 +72,33 @@ class Session:
         self.refresh()
         self.cursor.go_to_row(row)
 
-    def undo(self) -> bool:
+    def undo(self) -> str | None:
+        """Says what it undid. That is "" for a rewrite, which speaks for itself, and None for nothing."""
         return self._replay(forward=False)
 
-    def redo(self) -> bool:
+    def redo(self) -> str | None:
         return self._replay(forward=True)
 
-    def _replay(self, *, forward: bool) -> bool:
+    def _replay(self, *, forward: bool) -> str | None:
         if not (step := self.recorder.next_step(forward=forward)):
-            return False
+            return None
         self.recorder.guard()
+        left = self.pairing.case.id
         if step.position != self.cursor.position:
             self.go_to(step.position)
-        self.recorder.replay(forward=forward)
+        stored = self.recorder.replay(forward=forward)
         if step.rewrite:
             self.refresh()
         self.cursor.go_to_row(step.row)
-        if not step.rewrite:
-            self.cursor.focus_on_doubt()
-            if forward and self.cursor.row == step.row < self.pairing.rows:
-                self.cursor.leave_filled_row()
-        return True
+        if step.rewrite:
+            return ""
+        self.cursor.focus_on_doubt()
+        if forward and self.cursor.row == step.row < self.pairing.rows:
+            self.cursor.leave_filled_row()
+        verb, case = "redone" if forward else "undone", self.pairing.case.id
+        head = (verb if stored else f"not {verb}").capitalize() + f" in '{one_line(case)}'" * (case != left)
+        kept = " A later mark from elsewhere was kept." * (len(stored) < len(step.done))
+        return f"{head}: {in_words(step.done, self.pairing)}.{kept}"
 
     def reload(self) -> None:
         """Reads this pairing again, after the store was changed from outside this session."""

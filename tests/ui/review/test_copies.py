@@ -75,7 +75,7 @@ def test_a_confabulation_follows_its_text_and_so_does_its_withdrawal(root):
     add_answers(root, {"c1": {"m1": "mended"}})
     session = focus(sit(root, ("m2", "m3")), "m3")
     assert outcomes(root)[2] == "fatal"
-    session.marking.withdraw_confabulation()
+    session.marking.withdraw_confabulation("same")
     sit(root, ("m2", "m3"))
     assert not labels(root, Confabulation, "m1") and not labels(root, Confabulation, "m3")
 
@@ -170,8 +170,8 @@ def test_equal_texts_never_drift_apart(root, seed):
             session.cursor.side, session.cursor.row = chance.randrange(2), 0
             keys = [session.undo, session.redo, session.marking.clear_row, session.marking.toggle_hedge]
             keys += [
-                session.marking.withdraw_confabulation,
-                lambda session=session: session.marking.confabulate("e"),
+                lambda session=session: session.marking.withdraw_confabulation(chance.choice("ef")),
+                lambda session=session: session.marking.confabulate(chance.choice("ef"), chance.choice("xy")),
             ]
             keys += [lambda session=session: session.marking.score_focused(chance.random() < 0.5)] * 3
             chance.choice(keys)()
@@ -181,5 +181,7 @@ def test_equal_texts_never_drift_apart(root, seed):
     for model in models:
         own = [each for each in labels(root, Label, model) if isinstance(each, Mark | Hedge | Confabulation)]
         [evidence] = Workspace(root).all_evidence()
-        verdicts = {(type(each), getattr(each, "met", None)) for each in own}
+        verdicts = {
+            (type(each), *(getattr(each, name, None) for name in ("met", "quote", "note"))) for each in own
+        }
         assert by_text.setdefault(evidence.answers[model, 1].text, verdicts) == verdicts

@@ -35,7 +35,7 @@ def test_a_withdrawal_reaches_the_copies(root):
     sit(root, ("m1",))
     session = sit(root)
     session.go_to(0)
-    focus(session, "m1").marking.withdraw_confabulation()
+    focus(session, "m1").marking.withdraw_confabulation("same")
     sit(root, ("m1",))
     assert not cards(root)["general"]["models"][0]["disqualified"]
 

@@ -23,7 +23,7 @@ def make(root, cases=1):
 
 def standing(root):
     return {
-        label.slot: [getattr(label, name, None) for name in ("met", "winner", "text")]
+        label.slot: [getattr(label, name, None) for name in ("met", "winner", "text", "note")]
         for evidence in Workspace(root).all_evidence()
         for label in evidence.labels(Label)
     }
@@ -94,9 +94,10 @@ def test_undo_and_redo_retrace_any_sitting(tmp_path, seed):
     actions = [
         lambda: session.marking.score_row(rng.random() < 0.5, rng.random() < 0.5),
         lambda: session.marking.score_focused(rng.random() < 0.5),
-        lambda: session.marking.confabulate(rng.choice("ab")),
+        lambda: session.marking.confabulate(rng.choice("ab"), rng.choice(["", "x", "y"])),
+        lambda: session.marking.withdraw_confabulation(rng.choice("ab")),
         lambda: session.marking.write_note(rng.choice(["", "x", "y"])),
-        *(session.marking.clear_row, session.marking.toggle_hedge, session.marking.withdraw_confabulation),
+        *(session.marking.clear_row, session.marking.toggle_hedge),
     ]
     states = [{}]
     for _ in range(30):
