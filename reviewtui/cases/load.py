@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reviewtui.cases.images import ImageFinder
 from reviewtui.cases.model import Case
-from reviewtui.cases.parse import parse_case
+from reviewtui.cases.parse import clean_name, parse_case
 from reviewtui.cases.yaml_tree import Fields, parse
 from reviewtui.errors import InputError, Problem, did_you_mean
 from reviewtui.files.cache import Index, settled_stamp
@@ -32,7 +32,7 @@ class Catalogue(Struct):
 
 
 def category_key(name: str) -> str:
-    return name.strip().casefold()
+    return clean_name(name).casefold()
 
 
 def read_case(source: str, where: str, default_id: str, default_category: str) -> CaseFile:

@@ -84,7 +84,7 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     category: str
     prompt: str
-    system: str | None = None
+    system: str | None = None  # "" refuses the category's.
     follow_ups: tuple[str, ...] = ()
     reference: str | None = None
     was: tuple[str, ...] = ()

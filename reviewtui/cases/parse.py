@@ -104,9 +104,10 @@ def _fault(check: Check, options: set[str]) -> str | None:
     return None
 
 
-def _parse_criteria(fields: Fields, parent: Node | None) -> tuple[Criterion, ...]:
+def parse_criteria(fields: Fields, parent: Node | None) -> tuple[Criterion, ...]:
     criteria: dict[str, Criterion] = {}
     for node in fields.one_or_many(parent):
+        fields.warn_if_cut_by_comment(node)
         if _is_sentence(node, CRITERION_KEYS):
             criterion = Criterion(fields.sentence(node, "a criterion").strip())
         else:
@@ -176,7 +177,6 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
     for sentence in (
         *map(top.get, ("prompt", "system", "reference")),
         *fields.one_or_many(top.get("follow_ups")),
-        *fields.one_or_many(checks.get("by_eye")),
     ):
         fields.warn_if_cut_by_comment(sentence)
     variant_of, variant = _variant(fields, top)
@@ -184,13 +184,13 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         id=_name(fields, top.get("id"), root, "the id", default_id),
         category=_name(fields, top.get("category"), root, "the category", default_category),
         prompt=prompt,
-        system=fields.optional_text(top.get("system"), "'system'") or None,
+        system=fields.optional_text(top.get("system"), "'system'"),
         follow_ups=fields.texts(top.get("follow_ups"), "a follow-up"),
         reference=fields.optional_text(top.get("reference"), "'reference'") or None,
         was=tuple(map(clean_name, fields.texts(top.get("was"), "'was'"))),
         checks=tuple(_parse_check(fields, node) for node in fields.one_or_many(checks.get("mechanical"))),
         check_files=_files(fields, checks.get("files")),
-        by_eye=_parse_criteria(fields, checks.get("by_eye")),
+        by_eye=parse_criteria(fields, checks.get("by_eye")),
         path=fields.where,
         level=clean_name(fields.stripped(top, "level")) or None,
         variant_of=variant_of,

@@ -11,6 +11,7 @@ import msgspec
 import yaml
 
 from reviewtui.cases.model import Case, Check, Criterion
+from reviewtui.cases.shared import Shared
 from reviewtui.files.atomic import replacing
 from reviewtui.files.bounds import require_inside
 from reviewtui.files.names import portable_name
@@ -93,6 +94,12 @@ def case_data(case: Case) -> dict[str, Any]:
     if given := {name: value for name, value in checks.items() if value}:
         data["checks"] = given
     return data
+
+
+def shared_data(shared: Shared) -> dict[str, Any]:
+    """The keys that it has under its category in reviewtui.yaml."""
+    data = {"by_eye": list(map(_criterion_data, shared.by_eye)), "system": shared.system}
+    return {name: value for name, value in data.items() if value}
 
 
 def create_case_file(root: Path, case: Case, heading: str = "", folder: Path | None = None) -> Path:

@@ -1,6 +1,7 @@
 from itertools import islice
 
 import click
+from msgspec.structs import replace
 
 from reviewtui.capture.compose import PATIENCE, Composer
 from reviewtui.capture.tool_chains import Wiring
@@ -55,7 +56,8 @@ def compose(
         raise UserError(
             "The tools cannot run.", (refusal or "").replace("reviewtui check", "reviewtui compose")
         )
-    composer, made = Composer(source, category or source.category, allowed.shell, seed), list[Case]()
+    source = workspace.settings.effective(replace(source, category=category or source.category))
+    composer, made = Composer(source, source.category, allowed.shell, seed), list[Case]()
     earlier = set(workspace.cases)
     try:
         for case, answer in tracked("Composing", islice(composer.cases(), wanted), wanted):

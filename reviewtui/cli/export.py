@@ -107,7 +107,7 @@ def _export(workspace: Workspace, form: str, path: Path, trainer: str | None, re
     fit = (trainer, left_out) if chosen.is_training else ()
     # Retired cases too: their answers and marks are still data.
     evidence = (workspace.evidence(case, WITH_RECEIPTS) for case in workspace.cases.values())
-    lines = chosen.lines(evidence, workspace.settings.thresholds, *fit)
+    lines = chosen.lines(evidence, workspace.settings, *fit)
     if form != "jsonl" and (pictured := [case.id for case in workspace.cases.values() if case.images]):
         fate = "Left out, since a row holds no image" if chosen.row_needs else "Written without their images"
         say(f"{fate}: {listing(pictured)}.")

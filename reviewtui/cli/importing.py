@@ -143,7 +143,7 @@ def importing(
         flags=tuple(flag for flag, is_on in switches.items() if is_on),
         ask=_ask if can_ask() else None,
     )
-    batch = read_paths(paths, workspace.cases, options, workspace.root)
+    batch = read_paths(paths, workspace.cases, options, workspace.root, workspace.settings)
     for reading, files in batch.readings.items():
         say(f"Read {listing(files, 3)} as {reading}")
     if not batch.cases and invocation.root() is None:
@@ -201,7 +201,7 @@ def _summary(report: ImportReport) -> str:
         lines.append(f"Unedited copies of what 'reviewtui run' stored: {counts['copies']:,}.")
     if counts["stale"]:
         lines.append(f"Unchanged and still stale: {counts['stale']:,}. 'reviewtui status' says why.")
-    if counts["thresholds"]:
-        lines.append(f"{FILE_NAME} gets the records' pass marks.")
+    if counts["categories"]:
+        lines.append(f"{FILE_NAME} gets the settings of the records' categories.")
     lines += [f"{model} was forgotten, and is back with its marks." for model in report.restored]
     return "\n".join(lines)

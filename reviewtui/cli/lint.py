@@ -35,7 +35,11 @@ _NO_SUITE = (
 def _unknown_categories(workspace: Workspace) -> list[Problem]:
     known = {category_key(case.category) for case in workspace.cases.values()}
     return [
-        Problem(FILE_NAME, f"no case has the category '{name}'.{did_you_mean(name, known)}", warning=True)
+        Problem(
+            workspace.settings.place(name),
+            f"no case has the category '{name}'.{did_you_mean(name, known)}",
+            warning=True,
+        )
         for name in workspace.settings.categories
         if name not in known
     ]
@@ -54,8 +58,14 @@ def _unknown_current(workspace: Workspace) -> list[Problem]:
 
 
 def _secrets(workspace: Workspace) -> Iterator[Problem]:
+    settings = workspace.settings
+    for name, shared in settings.shared.items():
+        if secret_values(shared.system or ""):
+            yield Problem(
+                settings.place(name, "system"), "this system prompt seems to hold a secret.", warning=True
+            )
     for case in workspace.cases.values():
-        asked = case.all_prompts
+        asked = settings.as_written(case).all_prompts
         for field, text in (("prompt", asked), ("reference", case.reference or "")):
             if secret_values(text):
                 yield Problem(case.path, f"its {field} seems to hold a secret.", warning=True)

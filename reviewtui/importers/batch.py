@@ -15,7 +15,8 @@ from reviewtui.cases.images import ImageFinder
 from reviewtui.cases.load import MAX_CASE_BYTES, read_case
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import clean_name, name_fault
-from reviewtui.cases.settings import Thresholds
+from reviewtui.cases.settings import Settings, Thresholds
+from reviewtui.cases.shared import Shared
 from reviewtui.cases.write import case_data, to_yaml
 from reviewtui.errors import InputError, Problem
 from reviewtui.files.names import slug
@@ -71,9 +72,11 @@ class Batch:
     options: ImportOptions
     root: Path  # The workspace, where a case's images must be.
     paths: Sequence[Path]  # What the user named. A batch's results look for their requests among these.
+    settings: Settings
     cases: dict[str, tuple[str, Case]] = field(default_factory=dict)  # New ones, with where each was found.
     records: list[ImportedRecord] = field(default_factory=list)
     thresholds: dict[str, Thresholds] = field(default_factory=dict)
+    shared: dict[str, Shared] = field(default_factory=dict)  # The records' own, by category key.
     problems: list[Problem] = field(default_factory=list)
     read_already: set[str] = field(
         default_factory=set
@@ -116,7 +119,10 @@ class Batch:
 
     @cached_property
     def _by_prompt(self) -> dict[str | None, str]:
-        return {case.prompt_hash: case.id for case in self.existing.values()}
+        # A source that has no place for a system prompt still means the case that takes its category's.
+        cases = self.existing.values()
+        written = map(self.settings.as_written, cases) if self.settings.shared else ()
+        return {case.prompt_hash: case.id for case in (*written, *cases)}
 
     def known(self, case_id: str) -> Case | None:
         return self._by_id.get(case_id)
@@ -162,7 +168,15 @@ class Batch:
                 raise InputError(where, f"'was: {taken}' names an id that another case has.")
             if self._closes_a_circle(case):
                 raise InputError(where, "'variant_of' leads in a circle. Name a case that is no variant.")
-            self.cases[case.id], self._by_prompt[case.prompt_hash] = (where, case), case.id
+            given, case = case, self.settings.effective(case)
+            if given.system != case.system:
+                self.warn_once(
+                    where,
+                    f"new cases in '{case.category}' take its system prompt from reviewtui.yaml. "
+                    "An answer counts as given to that, unless it names another wording.",
+                )
+            self.cases[case.id] = (where, case)
+            self._by_prompt |= dict.fromkeys((given.prompt_hash, case.prompt_hash), case.id)
             self._by_id |= dict.fromkeys(case.ids, case)
             return case
         has_other_images = case.images and [a.hash for a in case.images] != [b.hash for b in known.images]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from reviewtui.cases.model import Case
+from reviewtui.cases.settings import Settings
 from reviewtui.errors import InputError
 from reviewtui.files.bounds import require_inside
 from reviewtui.files.json_rows import MAX_FILE_BYTES, json_rows, looks_like_json
@@ -37,9 +38,13 @@ _INDEXES = ("logs.json", "listing.json", "eval-set.json")
 
 
 def read_paths(
-    paths: Iterable[Path], cases: Mapping[str, Case], options: ImportOptions, root: Path = Path()
+    paths: Iterable[Path],
+    cases: Mapping[str, Case],
+    options: ImportOptions,
+    root: Path = Path(),
+    settings: Settings | None = None,
 ) -> Batch:
-    batch = Batch(cases, options, root, list(paths))
+    batch = Batch(cases, options, root, list(paths), settings or Settings())
     require_inside(root, *batch.paths)
     for path in batch.paths:
         if options.case or path == folders.STANDARD_INPUT:

@@ -9,10 +9,12 @@ import msgspec
 from msgspec.structs import replace
 
 from reviewtui.answers.reasoning import split_reasoning
+from reviewtui.cases.load import category_key
 from reviewtui.cases.model import Case
-from reviewtui.cases.settings import FILE_NAME
+from reviewtui.cases.settings import FILE_NAME, load_settings
 from reviewtui.cases.setups import as_imported, is_outdated
-from reviewtui.cases.write import create_case_file, to_yaml
+from reviewtui.cases.shared import Shared
+from reviewtui.cases.write import create_case_file, shared_data, to_yaml
 from reviewtui.errors import Problem, did_you_mean
 from reviewtui.files.atomic import write_whole
 from reviewtui.importers.batch import Batch, ImportedRecord
@@ -112,7 +114,6 @@ class Intake:
         for first, *others in self._unattached.values():
             more = f" {count(len(others), 'more label')} about this model had no answer either."
             self.report.problems.append(Problem(first.where, first.message + more * bool(others)))
-        self._take_thresholds()
         return self.report
 
     def _is_own_copy(self, found: ImportedRecord) -> bool:
@@ -132,6 +133,7 @@ class Intake:
         """The cases of these ids. The new ones are made, unless another import has just done so."""
         workspace, new = self.workspace, self.batch.cases
         with workspace.adding_cases() if new and not self.dry_run else nullcontext():
+            self._take_categories()
             known, found = {name: case for case in workspace.cases.values() for name in case.ids}, {}
             for case_id in ids:
                 if case_id not in known:
@@ -145,10 +147,12 @@ class Intake:
 
     def _create_case(self, case: Case) -> Case:
         self.report.counts["cases"] += 1
+        settings = self.workspace.settings
+        case = settings.effective(case)
         if not self.dry_run:
             # Noted before the case exists, so that no crash leaves a command that looks like the user's own.
             self.workspace.store.append(case.ids, [ImportedCommand(command=each) for each in case.commands])
-            create_case_file(self.workspace.root, case)
+            create_case_file(self.workspace.root, settings.as_written(case))
             self.workspace.cases[case.id] = case
         return case
 
@@ -275,17 +279,32 @@ class Intake:
             )
         return label
 
-    def _take_thresholds(self) -> None:
-        """Writes the records' pass marks to reviewtui.yaml, but only if there is no such file yet."""
-        given, path = self.batch.thresholds, self.workspace.root / FILE_NAME
-        own = self.workspace.settings.thresholds
-        wanted = {name: msgspec.to_builtins(each) for name, each in given.items() if each != own(name)}
-        if wanted and path.exists():
-            message = (
-                f"it is left as it is, but the records were scored with:\n{to_yaml({'categories': wanted})}"
-            )
-            self.report.problems.append(Problem(FILE_NAME, message.rstrip(), warning=True))
-        elif wanted:
-            self.report.counts["thresholds"] += 1
+    def _take_categories(self) -> None:
+        """Writes the records' categories to reviewtui.yaml, but only if there is no such file yet."""
+        workspace, batch = self.workspace, self.batch
+        path, own = workspace.root / FILE_NAME, workspace.settings.thresholds
+        wanted = {
+            name: msgspec.to_builtins(each) for name, each in batch.thresholds.items() if each != own(name)
+        }
+        if path.exists():
+            if wanted:
+                message = "it is left as it is, but the records were scored with:\n"
+                message += to_yaml({"categories": wanted})
+                self.report.problems.append(Problem(FILE_NAME, message.rstrip(), warning=True))
+            return
+        # The new cases have these texts already. They move to the settings only if that changes no case.
+        shared = dict(batch.shared)
+        for case in (
+            (*workspace.cases.values(), *(case for _, case in batch.cases.values())) if shared else ()
+        ):
+            if (key := category_key(case.category)) in shared and shared[key].given_to(case) != case:
+                del shared[key]
+        names = {category_key(name): name for name in (*batch.thresholds, *wanted)}
+        entries = {
+            name: wanted.get(name, {}) | shared_data(shared.get(key, Shared())) for key, name in names.items()
+        }
+        if entries := {name: entry for name, entry in entries.items() if entry}:
+            self.report.counts["categories"] += 1
             if not self.dry_run:
-                write_whole(path, to_yaml({"categories": wanted}))
+                write_whole(path, to_yaml({"categories": entries}))
+                workspace.settings = load_settings(workspace.root)

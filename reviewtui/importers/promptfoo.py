@@ -199,7 +199,8 @@ def _case_id(asked: Case, has_other_wordings: bool, batch: Batch) -> str:
     if not asked.id:
         return batch.id_for_prompt(asked)
     marked = f"{asked.id}-{str(asked.prompt_hash)[:6]}"
-    if (plain := batch.known(asked.id)) and plain.prompt_hash == asked.prompt_hash:
+    plain = batch.known(asked.id)
+    if plain and asked.prompt_hash in (plain.prompt_hash, batch.settings.as_written(plain).prompt_hash):
         return asked.id
     return marked if has_other_wordings or batch.known(marked) else asked.id
 

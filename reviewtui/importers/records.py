@@ -7,10 +7,13 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from reviewtui.answers.turns import content_text
+from reviewtui.cases.load import category_key
 from reviewtui.cases.model import Case
 from reviewtui.cases.parse import clean_name, name_fault
-from reviewtui.cases.settings import Thresholds
+from reviewtui.cases.settings import Thresholds, read_settings
 from reviewtui.cases.setups import OUTDATED
+from reviewtui.cases.shared import Shared
+from reviewtui.cases.write import to_yaml
 from reviewtui.checks.verdict import Verdict
 from reviewtui.errors import InputError, did_you_mean
 from reviewtui.files.json_rows import JsonRow
@@ -116,8 +119,8 @@ def recognises(rows: list[JsonRow]) -> bool:
 def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
     named = {str(row.data[key]) for row in rows for key in ("model", "first", "second") if row.has(key)}
     batch.require_one_model(str(path), named - {"None"})
-    # Cases first, so that the order of the lines does not matter.
-    for row in sorted(rows, key=lambda row: _type_of(row) != "case"):
+    # Categories and cases first, so that the order of the lines does not matter.
+    for row in sorted(rows, key=lambda row: {"category": 0, "case": 1}.get(_type_of(row), 2)):
         with batch.reporting():
             kind = _type_of(row)
             if kind not in TYPES:
@@ -138,7 +141,7 @@ def _warn_of_unknown_keys(row: JsonRow, kind: str, batch: Batch) -> None:
     """Warns of a record's unknown keys. A case's are checked as its file's are."""
     if shape := _SHAPES.get(kind):
         known = {*_ALWAYS_ALLOWED, *_Subject.__struct_fields__, *shape.__struct_fields__}
-        known |= {"definition"} if kind == "overrule" else set()
+        known |= {"overrule": {"definition"}, "category": {*Shared.__struct_fields__}}.get(kind, set())
         for key in sorted(row.data.keys() - known):
             batch.warn_once(
                 row.where, f"the {kind}'s key '{key[:40]}' is not read.{did_you_mean(key, known)}"
@@ -154,7 +157,8 @@ def _case(row: JsonRow, path: Path, batch: Batch) -> None:
         ids = data[link]
         data[link] = list(map(batch.case_id, ids)) if isinstance(ids, list) else batch.case_id(ids)
     batch.refused.add(data["id"])
-    batch.add_case(row.where, batch.valid_case(row.where, data))
+    shared = batch.shared.get(category_key(data["category"]), Shared())
+    batch.add_case(row.where, shared.given_to(batch.valid_case(row.where, data)))
     batch.refused.discard(data["id"])
 
 
@@ -163,7 +167,12 @@ def _category(row: JsonRow, batch: Batch) -> None:
     name = clean_name(given) if isinstance(given := row.data.get("name"), str) else ""
     if name_fault(name) or limits.fault:
         raise InputError(row.where, limits.fault or f"the category's 'name' {name_fault(name)}.")
+    texts = {key: row.data.get(key) for key in Shared.__struct_fields__}
+    found = read_settings(to_yaml({"categories": {name: texts}}))
+    if faults := [each.message for each in found.problems if not each.warning]:
+        raise InputError(row.where, " ".join(faults))
     batch.thresholds[name] = limits
+    batch.shared |= found.shared
 
 
 def _about_a_case(row: JsonRow, kind: str, batch: Batch) -> None:

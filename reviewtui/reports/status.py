@@ -31,12 +31,15 @@ def lost_sentences(lost: Iterable[LostMarks]) -> Iterator[tuple[str, str, str]]:
         alike[each.old, each.new].append(each)
     for (old, new), group in alike.items():
         marks = count(sum(each.marks for each in group), "mark")
-        yield (
-            listing(sorted(each.path for each in group), 10),
-            f"{marks} stopped counting, since '{one_line(old)}' was reworded or removed. "
-            "If they still hold, write the criterion as:",
-            _criterion_with_was(new, old),
-        )
+        files = listing(sorted({each.path for each in group}), 10)
+        if new.text == old:
+            why = f"the category's criteria took the place of '{old}'"
+            remedy = "To keep them, add this under the case's or the category's 'by_eye':"
+        else:
+            why = f"'{one_line(old)}' was reworded or removed"
+            remedy = "If they still hold, write the criterion as:"
+        line = f"- {old}" if new.text == old else _criterion_with_was(new, old)
+        yield files, f"{marks} stopped counting, since {why}. {remedy}", line
 
 
 _REASONS = {

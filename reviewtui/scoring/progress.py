@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reviewtui.cases.model import Case, Criterion
-from reviewtui.cases.settings import Thresholds
+from reviewtui.cases.model import DEFAULT_CRITERION, Case, Criterion
+from reviewtui.cases.settings import Settings
 from reviewtui.records import Answer, Confabulation, Mark
 from reviewtui.scoring.outcomes import outcome_of
 from reviewtui.scoring.scorecards import reviewers_of
@@ -22,11 +22,11 @@ _DROPPED = "dropped with the wordings "
 
 
 class LostMarks(NamedTuple):
-    """Marks that stopped counting because their criterion was reworded in the case file."""
+    """Marks that stopped counting: their criterion was reworded in a file, or gave way to the category's."""
 
     path: str
     old: str
-    new: Criterion  # The likeliest of the criteria that those answers now lack.
+    new: Criterion  # The likeliest of those that the answers now lack, or the default criterion itself.
     marks: int
 
 
@@ -35,24 +35,32 @@ def dropping(mark: Mark, wordings: tuple[str, ...]) -> Mark:
     return replace(mark, reason=_DROPPED + json.dumps(wordings))
 
 
-def _lost_marks(evidence: Evidence) -> tuple[LostMarks, ...]:
+def _lost_marks(evidence: Evidence, settings: Settings) -> tuple[LostMarks, ...]:
     """People's marks on a wording that is gone, for as long as their answer lacks a mark in its place."""
-    case, found = evidence.case, Counter[tuple[str, str]]()
+    case, found = evidence.case, Counter[tuple[str, str, Criterion]]()
     current = {criterion.text: criterion for criterion in case.criteria}
     if not (gone := [mark for mark in evidence.labels(Mark) if mark.criterion not in current]):
         return ()
     reasons = [each.reason for each in evidence.latest(Mark) if each.reason.startswith(_DROPPED)]
+    shared, own = settings.shared_in(case.category), settings.as_written(case)
     for mark in gone:
         if not evidence.is_current(mark.ref) or evidence.labels(Confabulation, mark.ref):
             continue
         if any(json.dumps(mark.criterion) in reason for reason in reasons):
             continue
         marked = {each.criterion for each in evidence.labels(Mark, mark.ref)}
-        if lacking := [text for text in current if text not in marked]:
-            found[mark.criterion, get_close_matches(mark.criterion, lacking, n=1, cutoff=0)[0]] += 1
-    return tuple(
-        LostMarks(case.path, old, current[new], marks) for (old, new), marks in sorted(found.items())
-    )
+        lacking = [text for text in current if text not in marked]
+        if mark.criterion == DEFAULT_CRITERION and not (own.by_eye or own.checks):
+            # The category's criteria took its place. An answer that was found wrong must not pass unnoticed.
+            answer = evidence.history[mark.ref]
+            passes = outcome_of(evidence, answer, settings.thresholds(case.category).pass_at).passed
+            if lacking or (passes and not mark.met):
+                found[case.path, mark.criterion, Criterion(DEFAULT_CRITERION)] += 1
+        elif lacking:
+            new = get_close_matches(mark.criterion, lacking, n=1, cutoff=0)[0]
+            path = settings.place(case.category, "by_eye") if shared.asks(new) else case.path
+            found[path, mark.criterion, current[new]] += 1
+    return tuple(LostMarks(*key, found[key]) for key in sorted(found, key=lambda key: (key[1], key[2].text)))
 
 
 @dataclass
@@ -91,14 +99,15 @@ def workspace_progress(workspace: Workspace) -> Progress:
     settings = workspace.settings
 
     def summarise(case: Case) -> CaseProgress:
-        return _case_progress(workspace.evidence(case), settings.thresholds)
+        return _case_progress(workspace.evidence(case), settings)
 
-    return _added_up(workspace.survey("progress", CaseProgress, summarise, settings.categories).values())
+    given = (settings.categories, settings.lines)
+    return _added_up(workspace.survey("progress", CaseProgress, summarise, given).values())
 
 
-def _case_progress(evidence: Evidence, thresholds: Callable[[str], Thresholds]) -> CaseProgress:
+def _case_progress(evidence: Evidence, settings: Settings) -> CaseProgress:
     case, answers = evidence.case, sorted(evidence.answers.items())
-    pass_at = thresholds(case.category).pass_at
+    pass_at = settings.thresholds(case.category).pass_at
     return CaseProgress(
         category=case.category,
         models=(
@@ -113,7 +122,7 @@ def _case_progress(evidence: Evidence, thresholds: Callable[[str], Thresholds]) 
         causes=tuple(failure.cause for failure in evidence.failures.values()),
         without_preference=len({model for (model, _), _ in answers}) > 1 and not evidence.preferences(),
         conflicts=tuple((case.id, *slot) for slot, _ in answers if len(evidence.unreplaced_texts(slot)) > 1),
-        lost=_lost_marks(evidence),
+        lost=_lost_marks(evidence, settings),
         reworded=((case.path, (*case.prompt_was, *earlier)),)
         if (earlier := evidence.earlier_wordings)
         else (),
@@ -139,7 +148,7 @@ def _added_up(cases: Iterable[CaseProgress]) -> Progress:
         progress.causes.update(each.causes * times)
         progress.without_preference += each.without_preference * times
         progress.conflicts += each.conflicts
-        progress.lost += each.lost
+        progress.lost += each.lost * times
         progress.reworded.update(each.reworded)
         for model, names in each.models:
             progress.models.setdefault(model, Counter()).update(dict.fromkeys(names, times))

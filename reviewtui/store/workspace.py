@@ -51,8 +51,8 @@ class Workspace:
         self.store = Store(self.root / "store")
         self._cases_version = self.store.cases_version()
         self._catalogue = load_cases(self.root)
-        self.cases = self._catalogue.cases
         self.settings = load_settings(self.root)
+        self.cases = {name: self.settings.effective(case) for name, case in self._catalogue.cases.items()}
         self.problems: list[Problem] = [*self._catalogue.problems, *self.settings.problems]
         self.problems += self._copies_in_store()
         self._stamped: tuple[int, dict[str, int]] | None = None
@@ -87,7 +87,7 @@ class Workspace:
         """A block in which no other reviewtui makes a case file, and `cases` has those that one made."""
         with self.store.cases_locked():
             if self.store.cases_version() != self._cases_version:
-                self.cases |= load_cases(self.root).cases
+                self.cases |= Workspace(self.root).cases
             self._cases_version = self.store.renew_cases_version()
             yield
 
@@ -98,8 +98,10 @@ class Workspace:
         with self.adding_cases():
             if any(case.id in each.ids for each in self.cases.values()):
                 return None
-            path = create_case_file(self.root, case, heading, folder)
-            self.cases[case.id] = replace(case, path=path.relative_to(self.root).as_posix())
+            path = create_case_file(self.root, self.settings.as_written(case), heading, folder)
+            self.cases[case.id] = self.settings.effective(
+                replace(case, path=path.relative_to(self.root).as_posix())
+            )
             return path
 
     def amend(self, amendments: "Sequence[Amendment]") -> None:
@@ -214,10 +216,12 @@ class Workspace:
         namings = sorted(map(repr, self.store.roster.namings.values()))
         shared = stamp_of((namings, self.setups, self.settings.suspects))
         places, stamps = lru_cache(stamp_of), {}
+        given = lru_cache(lambda category: stamp_of(self.settings.shared_in(category)))
         for case in self.cases.values():
             # The category and `variant_of` can change with the folder or another case, so the file's stamp
             # is not enough.
             stamp = shared ^ self._catalogue.stamps.get(case.id, 0) ^ places((case.category, case.variant_of))
+            stamp ^= given(case.category)
             for case_id in case.ids:
                 stamp ^= stored.get(portable_name(case_id), 0)
             stamps[case.id] = stamp

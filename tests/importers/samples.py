@@ -37,7 +37,7 @@ def said(report):
 
 def records(root, kind=None):
     workspace = Workspace(root)
-    rows = export_records(workspace.all_evidence(areas=WITH_RECEIPTS), workspace.settings.thresholds)
+    rows = export_records(workspace.all_evidence(areas=WITH_RECEIPTS), workspace.settings)
     return [json.loads(to_json(row)) for row in rows if kind in (None, row["type"])]
 
 

@@ -58,7 +58,7 @@ def test_wrong_types_and_nulls(tmp_path, name):
         write(root / "in" / "question.jsonl", lines(samples.QUESTIONS))
         take_file(root, name, text.replace(str(OVERFLOW), "1e999"), model="m1" if "tau" in name else None)
         workspace = Workspace(root)
-        assert list(csv_lines(workspace.all_evidence(), workspace.settings.thresholds))
+        assert list(csv_lines(workspace.all_evidence(), workspace.settings))
         json.dumps(records(root), allow_nan=False)
         cards_of(root)
 

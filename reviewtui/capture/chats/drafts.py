@@ -74,7 +74,8 @@ class Drafts:
         self._workspace, self._category = workspace, category
         self._by_eye = tuple(map(Criterion, criteria or (DEFAULT_CRITERION,)))
         cases = workspace.cases.values()
-        self._by_text = {_key_of(case): case for case in cases}
+        written = workspace.settings.as_written
+        self._by_text = {_key_of(each): case for case in cases for each in (written(case), case)}
         # An id ends in its prompt's key, so an edited draft is still known.
         self._by_id = {each[-_ID_END:]: case for case in cases for each in case.ids}
 
@@ -98,16 +99,19 @@ class Drafts:
             raise InputError(prompt.turn.where, f"its case would be over {MAX_CASE_BYTES // MB} MB.")
         notes = (f"From {prompt.source}, {prompt.day}.", *remarks_on(prompt))
         path = self._workspace.add_case(case, HEADING + "".join(f"# {each}\n" for each in notes))
-        self._by_text[prompt.key] = case
+        self._by_text[prompt.key] = self._workspace.settings.effective(case)
         return path
 
     def store_answers(self, prompt: Prompt) -> list[str]:
         """Stores the replies of the models that have no answer yet, and names those."""
-        case = self._by_text.get(prompt.key)
-        if not case or case.retired or case.prompt_hash != self._case(prompt).prompt_hash:
+        case, asked = self._by_text.get(prompt.key), self._case(prompt)
+        if not case or case.retired:
+            return []
+        if asked.prompt_hash not in (case.prompt_hash, self._workspace.settings.as_written(case).prompt_hash):
             return []
         evidence = self._workspace.evidence(case, ["answers"])
-        answers = {_model(each): _answer(each, case) for each in (*prompt.others, prompt) if each.has_answer}
+        # A chat that lacked the category's system prompt was another question, so its replies are stale.
+        answers = {_model(each): _answer(each, asked) for each in (*prompt.others, prompt) if each.has_answer}
         written = {
             record.ref.model
             for record in self._workspace.store.read(case.ids, ["answers"])

@@ -71,7 +71,7 @@ class FolderFormat(NamedTuple):
 
 class FileFormat(NamedTuple):
     holds: str
-    # Takes evidence and thresholds. Training data also takes a trainer, and counts what it leaves out.
+    # Takes evidence and the settings. Training data also takes a trainer, and counts what it leaves out.
     lines: Callable[..., Iterator[str]]
     row_needs: str = ""  # Said if there is no row.
     header_lines: int = 0
@@ -131,7 +131,7 @@ FORMATS: dict[str, FolderFormat | FileFormat | PageFormat] = {
     ),
     "chats": FileFormat(
         "the conversations that passed, for fine-tuning",
-        lambda *given: _json_lines(chat_rows(*given)),
+        lambda evidence, settings, *fit: _json_lines(chat_rows(evidence, settings.thresholds, *fit)),
         "an answer that passed",
         is_training=True,
     ),

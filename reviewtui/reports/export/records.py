@@ -3,12 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from reviewtui.cases.settings import Thresholds
-from reviewtui.cases.write import case_data
+from reviewtui.cases.settings import Settings
+from reviewtui.cases.write import case_data, shared_data
 from reviewtui.records import (
     Answer,
     CheckResult,
@@ -27,15 +27,15 @@ from reviewtui.store.evidence import Evidence
 from reviewtui.text import JsonObject, visible
 
 
-def export_records(
-    evidence: Iterable[Evidence], thresholds: Callable[[str], Thresholds]
-) -> Iterator[JsonObject]:
+def export_records(evidence: Iterable[Evidence], settings: Settings) -> Iterator[JsonObject]:
     categories = set()
     for each in evidence:
         category = each.case.category
-        limits = thresholds(category)
-        if category not in categories and limits != Thresholds():
-            yield {"type": "category", "name": category, **msgspec.to_builtins(limits)}
+        limits = settings.thresholds(category)
+        if category not in categories and (
+            given := msgspec.to_builtins(limits) | shared_data(settings.shared_in(category))
+        ):
+            yield {"type": "category", "name": category, **given}
         categories.add(category)
         yield {"type": "case", **case_data(each.case)}
         for _, answer in sorted(each.stored.items()):
@@ -158,11 +158,11 @@ _HEADER = (
 _FORMULA = re.compile(r"['\s]*[-=+@]|[\t\r]")
 
 
-def csv_lines(evidence: Iterable[Evidence], thresholds: Callable[[str], Thresholds]) -> Iterator[str]:
+def csv_lines(evidence: Iterable[Evidence], settings: Settings) -> Iterator[str]:
     yield _line(_HEADER)
     for each in evidence:
         for _, answer in sorted(each.stored.items()):
-            yield _line(_cells(each, answer, thresholds(each.case.category).pass_at))
+            yield _line(_cells(each, answer, settings.thresholds(each.case.category).pass_at))
 
 
 def _line(cells: Iterable[object]) -> str:

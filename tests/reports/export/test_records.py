@@ -9,7 +9,7 @@ from tests.ui.review.sessions import finish, focus, sit
 
 def exported(root):
     workspace = Workspace(root)
-    rows = export_records(workspace.all_evidence(), workspace.settings.thresholds)
+    rows = export_records(workspace.all_evidence(), workspace.settings)
     by_type = {}
     for row in map(json.loads, "\n".join(map(to_json, rows)).encode().decode().splitlines()):
         by_type.setdefault(row.pop("type"), []).append(row)
