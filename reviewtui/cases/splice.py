@@ -139,6 +139,12 @@ def _as_list(source: str, key: Node, node: Node, indent: int) -> str:
     return f"{source[:start].rstrip()}{newline}{' ' * indent}- {value}{source[_end(source, node) :]}"
 
 
+def with_first_key(source: str, key: str) -> str:
+    """Starts the mapping of a file that has nothing, or only comments."""
+    newline = _newline(source)
+    return f"{source}{newline * bool(source.rpartition(newline)[2])}{key}:{newline}"
+
+
 def with_key(source: str, mapping: Node, key: str) -> str:
     """Adds a key with no value at the end of a mapping."""
     if mapping.flow:

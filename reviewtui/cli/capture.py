@@ -289,18 +289,22 @@ def _mine(
 
 def _add_criteria(workspace: Workspace, cases: list[Case], texts: tuple[str, ...]) -> None:
     """Adds the criteria to earlier cases that have none. A case with its own stays as its owner left it."""
-    given = 0
-    for case in (each for each in cases if not each.by_eye):
+    given, own = 0, []
+    for case in cases:
+        if not (lacking := [text for text in texts if all(each.text != text for each in case.by_eye)]):
+            continue
+        shared = workspace.settings.shared_in(case.category)
+        if shared.taken_from(case).by_eye:
+            own.append(case.id)
+            continue
         try:
-            for text in texts:
-                workspace.amend([amend.added(workspace.root, case, text)])
-                case = replace(case, by_eye=(*case.criteria, Criterion(text)))
+            workspace.amend([amend.added(workspace.root, case, *lacking, shared=shared)])
             given += 1
         except UserError as error:
             say(error.title)
     if given:
         say(f"Added --by-eye to {count(given, 'earlier case')}. Answers there wait for your marks.")
-    if own := [each.id for each in cases if each.by_eye and set(texts) - {one.text for one in each.by_eye}]:
+    if own:
         say(f"Left with their own criteria: {listing(own)}. Press + in the review to add one.")
 
 
