@@ -56,7 +56,7 @@ def repo(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def work_ends_with_its_key(monkeypatch):
     """However busy the machine, unless a test asks for slices."""
-    monkeypatch.setattr("reviewtui.ui.work.FIRST_SLICE_SECONDS", 60)
+    monkeypatch.setattr("reviewtui.ui.jobs.FIRST_SLICE_SECONDS", 60)
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from unittest.mock import patch
 from reviewtui.cli.demo import PAIR, copy_sample
 from reviewtui.records import Mark
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui.app import ReviewApp
+from reviewtui.ui.app import review_app
 from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.patch_sample import build_patches
@@ -48,9 +48,8 @@ MARKS = {
 
 async def show_case(pilot, case_id):
     queue = pilot.app.session.queue
-    pilot.app.handle(
-        lambda view: view.go_to(next(at for at, entry in enumerate(queue) if entry.case == case_id))
-    )
+    with pilot.app.attempt():
+        Driver(pilot).review.go_to(next(at for at, entry in enumerate(queue) if entry.case == case_id))
     await Driver(pilot).post()
     return [ref.model for ref in pilot.app.session.pairing.refs]
 
@@ -79,11 +78,11 @@ def add_judge(workspace, case_id):
 
 async def _walk(root, size, save):
     workspace = Workspace(root, "you")
-    picker = ReviewApp(workspace, Selection(), None)
+    picker = review_app(workspace, Selection(), None)
     async with picker.run_test(size=size) as pilot:
         await Driver(pilot).post()
         save("picker", picker)
-    app = ReviewApp(workspace, Selection(), Session(workspace, PAIR, Selection()))
+    app = review_app(workspace, Selection(), Session(workspace, PAIR, Selection()))
     async with app.run_test(size=size) as pilot:
 
         async def shot(name, *keys, then=()):
@@ -96,7 +95,9 @@ async def _walk(root, size, save):
         for case_id in others[:7]:
             await score(pilot, case_id)
         sides = await score(pilot, last, rows=1)
-        await shot("quoting", "hl"[sides.index(BRISK)], "f", "j", then=["enter"])
+        await shot(
+            "quoting", "hl"[sides.index(BRISK)], "f", "j", then=["c", *"There is no such setting.", "enter"]
+        )
         await shot("review")
         await shot("light", "T", then=["T"])
         await shot("note", "c", *"vague", then=["escape"])
@@ -110,12 +111,12 @@ async def _walk(root, size, save):
         await show_case(pilot, "retry-hotfix")
         await shot("diff", "d", "d")
         await show_case(pilot, "prune-releases")
-        await shot("checks", "x", "e")
+        await shot("checks", "x", "e", then=["e"])
         await show_case(pilot, "failing-deploy")
         await shot("agent")
         await shot("agent-card", "s", then=["escape"])
         await show_case(pilot, "rolling-cylinder")
-        await shot("science")
+        await shot("science", "e", then=["e"])
         await shot("science-card", "s", then=["escape"])
         await show_case(pilot, last)
         await shot("scorecard", "s")
@@ -128,7 +129,7 @@ async def _walk(root, size, save):
 async def _walk_patches(root, size, save):
     build_patches(root)
     workspace = Workspace(root, "you")
-    app = ReviewApp(workspace, Selection(), Session(workspace, ("m1", "m2"), Selection()))
+    app = review_app(workspace, Selection(), Session(workspace, ("m1", "m2"), Selection()))
     async with app.run_test(size=size) as pilot:
         stops = {
             "patch": "",
@@ -148,7 +149,7 @@ def tour(size, save):
     with (
         tempfile.TemporaryDirectory() as scratch,
         patch.dict(os.environ, XDG_CONFIG_HOME=scratch),
-        patch("reviewtui.ui.work.FIRST_SLICE_SECONDS", 60),
+        patch("reviewtui.ui.jobs.FIRST_SLICE_SECONDS", 60),
     ):
         os.environ.pop("NO_COLOR", None)
         copy_sample(Path(scratch))

@@ -60,9 +60,3 @@ def json_reply(text: str) -> JsonReply | None:
 def with_letters(source: str) -> str:
     r"""JSON's source with each \u00e9 as the letter that it stands for."""
     return _CODE_POINTS.sub(lambda found: json.loads(f'"{found[1]}"') if found[1] else found[0], source)
-
-
-def shown_quote(quote: str, answer_text: str) -> str:
-    """A quote as a person can read it. Hide names after this, not before."""
-    reply = json_reply(answer_text) if "\\u" in quote else None
-    return with_letters(quote) if reply and quote in answer_text[reply.start : reply.end] else quote

@@ -1,4 +1,4 @@
-"""The review screen's keys. Help, the key bar, the palette and `keys:` in settings all come from here."""
+"""The review screen's keys. Help, the bindings, the palette and `keys:` in settings all come from here."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -19,7 +19,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("meets", ("y",), "The focused answer meets the criterion"),
         Action("misses", ("n",), "The focused answer misses the criterion"),
         Action("clear", ("backspace",), "Clear the row"),
-        Action("confabulation", ("f",), "Quote a confabulation in the focused answer, or withdraw it"),
+        Action("confabulation", ("f",), "Quote a confabulation in the focused answer, or withdraw one"),
         Action("hedge", ("w",), "The focused answer warned that it was unsure"),
         Action("note", ("c",), "Write a note on the focused answer"),
         Action("restore", ("M",), "Restore your marks from another pairing, where these contradict them"),
@@ -28,13 +28,15 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("redo", ("ctrl+r",), "Redo"),
     ),
     "Move": (
-        Action("next_unfinished", ("enter",), "Next unfinished case; after the last, the scorecards"),
-        Action("next_case", ("]",), "Next case"),
+        Action(
+            "next_unfinished", ("enter",), "Once this case is finished, the next; at the end, the scorecards"
+        ),
+        Action("next_case", ("]",), "Next case, also if this one is not finished"),
         Action("previous_case", ("[",), "Previous case"),
         Action("row_up", ("up",), "Row above"),
         Action("row_down", ("down",), "Row below"),
         Action("focus_a", ("h", "left"), "Focus A"),
-        Action("focus_b", ("l", "right"), "Focus B"),
+        Action("focus_b", ("l", "right"), "Focus B; again, a long reference"),
         Action("focus_other", ("tab", "shift+tab"), "Focus the other answer"),
         Action("scroll_down", ("j",), "Scroll down"),
         Action("scroll_up", ("k",), "Scroll up"),
@@ -50,7 +52,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     "Read": (
         Action("prompt", ("p",), "The whole prompt"),
         Action("image", ("i",), "Open the case's image in the system's viewer; again, the next"),
-        Action("reference", ("e",), "The reference answer, or the real commit"),
+        Action("reference", ("e",), "Keep the reference answer or the real commit open"),
         Action("checks", ("x",), "The checks' output"),
         Action("reasoning", ("t",), "The reasoning"),
         Action("unfold", ("O",), "Unfold long tool results"),
@@ -67,7 +69,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("back", ("escape",), "Back to the answers"),
     ),
     "Mend": (
-        Action("add_criterion", ("+",), "Add a criterion to this case"),
+        Action("add_criterion", ("+",), "Add a criterion to this case or its category"),
         Action("reword", ("W",), "Reword the criterion, here or across the category"),
         Action("waive", ("V",), "Waive a failing test for every model"),
         Action("edit_case", ("C",), "Open the case file in $EDITOR, and load it again"),
@@ -92,6 +94,10 @@ NAMED_KEYS = (
 _SHORT = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→"}
 
 
+def key_label(key: str) -> str:
+    return _SHORT.get(key, key)
+
+
 def is_key(key: str) -> bool:
     *modifiers, last = key.split("+")
     known = len(last) == 1 or last in NAMED_KEYS
@@ -110,8 +116,7 @@ class Keymap:
 
     def label(self, action: str) -> str:
         """The action's key; the palette's, if it has given its own up."""
-        key = (self.keys[action] or self.keys["palette"] or ("(no key)",))[0]
-        return _SHORT.get(key, key)
+        return key_label((self.keys[action] or self.keys["palette"] or ("(no key)",))[0])
 
     def labels(self, action: str) -> str:
-        return " ".join(_SHORT.get(key, key) for key in self.keys[action]) or "(no key)"
+        return " ".join(map(key_label, self.keys[action])) or "(no key)"

@@ -33,7 +33,6 @@ from reviewtui.sandbox.git import snapshot
 from reviewtui.secrets import blanked, lines_with, secret_values
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import MB, count, listing
-from reviewtui.ui.review.selection import Selection
 
 # Well under a case file's limit, since a prompt grows when it is indented there.
 MAX_PASTED = MAX_CASE_BYTES // 5
@@ -403,5 +402,5 @@ def _ticked(workspace: Workspace, prompts: list[Prompt], ticked: int) -> list[Pr
 
     taken: list[Prompt] = []
     if prompts:
-        ReviewApp(workspace, Selection(), None, lambda host: ChatPrompts(host, prompts, ticked, taken)).run()
+        ReviewApp(workspace, lambda: ChatPrompts(prompts, ticked, taken)).run()
     return taken

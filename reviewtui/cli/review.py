@@ -92,9 +92,9 @@ def open_review(
         )
     # Until the first frame, when the app turns it on again. Starting leaves next to no garbage.
     gc.disable()
-    from reviewtui.ui.app import ReviewApp
+    from reviewtui.ui.app import review_app
 
-    app = ReviewApp(workspace, selection, session)
+    app = review_app(workspace, selection, session)
     app.run()
     if app.return_code:
         sys.exit(app.return_code)

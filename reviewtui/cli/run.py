@@ -34,7 +34,6 @@ from reviewtui.sandbox.consent import Consent
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, to_json
-from reviewtui.ui.review.selection import Selection
 
 _MAX_CAUSES = 20
 _USUAL_STEPS = 5
@@ -343,7 +342,7 @@ def _open_paste_screen(workspace: Workspace, pasting: Pasting) -> None:
     from reviewtui.ui.app import ReviewApp
     from reviewtui.ui.screens.paste import Paste
 
-    app = ReviewApp(workspace, Selection(), None, lambda host: Paste(host, pasting))
+    app = ReviewApp(workspace, lambda: Paste(pasting))
     app.run()
     if app.return_code:
         raise SystemExit(app.return_code)

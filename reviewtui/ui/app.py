@@ -1,73 +1,42 @@
-"""Wiring: the terminal's events go to the screen on top, and its rows go to the canvas.
+"""The Textual app: its themes, what it tells the user, and what its screens share."""
 
-Screens are plain objects, so a key has its whole effect before the next is read, however fast they come.
-"""
-
-import contextlib
+import asyncio
 import gc
 import os
-from collections.abc import Callable, Mapping
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any, ClassVar
 
 from rich.text import Text
-from textual import events
-from textual.app import App, ComposeResult
+from textual import events, work
+from textual.actions import SkipAction
+from textual.app import App
+from textual.binding import Binding, BindingType
 from textual.driver import Driver
+from textual.keys import key_to_character
+from textual.screen import Screen
+from textual.theme import Theme
+from textual.timer import Timer
+from textual.widgets import Input
 
-from reviewtui.cases.keys import Keymap
+from reviewtui.cases.keys import Keymap, key_label
 from reviewtui.errors import UserError
 from reviewtui.files import user_choices
 from reviewtui.reports.render.spans import Row
-from reviewtui.reports.render.themes import NO_COLOUR, THEMES
+from reviewtui.reports.render.themes import COLOURS, NO_COLOUR, THEMES, Palette
 from reviewtui.store.workspace import Workspace
-from reviewtui.text import visible
-from reviewtui.ui.canvas import Canvas
+from reviewtui.text import one_line, visible
+from reviewtui.ui.bindings import changed_keys
 from reviewtui.ui.desktop import Editor, Termination, copy_natively
-from reviewtui.ui.keyboard import Burst, NotEsc, keys_on
+from reviewtui.ui.input_queue import InputQueue
+from reviewtui.ui.jobs import Job
+from reviewtui.ui.keyboard import Burst, NotEsc
 from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
-from reviewtui.ui.screens.review import Review
-from reviewtui.ui.screens.view import Host, View
-from reviewtui.ui.widgets.bars import Banners, alarm
-from reviewtui.ui.widgets.line_input import LineInput
-from reviewtui.ui.work import Backlog, Work
-
-
-class DiscardedText:
-    """Gives back the typing that Esc closed."""
-
-    def __init__(self) -> None:
-        self.closed: tuple[View, LineInput] | None = None  # By the last key, if that was Esc.
-        self._discarded = ""
-
-    def press(self, view: View, key: str) -> None:
-        """Passes the key to the screen, unless it asks for the last text that Esc threw away."""
-        entry = view.entry
-        if key == "up" and entry and self._discarded and isinstance(view, Review):
-            # They change places, so that this key loses nothing either.
-            text, self._discarded = self._discarded, entry.text
-            entry.replace(text)
-            return
-        view.press(key)
-        if key == "escape" and entry and view.host.view.entry is not entry:
-            self.closed = view, entry
-            if entry.is_changed and entry.text and isinstance(view, Review):
-                self._discarded = entry.text
-                view.host.tell(" Cancelled. Open it again and press ↑ to get your text back.")
-
-    def reopen(self) -> View | None:
-        """For an Esc that turned out to be the start of another key. Returns the entry's screen."""
-        if not self.closed:
-            return None
-        (view, entry), self.closed = self.closed, None
-        view.entry = entry
-        return view
-
+from reviewtui.ui.screens.base import BaseScreen
 
 # Work for the next case waits until keys have paused for this long.
 _PAUSE_SECONDS = 0.06
-_TICK_SECONDS = 0.25
 
 
 def _driver() -> type[Driver] | None:
@@ -79,233 +48,226 @@ def _driver() -> type[Driver] | None:
     return TerminalDriver
 
 
-class ReviewApp(App[None]):
-    TITLE = "reviewtui"
-    ENABLE_COMMAND_PALETTE = False
-    ALLOW_SELECT = False
+def _theme(name: str, colours: dict[str, str]) -> Theme:
+    roles = {
+        "primary": "accent",
+        "foreground": "text",
+        "background": "page",
+        "surface": "bar",
+        "panel": "bar",
+    }
+    variables = {"dim": "dim", "cursor": "cursor", "block-cursor-blurred-background": "cursor"}
+    variables |= {"footer-background": "bar", "footer-description-foreground": "dim", "scrollbar": "faint"}
+    given: dict[str, Any] = {field: colours[role] for field, role in roles.items()}
+    return Theme(
+        name,
+        dark=name == "dark",
+        variables={each: colours[role] for each, role in variables.items()},
+        **given,
+    )
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        selection: Selection,
-        session: Session | None,
-        opening: Callable[[Host], View] | None = None,
-    ) -> None:
-        """Opens on the session's review, on the screen that `opening` makes, or on the picker."""
-        without_colour = bool(os.environ.get("NO_COLOR"))
-        if not without_colour:
+
+class ReviewApp(App[None], inherit_bindings=False):
+    TITLE = "reviewtui"
+    CSS_PATH = "app.tcss"
+    ALLOW_SELECT = False
+    ENABLE_COMMAND_PALETTE = False  # Its key can be remapped, so screens bind it themselves.
+    # A shell's editing keys, in every Input.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(keys, f"edit('{action}')", priority=True)
+        for keys, action in (
+            ("alt+b,alt+left", "cursor_left_word"),
+            ("alt+f,alt+right", "cursor_right_word"),
+            ("alt+backspace,ctrl+backspace", "delete_left_word"),
+            ("alt+d,alt+delete,ctrl+delete", "delete_right_word"),
+            ("ctrl+h,shift+backspace", "delete_left"),
+        )
+    ]
+
+    def __init__(self, workspace: Workspace, first_screen: Callable[[], BaseScreen]) -> None:
+        self._is_colourless = bool(os.environ.get("NO_COLOR"))
+        if not self._is_colourless:
             # An empty value means unset, but Textual would turn grey.
             os.environ.pop("NO_COLOR", None)
-        super().__init__(_driver(), ansi_color=without_colour)
-        self.workspace, self.selection, self.session = workspace, selection, session
-        self.keymap = Keymap(workspace.settings.keys)
-        theme = THEMES.get(str(user_choices.choices().get("theme")), THEMES["dark"])
-        self.canvas = Canvas(self, NO_COLOUR if without_colour else theme)
-        self._banners, self._discarded_text, self._termination = Banners(), DiscardedText(), Termination()
-        self._editor = Editor(self, self._termination)
-        self.works = Backlog(self._banners)
-        self._pause = 0
-        self._slice_is_due = self._is_leaving = self._is_ready = False
-        self.views: list[View] = [Review(self, session) if session else (opening or self._picker)(self)]
-        if session and session.queue.news:
-            self.tell(session.queue.news)
+        super().__init__(_driver(), ansi_color=self._is_colourless)
+        self.workspace, self._first_screen = workspace, first_screen
+        self.session: Session | None = None
+        self.keymap, self.inputs = Keymap(workspace.settings.keys), InputQueue(self)
+        self._termination = Termination()
+        self.editor = Editor(self, self._termination)
+        self.message: Row = []  # Stays until the next key.
+        self.warning: Row = []  # Stays until Esc or a save that works, or a quick run of keys would hide it.
+        self.discarded_text = ""
+        self.saving: list[Job] = []
+        self.is_leaving = False
+        self._pause: Timer | None = None
+        self.animation_level = "none"
+        for name, colours in COLOURS.items():
+            self.register_theme(_theme(name, colours))
+        self.theme = "light" if user_choices.choices().get("theme") == "light" else "dark"
 
-    def compose(self) -> ComposeResult:
-        yield self.canvas
+    def get_default_screen(self) -> Screen[None]:
+        return self._first_screen()
 
     def on_load(self) -> None:
         self._termination.listen(lambda code: self.exit(return_code=code))
+
+    def on_mount(self) -> None:
+        self.set_keymap(changed_keys(self.keymap))
 
     def on_ready(self) -> None:
         # What was made while starting lives to the end, so no collection need look at it between keys.
         gc.freeze()
         gc.enable()
-        self.app_resume_signal.subscribe(self.canvas, lambda _: self.refresh(layout=True))
-        self._after_a_pause()
-        self._is_ready = True
-        self._plan_slice()
-        self.set_interval(_TICK_SECONDS, self._tick)
-
-    def _tick(self) -> None:
-        # Work in progress rests on the workspace as it was.
-        if not (self._exit or self.works) and self.view.tick():
-            self.canvas.invalidate()
-
-    def on_unmount(self) -> None:
-        try:
-            self.view.keep_draft()
-        except UserError as error:
-            typed = self.view.entry.text if self.view.entry else ""
-            self._exit_renderables.append(Text(visible(f"{error}\nYou had typed: {typed}")))
-        self.works.finish()
-
-    def _picker(self, host: Host) -> View:
-        from reviewtui.ui.screens.chooser import Picker
-
-        return Picker(host, start=self._start)
-
-    def _start(self, models: list[str], selection: Selection) -> None:
-        self.session = Session(self.workspace, models, selection)
-        self.views = [Review(self, self.session)]
-        if self.session.queue.news:
-            self.tell(self.session.queue.news)
-
-    @property
-    def view(self) -> View:
-        return self.views[-1]
-
-    def frame(self, width: int, height: int) -> list[Row]:
-        rows, busy = self.view.draw(width, height), self.works.first(self.view)
-        return self._banners.over(rows, busy.row() if busy else [], width, height)
+        self.app_resume_signal.subscribe(self.screen, lambda _: self.refresh(layout=True))
+        self.run_worker(self.inputs.run(), "input")
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key):
-            for key in keys_on(self.view, event):
-                if key == "escape":
-                    self.warn(None)
-                self.handle(lambda view, key=key: self._press(view, key))  # type: ignore[misc]
-        elif isinstance(event, NotEsc):
-            self.handle(lambda view: self._reopen())
-        elif isinstance(event, Burst) and not self.view.is_typing():
-            for each in event.keys:
-                await self.on_event(each)
-        elif isinstance(event, events.Paste | Burst):
-            self.handle(lambda view: self._paste(view, event.text))
-        elif isinstance(event, events.MouseEvent):
-            # Not through the widget's own queue, where a later key would overtake a click.
-            self.canvas.mouse(event)
+        is_hover = isinstance(event, events.MouseMove) and not event.button
+        is_input = isinstance(event, events.InputEvent | events.Paste | Burst | NotEsc)
+        if is_input and not (event.is_forwarded or is_hover):
+            self.inputs.add(event)
         else:
             await super().on_event(event)
 
-    def _press(self, view: View, key: str) -> None:
-        self._discarded_text.closed, busy = None, self.works.first(view)
-        if busy and busy.view and key == "escape":
-            self.works.cancel(busy)
-        elif busy and key != "ctrl+c" and (busy.held or busy.holds(key)):
-            busy.held.append(partial(self.handle, partial(self._press, key=key)))
-        else:
-            self._discarded_text.press(view, key)
+    async def deliver(self, event: events.Event) -> None:
+        await super().on_event(event)
 
-    def _reopen(self) -> None:
-        if (view := self._discarded_text.reopen()) and view not in self.views:
-            self.open(view)
+    def simulate_key(self, key: str) -> None:
+        """A click on the footer keeps its place before the keys that followed it."""
+        self.inputs.waiting.appendleft(events.Key(key, None))
+        self.inputs.wake()
 
-    def _paste(self, view: View, text: str) -> None:
-        if (busy := self.works.first(view)) and busy.held:
-            busy.held.append(partial(self.handle, partial(self._paste, text=text)))
-        else:
-            view.paste(text)
+    async def run_action(self, *arguments: Any, **options: Any) -> bool:
+        with self.attempt():
+            return await super().run_action(*arguments, **options)
+        return True
 
-    def handle(self, action: Callable[[View], None]) -> None:
-        """Runs one thing that the user did."""
-        if self._exit or self._is_leaving:
-            return
-        self._banners.message = []
-        self.view.size = self.size
-        appends, fault = self.workspace.store.appends, []
+    async def action_edit(self, action: str) -> None:
+        if not isinstance(self.focused, Input):
+            raise SkipAction
+        await super().run_action(action, self.focused)
+
+    async def run_named(self, action: str) -> None:
+        """Runs an action as its key would, on whichever part of the screen has it."""
+        for node, binding, *_ in self.screen.active_bindings.values():
+            if binding.action == action:
+                await self.run_action(action, node)
+                return
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Goes around each thing that the user does, and shows what went wrong."""
+        screen, appends, fault = self.screen, self.workspace.store.appends, []
         try:
-            with self.view.around_input():
-                action(self.view)
+            with screen.around_action() if isinstance(screen, BaseScreen) else nullcontext():
+                yield
         except UserError as error:
-            fault = alarm(error)
+            fault = _alarm(error)
         if self.workspace.store.appends != appends:
-            self._banners.warning = fault
-        elif fault and fault != self._banners.warning:
-            self._banners.message = fault
-        self.works.drop_unwanted()
-        self.canvas.invalidate()
-        self._after_a_pause()
-        self._plan_slice()
+            self.warning = fault
+        elif fault and fault != self.warning:
+            self.message = fault
+        self.inputs.wake()
 
-    def begin(self, new: Work) -> None:
-        self.works.begin(new)
-        self._plan_slice()
+    def redraw(self) -> None:
+        """Draws the screens in view. Call `inputs.wake` instead, which does it once for a burst of keys."""
+        for screen in reversed(self.screen_stack):
+            if isinstance(screen, BaseScreen) and screen.is_mounted:
+                screen.redraw()
+            if not screen.is_modal:
+                break
+        if self._pause:
+            self._pause.stop()
+        self._pause = self.set_timer(_PAUSE_SECONDS, self._prepare)
 
-    def _plan_slice(self) -> None:
-        if self.works and self._is_ready and not self._slice_is_due:
-            self._slice_is_due = True
-            # A timer, so that the keys that came meanwhile are read and drawn first.
-            self.set_timer(0.001, self._slice)
+    def _prepare(self) -> None:
+        # The key that needs what cannot be read will say so.
+        with suppress(UserError):
+            if isinstance(self.screen, BaseScreen) and not self.inputs.is_busy:
+                self.screen.prepare()
 
-    def _slice(self) -> None:
-        self._slice_is_due = False
-        if self._exit:
+    def tell(self, message: str) -> None:
+        self.message = [(one_line(message), "bar accent")] if message else []
+
+    def warn(self, error: UserError | None) -> None:
+        self.warning = _alarm(error) if error else []
+
+    @property
+    def palette(self) -> Palette:
+        return NO_COLOUR if self._is_colourless else THEMES[self.theme]
+
+    def text(self, row: Row) -> Text:
+        """A row for a stock widget, which would read a plain string as markup."""
+        spans = ((visible(text), self.palette.style(role, "")) for text, role in row)
+        return Text.assemble(*spans, no_wrap=True, overflow="ellipsis", end="")
+
+    def get_key_display(self, binding: Binding) -> str:
+        typed = key_to_character(binding.key)
+        return typed if typed and typed.isprintable() and typed != " " else key_label(binding.key)
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(visible(text))
+        copy_natively(visible(text))
+
+    def switch_theme(self) -> None:
+        if self._is_colourless:
+            self.tell("NO_COLOR is set, so there is no theme.")
             return
-        if self.works.run_slice(self.views):
-            self.canvas.invalidate()
-        self._plan_slice()
-        if self._is_leaving and not self.works:
-            self.exit()
-
-    def leave(self) -> None:
-        """Quits, once the work that must not be cancelled is done."""
-        self.works.keep_for(())
-        self._is_leaving = True
-        if self.works:
-            self.tell("Quitting once this is saved.")
-        else:
-            self.exit()
-
-    def _after_a_pause(self) -> None:
-        def prepare(pause: int) -> None:
-            if pause == self._pause and not self._exit:
-                self.view.size = self.size
-                # The key that needs what cannot be read will say so.
-                with contextlib.suppress(UserError):
-                    self.view.prepare()
-
-        self._pause += 1
-        self.set_timer(_PAUSE_SECONDS, lambda pause=self._pause: prepare(pause))
-
-    def open(self, view: View) -> None:
-        view.size = self.size
-        self.views.append(view)
+        self.theme = "light" if self.theme == "dark" else "dark"
+        try:
+            user_choices.save_choice("theme", self.theme)
+        except OSError as error:
+            self.tell(f"The theme is not remembered: {error.strerror}.")
 
     def open_help(self) -> None:
         from reviewtui.ui.screens.document import Help
 
-        self.open(Help(self))
+        self.push_screen(Help())
 
-    def open_palette(self) -> None:
-        from reviewtui.ui.screens.chooser import CommandPalette
+    def save(self, job: Job) -> None:
+        """Runs a job that nothing cancels. Quitting waits for it."""
+        if job.advance():
+            self.saving.append(job)
+            self._keep_saving(job)
 
-        self.open(CommandPalette(self))
+    @work
+    async def _keep_saving(self, job: Job) -> None:
+        while job.advance():
+            self.inputs.wake()
+            await asyncio.sleep(0.001)
+        self.saving.remove(job)
+        self.inputs.wake()
+        if self.is_leaving and not self.saving:
+            self.exit()
 
-    def close(self) -> None:
-        if len(self.views) > 1:
-            self.views.pop()
-            self.view.size = self.size
-            self.view.resume()
+    def leave(self) -> None:
+        self.is_leaving = True
+        if self.saving:
+            self.tell("Quitting once this is saved.")
+        else:
+            self.exit()
 
-    def tell(self, message: str) -> None:
-        self._banners.tell(message)
+    def exit(self, result: None = None, return_code: int = 0, message: Any = None) -> None:
+        self.is_leaving = True
+        for job in self.saving:
+            while job.advance():
+                pass
+        if self.return_code is None and isinstance(self.screen, BaseScreen):
+            message = self.screen.keep_draft() or message
+        super().exit(result, return_code, message)
 
-    def warn(self, error: UserError | None) -> None:
-        """Shows a banner that stays until Esc or a save that works. None takes it down."""
-        self._banners.warning = alarm(error) if error else []
 
-    def redraw(self) -> None:
-        """Asks for a new frame, from any thread."""
-        # The app may have ended while that thread worked.
-        with contextlib.suppress(RuntimeError):
-            self.call_later(self.canvas.invalidate)
+def _alarm(error: UserError) -> Row:
+    return [(f" {one_line(error.title)} ", "alarm"), (f" {one_line(error.remedy)}", "bar")]
 
-    def copy(self, text: str) -> None:
-        self.copy_to_clipboard(visible(text))
-        copy_natively(visible(text))
 
-    def switch_theme(self) -> None:
-        if self.canvas.palette is NO_COLOUR:
-            self.tell("NO_COLOR is set, so there is no theme.")
-            return
-        self.canvas.use(THEMES["light" if self.canvas.palette.name == "dark" else "dark"])
-        try:
-            user_choices.save_choice("theme", self.canvas.palette.name)
-        except OSError as error:
-            self.tell(f"The theme is not remembered: {error.strerror}.")
+def review_app(workspace: Workspace, selection: Selection, session: Session | None) -> ReviewApp:
+    """Opens on the session's review, or with none on the picker."""
+    if session:
+        from reviewtui.ui.screens.review import Review
 
-    def edit(self, files: Mapping[str, str]) -> None:
-        self._editor.show(files)
+        return ReviewApp(workspace, lambda: Review(session))
+    from reviewtui.ui.screens.picker import Picker
 
-    def edit_in_place(self, *paths: Path) -> None:
-        self._editor.open(*paths)
+    return ReviewApp(workspace, lambda: Picker(selection))

@@ -1,20 +1,16 @@
-"""What a terminal sends as Textual's events, and key events as the keymap's names.
+"""Cuts what a terminal sends into keys, sequences and pastes, so that no report is ever taken for a key.
 
 A terminal sends Alt and a key as Esc and that key, so Esc with a quick key after it looks the same.
-Both are an `EscThen`, and the screen that gets it decides which it was.
+Both are an `EscThen`, and the input queue decides which it was.
 """
 
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from typing import Literal, NamedTuple
 
 from textual import events
-from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
-from textual._keyboard_protocol import FUNCTIONAL_KEYS, MODIFIER_FUNCTIONAL_KEYS
-from textual._xterm_parser import XTermParser
-from textual.message import Message
 
-from reviewtui.ui.screens.view import View
+from reviewtui.text import visible
 
 ESC = "\x1b"
 # Seconds. A finger cannot follow Esc with a key sooner, so what does is Alt with that key.
@@ -40,6 +36,11 @@ _TWO_KEYS = re.compile(r"\x1b\[[^A-FHIMOZ\d<>?\[]")
 _TEXT = re.compile("[^\x1b]+")
 
 
+def as_one_line(text: str) -> str:
+    """Text that an `Input` can hold and draw."""
+    return visible(re.sub(r"[\r\n\t\v\f\x85\u2028\u2029]+", " ", text))
+
+
 class Piece(NamedTuple):
     """`alt` follows Esc at once, and `after_esc` a little later. `not_esc` takes back the last Esc."""
 
@@ -48,10 +49,7 @@ class Piece(NamedTuple):
 
 
 class Splitter:
-    """Cuts what a terminal sends into keys, sequences and pastes, wherever the reads happen to end.
-
-    A sequence is found by its grammar (ECMA-48), so no part of an unknown one is taken for a key.
-    """
+    """A sequence is found by its grammar (ECMA-48), wherever the reads happen to end."""
 
     def __init__(self) -> None:
         self._held, self._heard = "", 0.0
@@ -147,24 +145,6 @@ class Splitter:
         return length
 
 
-# The mouse, the focus, a mode that Textual asked about, and the window's size.
-_REPORT = re.compile(
-    r"\x1b\[(?:<\d{1,3}(?:;\d{1,5}){2}[Mm]|[IO]|\?\d{1,5};[0-4]\$y|48(?:;[1-9]\d{0,4}){2}(?:;\d{1,5}){2}t)"
-)
-_NUMBERED = re.compile(r"\x1b\[\d+~")
-_OTHER_KEY = re.compile(r"\x1b\[27;(\d+);(\d+)~")
-# A press or a repeat, in the form of xterm or of kitty: the key, its modifiers, its text and the last letter.
-_KEY = re.compile(
-    r"\x1b\[(\d{0,7})(?::[\d:]*)?(?:;(\d{0,3})(?::[12])?(;\d{1,7}(?::\d{1,7})*)?)?([u~A-FHPQS])"
-)
-# Only Konsole sends the first, since the keypad is never switched to application mode.
-_OWN_NAMES = {"\x1bOM": "shift+enter", "\x1b[57409u": ".", "\x1b[3^": "ctrl+delete"}
-_LINES = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*")
-# A line break with more after it than a quick typist gets into one read.
-_GOES_ON = re.compile(r"[\r\n][^\r\n]{4}|[\r\n][^\r\n]+[\r\n]+[^\r\n]|\r\n")
-_EDITS_WITH_ALT = ("enter", "backspace", "b", "d", "f", "left", "right")
-
-
 class EscThen(events.Key):
     """Alt with this key, or Esc and then it. `is_apart` says that a finger could have been that quick."""
 
@@ -181,71 +161,3 @@ class Burst(events.Event):
     def __init__(self, text: str, keys: list[events.Key]) -> None:
         super().__init__()
         self.text, self.keys = text, keys
-
-
-class Decoder:
-    """Textual's parser is given only whole sequences that it knows: it reads any other as keys."""
-
-    def __init__(self) -> None:
-        self._parser = XTermParser()
-
-    def messages(self, pieces: Iterable[Piece]) -> Iterator[Message]:
-        for kind, text in pieces:
-            if kind == "paste":
-                yield events.Paste(text.replace("\0", ""))
-            elif kind == "not_esc":
-                yield NotEsc()
-            elif kind == "text":
-                keys = [key for character in text for key in self._keys(character)]
-                yield from [Burst(text, keys)] if _GOES_ON.search(text) and _LINES.fullmatch(text) else keys
-            elif kind == "sequence":
-                yield from self._parser.feed(text) if _REPORT.fullmatch(text) else self._keys(text)
-            elif keys := self._keys(text):
-                chord = EscThen(keys[0].key, keys[0].character)
-                chord.is_apart = kind == "after_esc"
-                yield chord
-            elif len(text) > 1:
-                yield from self.messages([Piece("text", ESC), Piece("sequence", text)])
-
-    def _keys(self, sequence: str) -> list[events.Key]:
-        if sequence in _OWN_NAMES:
-            return [events.Key(_OWN_NAMES[sequence], None)]
-        if len(sequence) > 1:
-            sequence = _OTHER_KEY.sub("\x1b[\\2;\\1u", sequence)
-        if _NUMBERED.fullmatch(sequence) and isinstance(named := ANSI_SEQUENCES_KEYS.get(sequence), tuple):
-            # The parser would take the number of F13 and above for a character's.
-            return [events.Key(key.value, None) for key in named]
-        if len(sequence) > 1 and sequence not in ANSI_SEQUENCES_KEYS:
-            if not (found := _KEY.fullmatch(sequence)):
-                return []
-            code, modifiers, text, end = found.groups("")
-            if end != "u" and (text or f"{code or 1}{end}" not in FUNCTIONAL_KEYS):
-                return []
-            sequence = f"\x1b[{code or 1};{modifiers or 1}{text}{end}"
-        try:
-            keys = list(self._parser._sequence_to_key_events(sequence))
-        except ValueError:
-            # Its number is no character's.
-            return []
-        return [key for key in keys if key.key not in MODIFIER_FUNCTIONAL_KEYS and key.key != "<ignore>"]
-
-
-def _name_of(event: events.Key) -> str:
-    """The key as the keymap spells it."""
-    if event.is_printable and event.character not in (None, " ") and not event.key.startswith("alt+"):
-        return str(event.character)
-    letter = event.key.removeprefix("shift+")
-    return letter.upper() if len(letter) == 1 and letter != event.key else event.key
-
-
-def keys_on(view: View, event: events.Key) -> list[str]:
-    """The keys that an event stands for on this screen."""
-    key = _name_of(event)
-    if not isinstance(event, EscThen):
-        return [key]
-    with_alt = f"alt+shift+{key.lower()}" if len(key) == 1 and key.isupper() else f"alt+{event.key}"
-    if view.is_typing():
-        is_esc = event.is_apart and key not in _EDITS_WITH_ALT
-    else:
-        is_esc = with_alt not in view.keymap.actions and (event.is_apart or view.can_go_back())
-    return ["escape", key] if is_esc else [with_alt]

@@ -1,6 +1,7 @@
 """The screen's speed, beside its baselines: python -m tests.benchmarks.screen [PART...]
 
-The parts are start, keys, status, compare, opening, cards and scale.
+The parts are start, keys, status, compare, opening, cards and scale. With the path of another reviewtui
+in their place, it times the two in turns.
 """
 
 import compileall
@@ -46,25 +47,50 @@ def imported(root, cases, size):
     return root
 
 
-def next_case(root, pause):
+def next_cases(root, pause, program=PROGRAM):
     order = [entry.case for entry in Session(Workspace(root), MODELS, Selection()).queue]
-    with Timed(PROGRAM, root, DRAWN) as app:
-        times = []
-        for case_id in (order * 2)[1:]:
-            app.rest(pause)
-            times.append(app.press("]", f"marker-{case_id}."))
-    return median(times)
+    with Timed(program, root, DRAWN) as app:
+        return [app.rest(pause) or app.press("]", f"marker-{case_id}.") for case_id in (order * 2)[1:]]
 
 
-def scoring_key(root, *models):
-    with Timed((*PROGRAM, "review", *models), root, DRAWN) as app:
+def next_case(root, pause):
+    return median(next_cases(root, pause))
+
+
+def scoring_keys(root, *models, program=PROGRAM):
+    with Timed((*program, "review", *models), root, DRAWN) as app:
         times = []
         for _ in range(21):
             app.rest(0.2)
             times.append(app.press("3", " ✓ "))
             app.rest(0.1)
             app.press("u", " · ")
-    return median(times)
+    return times
+
+
+def scoring_key(root, *models):
+    return median(scoring_keys(root, *models))
+
+
+def beside(scratch, other):
+    demo, programs = scratch / "demo", ((other,), PROGRAM)
+    (empty, _), *found = starts(
+        (BASELINE, scratch, "ready"),
+        *(((*each, "review", *PAIR), demo, DRAWN) for each in programs),
+        times=15,
+    )
+    for name, (took, _) in zip(("the other", "this"), found, strict=True):
+        report(f"Start, {name}", took, against=("the empty app", empty))
+    root = imported(scratch / "beside", 8, 2_000)
+    measures = {
+        "Next case": lambda program: next_cases(root, READING_SECONDS, program),
+        "Scoring key": lambda program: scoring_keys(demo, *PAIR, program=program),
+    }
+    for name, measure in measures.items():
+        turns = [[measure(program) for program in programs] for _ in range(3)]
+        old, new = ([took for turn in each for took in turn] for each in zip(*turns, strict=True))
+        report(f"{name}, the other (slowest {max(old):.0f})", median(old))
+        report(f"{name}, this (slowest {max(new):.0f})", median(new), against=("the other", median(old)))
 
 
 def start(scratch):
@@ -181,6 +207,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(XDG_CACHE_HOME=folder, XDG_CONFIG_HOME=folder, REVIEWTUI_REVIEWER="r1")
         copy_sample(Path(folder, "demo"))
+        if sys.argv[1:] and Path(sys.argv[1]).is_file():
+            beside(Path(folder), sys.argv[1])
         for part in (start, keys, status, compare, opening, cards, scale):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(folder))

@@ -42,11 +42,12 @@ async def test_adding_is_undone_and_redone_in_order_with_marks(tmp_path):
     build(tmp_path)
     before = files(tmp_path)
     async with reviewing(tmp_path) as screen:
-        assert "2 answers became pending" in await screen.press(*"333+", *"kind", "enter")
+        assert "2 answers became pending" in await screen.press(*"333+", *"kind", "enter", "h")
         assert files(tmp_path) == {"c1.yaml": before["c1.yaml"] + "  - kind\n"}
         await screen.press("3")
         assert len(stored(tmp_path, Mark)) == 6
-        assert "kind" not in await screen.press("u", "u")
+        assert "Undone: added a criterion." in await screen.press("u", "u")
+        assert "kind" not in screen.text
         assert (files(tmp_path), len(stored(tmp_path, Mark))) == (before, 4)
         await screen.press("u", "u", *["ctrl+r"] * 4)
         assert "finished" in screen.text
@@ -59,7 +60,7 @@ async def test_adding_and_rewording_in_every_way_to_review(tmp_path, way):
     before = files(tmp_path)
     async with reviewing(tmp_path, **way) as screen:
         case = screen.case
-        await screen.press("+", *"kind", "enter", "up", "up", "W", *["enter"] * ("prefer" in way))
+        await screen.press("+", *"kind", "enter", "h", "up", "up", "W", *["enter"] * ("prefer" in way))
         assert "Reworded in 2 cases" in await screen.press("!", "enter", "a", "y")
         assert (screen.case, criteria(tmp_path, case)) == (case, ["right!", "brief", "kind"])
         await screen.press("u", "u")
@@ -88,7 +89,7 @@ async def test_no_key_gets_past_a_question(tmp_path):
 async def test_a_file_that_changed_is_not_undone(tmp_path):
     build(tmp_path)
     async with reviewing(tmp_path) as screen:
-        await screen.press("+", *"kind", "enter")
+        await screen.press("+", *"kind", "enter", "h")
         write(tmp_path / "cases" / "c1.yaml", text := files(tmp_path)["c1.yaml"] + "# mine\n")
         assert "has changed on disk" in await screen.press("u")
     assert files(tmp_path) == {"c1.yaml": text}
@@ -140,7 +141,7 @@ async def test_the_review_goes_on_after_any_edit(tmp_path, editor, way, cases, o
     async with reviewing(tmp_path, size=(200, 40), **way) as screen:
         await screen.press("w")
         assert said in await screen.press("C")
-        await screen.press("ctrl+r", "3", "u", "u", "]", "+", "x", "enter", "enter", "o", "s")
+        await screen.press("ctrl+r", "3", "u", "u", "]", "+", "x", "enter", "h", "enter", "o", "s")
         assert screen.app.is_running
 
 
@@ -176,9 +177,6 @@ async def test_new_checks_run_unless_they_need_agreement(tmp_path, editor):
     editor("checks:", "checks:\n  mechanical: [{contains: first}, exit 0]")
     async with reviewing(tmp_path, size=(200, 40)) as screen:
         await screen.press("C")
-        while screen.app.works:
-            await screen.pilot.pause(0.02)
-        await screen.post()
         assert "has 2 checks left to run" in screen.text
         evidence = screen.app.session.pairing.evidence
     results = [
@@ -192,10 +190,10 @@ async def test_nothing_is_added_while_another_file_has_a_fault(tmp_path):
     build(tmp_path)
     async with reviewing(tmp_path) as screen:
         write(tmp_path / "cases" / "c2.yaml", "prompt: [")
-        assert "Not saved" in await screen.press("+", "x", "enter")
+        assert "Not saved" in await screen.press("+", "x", "enter", "h")
         (tmp_path / "cases" / "c2.yaml").unlink()
         assert criteria(tmp_path) == ["right", "brief"]
-        await screen.press("enter")
+        await screen.press("enter", "h")
     assert criteria(tmp_path) == ["right", "brief", "x"]
 
 
@@ -250,3 +248,17 @@ async def test_an_edited_prompt_asks_whether_its_answers_hold(tmp_path, editor, 
         assert (screen.case == edited) == bool(kept)
     workspace = Workspace(tmp_path)
     assert len(workspace.evidence(workspace.cases[edited]).answers) == kept
+
+
+async def test_a_criterion_for_the_category_is_written_once_and_reworded_there(tmp_path):
+    build(tmp_path, ("c1", "c2"))
+    build(tmp_path, ("c3",), category="other")
+    before = files(tmp_path)
+    async with reviewing(tmp_path, case="c1") as screen:
+        assert "the whole category, general" in await screen.press(*"333+", *"kind", "enter")
+        assert "2 answers became pending" in await screen.press("a")
+        assert screen.row("kind") == "▶ · kind ·"
+        assert "Reworded in 2 cases" in await screen.press("W", "!", "enter", "y")
+        assert [criteria(tmp_path, case)[0] for case in ("c1", "c2", "c3")] == ["kind!", "kind!", "right"]
+        await screen.press("u", "u")
+    assert (files(tmp_path), criteria(tmp_path, "c2")) == (before, ["right", "brief"])

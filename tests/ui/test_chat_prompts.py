@@ -5,7 +5,6 @@ import gc
 from reviewtui.capture.chats.history import ChatHistory
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.app import ReviewApp
-from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.screens.chat_prompts import ChatPrompts
 from tests.capture.chat_logs import lines, talk
 from tests.ui.driving import Driver
@@ -15,11 +14,11 @@ async def test_ticks_outlast_a_search_and_one_escape(tmp_path):
     for day, text in enumerate(("Old SQL query", "A \x1b[2J poem", "New regex"), 1):
         lines(tmp_path / f"{day}.jsonl", talk(text, f"Reply {day}", day=day))
     prompts, taken = ChatHistory(tmp_path).prompts, []
-    app = ReviewApp(Workspace(tmp_path), Selection(), None, lambda host: ChatPrompts(host, prompts, 0, taken))
+    app = ReviewApp(Workspace(tmp_path), lambda: ChatPrompts(prompts, 0, taken))
     async with app.run_test(size=(80, 24)) as pilot:
         screen = Driver(pilot)
         assert "Nothing is ticked" in await screen.press("enter")
-        assert "New regex" in screen.rows[2] and "Reply 3" in screen.text and "\x1b" not in screen.text
+        assert "New regex" in screen.rows[3] and "Reply 3" in screen.text and "\x1b" not in screen.text
         assert "2 ticked · 1 of 3" in await screen.press("space", *"sql", "space", "q", "ctrl+a")
         assert "3 of 3" in await screen.press("escape")
         assert "Esc again drops 2 ticks" in await screen.press("escape")

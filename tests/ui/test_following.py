@@ -8,17 +8,17 @@ import pytest
 
 from reviewtui.records import Confabulation, Mark, Note
 from reviewtui.store.workspace import Workspace
-from reviewtui.ui import app
 from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
-from reviewtui.ui.screens import live_updates
+from reviewtui.ui.screens import live_updates, review
 from tests.support import add_answers, add_case, run, write
 from tests.ui.driving import PAIR, build, reviewing, stored
+from tests.ui.review.sessions import finish, sit
 
 
 @pytest.fixture(autouse=True)
 def quick_ticks(monkeypatch):
-    monkeypatch.setattr(app, "_TICK_SECONDS", 0.02)
+    monkeypatch.setattr(review, "TICK_SECONDS", 0.02)
 
 
 @pytest.fixture
@@ -125,7 +125,7 @@ async def test_keys_are_not_saved_until_the_answers_are_back(tmp_path, no_hold, 
         else:
             shutil.rmtree(root, ignore_errors=True)
             away.rename(root)
-        await until(lambda: screen.app.view._updates._halt is None)
+        await until(lambda: screen.review._updates._halt is None)
         await screen.press("3")
         assert len(marks(root)) == 2
 
@@ -159,7 +159,7 @@ async def test_undo_brings_back_the_other_windows_mark_and_never_takes_it(tmp_pa
         other = other_window(tmp_path)
         await screen.press("3")
         other.marking.score_row(False, False)
-        assert "changed elsewhere" in await screen.press("u")
+        assert "A later mark from elsewhere was kept" in await screen.press("u")
         assert set(marks(tmp_path).values()) == {False}
         other.undo()
         assert set(marks(tmp_path).values()) == {True}
@@ -210,7 +210,7 @@ async def test_an_import_during_a_new_criterion_is_not_slipped_in(tmp_path, monk
     async with reviewing(tmp_path) as screen:
         await screen.press("+", "o", "k")
         add_answers(tmp_path, {"c1": {"m1": "newer"}})
-        assert "Not saved. An answer on screen was replaced." in await screen.press("enter", "3")
+        assert "Not saved. An answer on screen was replaced." in await screen.press("enter", "h", "3")
         assert not marks(tmp_path)
 
 
@@ -220,3 +220,41 @@ async def test_a_new_text_that_is_shown_alone_is_no_longer_blind(tmp_path):
         add_answers(tmp_path, {"c1": {"m1": "newer"}})
         await until(lambda: "newer" in screen.text)
     assert not other_window(tmp_path).is_blind
+
+
+async def test_the_case_list_follows_the_store_and_stays_on_its_case(tmp_path, no_hold):
+    build(tmp_path, ("c1", "c2", "c3"))
+    async with reviewing(tmp_path) as screen:
+        first, second, _ = (each.case for each in screen.app.session.queue)
+        await screen.press("o", "down")
+        finish(sit(tmp_path, case=second), "m1")
+        await until(lambda: screen.row(second).startswith("✓"))
+        (tmp_path / "cases" / f"{first}.yaml").unlink()
+        await until(lambda: "2 of 2" in screen.text)
+        await screen.press("enter")
+        assert screen.case == second
+        assert "has left the review" in screen.text
+
+
+async def test_the_scorecards_follow_the_store_and_hide_what_is_new(tmp_path):
+    build(tmp_path, ("c1", "c2"))
+    async with reviewing(tmp_path, size=(120, 70), case="c1") as screen:
+        assert "c2" not in await screen.press(*"333s")
+        finish(sit(tmp_path, case="c2"), "m1")
+        await until(lambda: "c2" in screen.text and "Only the cases" not in screen.text)
+        build(tmp_path, ("c3",), category="other")
+        await until(lambda: "other" in screen.rows[0])
+        assert "results are hidden" in await screen.press("l")
+    assert sit(tmp_path, case="c3").is_blind
+
+
+async def test_a_text_replaced_behind_another_screen_is_not_scored_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_updates, "HOLD_SECONDS", 600)
+    build(tmp_path)
+    async with reviewing(tmp_path) as screen:
+        await screen.press("o")
+        add_answers(tmp_path, {"c1": {"m1": "newer"}})
+        await until(lambda: any(each.text == "newer" for each in screen.app.session.pairing.answers))
+        assert "replaced" not in screen.text
+        assert "Not saved. An answer on screen was replaced." in await screen.press("escape", "3")
+    assert not marks(tmp_path)

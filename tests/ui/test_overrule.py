@@ -50,10 +50,8 @@ async def test_an_empty_reason_is_refused_and_the_next_keys_stay_in_the_entry(tm
 async def test_ctrl_c_quits_from_a_reason_that_was_not_begun(tmp_path):
     checked(tmp_path, FIRST)
     async with reviewing(tmp_path) as screen:
-        await screen.press("X")
-        review = screen.app.view
-        review.press("ctrl+c")
-        assert review.entry is None
+        await screen.press("X", "ctrl+c")
+        assert screen.app.return_code == 0
     assert said(tmp_path) == []
 
 
@@ -61,7 +59,7 @@ async def test_among_several_checks_the_choice_starts_on_the_failed_one(tmp_path
     checked(tmp_path, WORDS, FIRST)
     async with reviewing(tmp_path) as screen:
         await screen.focus("m2")
-        assert "▶ ✗ says first" in await screen.press("X")
+        assert "✗ says first  pass it" in await screen.press("X")
         await screen.press("enter", *"ok", "enter")
         assert said(tmp_path) == [("m2", True, "ok")]
         assert "withdraw your overrule" in await screen.press("X")

@@ -76,7 +76,7 @@ async def test_the_real_commit_shows_without_its_tests(tmp_path):
     build_patches(tmp_path)
     async with reviewing(tmp_path, size=WIDE) as ui:
         text = await ui.press("e")
-        assert "the real commit" in text and "+         due -= min(coupon.amount, due)" in text
+        assert "The real commit" in text and "+         due -= min(coupon.amount, due)" in text
         assert "renamed" in text and "from NOTES" in text and "HIDDEN" not in text
 
 
@@ -124,7 +124,7 @@ async def test_drawing_and_scoring_run_no_git(tmp_path, monkeypatch):
     async with reviewing(tmp_path) as ui:
         await ui.press("e", "e")
         monkeypatch.delattr(Git, "run")
-        assert "the real commit" in await ui.press(*"jkdjxPP1e")
+        assert "The real commit" in await ui.press(*"jkdjxPP1e")
 
 
 async def test_a_new_action_gives_its_key_up_and_stays_in_the_palette(tmp_path):

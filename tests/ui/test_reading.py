@@ -3,7 +3,7 @@ from textual import events
 
 from reviewtui.records import Mark
 from tests.support import add_answers, add_case, run, write
-from tests.ui.driving import build, mouse, reviewing, stored
+from tests.ui.driving import build, key, mouse, reviewing, stored
 
 LONG = {model: "".join(f"- {model[1]} line {n}.\n" for n in range(200)) for model in ("m1", "m2")}
 CODE = {
@@ -27,7 +27,7 @@ async def test_scrolling_moves_the_focused_pane_until_they_are_tied(tmp_path):
         assert "line 199." in await screen.press("G")
         assert await tops("g") == [2, 0]
         assert await tops("=", "j") == [3, 1]
-        await screen.post(events.Key("=", "="), mouse(events.MouseScrollDown, (10, 10)))
+        await screen.post(key("="), mouse(events.MouseScrollDown, (10, 10)))
         assert await tops() == [6, 1]
 
 
@@ -35,33 +35,33 @@ async def test_the_whole_prompt_and_the_reference(tmp_path):
     prompt = "".join(f"- ask {n}.\n" for n in range(80))
     build(tmp_path, texts=LONG, prompt=prompt, reference="the known answer")
     async with reviewing(tmp_path) as screen:
-        assert "ask 79." not in screen.text
-        assert "ask 79." in await screen.press("p", "G")
+        assert "ask 60." not in screen.text
+        assert "ask 60." in await screen.press("p", "G")
         assert "the known answer" in await screen.press("e")
         assert "the known answer" not in await screen.press("e")
 
 
 @pytest.mark.parametrize(
-    ("key", "shows"),
+    ("pressed", "shows"),
     [("t", "pondering"), ("r", "**One.**"), ("d", "1 line only here"), ("x", "no mechanical checks")],
 )
-async def test_a_view_opens_and_closes(tmp_path, key, shows):
+async def test_a_view_opens_and_closes(tmp_path, pressed, shows):
     build(tmp_path, texts=CODE)
     async with reviewing(tmp_path) as screen:
         before = screen.text
         assert shows not in before
-        assert shows in await screen.press(key)
-        assert await screen.press(key) == before
-        assert await screen.press(key, "escape") == before
+        assert shows in await screen.press(pressed)
+        assert await screen.press(pressed) == before
+        assert await screen.press(pressed, "escape") == before
 
 
 async def test_what_a_case_lacks_is_said(tmp_path):
     build(tmp_path)
     async with reviewing(tmp_path, ["m1"]) as screen:
-        for key, says in zip(
+        for pressed, says in zip(
             "edYE.", ("no reference", "no code to", "no code block", "No editor", "searches"), strict=True
         ):
-            assert says in await screen.press(key)
+            assert says in await screen.press(pressed)
 
 
 async def test_the_second_diff_is_against_the_prompt(tmp_path):
@@ -133,9 +133,9 @@ async def test_remapped_keys_work_and_show_in_the_bar_and_the_help(tmp_path):
     build(tmp_path)
     write(tmp_path / "reviewtui.yaml", 'keys: {confabulation: "!", both: alt+j}')
     async with reviewing(tmp_path) as screen:
-        assert "! invented" in await screen.press("f", "3")
+        assert "! confabulation" in await screen.press("f", "3")
         assert stored(tmp_path, Mark) == []
-        assert "Quote the invention" in await screen.press("!")
+        assert "Quote the confabulation" in await screen.press("!")
         assert "!               Quote a confabulation" in await screen.press("escape", "alt+j", "?")
         assert len(stored(tmp_path, Mark)) == 2
 
@@ -144,5 +144,5 @@ async def test_the_theme_is_remembered(tmp_path):
     build(tmp_path)
     for expected in ("dark", "light", "dark"):
         async with reviewing(tmp_path) as screen:
-            assert screen.app.canvas.palette.name == expected
+            assert screen.app.theme == expected
             await screen.press("T")

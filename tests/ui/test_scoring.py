@@ -5,7 +5,7 @@ from textual import events
 
 from reviewtui.records import Confabulation, Hedge, Mark, Note, Preference
 from tests.support import add_answers, add_case, write
-from tests.ui.driving import build, mouse, reviewing, stored
+from tests.ui.driving import build, key, mouse, reviewing, stored
 from tests.ui.review.sessions import outcomes
 
 
@@ -29,7 +29,7 @@ async def test_a_case_with_two_criteria_takes_four_keys(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("key", "met", "winner"),
+    ("digit", "met", "winner"),
     [
         ("1", [True, False], "first"),
         ("2", [False, True], "second"),
@@ -37,10 +37,10 @@ async def test_a_case_with_two_criteria_takes_four_keys(tmp_path):
         ("4", [False, False], "both_bad"),
     ],
 )
-async def test_a_digit_scores_both_answers(tmp_path, key, met, winner):
+async def test_a_digit_scores_both_answers(tmp_path, digit, met, winner):
     build(tmp_path, by_eye=["right"])
     async with reviewing(tmp_path) as screen:
-        assert "✓ finished" in await screen.press(key, key)
+        assert "✓ finished" in await screen.press(digit, digit)
         assert [marks(tmp_path)[model, "right"] for model in screen.sides] == met
         assert [(each.ref.model, each.winner) for each in stored(tmp_path, Preference)] == [
             (screen.sides[0], winner)
@@ -52,14 +52,17 @@ async def test_y_and_n_score_the_focused_answer_and_backspace_clears(tmp_path):
     build(tmp_path)
     async with reviewing(tmp_path) as screen:
         a, b = screen.sides
-        assert "▶  ✓  ·   right" in await screen.press("y")
-        assert "▶  ·  ·   brief" in await screen.press("tab", "n")
+        await screen.press("y")
+        assert screen.row("▶") == "▶ ✓ right ·"
+        await screen.press("tab", "n")
+        assert screen.row("▶") == "▶ · brief ·"
         assert marks(tmp_path) == {(a, "right"): True, (b, "right"): False}
-        assert "▶  ·  ·   right" in await screen.press("up", "backspace")
+        await screen.press("up", "backspace")
+        assert screen.row("▶") == "▶ · right ·"
         assert marks(tmp_path) == {}
 
 
-async def test_a_confabulation_quotes_source_text_and_f_withdraws_it(tmp_path):
+async def test_a_confabulation_quotes_source_text_and_f_on_it_withdraws_it(tmp_path):
     text = "Fine.\n\nUse **`--magic`**, says AcmeBot.\n- since $x^2$\n\nThe end.\n"
     build(tmp_path, texts={"acmebot": text, "m2": "other"})
     async with reviewing(tmp_path, ("acmebot", "m2")) as screen:
@@ -70,7 +73,7 @@ async def test_a_confabulation_quotes_source_text_and_f_withdraws_it(tmp_path):
         [mark] = stored(tmp_path, Confabulation)
         assert (mark.ref.model, mark.quote) == ("acmebot", "Use **`--magic`**, says AcmeBot.\n- since $x^2$")
         assert outcomes(tmp_path) == ["fatal", "pending"]
-        assert "CONFABULATED" not in await screen.press("f")
+        assert "CONFABULATED" not in await screen.press("f", "j", "f")
         assert stored(tmp_path, Confabulation) == []
 
 
@@ -79,14 +82,14 @@ async def test_the_line_cursor_starts_on_the_first_visible_line(tmp_path):
     build(tmp_path, texts={"m1": items, "m2": items.replace("item 50", "item L")})
     async with reviewing(tmp_path) as screen:
         await screen.press(*"jjjf", "enter", *"lfG", "enter")
-    assert {mark.quote for mark in stored(tmp_path, Confabulation)} == {"- item 3", "- item 98"}
+    assert {mark.quote for mark in stored(tmp_path, Confabulation)} == {"item 3", "item 98"}
 
 
 async def test_an_empty_answer_has_nothing_to_quote(tmp_path):
     build(tmp_path, texts={"m1": "", "m2": ""})
     async with reviewing(tmp_path) as screen:
         assert "(empty answer)" in screen.text
-        assert "no line to quote" in await screen.press("f")
+        assert "nothing to quote" in await screen.press("f")
 
 
 async def test_hedge_and_note_go_to_the_focused_answer(tmp_path):
@@ -96,7 +99,7 @@ async def test_hedge_and_note_go_to_the_focused_answer(tmp_path):
         await screen.post(events.Paste("a\nb"))
         await screen.press("enter", "c", *"dropped", "escape")
         assert "hedged" in screen.half(1)
-        assert "✎ B q1 Xa bend" in screen.text
+        assert "✎ q1 Xa bend" in screen.half(1)
         assert [each.ref.model for each in stored(tmp_path, Hedge)] == [screen.sides[1]]
         assert [(each.ref.model, each.text) for each in stored(tmp_path, Note)] == [
             (screen.sides[1], "q1 Xa bend")
@@ -165,14 +168,15 @@ async def test_the_mouse_scores_in_order_with_the_keys(tmp_path):
     build(tmp_path, ("c1", "c2"))
     async with reviewing(tmp_path) as screen:
         first, (a, b) = screen.case, screen.sides
-        x, y = screen.find("·  ·   brief")
-        await screen.click((x + 3, y))
+        y = screen.find("brief")[1]
+        x = screen.rows[y].rindex("·")
+        await screen.click((x, y))
         assert marks(tmp_path, first) == {(b, "brief"): True}
-        await screen.click((x + 3, y))
+        await screen.click((x, y))
         assert marks(tmp_path, first) == {(b, "brief"): False}
         await screen.click(screen.find("right"))
         at = screen.find("only A")
-        await screen.post(mouse(events.MouseDown, at), mouse(events.MouseUp, at), events.Key("]", "]"))
+        await screen.post(mouse(events.MouseDown, at), mouse(events.MouseUp, at), key("]"))
         assert screen.case != first
         assert marks(tmp_path, first) == {(a, "right"): True, (b, "right"): False, (b, "brief"): False}
 
@@ -183,7 +187,8 @@ async def test_long_criteria_wrap_and_many_scroll(tmp_path):
     async with reviewing(tmp_path, size=(80, 24)) as screen:
         assert all(word in screen.text for word in long.split())
         for number in range(40):
-            assert f"▶  ·  ·   rule {number}." in await screen.press("3")
+            await screen.press("3")
+            assert screen.row("▶") == f"▶ · rule {number}. ·"
             assert "first words" in screen.text
     assert len(marks(tmp_path)) == 80
 
@@ -199,7 +204,7 @@ async def test_a_mark_that_cannot_be_stored_is_not_shown(tmp_path):
             await screen.press("escape")
             assert screen.rows == before
         assert "Not saved" in await screen.press("1", "]", "j")
-        assert "note on A kept" in await screen.press("c", *"kept", "enter")
+        assert "│ kept" in await screen.press("c", *"kept", "enter")
         blocker.unlink()
         assert "Not saved" not in await screen.press("enter", "1")
     assert len(marks(tmp_path)) == 2
@@ -216,9 +221,9 @@ async def test_a_case_whose_answers_have_gone_is_a_message(tmp_path):
 async def test_colleagues_marks_show_only_in_a_dispute(tmp_path):
     build(tmp_path, by_eye=["right"])
     add_case(tmp_path, "unanswered")
-    for reviewer, key in (("r1", "3"), ("r2", "4")):
+    for reviewer, digit in (("r1", "3"), ("r2", "4")):
         async with reviewing(tmp_path, reviewer=reviewer) as screen:
-            assert "↳" not in await screen.press(key, key)
+            assert "↳" not in await screen.press(digit, digit)
     async with reviewing(tmp_path, disputed=True) as screen:
         assert "↳ r2: A ✗, B ✗" in screen.text
 

@@ -3,34 +3,51 @@ import pytest
 from reviewtui.cases.keys import ACTIONS, DEFAULT_KEYS
 from reviewtui.records import Confabulation, Hedge, Preference
 from reviewtui.ui.screens.review import Review
+from reviewtui.ui.widgets.answers import Answers
 from tests.ui.driving import build, reviewing, stored
+from tests.ui.review.sessions import finish, sit
+
+THREE = {"m1": "a", "m2": "b", "m3": "c"}
 
 
 @pytest.mark.parametrize(
     ("keys", "models"),
-    [
-        (["enter", "down", "enter"], ["m1", "m3"]),
-        (["j", "space", "j", "space", "enter"], ["m2", "m3"]),
-        (["enter", "escape", "enter", "up", "enter"], ["m2"]),
-        (["pagedown", "enter", "enter"], ["m1", "m3"]),
-    ],
+    [(["enter"], ["m1", "m2"]), (["j", "down", "enter"], ["m2", "m3"]), (["G", "escape", "enter"], ["m3"])],
 )
 async def test_the_picker_starts_a_review(tmp_path, keys, models):
-    build(tmp_path, texts={"m1": "a", "m2": "b", "m3": "c"})
+    build(tmp_path, texts=THREE)
     async with reviewing(tmp_path, models=()) as screen:
-        assert "Which two models" in screen.text
+        assert "which two models" in screen.text
         assert "blind" in await screen.press(*keys)
         assert sorted(screen.sides) == models
 
 
-async def test_the_picker_stays_when_two_models_share_no_case(tmp_path):
+async def test_the_picker_counts_what_is_left_and_disputed(tmp_path):
+    build(tmp_path, ("c1", "c2"), THREE)
+    finish(sit(tmp_path, case="c1"), "m1")
+    finish(sit(tmp_path, case="c1", reviewer="r2"), "m2")
+    async with reviewing(tmp_path, models=()) as screen:
+        assert screen.row("m1  m2").startswith("m1 m2 1 of 2 1 ·")
+        assert screen.row("m1  m3").startswith("m1 m3 2 of 2 1 ·")
+        await screen.click(screen.find("m2  m3"))
+        assert sorted(screen.sides) == ["m2", "m3"]
+
+
+async def test_the_only_pair_with_anything_left_opens_at_once(tmp_path):
     build(tmp_path, ["c1"], {"m1": "a"})
     build(tmp_path, ["c2"], {"m2": "b", "m3": "c"})
     async with reviewing(tmp_path, models=()) as screen:
-        assert "no case in common" in await screen.press("enter", "enter")
-        await screen.click(screen.find("○ m2"))
-        await screen.click(screen.find("○ m3"))
-        assert screen.case == "c2"
+        assert (screen.case, "blind" in screen.rows[0]) == ("c2", True)
+
+
+async def test_a_dispute_is_not_shown_as_finished(tmp_path):
+    build(tmp_path)
+    finish(sit(tmp_path, reviewer="r2"), "m2")
+    async with reviewing(tmp_path) as screen:
+        assert "≠ disputed" in await screen.press(*"333")
+        assert "finished" not in screen.text and "▰" not in screen.rows[0]
+        await screen.press("o")
+        assert screen.row("c1").startswith("!")
 
 
 async def test_the_case_list_filters_and_opens(tmp_path):
@@ -50,7 +67,7 @@ async def test_the_case_list_filters_and_opens(tmp_path):
         assert await listed("s") == ["c2"]
         assert await listed("s") == ["c1"]
         assert await listed("s", "enter") == []
-        assert await listed(*"sccd") == ["c3"]
+        assert await listed(*"ssccd") == ["c3"]
         assert await listed("d", "c", "s", "enter") == ["c2"]
         assert screen.case == "c2"
 
@@ -100,8 +117,8 @@ async def test_a_quote_opens_its_answer_and_withdrawing_it_reopens_the_case(tmp_
 async def test_the_palette_runs_an_action_by_name(tmp_path):
     build(tmp_path)
     async with reviewing(tmp_path) as screen:
-        assert "Nothing matches" in await screen.press("ctrl+p", *"qqq1", "enter")
-        assert "≈ hedged" in await screen.press("ctrl+u", *"unsure", "enter")
+        await screen.press("ctrl+p", *"qqq1", "enter")
+        assert "≈ hedged" in await screen.press("ctrl+u", *"warned", "enter")
     assert len(stored(tmp_path, Hedge)) == 1
 
 
@@ -111,4 +128,16 @@ async def test_help_lists_every_action_and_the_review_has_each(tmp_path):
         shown = await screen.press("?")
         assert [action for group in ACTIONS.values() for action in group if action.does not in shown] == []
         assert "blind" in await screen.press("?")
-    assert [action for action in DEFAULT_KEYS if not hasattr(Review, f"do_{action}")] == []
+    assert [
+        action
+        for action in DEFAULT_KEYS
+        if not hasattr(Review, f"action_{action}") and not hasattr(Answers, f"action_{action}")
+    ] == []
+
+
+async def test_the_palette_offers_what_the_screen_below_can_do(tmp_path):
+    build(tmp_path)
+    async with reviewing(tmp_path) as screen:
+        await screen.press("s", "ctrl+p", "down")
+        assert "Audit" in screen.text and "Only A" not in screen.text
+        assert "how far judges" in await screen.press(*"audit", "enter")

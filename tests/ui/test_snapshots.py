@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from reviewtui.reports.render.spans import plain
 from tests.support import write
 from tests.tour import tour
+from tests.ui.driving import rows_of
 
 FOLDER = Path(__file__).with_name("snapshots")
 SIZES = {"80x24": (80, 24), "160x50": (160, 50)}
@@ -17,7 +17,7 @@ def screens(size):
     found = {}
 
     def save(name, app):
-        found[name] = "".join(plain(row).rstrip() + "\n" for row in app.canvas.rows)
+        found[name] = "".join(row.rstrip() + "\n" for row in rows_of(app))
 
     tour(SIZES[size], save)
     del found["light"]  # Only its colours differ.

@@ -51,18 +51,16 @@ async def test_they_are_counted_marked_and_visited_in_both_panes(tmp_path):
     assert stored(tmp_path, Confabulation) == []
 
 
-async def test_f_starts_on_the_suspect_and_moves_the_quote_to_the_next(tmp_path):
+async def test_f_starts_on_the_suspect_and_keeps_the_quote_before(tmp_path):
     build_suspects(tmp_path)
     async with reviewing(tmp_path) as ui:
         await ui.focus("m1")
         await ui.press("x", "S", "f", "enter")
         assert [mark.quote for mark in stored(tmp_path, Confabulation)] == ["os.walk_up(x)"]
         await ui.press("S", "f", "enter")
-        assert [mark.quote for mark in stored(tmp_path, Confabulation)] == ["Then `os.climb` it."]
-        await ui.press("f")
-        assert stored(tmp_path, Confabulation) == []
         await ui.press("g", "f", "enter")
-        assert [mark.quote for mark in stored(tmp_path, Confabulation)] == ["Start."]
+    quotes = {mark.quote for mark in stored(tmp_path, Confabulation)}
+    assert quotes == {"os.walk_up(x)", "Then `os.climb` it.", "Start."}
 
 
 async def test_a_patch_shows_them_and_quotes_the_answers_own_line(tmp_path):

@@ -33,7 +33,7 @@ def test_esc_and_a_key_right_after_it_both_count(tmp_path):
     with Terminal(tmp_path) as terminal:
         terminal.wait_for("blind")
         terminal.send(
-            "?\x1b3" + "?\x1bf\r" + "u?\x1b\x12" + "?\x1b\tw" + "f\x1b\r" + "?\x1b\x1b[B4" + "?\x1bq"
+            "?\x1b3" + "?\x1bf\r" + "u?\x1b\x12" + "?\x1b\tw" + "f\x1b]" + "?\x1b\x1b[B4" + "?\x1bq"
         )
         assert terminal.exit_code() == 0
     [quote], [hedge] = stored(tmp_path, Confabulation, first), stored(tmp_path, Hedge, first)
@@ -114,7 +114,9 @@ def test_the_mouse_in_a_terminal(tmp_path):
     build(tmp_path, by_eye=["right"])
     with Terminal(tmp_path) as terminal:
         terminal.wait_for("? help")
-        terminal.send("\x1b[<0;3;24M\x1b[<0;3;24m" + "2q")
+        y, row = next(each for each in enumerate(terminal.text.split("\n"), 1) if "only A" in each[1])
+        x = row.index("only A") + 1
+        terminal.send(f"\x1b[<0;{x};{y}M\x1b[<0;{x};{y}m" + "2q")
         assert terminal.exit_code() == 0
     assert [mark.met for mark in stored(tmp_path, Mark)] == [True, False]
     assert stored(tmp_path, Preference)[0].winner == "second"

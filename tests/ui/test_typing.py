@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from reviewtui.records import Hedge, Mark, Note, Preference
-from reviewtui.ui.keyboard import Decoder, Piece, Splitter
+from reviewtui.ui.driver import Decoder
+from reviewtui.ui.keyboard import Piece, Splitter
 from tests.support import PROGRAM, write
 from tests.terminal import Terminal
 from tests.ui.driving import build, reviewing, stored
@@ -136,7 +137,7 @@ def test_what_is_typed_or_pasted_is_the_note(tmp_path, parts, note):
     with Terminal(tmp_path, program=PATIENT) as terminal:
         terminal.wait_for("blind")
         terminal.send("c")
-        terminal.wait_for("note on A")
+        terminal.wait_for("Note on A")
         send_apart(terminal, parts, 0.02)
         terminal.wait_for(note.removesuffix("👍🏽"))
         terminal.send("\rq")
@@ -175,7 +176,7 @@ async def test_a_key_soon_after_a_real_esc_counts_and_alt_keeps_the_palette_open
     assert (len(stored(tmp_path, Hedge)), notes(tmp_path)) == (1, [])
 
 
-@pytest.mark.parametrize(("keys", "shown"), [("3c", "note on"), ("3E", "editing")])
+@pytest.mark.parametrize(("keys", "shown"), [("3c", "Note on"), ("3E", "editing")])
 def test_sigterm_gives_the_terminal_back(tmp_path, keys, shown):
     build(tmp_path)
     editor = write(tmp_path / "editor", "echo editing; exec sleep 600")

@@ -51,15 +51,12 @@ def awkward_workspace(root, chance):
 
 
 def assert_whole(screen, width, height):
-    canvas = screen.app.canvas
-    drawn = [canvas.render_line(y).text for y in range(height)]
-    assert len(canvas.rows) == height
-    assert {cell_len(row) for row in drawn} == {width}
+    drawn = screen.rows
+    assert [cell_len(row) for row in drawn] == [width] * height
     if width < 20:
         return
-    assert max(map(cell_len, screen.rows)) <= width, screen.text
     for row in (row for row in drawn if row[0] in BORDERS):
-        assert row[-1] in "".join(BORDERS.values()), screen.text
+        assert row.rstrip()[-1] in "".join(BORDERS.values()), screen.text
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -103,12 +100,16 @@ GESTURES = [
     ["S", "f", "enter"],
     ["c", "#", "a", "enter"],
     ["c", "b"],
-    ["+", "?", "enter"],
+    ["+", "?", "enter", "h"],
+    ["+", "?", "enter", "a"],
+    ["f", "j", "c", "?", "enter"],
+    ["f", "k", "f"],
+    ["e"],
     ["W", "?", "enter", "a", "y"],
     ["W", "?", "enter", "h", "n"],
     ["X", "enter", "b", "enter"],
 ]
-IDLE = "f12"  # Bound to nothing, but the store is read before every key.
+IDLE = "k"  # It stores nothing, but the store is read before every key.
 FEW_TEXTS = [
     "Yes. The answer is B or C.",
     "No. The answer is A or B.",
@@ -161,15 +162,15 @@ def verdicts(evidence):
 
 
 def assert_true_to_the_store(app, root):
-    session, review = app.session, app.views[0]
+    session, review = app.session, app.screen_stack[0]
     pairing = session.pairing
-    assert review.reading.pairing is pairing or app.views[1:]
+    assert review.answers.pages.pairing is pairing or app.screen_stack[1:]
     assert session.cursor.first_row <= session.cursor.row < max(1, pairing.rows)
     assert session.cursor.side in pairing.sides
-    assert session.queue.finished_count == sum(entry.finished for entry in session.queue)
+    assert session.queue.finished_count == sum(entry.state == "finished" for entry in session.queue)
     entry = session.queue[session.cursor.position]
     assert (entry.case, entry.finished) == (pairing.case.id, pairing.finished)
-    if not (review.is_composing or app.views[1:]):
+    if not app.screen_stack[1:]:
         assert verdicts(pairing.evidence) == verdicts(Workspace(root).evidence(pairing.case))
 
 
@@ -188,12 +189,14 @@ async def test_a_walk_through_every_kind_of_review_stays_true_to_the_store(tmp_p
                 disturb(tmp_path, chance)
                 await screen.press(IDLE)
             keys = gesture(chance)
-            await screen.press(*["escape"] * (len(app.views) > 1 and chance.random() < 0.7), *keys, IDLE)
+            await screen.press(
+                *["escape"] * (len(app.screen_stack) > 1 and chance.random() < 0.7), *keys, IDLE
+            )
             if chance.random() < 0.3:
-                app._tick()
+                screen.review._updates.tick()
                 await screen.pilot.pause(0.01)
             with suppress(UserError):
-                app.view.prepare()
+                screen.review.prepare()
             assert app.return_code is None
             assert_whole(screen, *SIZES[0])
             assert_true_to_the_store(app, tmp_path)

@@ -17,7 +17,7 @@ async def test_the_picker_offers_a_guided_review_that_names_nobody(tmp_path):
     async with reviewing(tmp_path, models=()) as screen:
         assert "guided review" in screen.text
         assert "at most 9 to read" in await screen.press("a")
-        assert "Score this one first" in await screen.press("enter")
+        assert "Still open: right. A guided review skips no case." in await screen.press("enter")
         assert "not settled yet" in await screen.press("s")
         await screen.press("escape")
         while "Scorecards" not in screen.text:
@@ -55,9 +55,10 @@ async def test_in_prefer_no_key_lands_on_another_case(tmp_path):
         assert screen.case == second
         await screen.press("3")
         assert screen.case == third
-        x, y = screen.find("which would you")
+        y = screen.find("which would you")[1]
+        x = screen.rows[y].index("·")
         for _ in range(2):
-            await screen.click((x - 7, y))
+            await screen.click((x, y))
         assert screen.case == third
     winners = [stored(tmp_path, Preference, case)[0].winner for case in (first, second, third)]
     assert winners == ["first", "tie", "first"]

@@ -17,8 +17,8 @@ CASES = [f"c{number}" for number in range(12)]
 def gate(tmp_path, monkeypatch):
     """Holds the card back until it is set."""
     build(tmp_path, CASES)
-    monkeypatch.setattr("reviewtui.ui.work.FIRST_SLICE_SECONDS", 0)
-    monkeypatch.setattr("reviewtui.ui.work.SLICE_SECONDS", 0)
+    monkeypatch.setattr("reviewtui.ui.jobs.FIRST_SLICE_SECONDS", 0)
+    monkeypatch.setattr("reviewtui.ui.jobs.SLICE_SECONDS", 0)
     event, real = threading.Event(), results.scorecards
     monkeypatch.setattr(results, "scorecards", lambda *a, **k: event.wait(60) and real(*a, **k))
     yield event
@@ -55,12 +55,12 @@ async def test_a_card_that_showed_is_saved_as_seen_whatever_comes_next(tmp_path,
     gate.set()
     async with reviewing(tmp_path) as screen:
         await screen.press("s", "R")
-        await until(lambda: any(each.view is None for each in screen.app.works))
+        await until(lambda: screen.app.saving)
         assert not all(seen(tmp_path))
         assert not screen.app.session.is_blind
         await screen.press(*keys)
-        await until(lambda: not screen.app.works)
-        assert screen.app._exit == (keys == ["q"])
+        await until(lambda: not screen.app.saving)
+        assert screen.app.is_leaving == (keys == ["q"])
     assert seen(tmp_path) == [2] * len(CASES)
 
 

@@ -48,6 +48,7 @@ _SHARED = {
     "key": "bold {accent}",
     "badge": "bold {page} on {accent}",
     "alarm": "bold {page} on {bad}",
+    "waiting": "bold {page} on {warn}",
     "match": "{page} on {warn}",
     "suspect": "bold underline {warn}",
 }
@@ -56,37 +57,38 @@ _WITHOUT_COLOUR = {
     **dict.fromkeys(("em", "comment"), "italic"),
     **dict.fromkeys(("faint", "border"), "dim"),
     **dict.fromkeys(("link", "quoted", "suspect", "added-word", "removed-word"), "underline"),
-    **dict.fromkeys(("badge", "alarm", "match", "selected"), "reverse"),
+    **dict.fromkeys(("badge", "alarm", "waiting", "match", "selected"), "reverse"),
 }
 
 
 class Palette:
-    def __init__(self, name: str, definitions: dict[str, str]) -> None:
-        self.name = name
+    def __init__(self, definitions: dict[str, str]) -> None:
         self._definitions = definitions
         self.style = lru_cache(maxsize=4096)(self._style)
 
-    def _style(self, roles: str) -> Style:
-        """The style of these roles, of which the later win."""
+    def _style(self, roles: str, base: str = "base") -> Style:
+        """The style of these roles, of which the later win. With no base, it has no background of its own."""
         if pixels := roles.partition(PIXELS)[2][:12]:
             both = bytes.fromhex(pixels)
             return Style.from_color(Color.from_rgb(*both[:3]), Color.from_rgb(*both[3:]))
-        names = ("base", *roles.split())
+        names = (base, *roles.split())
         return Style.combine(Style.parse(self._definitions.get(name, "none")) for name in names)
 
 
-def _themed(name: str, column: int) -> Palette:
-    colours = {role: pair[column] for role, pair in (_INKS | _PAPERS).items()}
+def _themed(colours: dict[str, str]) -> Palette:
     definitions = {role: colours[role] for role in _INKS} | {role: f"on {colours[role]}" for role in _PAPERS}
     definitions |= {role: style.format(**colours) for role, style in _SHARED.items()}
-    return Palette(name, {**definitions, "base": f"{colours['text']} on {colours['page']}"})
+    return Palette({**definitions, "base": f"{colours['text']} on {colours['page']}"})
 
 
-THEMES = {"dark": _themed("dark", 0), "light": _themed("light", 1)}
-NO_COLOUR = Palette("none", _WITHOUT_COLOUR)
+COLOURS = {
+    name: {role: pair[column] for role, pair in (_INKS | _PAPERS).items()}
+    for column, name in enumerate(("dark", "light"))
+}
+THEMES = {name: _themed(colours) for name, colours in COLOURS.items()}
+NO_COLOUR = Palette(_WITHOUT_COLOUR)
 # Printed output lies on the terminal's own background, so it takes the terminal's own colours.
 TERMINAL = Palette(
-    "terminal",
     {"strong": "bold", "em": "italic", "heading": "bold blue", "badge": "bold reverse", "literal": "cyan"}
     | {"accent": "blue", "good": "green", "bad": "red", "warn": "yellow", "dim": "dim", "faint": "dim"},
 )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from reviewtui.cases import amend
 from reviewtui.cases.load import MAX_CASE_BYTES
@@ -12,20 +13,25 @@ from reviewtui.checks.must_pass import waiver_warning
 from reviewtui.errors import Problem, UserError
 from reviewtui.records import Baseline
 from reviewtui.reports.render.lines import Steps, in_thread
-from reviewtui.reports.render.spans import Row
 from reviewtui.sandbox.consent import Consent
 from reviewtui.scoring.faults import failed_by_all, faults_of
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, one_line, read_text
-from reviewtui.ui.review.amending import CaseEdit, addition, consequences, rewording, sharing, write_changes
+from reviewtui.ui.jobs import Job
+from reviewtui.ui.review.amending import (
+    CaseEdit,
+    addition,
+    consequences,
+    is_of_category,
+    rewordings,
+    sharing,
+    write_changes,
+)
 from reviewtui.ui.review.selection import NothingToReview
-from reviewtui.ui.screens.chooser import Chooser
-from reviewtui.ui.screens.panes import Panes
-from reviewtui.ui.screens.question import CANCEL, Option, QuestionBar
-from reviewtui.ui.screens.view import Host
-from reviewtui.ui.widgets.bars import title_bar
-from reviewtui.ui.widgets.line_input import LineInput
-from reviewtui.ui.work import Work
+from reviewtui.ui.screens.dialogs import Choice, Option, TextDialog, option
+
+if TYPE_CHECKING:
+    from reviewtui.ui.screens.review import Review
 
 
 def check_case(workspace: Workspace, case: Case, ended: Callable[[str], None]) -> Steps[None]:
@@ -48,102 +54,108 @@ def check_case(workspace: Workspace, case: Case, ended: Callable[[str], None]) -
     ended(f"'reviewtui check' has {count(left, 'check')} left to run." if left else "Its checks have run.")
 
 
-class TextChooser(Chooser[str]):
-    def __init__(
-        self, host: Host, title: str, verb: str, texts: list[str], chosen: Callable[[str], None]
-    ) -> None:
-        super().__init__(host)
-        self._title, self._verb, self.items, self._chosen = title, verb, texts, chosen
-
-    def heading(self, width: int) -> list[Row]:
-        return [title_bar([(self._title, "strong")], [], width), []]
-
-    def hints(self) -> list[tuple[str, str] | Row]:
-        return [("next_unfinished", self._verb), ("back", "cancel")]
-
-    def item_row(self, item: str, width: int) -> Row:
-        return [(one_line(item), "")]
-
-    def choose(self, item: str) -> None:
-        self.host.close()
-        self._chosen(item)
-
-
 class CaseEditor:
     """One use of a key. It holds the case that was on screen when the key was pressed."""
 
-    def __init__(self, review: Panes) -> None:
-        self.review, self.host, self.session = review, review.host, review.session
+    def __init__(self, review: "Review") -> None:
+        self.review, self.app, self.session = review, review.app, review.session
         self.workspace, self.case = self.session.workspace, self.session.pairing.case
-        self._leave = CANCEL._replace(words="go on with the case as it was")
+        self._leave: tuple[str, Callable[[], None]] = ("go on with the case as it was", lambda: None)
 
-    def add(self) -> None:
-        def submit(text: str) -> None:
-            if text := text.strip():
-                with self.workspace.store.cases_locked():
-                    change = addition(self.workspace, self.case, text)
-                    self._apply([change], "Added a criterion", row=len(self.case.criteria))
+    def add(self, typed: str = "") -> None:
+        self.app.push_screen(TextDialog("New criterion", lambda text: self._ask_reach(text.strip()), typed))
 
-        self.review.entry = LineInput("new criterion", submit=submit)
+    def _ask_reach(self, text: str) -> None:
+        if not text:
+            return
+        whole = f"the whole category, {one_line(self.case.category)}"
+        options = [
+            option("h", "this case", partial(self._add, text, False)),
+            option("a", whole, partial(self._add, text, True)),
+        ]
+        self._ask(text, "Add it where?", options)
+
+    def _add(self, text: str, whole_category: bool) -> None:
+        try:
+            with self.workspace.store.cases_locked():
+                change = addition(self.workspace, self.case, text, whole_category=whole_category)
+                self._apply(
+                    [change], f"Added a criterion{f' to {self.case.category}' * whole_category}", text
+                )
+        except UserError:
+            self.add(text)
+            raise
+
+    def _choose(self, question: str, texts: list[str], chosen: Callable[[str], None]) -> None:
+        options = [Option([(one_line(text), "")], partial(chosen, text)) for text in texts]
+        self.app.push_screen(Choice(question, options))
 
     def reword(self) -> None:
         if not self.case.criteria:
-            self.host.tell(f"This case has no criterion. {self.host.keymap.label('add_criterion')} adds one.")
+            self.app.tell(f"This case has no criterion. {self.app.keymap.label('add_criterion')} adds one.")
         elif self.session.cursor.on_preference or self.session.cursor.row < 0:
-            texts = [each.text for each in self.case.criteria]
-            self.host.open(
-                TextChooser(self.host, "Reword which criterion?", "reword", texts, self._ask_wording)
+            self._choose(
+                "Reword which criterion?", [each.text for each in self.case.criteria], self._ask_wording
             )
         else:
             self._ask_wording(self.case.criteria[self.session.cursor.row].text)
 
     def _ask_wording(self, old: str, typed: str = "") -> None:
-        self.review.entry = LineInput("reword", typed or old, lambda new: self._ask_where(old, new.strip()))
+        self.app.push_screen(
+            TextDialog("Reword", lambda new: self._ask_where(old, new.strip()), typed or old)
+        )
 
     def _ask_where(self, old: str, new: str) -> None:
         if new in ("", old.strip()):
-            self.host.tell("The criterion is unchanged.")
+            self.app.tell("The criterion is unchanged.")
             return
         # What cannot be written is refused now, while the text can still be changed.
-        rewording(self.workspace, self.case, old, new, marks_hold=True)
-        here = partial(self._ask_marks, old, new, [self.case])
-        if len(cases := sharing(self.workspace, self.case, old)) < 2:
-            here()
+        rewordings(self.workspace, [self.case], old, new, marks_hold=True)
+        cases = sharing(self.workspace, self.case, old)
+        if len(cases) < 2 or is_of_category(self.workspace, self.case, old):
+            self._ask_marks(old, new, cases)
             return
         asked = f"{count(len(cases), 'case')} in {self.case.category} have this criterion. Reword it where?"
-        everywhere = Option("a", f"all {len(cases):,}", partial(self._ask_marks, old, new, cases))
-        self._ask(new, asked, [Option("h", "only here", here), everywhere])
+        here = option("h", "only here", partial(self._ask_marks, old, new, [self.case]))
+        self._ask(
+            new, asked, [here, option("a", f"all {len(cases):,}", partial(self._ask_marks, old, new, cases))]
+        )
 
     def _ask_marks(self, old: str, new: str, cases: Sequence[Case]) -> None:
         answer = partial(self._reword, old, new, cases)
-        keep = Option("y", "yes, keep them", partial(answer, marks_hold=True))
-        drop = Option("n", "no, score it again", partial(answer, marks_hold=False))
-        self._ask(new, "Do the marks given to the old wording still hold?", [keep, drop])
+        keep = option("y", "yes, keep them", partial(answer, marks_hold=True))
+        again = f"no, score it again in {count(len(cases), 'case')}"
+        self._ask(
+            new,
+            "Do the marks given to the old wording still hold?",
+            [keep, option("n", again, partial(answer, marks_hold=False))],
+        )
 
     def _ask(self, new: str, question: str, options: Sequence[Option]) -> None:
-        self.host.open(QuestionBar(self.host, [(f"→ {new}", "em"), (question, "accent")], options))
+        def cancel() -> None:
+            self.app.discarded_text = new
+
+        self.app.push_screen(Choice(question, options, [(f"→ {new}", "em")], leave=("cancel", cancel)))
 
     def _reword(self, old: str, new: str, cases: Sequence[Case], *, marks_hold: bool) -> None:
         try:
-            changes = [rewording(self.workspace, case, old, new, marks_hold=marks_hold) for case in cases]
-            row = [each.text for each in self.case.criteria].index(old)
-            self._apply(changes, f"Reworded in {count(len(cases), 'case')}", row)
+            changes = rewordings(self.workspace, cases, old, new, marks_hold=marks_hold)
+            self._apply(changes, f"Reworded in {count(len(cases), 'case')}", new)
         except UserError:
             self._ask_wording(old, typed=new)
             raise
 
-    def _apply(self, changes: Sequence[CaseEdit], done: str, row: int, *, tells_effect: bool = True) -> None:
-        def rewrite(forward: bool) -> None:
-            before = self.workspace.cases
-            write_changes(self.workspace, changes, forward)
-            ids = {each.case.id for each in changes} & before.keys() & self.workspace.cases.keys()
-            effect = consequences(
-                self.workspace, [(before[each], self.workspace.cases[each]) for each in ids]
-            )
-            said = f"{done}." if forward else f"Undone: {done[0].lower()}{done[1:]}."
-            self.host.tell(f"{said} {effect}" if tells_effect else said)
+    def _apply(self, changes: Sequence[CaseEdit], done: str, criterion: str = "") -> None:
+        """With a criterion, the cursor goes there, and the reviewer is told what became pending."""
 
-        self.session.amend(rewrite, row)
+        def rewrite(forward: bool) -> None:
+            effect = write_changes(self.workspace, changes, forward)
+            said = f"{done}." if forward else f"Undone: {done[0].lower()}{done[1:]}."
+            self.app.tell(f"{said} {effect}" if criterion else said)
+
+        self.session.amend(rewrite, self.session.cursor.row)
+        if criterion in (texts := [each.text for each in self.session.pairing.case.criteria]):
+            self.session.cursor.go_to_row(texts.index(criterion))
         self.review.resume()
 
     def waive(self) -> None:
@@ -154,26 +166,22 @@ class CaseEditor:
         if len(unfair) == 1:
             self._waive(unfair[0])
         elif tests := list(dict.fromkeys(unfair + failing)):
-            self.host.open(
-                TextChooser(self.host, "Waive which test for every model?", "waive", tests, self._waive)
-            )
+            self._choose("Waive which test for every model?", tests, self._waive)
         else:
-            self.host.tell("This answer fails no test that could be waived.")
+            self.app.tell("This answer fails no test that could be waived.")
 
     def _waive(self, test: str) -> None:
         change = CaseEdit(self.case, amend.waiving(self.workspace.root, self.case, [test]))
-        self._apply(
-            [change], f"Waived {one_line(test)} for every model", self.session.cursor.row, tells_effect=False
-        )
+        self._apply([change], f"Waived {one_line(test)} for every model")
         lists = [
             each for each in self.workspace.records_of(self.case, ["baselines"]) if isinstance(each, Baseline)
         ]
         if warning := waiver_warning(self.session.pairing.case, lists):
-            self.host.tell(f"Waived. Now {warning}")
+            self.app.tell(f"Waived. Now {warning}")
 
     def edit(self) -> None:
         try:
-            self.host.edit_in_place(self.workspace.root / self.case.path)
+            self.app.editor.open(self.workspace.root / self.case.path)
         finally:
             # An editor that failed may have saved first.
             self._ask_about_answers()
@@ -198,11 +206,9 @@ class CaseEditor:
                 self._load()
 
         asked = "The prompt has changed. Is it still the same question?"
-        drop = Option("n", "no, its answers are stale", partial(keep, set()))
-        options = [Option("y", "yes, keep its answers", partial(keep, {*after.prompt_was, *answered})), drop]
-        self.host.open(
-            QuestionBar(self.host, [(asked, "accent")], options, drop._replace(key="escape", words="no"))
-        )
+        yes = option("y", "yes, keep its answers", partial(keep, {*after.prompt_was, *answered}))
+        no = option("n", "no, its answers are stale", partial(keep, set()))
+        self.app.push_screen(Choice(asked, [yes, no], leave=("no", no.choose)))
 
     def _load(self) -> None:
         path = self.case.path
@@ -218,23 +224,25 @@ class CaseEditor:
             self.session.refresh()
             self.review.resume()
         except NothingToReview:
-            self._leave = Option("escape", "quit", self.host.leave)
+            self._leave = ("quit", self.app.leave)
             self._offer_editor([(" ".join([*said, "Nothing else is left to review."]), "accent")])
             return
-        self.host.tell(" ".join(said))
+        self.app.tell(" ".join(said))
         if after and not after.retired and after.checks:
             steps = check_case(self.workspace, after, partial(self._checked, after))
-            self.host.begin(Work("Checking", steps, self.review))
+            self.review.begin(Job("Checking", steps))
 
     def _offer_editor(self, lines: Sequence[tuple[str, str]]) -> None:
-        self.host.open(QuestionBar(self.host, lines, [Option("e", "edit again", self.edit)], self._leave))
+        self.app.push_screen(
+            Choice(self.case.path, [option("e", "edit again", self.edit)], lines, leave=self._leave)
+        )
 
     def _checked(self, after: Case, outcome: str) -> None:
         if self.workspace.cases.get(after.id) != after:
             return
         self.session.queue.recount(after.id)
         self.review.resume()
-        self.host.tell(f"{self._news(after, with_checks=False)} {outcome}")
+        self.app.tell(f"{self._news(after, with_checks=False)} {outcome}")
 
     def _line_of(self, fault: Problem) -> list[tuple[str, str]]:
         path, _, number = fault.where.rpartition(":")

@@ -2,105 +2,126 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
 
 from reviewtui.reports.render.spans import Row, cells, fitted
 from reviewtui.text import one_line
+from reviewtui.ui.bindings import bindings, fixed
 from reviewtui.ui.review.selection import QueueItem
 from reviewtui.ui.review.session import Session
-from reviewtui.ui.screens.chooser import Chooser
-from reviewtui.ui.screens.view import Host
-from reviewtui.ui.widgets.bars import hint, title_bar
+from reviewtui.ui.screens.base import Page
+from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.ui.widgets.listing import Listing
 
-STATES: dict[str, Callable[[QueueItem], bool]] = {
-    "any state": lambda queued: True,
-    "unfinished": lambda queued: not queued.finished,
-    "finished": lambda queued: queued.finished,
+_STATES: dict[str, Callable[[QueueItem], bool]] = {
+    "": lambda queued: True,
+    "unfinished": lambda queued: queued.state != "finished",
+    "finished": lambda queued: queued.state == "finished",
     "confabulated": lambda queued: queued.fatal,
+    "disputed": lambda queued: queued.state == "disputed",
 }
+_SIGNS = {"open": ("·", "faint"), "finished": ("✓", "good"), "disputed": ("!", "warn strong")}
+_LEGEND = "  ✓ finished  ✖ confabulated  ! disputed  ≠ checks, marks or preference differ"
 
 
-class CaseList(Chooser[int]):
-    def __init__(self, host: Host, session: Session, go_to: Callable[[int], None]) -> None:
-        super().__init__(host)
-        self.session, self._go_to, self._cases = session, go_to, host.workspace.cases
-        categories = {self._cases[queued.case].category for queued in session.queue}
-        # The first of each list is the filter in force.
-        self.categories: list[str | None] = [None, *sorted(categories, key=str.casefold)]
-        tags = Counter(tag for queued in session.queue for tag in queued.tags)
-        self.tags: list[str | None] = [None, *sorted(tags, key=lambda tag: (-tags[tag], tag))]
-        self.states, self.differing = list(STATES), False
-        self._category_width = min(24, max(map(cells, categories)))
-        self._id_width = min(32, max(cells(self._name(queued)) for queued in session.queue))
-        self._filter()
+def _after(chosen: str, choices: list[str]) -> str:
+    """The next choice, going round through none."""
+    choices = ["", *choices, ""]
+    return choices[choices.index(chosen) + 1] if chosen in choices else ""
 
-    def _name(self, queued: QueueItem) -> str:
-        return queued.case + (f" ~{queued.repeats[0]}" if queued.repeats[0] > 1 else "")
 
-    def _filter(self) -> None:
-        self.items = [
-            position
-            for position, queued in enumerate(self.session.queue)
-            if self.categories[0] in (None, self._cases[queued.case].category)
-            and STATES[self.states[0]](queued)
-            and (queued.differ or not self.differing)
-            and self.tags[0] in (None, *queued.tags)
+def _name(queued: QueueItem) -> str:
+    return queued.case + (f" ~{queued.repeats[0]}" if queued.repeats[0] > 1 else "")
+
+
+class CaseList(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *fixed(
+            category=("c", "category"), state=("s", "state"), differing=("d", "differing"), tag=("t", "tag")
+        ),
+        *bindings("cases"),
+    ]
+
+    def __init__(self, session: Session, go_to: Callable[[int], None]) -> None:
+        super().__init__()
+        self._session, self._go_to, self._listing = session, go_to, Listing()
+        self._category = self._state = self._tag = self._differing = ""
+        self._filter(session.queue[session.cursor.position])
+
+    def body(self) -> ComposeResult:
+        yield self._listing
+
+    def _filter(self, stay_on: QueueItem | None = None) -> None:
+        queue, self._cases = self._session.queue, self.app.workspace.cases
+        stay_on = stay_on or queue[self._session.cursor.position]
+        self._categories = sorted({self._cases[queued.case].category for queued in queue}, key=str.casefold)
+        tags = Counter(tag for queued in queue for tag in queued.tags)
+        self._tags = sorted(tags, key=lambda tag: (-tags[tag], tag))
+        self._listed = [
+            (position, queued)
+            for position, queued in enumerate(queue)
+            if self._category in ("", self._cases[queued.case].category)
+            and _STATES[self._state](queued)
+            and (queued.differ or not self._differing)
+            and self._tag in ("", *queued.tags)
         ]
-        self.cursor = (
-            self.items.index(self.session.cursor.position)
-            if self.session.cursor.position in self.items
-            else 0
+        keys = [(_name(queued), queued.models) for _, queued in self._listed]
+        wanted = (_name(stay_on), stay_on.models)
+        self._listing.length, self._listing.index = len(keys), keys.index(wanted) if wanted in keys else 0
+        self._widths = (
+            min(24, max(map(cells, self._categories))),
+            min(32, max(cells(_name(each)) for each in queue)),
         )
 
-    def press(self, key: str) -> None:
-        if key == "c":
-            self.categories.append(self.categories.pop(0))
-        elif key == "s":
-            self.states.append(self.states.pop(0))
-        elif key == "t":
-            self.tags.append(self.tags.pop(0))
-        elif key == "d":
-            self.differing = not self.differing
-        else:
-            super().press(key)
-            return
-        self._filter()
+    def follow(self) -> None:
+        self._filter(self._listed[self._listing.index][1] if self._listed else None)
 
-    def heading(self, width: int) -> list[Row]:
-        state = self.states[0] != "any state" and self.states[0]
-        filters = (
-            self.categories[0],
-            state,
-            self.differing and "differing",
-            self.tags[0] and f"#{self.tags[0]}",
-        )
+    resume = follow
+
+    def draw(self, width: int, height: int) -> None:
+        filters = (self._category, self._state, self._differing, self._tag and f"#{self._tag}")
         title = [("Cases", "strong"), *((f" · {one_line(each)}", "accent") for each in filters if each)]
-        shown = [(f"{len(self.items):,} of {len(self.session.queue):,}", "dim")]
-        legend = [("   ✓ finished   ✖ confabulated   ≠ checks, marks or preference differ", "faint")]
-        return [title_bar(title, shown, width), fitted(legend, width)]
+        shown = [(f"{len(self._listed):,} of {len(self._session.queue):,}", "dim")]
+        legend = _LEGEND if self._listed else "  Nothing matches."
+        self.show("heading", [title_bar(title, shown, width), fitted([(legend, "faint")], width)])
+        category, name = max(8, self._widths[0]), max(4, self._widths[1])
+        columns = [("", 3), ("category", category), ("case", name), ("prompt", width - 13 - category - name)]
+        self._listing.show(columns, lambda index: self._row(self._listed[index][1], width), height - 3)
+        keys = ["next_unfinished", "category", "state", "differing", *["tag"] * bool(self._tags)]
+        self.offer(keys, self.hint("back", "back"))
 
-    def hints(self) -> list[tuple[str, str] | Row]:
-        filters = {"c": "category", "s": "state", "d": "where the models differ"}
-        if self.tags[1:]:
-            filters |= {"d": "differing", "t": "tag"}
-        keys = (hint(key, does, f"@key:{key}") for key, does in filters.items())
-        return [("next_unfinished", "open"), *keys, ("back", "back")]
-
-    def item_row(self, item: int, width: int) -> Row:
-        queued = self.session.queue[item]
+    def _row(self, queued: QueueItem, width: int) -> list[Row]:
         case = self._cases[queued.case]
+        sign = ("✖", "bad") if queued.fatal and queued.state != "disputed" else _SIGNS[queued.state]
         return [
-            ("✖ ", "bad") if queued.fatal else ("✓ ", "good") if queued.finished else ("· ", "faint"),
-            ("≠ " if queued.differ else "  ", "warn"),
-            *fitted([(one_line(case.category), "accent")], self._category_width),
-            ("  ", ""),
-            *fitted([(one_line(self._name(queued)), "strong")], self._id_width),
-            *((f"  #{tag}", "accent") for tag in queued.tags),
-            (f"  {one_line(case.prompt[: 2 * width])}", "dim"),
+            [sign, (" ≠" * queued.differ, "warn")],
+            [(one_line(case.category), "accent")],
+            [(one_line(_name(queued)), "strong")],
+            [*((f"#{tag} ", "accent") for tag in queued.tags), (one_line(case.prompt[: 2 * width]), "dim")],
         ]
 
-    def choose(self, item: int) -> None:
-        self.host.close()
-        self._go_to(item)
+    def action_category(self) -> None:
+        self._category = _after(self._category, self._categories)
+        self._filter()
 
-    def do_cases(self) -> None:
-        self.host.close()
+    def action_state(self) -> None:
+        self._state = _after(self._state, list(_STATES)[1:])
+        self._filter()
+
+    def action_differing(self) -> None:
+        self._differing = _after(self._differing, ["differing"])
+        self._filter()
+
+    def action_tag(self) -> None:
+        self._tag = _after(self._tag, self._tags)
+        self._filter()
+
+    def on_listing_chosen(self, event: Listing.Chosen) -> None:
+        with self.app.attempt():
+            self.action_back()
+            self._go_to(self._listed[event.index][0])
+
+    action_cases = Page.action_back

@@ -1,119 +1,125 @@
 """`capture --chats`: the user's own prompts, to search and tick."""
 
 from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 
 from reviewtui.capture.chats.drafts import remarks_on
 from reviewtui.capture.chats.history import Prompt
 from reviewtui.reports.render.lines import Line, caption, plain_lines
-from reviewtui.reports.render.spans import Row, fitted
+from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, one_line
-from reviewtui.ui.screens.chooser import SearchChooser
-from reviewtui.ui.screens.view import Host
+from reviewtui.ui.bindings import ALWAYS, fixed
+from reviewtui.ui.screens.base import Page
+from reviewtui.ui.screens.dialogs import LineInput
 from reviewtui.ui.widgets.bars import hint, title_bar
-from reviewtui.ui.widgets.line_input import LineInput
-from reviewtui.ui.widgets.pane import FRAME_HEIGHT, FRAME_WIDTH, box
+from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, box
+from reviewtui.ui.widgets.listing import Listing
+from reviewtui.ui.widgets.rows import Rows
 
-_KEYS = {
-    **{"up": "row_up", "down": "row_down", "pageup": "page_up", "pagedown": "page_down"},
-    **{"tab": "tick", "ctrl+a": "tick_all", "enter": "take", "escape": "back", "ctrl+c": "quit"},
-}
 _PREVIEW = 5000
 
 
-class ChatPrompts(SearchChooser[Prompt]):
-    KEYS = _KEYS
+class ChatPrompts(Page, inherit_bindings=False):
+    """Letters are the search, so its keys are its own."""
 
-    def __init__(self, host: Host, prompts: Sequence[Prompt], ticked: int, taken: list[Prompt]) -> None:
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *ALWAYS,
+        *fixed(tick=("tab", "tick"), tick_all=("ctrl+a", "tick all shown"), take=("enter", "make drafts")),
+        *fixed(back=("escape", "")),
+        *(
+            Binding(key, f"move({rows})")
+            for key, rows in {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}.items()
+        ),
+    ]
+
+    def __init__(self, prompts: Sequence[Prompt], ticked: int, taken: list[Prompt]) -> None:
         """Starts with the first `ticked` prompts ticked. Enter puts the ticked ones into `taken`."""
-        super().__init__(host)
+        super().__init__()
         self._prompts, self._taken, self._ticked = prompts, taken, set(prompts[:ticked])
         self._words = {
             each: f"{each.day} {each.turn.model} {each.turn.prompt}".casefold() for each in prompts
         }
-        self.items, self.entry = list(prompts), LineInput("Search")
-        self._query, self._is_warned = "", False
+        self._found, self._query = list(prompts), ""
+        self._search, self._listing = LineInput(placeholder="Type to search", compact=True), Listing()
+        self._listing.can_focus, self._listing.length = False, len(prompts)
+        self._warned_of: set[Prompt] = set()
 
-    def press(self, key: str) -> None:
-        self._is_warned &= key == "escape"
-        if key == "space" and not self.entry.text:
-            self.do_tick()
-        else:
-            super().press(key)
+    def body(self) -> ComposeResult:
+        yield from (self._search, self._listing, Rows(id="preview"))
 
-    def narrow(self) -> None:
-        if (query := self.entry.text.casefold()) != self._query:
-            found = self.items if query.startswith(self._query) else list(self._prompts)
+    def on_input_changed(self) -> None:
+        if (query := self._search.value.casefold()) == " ":
+            self._search.clear()
+            self.action_tick()
+        elif query != self._query:
+            found = self._found if query.startswith(self._query) else list(self._prompts)
             for word in query.split():
                 found = [each for each in found if word in self._words[each]]
-            self.items, self._query, self.cursor = found, query, 0
+            self._found, self._query, self._listing.index, self._listing.length = found, query, 0, len(found)
 
-    def choose(self, item: Prompt) -> None:
-        self._ticked ^= {item}
+    def on_listing_chosen(self, event: Listing.Chosen) -> None:
+        self._ticked ^= {self._found[event.index]}
 
-    def do_tick(self) -> None:
-        self.do_next_unfinished()
-        self.scroll(1)
+    def action_move(self, rows: int) -> None:
+        self._listing.move(rows)
 
-    def do_tick_all(self) -> None:
-        shown = set(self.items)
+    def action_tick(self) -> None:
+        self._ticked ^= set(self._found[self._listing.index :][:1])
+        self._listing.move(1)
+
+    def action_tick_all(self) -> None:
+        shown = set(self._found)
         self._ticked = self._ticked - shown if shown <= self._ticked else self._ticked | shown
 
-    def do_take(self) -> None:
+    def action_take(self) -> None:
         if self._ticked:
             self._taken += [each for each in self._prompts if each in self._ticked]
-            self.host.exit()
+            self.app.exit()
         else:
-            self.host.tell("Nothing is ticked. Tab ticks a prompt.")
+            self.app.tell("Nothing is ticked. Tab ticks a prompt.")
 
-    def do_back(self) -> None:
-        if self.entry.text:
-            self.entry.replace("")
-            self.narrow()
-        elif self._ticked and not self._is_warned:
-            self._is_warned = True
-            self.host.tell(f"Esc again drops {count(len(self._ticked), 'tick')}. Enter makes the drafts.")
+    def action_back(self) -> None:
+        if self._search.value:
+            self._search.clear()
+        elif self._ticked and self._ticked != self._warned_of:
+            self._warned_of = set(self._ticked)
+            self.app.tell(f"Esc again drops {count(len(self._ticked), 'tick')}. Enter makes the drafts.")
         else:
-            self.host.exit()
+            self.app.exit()
 
-    def heading(self, width: int) -> list[Row]:
-        shown = f"{len(self.items):,} of {len(self._prompts):,}"
-        counts = [(f"{len(self._ticked):,} ticked", "accent"), (f" · {shown}", "dim")]
-        return [title_bar([("Your prompts", "strong")], counts, width), self.entry.draw(width)]
+    def draw(self, width: int, height: int) -> None:
+        shown = f" · {len(self._found):,} of {len(self._prompts):,}"
+        counts = [(f"{len(self._ticked):,} ticked", "accent"), (shown, "dim")]
+        self.show("heading", [title_bar([("Your prompts", "strong")], counts, width)])
+        room = height * 2 // 5 if self._found and height >= 13 else 0
+        self.show("preview", _panel(self._found[self._listing.index], width, room) if room else [])
+        model = 26 if width > 110 else 0
+        columns = [("", 1), ("day", 10), *[("model", model)] * bool(model), ("prompt", width - 21 - model)]
+        self._listing.show(columns, lambda index: self._row(self._found[index], width), height - 3 - room)
+        leave = hint("esc", "clear the search" if self._query else "leave", "@do:back")
+        self.offer(["tick", "tick_all", "take"], leave)
 
-    def hints(self) -> list[tuple[str, str] | Row]:
-        keys = (
-            ("tab", "tick", "tab"),
-            ("^A", "tick all shown", "ctrl+a"),
-            ("enter", f"make {count(len(self._ticked), 'draft')}", "enter"),
-            ("esc", "clear the search" if self.entry.text else "leave", "escape"),
-        )
-        return [hint(label, does, f"@key:{key}") for label, does, key in keys]
-
-    def item_row(self, item: Prompt, width: int) -> Row:
-        model = [*fitted([(one_line(item.turn.model), "dim")], 26), ("  ", "")] if width > 110 else []
+    def _row(self, item: Prompt, width: int) -> list[Row]:
+        is_ticked = item in self._ticked
+        flags = [("! " * bool(item.lacks), "warn"), (f"↳{item.number} " if item.before else "", "accent")]
         return [
-            ("✓ ", "good") if item in self._ticked else ("· ", "faint"),
-            (f"{item.day:<12}", "dim"),
-            *model,
-            ("! " if item.lacks else "  ", "warn"),
-            (f"↳{item.number} " if item.before else "", "accent"),
-            (one_line(item.turn.prompt[: 4 * width]), "strong" if item in self._ticked else ""),
+            [("✓", "good") if is_ticked else ("·", "faint")],
+            [(str(item.day), "dim")],
+            *([[(one_line(item.turn.model), "dim")]] if width > 110 else []),
+            [*flags, (one_line(item.turn.prompt[: 4 * width]), "strong" if is_ticked else "")],
         ]
 
-    def draw(self, width: int, height: int) -> list[Row]:
-        room = height * 2 // 5
-        if not self.items or room < 5:
-            return super().draw(width, height)
-        *rows, keys = super().draw(width, height - room)
-        item = self.items[self.cursor]
-        view = Viewport(_preview(item))
-        view.resize(width - FRAME_WIDTH, room - FRAME_HEIGHT)
-        title = (
-            f"Turn {item.number}, with {count(item.number - 1, 'earlier turn')}" if item.before else "Prompt"
-        )
-        origin = f"{item.source} · {one_line(item.turn.model)}"
-        return [*rows, *box(view, focused=False, title=([(title, "strong")], [(origin, "dim")])), keys]
+
+def _panel(item: Prompt, width: int, height: int) -> list[Row]:
+    view = Viewport(_preview(item))
+    view.resize(width - FRAME_WIDTH, height - FRAME_HEIGHT)
+    title = f"Turn {item.number}, with {count(item.number - 1, 'earlier turn')}" if item.before else "Prompt"
+    origin = f"{item.source} · {one_line(item.turn.model)}"
+    return box(view, focused=False, title=([(title, "strong")], [(origin, "dim")]))
 
 
 def _preview(item: Prompt) -> list[Line]:

@@ -1,63 +1,92 @@
 """The screens that are one scrolling page. A line may open a stored answer."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
+from typing import ClassVar
 
-from textual.geometry import Offset
+from textual.app import ComposeResult
+from textual.binding import BindingType
 
 from reviewtui.cases.keys import ACTIONS, Keymap
 from reviewtui.reports.parts import Target
 from reviewtui.reports.render.lines import Line, blank, caption
 from reviewtui.reports.render.spans import Row, padded, wrap
 from reviewtui.reports.render.viewport import Viewport
-from reviewtui.ui.screens.view import Host, View
-from reviewtui.ui.widgets.bars import key_bar, title_bar
-from reviewtui.ui.widgets.pane import BARE, FRAME_WIDTH, Highlights, body_rows
+from reviewtui.ui.bindings import SCROLLING, bindings
+from reviewtui.ui.screens.base import Page
+from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.ui.widgets.frame import BARE, FRAME_WIDTH, Highlights, body_rows
+from reviewtui.ui.widgets.rows import Pane, Rows
 
 # Prose is hard to read in longer rows.
 WIDEST = 150
 
 
-class Document(View):
-    def __init__(self, host: Host, lines: Iterable[Line] = ()) -> None:
-        super().__init__(host)
-        self.show(lines)
+class Document(Page):
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        *SCROLLING,
+        "row_up",
+        scroll_down="down",
+        scroll_up="up",
+        row_down="choose",
+        next_unfinished="open",
+        quit="quit",
+    )
 
-    def show(self, lines: Iterable[Line]) -> None:
+    def __init__(self, lines: Iterable[Line] = ()) -> None:
+        super().__init__()
+        self.fill(lines)
+
+    def fill(self, lines: Iterable[Line]) -> None:
         self.viewport = Viewport(list(lines))
         self.viewport.line(1 << 62)
         self.chosen: int | None = None
 
+    def body(self) -> ComposeResult:
+        yield Pane("page", lambda: [self.viewport])
+
     def heading(self, width: int) -> list[Row]:
         raise NotImplementedError
 
-    def hints(self) -> list[tuple[str, str] | Row]:
-        return [("scroll_down", "down"), ("scroll_up", "up"), ("back", "back")]
+    def footer_keys(self) -> list[str]:
+        return ["scroll_down", "scroll_up"]
 
     def highlights(self) -> Highlights:
-        return Highlights(cursor=() if self.chosen is None else (self.chosen,), cursor_role="cursor")
+        return Highlights(chosen=self.chosen)
 
-    def _fit(self, width: int, height: int) -> list[Row]:
+    def fit(self) -> list[Row]:
+        """Gives the viewport its size, and returns the rows above it."""
+        width, height = self.app.size
         heading = self.heading(width)
         self.viewport.resize(min(width - FRAME_WIDTH, WIDEST), height - len(heading) - 1)
         return heading
 
-    def draw(self, width: int, height: int) -> list[Row]:
-        heading = self._fit(width, height)
-        body = body_rows(self.viewport, BARE, "", self.highlights())
-        return [*heading, *body, key_bar(self.keymap, self.hints(), width)]
+    def draw(self, width: int, height: int) -> None:
+        self.show("heading", self.fit())
+        self.show("page", body_rows(self.viewport, BARE, "", self.highlights()))
+        self.offer(self.footer_keys(), self.hint("back", "back"))
 
-    def do(self, action: str) -> None:
-        self._fit(*self.size)
-        super().do(action)
+    def around_action(self) -> AbstractContextManager[None]:
+        self.fit()
+        return super().around_action()
 
-    def scroll(self, rows: int) -> None:
-        self.viewport.scroll(rows)
+    def action_scroll_down(self) -> None:
+        self.viewport.scroll(1)
 
-    def do_top(self) -> None:
+    def action_scroll_up(self) -> None:
+        self.viewport.scroll(-1)
+
+    def action_page_down(self) -> None:
+        self.viewport.scroll(max(1, self.viewport.height - 1))
+
+    def action_page_up(self) -> None:
+        self.viewport.scroll(-max(1, self.viewport.height - 1))
+
+    def action_top(self) -> None:
         self.viewport.to_top()
 
-    def do_bottom(self) -> None:
+    def action_bottom(self) -> None:
         self.viewport.to_bottom()
 
     def _choose(self, step: int) -> None:
@@ -67,19 +96,19 @@ class Document(View):
         )
         found = next((index for index, line in self.viewport.lines_from(start, step) if line.target), None)
         if found is None:
-            self.scroll(step)
+            self.viewport.scroll(step)
         else:
             self.chosen = found
             self.viewport.reveal(found + 1 if self.viewport.line(found + 1) else found)
             self.viewport.reveal(found)
 
-    def do_row_down(self) -> None:
+    def action_row_down(self) -> None:
         self._choose(1)
 
-    def do_row_up(self) -> None:
+    def action_row_up(self) -> None:
         self._choose(-1)
 
-    def do_next_unfinished(self) -> None:
+    def action_next_unfinished(self) -> None:
         if self.chosen is None:
             self._choose(1)
         if self.chosen is not None and (line := self.viewport.line(self.chosen)) and line.target:
@@ -88,28 +117,24 @@ class Document(View):
     def open_target(self, target: Target) -> None:
         """Opens what a line rests on, where the screen has more to show."""
 
-    def viewports_at(self, at: Offset) -> list[Viewport]:
-        return [self.viewport]
-
-    def click(self, at: Offset, spot: str) -> None:
-        places, y = self.viewport.visible(), at.y - len(self.heading(self.size.width))
-        if 0 <= y < len(places) and (line := self.viewport.line(places[y][0])) and line.target:
-            self.chosen = places[y][0]
-            self.open_target(line.target)
-        else:
-            super().click(at, spot)
+    def on_rows_clicked(self, event: Rows.Clicked) -> None:
+        places = self.viewport.visible()[event.at.y :] if event.widget.id == "page" else []
+        if places and (line := self.viewport.line(places[0][0])) and line.target:
+            with self.app.attempt():
+                self.chosen = places[0][0]
+                self.open_target(line.target)
 
 
 _LOOP = (
     (("only_a", "only_b", "both", "neither"), "Score the row: only A, only B, both or neither"),
-    (("confabulation",), "Quote something that an answer invented"),
-    (("next_unfinished",), "Go on to the next case"),
+    (("confabulation",), "Quote a confabulation: something that an answer made up"),
+    (("next_unfinished",), "Go on, once every row is scored"),
     (("undo",), "Undo"),
     (("quit",), "Quit. Everything is already saved"),
 )
 _QUOTING = (
-    "While quoting, {scroll_down} and {scroll_up} move the line cursor, v extends it, "
-    "{next_unfinished} confirms and {back} cancels."
+    "While quoting, {scroll_down} and {scroll_up} move by a sentence or a line of code, v extends, "
+    "{next_unfinished} marks, {note} adds why it is false, and {confabulation} withdraws a marked one."
 )
 _SAVING = "There is no save key: a mark is on disk before you see it. 'reviewtui help review' says more."
 
@@ -133,11 +158,11 @@ def _lines(keymap: Keymap) -> Iterator[Line]:
 class Help(Document):
     """The few keys that a review needs, and then every key."""
 
-    def __init__(self, host: Host) -> None:
-        super().__init__(host, _lines(host.keymap))
+    def __init__(self) -> None:
+        super().__init__()
+        self.fill(_lines(self.app.keymap))
 
     def heading(self, width: int) -> list[Row]:
         return [title_bar([("Keys", "strong")], [], width)]
 
-    def do_help(self) -> None:
-        self.host.close()
+    action_help = Page.action_back

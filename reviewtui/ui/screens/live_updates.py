@@ -1,4 +1,4 @@
-"""Keeps the review screen true to the disk, and keeps keys off what the reviewer has not yet seen.
+"""Keeps the screens true to the disk, and keeps keys off what the reviewer has not yet seen.
 
 Before each key it asks whether another process has written to the store, and if so reads the case on screen
 again. The `Watcher` does the rest in a thread. A screen that changes files itself calls `Workspace.reload`
@@ -8,22 +8,18 @@ and then `Session.refresh`.
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from reviewtui.errors import StoreError, UserError
 from reviewtui.ui.review.pairing import Pairing
-from reviewtui.ui.review.session import Session
 from reviewtui.ui.review.watcher import Watcher
-from reviewtui.ui.screens.view import Host
+from reviewtui.ui.screens.base import BaseScreen
+
+if TYPE_CHECKING:
+    from reviewtui.ui.screens.review import Review
 
 # After the screen changes by itself, marks are refused until keys have paused for this long.
 HOLD_SECONDS = 1.0
-
-
-class UpdatedScreen(Protocol):
-    @property
-    def is_composing(self) -> bool: ...
-    def show_newer(self, *, same_texts: bool, same_pages: bool) -> None: ...
 
 
 def _texts(pairing: Pairing) -> object:
@@ -54,35 +50,55 @@ def _what_changed(before: Pairing, after: Pairing) -> str:
 
 
 class LiveUpdates:
-    def __init__(self, host: Host, session: Session, screen: UpdatedScreen) -> None:
-        self._host, self._session, self._screen = host, session, screen
-        self._store, self._watcher = session.workspace.store, Watcher(session)
+    def __init__(self, review: "Review") -> None:
+        self._review, self._app, self._session = review, review.app, review.session
+        self._store, self._watcher = self._app.workspace.store, Watcher(review.session)
         self._store_count = self._count_while_composing = 0
         self._halt: UserError | None = None
         self._change, self._held_until = "", 0.0
-        self._fault = ""
-        session.recorder.guard = self._guard
+        self._fault = self._unseen_change = ""
+        self._session.recorder.guard = self._guard
 
-    def tick(self) -> bool:
-        """Takes in what has changed, and says whether the screen may have. It never waits for a look."""
-        if self._screen.is_composing:
-            return self._warn_the_writer()
-        halt, changed = self._halt, self.catch_up()
+    @property
+    def _is_composing(self) -> bool:
+        """A dialog is about the text that it was opened on."""
+        return any(screen.is_modal for screen in self._app.screen_stack)
+
+    def tick(self) -> None:
+        """Takes in what has changed. It never waits for a look."""
+        app, shown = self._app, (self._app.warning, self._halt)
+        screens = [screen for screen in app.screen_stack if isinstance(screen, BaseScreen)]
+        # A key or a job in progress rests on the workspace as it was.
+        if app.inputs.is_busy or app.saving or any(screen.job for screen in screens):
+            return
+        changed = self._warn_the_writer() if self._is_composing else self.catch_up()
         try:
             self._store.location.require()
-            if news := self._watcher.poll():
+            if not self._is_composing and (news := self._watcher.poll()):
                 with self._noticing():
                     errors = self._watcher.take_in(news)
-                self._resume()
+                self._end_halt()
                 self._report(str(errors[0]) if errors else "")
+                screens[-1].follow()
                 changed = True
         except UserError as error:
             self._stop(error)
-        return changed or halt is not self._halt
+        if changed or shown != (app.warning, self._halt):
+            app.inputs.wake()
+
+    def resume(self) -> None:
+        """For a review that comes back into view, or has refreshed itself: an import may have come in too."""
+        shown, current = self._review.answers.pages.pairing, self._session.pairing
+        is_same_case = shown.case.id in current.case.ids
+        is_replaced = is_same_case and _texts(shown) != _texts(current)
+        if change := _what_changed(shown, current) if is_replaced else self._unseen_change:
+            self._hold(change)
+        self._review.show_newer(same_texts=is_same_case and not is_replaced)
+        self.catch_up(always=True)
 
     def catch_up(self, *, always: bool = False) -> bool:
         """Reads the case on screen again if others have written to the store. It runs before every key."""
-        if self._screen.is_composing:
+        if self._is_composing:
             return False
         try:
             self._store.location.require()
@@ -105,7 +121,7 @@ class LiveUpdates:
         before, row = session.pairing, session.cursor.row
         yield
         after = session.pairing
-        self._screen.show_newer(
+        self._review.show_newer(
             same_texts=before.case.id in after.case.ids and _texts(before) == _texts(after),
             same_pages=_pages(before) == _pages(after),
         )
@@ -114,18 +130,15 @@ class LiveUpdates:
         ):
             self._hold(change)
 
-    def notice_texts(self, shown: Pairing) -> None:
-        """For a session that refreshed itself: an import may have come in with the reviewer's own edit."""
-        current = self._session.pairing
-        if shown.case.id in current.case.ids and _texts(shown) != _texts(current):
-            self._hold(_what_changed(shown, current))
-
     def _hold(self, change: str) -> None:
+        self._unseen_change = "" if self._app.screen is self._review or self._is_composing else change
+        if self._unseen_change:
+            return
         self._change, self._held_until = change, time.monotonic() + HOLD_SECONDS
-        self._host.warn(UserError(change, "Read it before you score."))
+        self._app.warn(UserError(change, "Read it before you score."))
 
     def _warn_the_writer(self) -> bool:
-        """A note or a quote keeps the text that it is about on screen until it is done."""
+        """The old text stays on screen until the dialog is done."""
         earlier, self._count_while_composing = self._count_while_composing, self._store.outside_changes()
         if self._count_while_composing in (earlier, self._store_count):
             return False
@@ -136,7 +149,7 @@ class LiveUpdates:
                 return False
         except UserError:
             pass
-        self._host.warn(UserError("These answers have changed.", "What you write stays with the old text."))
+        self._app.warn(UserError("These answers have changed.", "What you write stays with the old text."))
         return True
 
     def _guard(self) -> None:
@@ -149,7 +162,7 @@ class LiveUpdates:
             self._refuse(StoreError(f"Not saved. {self._change}", "Read it, then score again."))
 
     def _refuse(self, error: StoreError) -> None:
-        self._host.warn(error)
+        self._app.warn(error)
         raise error
 
     def _stop(self, error: UserError) -> None:
@@ -157,20 +170,18 @@ class LiveUpdates:
         self._watcher.look_again()
         if str(error) != str(self._halt):
             self._halt = error
-            self._host.warn(error)
+            self._app.warn(error)
 
-    def _resume(self) -> None:
+    def _end_halt(self) -> None:
         if self._halt:
             self._halt = None
             if time.monotonic() < self._held_until:
                 self._hold(self._change)
             else:
-                self._host.warn(None)
+                self._app.warn(None)
 
     def _report(self, fault: str) -> None:
         """A file in the middle of an edit stops nothing: the review goes on with the cases as they were."""
         if fault != self._fault:
             self._fault = fault
-            self._host.tell(
-                f"The cases stay as they were. {fault}" if fault else "The files are valid again."
-            )
+            self._app.tell(f"The cases stay as they were. {fault}" if fault else "The files are valid again.")

@@ -1,46 +1,58 @@
 """`run --paste`: a prompt to take away, and room for the reply."""
 
+import re
 from itertools import chain
+from typing import ClassVar
 
-from textual.geometry import Offset
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import BindingType
 
 from reviewtui.models.paste import Pasting
 from reviewtui.reports.render.lines import caption, plain_lines
-from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, one_line
-from reviewtui.ui.screens.view import Host, View
-from reviewtui.ui.widgets.bars import hint, key_bar, title_bar
-from reviewtui.ui.widgets.line_input import last_letter, last_word_start
-from reviewtui.ui.widgets.pane import FRAME_HEIGHT, FRAME_WIDTH, box
+from reviewtui.ui.bindings import fixed
+from reviewtui.ui.screens.base import Page
+from reviewtui.ui.screens.dialogs import last_letter
+from reviewtui.ui.widgets.bars import hint, title_bar
+from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, box
+from reviewtui.ui.widgets.rows import Pane
 
-# Letters and Enter are text here, since some terminals send a paste as keys.
-_KEYS = {
-    "ctrl+d": ("store", "^D"),
-    "ctrl+n": ("skip", "^N"),
-    "ctrl+y": ("copy", "^Y"),
-    "ctrl+u": ("clear", "^U"),
-    "ctrl+c": ("stop", "^C"),
-}
-_AS_TEXT = {"space": " ", "tab": "\t", "enter": "\r", "shift+enter": "\r", "ctrl+j": "\n"}
+_AS_TEXT = {"tab": "\t", "enter": "\r", "shift+enter": "\r", "ctrl+j": "\n"}
 _EMPTY = "Paste the reply here, then press Ctrl+D."
 
 
-class Paste(View):
-    def __init__(self, host: Host, pasting: Pasting) -> None:
-        super().__init__(host)
+class Paste(Page, inherit_bindings=False):
+    """Letters and Enter are text here, since some terminals send a paste as keys.
+
+    The reply is no `TextArea`, which would send a reply's control characters to the terminal.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *fixed(store=("ctrl+d", "store"), skip=("ctrl+n", "skip"), copy=("ctrl+y", "copy")),
+        *fixed(clear=("ctrl+u", "clear"), quit=("ctrl+c", "")),
+    ]
+    takes_text = True
+
+    def __init__(self, pasting: Pasting) -> None:
+        super().__init__()
         self._pasting = pasting
         self._pieces: list[str] = []
         self._shown: Viewport | None = None
         self._warned = ""
         self._show_prompt()
 
+    def body(self) -> ComposeResult:
+        yield Pane("prompt", lambda: [self._prompt])
+        yield Pane("reply", lambda: [self._shown or self._prompt])
+
     def _show_prompt(self) -> None:
         prompt = self._pasting.prompt
         images = () if self._pasting.turn else self._pasting.request.evidence.case.images
         to_attach = (caption([(f"Attach {one_line(image.file)}", "warn")]) for image in images)
         self._prompt, self._copied = Viewport(chain(to_attach, plain_lines(prompt)), len(prompt)), False
-        self.do_clear()
+        self.action_clear()
 
     @property
     def _reply(self) -> str:
@@ -48,13 +60,13 @@ class Paste(View):
 
     def prepare(self) -> None:
         if not self._copied:
-            self.host.copy(self._pasting.prompt)
+            self.app.copy_to_clipboard(self._pasting.prompt)
             self._copied = True
 
-    def draw(self, width: int, height: int) -> list[Row]:
+    def draw(self, width: int, height: int) -> None:
         pasting, reply = self._pasting, self._reply
         if pasting.is_done:
-            return [[]] * height
+            return
         if self._shown is None:
             self._shown = Viewport(plain_lines(reply) if reply else [caption([(_EMPTY, "dim")])], len(reply))
         room = height - 2 - 2 * FRAME_HEIGHT
@@ -67,45 +79,41 @@ class Paste(View):
         where = "Send it in the same chat" if pasting.turn else "Send it in a new chat"
         size = f"{count(len(reply.splitlines()), 'line')}, {count(len(reply), 'character')}" if reply else ""
         progress = f"{pasting.position + 1:,} of {len(pasting.requests):,}"
-        return [
-            title_bar([(name, "strong"), (turn, "dim")], [(progress, "dim")], width),
-            *box(self._prompt, focused=False, title=([("Prompt, copied", "strong")], [(where, "dim")])),
-            *box(self._shown, focused=True, title=([(one_line(model), "strong")], [(size, "dim")])),
-            key_bar(self.keymap, [hint(key, does, f"@do:{does}") for does, key in _KEYS.values()], width),
-        ]
+        self.show("heading", [title_bar([(name, "strong"), (turn, "dim")], [(progress, "dim")], width)])
+        self.show(
+            "prompt",
+            box(self._prompt, focused=False, title=([("Prompt, copied", "strong")], [(where, "dim")])),
+        )
+        self.show(
+            "reply", box(self._shown, focused=True, title=([(one_line(model), "strong")], [(size, "dim")]))
+        )
+        self.offer(["store", "skip", "copy", "clear"], hint("ctrl+c", "stop", "@do:quit"))
 
-    def is_typing(self) -> bool:
-        return True
-
-    def press(self, key: str) -> None:
-        if key in _KEYS:
-            self.do(_KEYS[key][0])
-        elif len(key) == 1 or key in _AS_TEXT:
-            self.paste(_AS_TEXT.get(key, key))
+    def on_key(self, event: events.Key) -> None:
+        key = event.key
+        if text := event.character if event.is_printable else _AS_TEXT.get(key):
+            self._add(text)
         elif key in ("backspace", "ctrl+w", "alt+backspace", "ctrl+backspace"):
             reply = self._reply
-            end = len(reply) - len(last_letter(reply)) if key == "backspace" else last_word_start(reply)
-            self.do_clear()
-            self.paste(reply[:end])
+            last = last_letter(reply) if key == "backspace" else re.split(r"\s(?=\S)", reply[-500:])[-1]
+            self.action_clear()
+            self._add(reply.removesuffix(last))
         elif rows := {"down": 1, "up": -1, "pagedown": 10, "pageup": -10}.get(key):
-            self.scroll(rows)
+            (self._shown if self._pieces and self._shown else self._prompt).scroll(rows)
 
-    def paste(self, text: str) -> None:
+    def on_paste(self, event: events.Paste) -> None:
+        self._add(event.text)
+
+    def _add(self, text: str) -> None:
         self._pieces += [text] if text else []
         self._shown, self._warned = None, ""
-
-    def scroll(self, rows: int) -> None:
-        (self._shown if self._pieces and self._shown else self._prompt).scroll(rows)
-
-    def viewports_at(self, at: Offset) -> list[Viewport]:
-        return [self._shown if self._shown and at.y > self._prompt.height + FRAME_HEIGHT else self._prompt]
 
     def _insists(self, action: str, doubt: str | None) -> bool:
         """Whether to go ahead. Where there is a doubt, that takes the same key twice."""
         if doubt is None or self._warned == action:
             return True
         self._warned = action
-        self.host.tell(f" {doubt} The same key again will {action} anyway.")
+        self.app.tell(f"{doubt} The same key again will {action} anyway.")
         return False
 
     @property
@@ -114,29 +122,29 @@ class Paste(View):
 
     def _go_on(self) -> None:
         if self._pasting.is_done:
-            self.host.exit()
+            self.app.exit()
         else:
             self._show_prompt()
 
-    def do_store(self) -> None:
+    def action_store(self) -> None:
         if not self._reply.strip():
-            self.host.tell(" There is no reply yet. Ctrl+N skips this case.")
+            self.app.tell("There is no reply yet. Ctrl+N skips this case.")
         elif self._insists("store", self._pasting.doubt(self._reply)):
             self._pasting.take(self._reply)
             self._go_on()
 
-    def do_skip(self) -> None:
+    def action_skip(self) -> None:
         if self._insists("skip", self._unstored):
             self._pasting.skip()
             self._go_on()
 
-    def do_stop(self) -> None:
+    def action_quit(self) -> None:
         if self._insists("stop", self._unstored):
-            self.host.exit()
+            self.app.exit()
 
-    def do_copy(self) -> None:
-        self.host.copy(self._pasting.prompt)
-        self.host.tell(" Copied.")
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(self._pasting.prompt)
+        self.app.tell("Copied.")
 
-    def do_clear(self) -> None:
+    def action_clear(self) -> None:
         self._pieces, self._shown, self._warned = [], None, ""

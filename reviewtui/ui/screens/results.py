@@ -1,11 +1,11 @@
 """The screens that show results with names: scorecards, the audit, and the answers behind them."""
 
-from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
-from textual.geometry import Offset
+from textual.binding import BindingType
 
 from reviewtui.errors import UserError
 from reviewtui.records import IN_RESULTS, Confabulation, Ref
@@ -20,8 +20,9 @@ from reviewtui.reports.render.conversation import (
 )
 from reviewtui.reports.render.inline import unmasked
 from reviewtui.reports.render.lines import Line, Steps, blank, in_thread
+from reviewtui.reports.render.quoting import ranges_of
 from reviewtui.reports.render.report import report_lines
-from reviewtui.reports.render.spans import Row, width_of, wrap
+from reviewtui.reports.render.spans import Row, clipped, width_of, wrap
 from reviewtui.reports.scorecard import card_sheet
 from reviewtui.scoring.audit import audit_of
 from reviewtui.scoring.results import Shown
@@ -29,14 +30,16 @@ from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import WITH_RECEIPTS
 from reviewtui.text import one_line
+from reviewtui.ui.bindings import bindings
+from reviewtui.ui.jobs import Job, each_of
 from reviewtui.ui.review.seen import named_by_card, remember_seen, remembering
 from reviewtui.ui.review.session import Session
 from reviewtui.ui.review.unnamed import blind_cases, has_open_pairing
+from reviewtui.ui.screens.dialogs import Choice, Option
 from reviewtui.ui.screens.document import WIDEST, Document
-from reviewtui.ui.screens.view import Host
-from reviewtui.ui.widgets.bars import hint, title_bar
-from reviewtui.ui.widgets.pane import Highlights, facts
-from reviewtui.ui.work import Work, each_of
+from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.ui.widgets.frame import Highlights, facts
+from reviewtui.ui.widgets.rows import Rows
 
 
 class ResultsPage(NamedTuple):
@@ -56,99 +59,96 @@ def _lines_of(parts: list[Part]) -> list[Line]:
 class ResultsScreen(Document):
     """It counts only what the reviewer has finished, until asked for all."""
 
-    def __init__(self, host: Host, session: Session, *, everything: bool = False) -> None:
-        super().__init__(host)
-        self.session, self.is_revealed = session, everything
-        self.finished = None if everything else session.queue.finished_repeats()
-        self.load()
+    BINDINGS: ClassVar[list[BindingType]] = bindings("reveal", audit="audit")
+
+    def __init__(self, session: Session, *, is_revealed: bool = False) -> None:
+        super().__init__()
+        self.session, self.is_revealed = session, is_revealed
+        self.finished = None if is_revealed else session.queue.finished_repeats()
+
+    def on_mount(self) -> None:
+        with self.app.attempt():
+            self.load()
 
     def look(self, shown: Shown | None) -> Steps[ResultsPage]:
         """Works the page out, and stores nothing, since it may never be shown."""
         raise NotImplementedError
 
-    def title(self, width: int) -> Row:
+    def title_row(self, width: int) -> Row:
         raise NotImplementedError
 
-    def load(self, then: Callable[[], None] = lambda: None) -> None:
+    def load(self) -> None:
         """Empties the page, and fills it once it is worked out. Esc before that leaves the screen."""
-        self.show([])
-        self._is_loaded = False
+        self.fill([])
+        self.follow()
 
-        def show(lines: list[Line]) -> None:
-            self.show(lines)
-            then()
+    def follow(self) -> None:
+        self.begin(Job("Counting", self._count(), on_cancel=self.action_back))
 
-        self._begin(show)
+    def resume(self) -> None:
+        if not self.job:
+            self.follow()
 
-    def _begin(self, show: Callable[[list[Line]], None]) -> None:
-        def steps(finished: set[tuple[str, int]] | None) -> Steps[None]:
-            look = yield from self.look(
-                None if finished is None else lambda case, repeat: (case, repeat) in finished
-            )
-            lines = yield from in_thread(lambda: _lines_of(look.parts))
-            self.session.blindness.saw_results(self.session.queue, finished)
-            show(lines)
-            self._is_loaded = True
-            self.host.begin(Work("Saving what you saw", self._remember(look.named)))
-
-        self.host.begin(Work("Counting", steps(self.finished), self, self.host.close))
+    def _count(self) -> Steps[None]:
+        self.finished = finished = None if self.is_revealed else self.session.queue.finished_repeats()
+        look = yield from self.look(
+            None if finished is None else lambda case, repeat: (case, repeat) in finished
+        )
+        lines = yield from in_thread(lambda: _lines_of(look.parts))
+        self.session.blindness.saw_results(self.session.queue, finished)
+        top, chosen = self.viewport.top, self.viewport.line(self.chosen) if self.chosen is not None else None
+        same = [at for at, line in enumerate(lines) if chosen and line.target == chosen.target]
+        at = min(same, key=lambda each: abs(each - (self.chosen or 0)), default=None)
+        self.fill(lines)
+        self.fit()
+        self.chosen = at
+        self.viewport.jump(min(top[0], max(0, len(lines) - 1)))
+        self.app.save(Job("Saving what you saw", self._remember(look.named)))
 
     def _remember(self, named: dict[str, list[Ref]]) -> Steps[None]:
-        workspace = self.host.workspace
+        workspace = self.app.workspace
 
         def save(case_id: str) -> None:
             # Read again, since keys may have stored more since the page was worked out.
             evidence = workspace.evidence(workspace.cases[case_id], ["reviews"])
             remember_seen(workspace, evidence, named[case_id], IN_RESULTS)
 
-        with remembering(self.host.tell):
+        with remembering(self.app.tell):
             yield from each_of(named, save)
 
-    def resume(self) -> None:
-        if self._is_loaded:
-            self._begin(self._show_in_place)
-
-    def _show_in_place(self, lines: list[Line]) -> None:
-        top, chosen, length = self.viewport.top, self.chosen, len(list(self.viewport.lines_from(0)))
-        self.show(lines)
-        if length == len(lines):
-            self.chosen = chosen
-        self._fit(*self.size)
-        self.viewport.jump(top[0] if self.viewport.line(top[0]) else 0)
-
     def heading(self, width: int) -> list[Row]:
-        rows = [self.title(width)]
+        rows = [self.title_row(width)]
         if self.finished is not None:
-            notice = f"Only the cases you have finished count here. {self.keymap.label('reveal')} shows all."
+            notice = (
+                f"Only the cases you have finished count here. {self.app.keymap.label('reveal')} shows all."
+            )
             rows += wrap([(notice, "warn @do:reveal")], width, [("  ", "")], [("  ", "")])
         return [*rows, []]
 
-    def hints(self) -> list[tuple[str, str] | Row]:
-        label = self.keymap.label
-        return [
-            hint(f"{label('scroll_down')} {label('scroll_up')}", "scroll"),
-            hint(f"{label('row_up')} {label('row_down')}", "choose", "@do:row_down"),
-            ("next_unfinished", "open"),
-            ("quit", "quit"),
-            ("back", "back"),
-        ]
+    def footer_keys(self) -> list[str]:
+        return [*super().footer_keys(), "row_down", "next_unfinished", "quit"]
 
-    def do_reveal(self) -> None:
+    def action_reveal(self) -> None:
         if not self.is_revealed:
-            self.finished, self.is_revealed = None, True
-            told = "Showing everything. The preferences that you give from now on are recorded as not blind."
-            self.load(then=lambda: self.host.tell(told))
+            self.is_revealed = True
+            self.app.tell(
+                "Showing everything. The preferences that you give from now on are recorded as not blind."
+            )
+            self.load()
 
 
 class StoredAnswer(Document):
     """The stored answer behind a figure or a quote."""
 
-    def __init__(self, host: Host, target: Target) -> None:
-        self.evidence = evidence = host.workspace.evidence(host.workspace.cases[target.case])
+    BINDINGS: ClassVar[list[BindingType]] = bindings(confabulation="withdraw", undo="undo")
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.evidence = evidence = self.app.workspace.evidence(self.app.workspace.cases[target.case])
         current = evidence.answers.get((target.model, target.repeat))
         self.ref = Ref(target.model, target.repeat, target.hash or (current.ref.hash if current else ""))
         self.answer = evidence.history.get(self.ref)
-        self.withdrawn: list[Confabulation] = []
+        self.withdrawn: list[list[Confabulation]] = []
         lines = [turn_title("prompt"), *prompt_lines(evidence.case), blank(), turn_title("answer", "accent")]
         self._start = len(lines) - 1
         if self.answer:
@@ -157,13 +157,10 @@ class StoredAnswer(Document):
             )
         if evidence.case.checks:
             lines += [blank(), turn_title("checks"), *check_lines(evidence, self.ref, unmasked)]
-        super().__init__(host, lines)
-        everywhere = range(self._start, len(lines))
-        self._quoted = {
-            index for mark in self._standing() for index in self.viewport.lines_of(mark.quote, everywhere)
-        }
-        self._fit(*host.size)
-        self.viewport.jump(max(self._start, min(self._quoted, default=0) - 4))
+        self.fill(lines)
+        self._lines = range(self._start, len(lines))
+        self.fit()
+        self.viewport.jump(max(self._start, min(self.highlights().quoted, default=0) - 4))
 
     def _standing(self) -> list[Confabulation]:
         """The confabulations on this text, in every repeat that has it, since a card quotes those once."""
@@ -174,35 +171,50 @@ class StoredAnswer(Document):
         about = [(one_line(self.evidence.case.id), "accent"), (" · ", "faint")]
         about.append((one_line(self.ref.model), "strong"))
         about.append(((facts(self.answer) if self.answer else "") + replaced, "dim"))
-        return [title_bar(about, [("✖ CONFABULATED", "bad strong")] if self._standing() else [], width), []]
+        marks = {mark.quote: mark for mark in self._standing() if mark.why}.values()
+        reasons = [clipped([("  ✖ ", "bad"), (one_line(mark.why), "")], width) for mark in marks][:3]
+        return [
+            title_bar(about, [("✖ CONFABULATED", "bad strong")] if self._standing() else [], width),
+            *reasons,
+            [],
+        ]
 
     def highlights(self) -> Highlights:
-        return Highlights(quoted=self._quoted if self._standing() else ())
-
-    def hints(self) -> list[tuple[str, str] | Row]:
-        own: list[tuple[str, str] | Row] = (
-            [("confabulation", "withdraw the mark")] if self._standing() else []
+        return Highlights(
+            quoted=ranges_of(self.viewport, [mark.quote for mark in self._standing()], self._lines)
         )
-        return own + ([("undo", "undo")] if self.withdrawn else []) + super().hints()
 
-    def do_confabulation(self) -> None:
-        if not (marks := self._standing()):
-            raise UserError(
-                "This answer has no mark to withdraw.", "Confabulations are marked in the review."
-            )
-        reviewer = self.host.workspace.reviewer
-        self._record([replace(mark.cleared(), withdrawn_by=reviewer) for mark in marks])
-        self.withdrawn = marks
-        self.host.tell(f"Withdrawn. {self.keymap.label('undo')} brings the mark back.")
+    def footer_keys(self) -> list[str]:
+        return (
+            ["confabulation"] * bool(self._standing())
+            + ["undo"] * bool(self.withdrawn)
+            + super().footer_keys()
+        )
 
-    def do_undo(self) -> None:
-        self._record(self.withdrawn)
-        self.withdrawn = []
+    def action_confabulation(self) -> None:
+        if not (quotes := list(dict.fromkeys(mark.quote for mark in self._standing()))):
+            raise UserError("This answer has no confabulation to withdraw.", "They are marked in the review.")
+        options = [Option([(one_line(quote[:500]), "")], partial(self._withdraw, quote)) for quote in quotes]
+        if options[1:]:
+            self.app.push_screen(Choice("Withdraw which confabulation?", options))
+        else:
+            options[0].choose()
+
+    def _withdraw(self, quote: str) -> None:
+        marks = [mark for mark in self._standing() if mark.quote == quote]
+        self._record([replace(mark.cleared(), withdrawn_by=self.app.workspace.reviewer) for mark in marks])
+        self.withdrawn.append(marks)
+        self.app.tell(f"Withdrawn. {self.app.keymap.label('undo')} brings it back.")
+
+    def action_undo(self) -> None:
+        if self.withdrawn:
+            self._record(self.withdrawn[-1])
+            self.app.tell(f"Undone: the withdrawal of “{one_line(self.withdrawn.pop()[0].quote)[:60]}”.")
 
     def _record(self, marks: list[Confabulation]) -> None:
-        self.host.workspace.record(self.evidence, marks)
-        if self.host.session:
-            self.host.session.queue.recount(self.evidence.case.id)
+        self.app.workspace.record(self.evidence, marks)
+        if self.app.session:
+            self.app.session.queue.recount(self.evidence.case.id)
 
 
 EXAMPLES = 20
@@ -212,7 +224,7 @@ class AuditScreen(ResultsScreen):
     """The audit of judges and reviewers, and the receipts that its findings open."""
 
     def look(self, shown: Shown | None) -> Steps[ResultsPage]:
-        workspace = self.host.workspace
+        workspace = self.app.workspace
         evidence = yield from each_of(
             workspace.cases_in(None), lambda case: workspace.evidence(case, WITH_RECEIPTS)
         )
@@ -229,25 +241,22 @@ class AuditScreen(ResultsScreen):
             named.setdefault(target.case, []).extend(answer.ref for answer in found if answer)
         return ResultsPage(parts, named)
 
-    def title(self, width: int) -> Row:
+    def title_row(self, width: int) -> Row:
         return title_bar(
             [("Audit", "strong"), (" · how far judges and reviewers can be trusted", "dim")], [], width
         )
 
-    def resume(self) -> None:
-        """Receipts change nothing, so there is nothing to compute again."""
-
     def open_target(self, target: Target) -> None:
-        self.host.open(Receipts(self.host, target))
+        self.app.push_screen(Receipts(target))
 
-    def do_audit(self) -> None:
-        self.host.close()
+    action_audit = Document.action_back
 
 
 class Receipts(Document):
-    def __init__(self, host: Host, target: Target) -> None:
-        evidence = host.workspace.evidence(host.workspace.cases[target.case], WITH_RECEIPTS)
-        super().__init__(host, report_lines(receipts_sheet(evidence, target)))
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        evidence = self.app.workspace.evidence(self.app.workspace.cases[target.case], WITH_RECEIPTS)
+        self.fill(report_lines(receipts_sheet(evidence, target)))
         self._case = target.case
 
     def heading(self, width: int) -> list[Row]:
@@ -257,14 +266,24 @@ class Receipts(Document):
 class Scorecards(ResultsScreen):
     """One category's scorecard at a time."""
 
-    def __init__(self, host: Host, session: Session) -> None:
-        self.categories = sorted({case.category for case in host.workspace.cases_in(None)}, key=str.casefold)
-        self.index = self.categories.index(session.pairing.case.category)
-        self._has_audit = False
-        super().__init__(host, session)
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        "focus_a", "focus_other", "next_case", "previous_case", "scorecards", focus_b="next category"
+    )
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.categories, self.index, self._has_audit = [session.pairing.case.category], 0, False
+
+    def follow(self) -> None:
+        shown = self.categories[self.index]
+        self.categories = sorted(
+            {case.category for case in self.app.workspace.cases_in(None)}, key=str.casefold
+        )
+        self.index = self.categories.index(shown) if shown in self.categories else 0
+        super().follow()
 
     def look(self, shown: Shown | None) -> Steps[ResultsPage]:
-        workspace, settings = self.host.workspace, self.host.workspace.settings
+        workspace, settings = self.app.workspace, self.app.workspace.settings
         evidence = yield from each_of(workspace.with_retired(self.categories[self.index]), workspace.evidence)
         unnamed = yield from in_thread(lambda: self._still_blind(evidence))
         (card,) = yield from in_thread(
@@ -281,7 +300,7 @@ class Scorecards(ResultsScreen):
         models, reviewer = list(self.session.queue.models), workspace.reviewer
         # Unfinished cases are left out altogether, as the heading says.
         waiting = {case for case in unnamed if shown is None or shown(case, 1)}
-        sheet = card_sheet(card, waiting, self.keymap.label("reveal"))
+        sheet = card_sheet(card, waiting, self.app.keymap.label("reveal"))
         return (
             yield from in_thread(
                 lambda: ResultsPage(list(sheet)[1:], named_by_card(evidence, card, models, reviewer))
@@ -293,9 +312,9 @@ class Scorecards(ResultsScreen):
         if self.is_revealed:
             return set()
         others = () if self.session.selection.guided else filter(has_open_pairing, evidence)
-        return {*blind_cases(evidence, self.host.workspace.reviewer), *(each.case.id for each in others)}
+        return {*blind_cases(evidence, self.app.workspace.reviewer), *(each.case.id for each in others)}
 
-    def title(self, width: int) -> Row:
+    def title_row(self, width: int) -> Row:
         tabs = [
             (f" {one_line(name)} ", f"{'badge' if index == self.index else 'dim'} @tab:{index}")
             for index, name in enumerate(self.categories)
@@ -307,37 +326,31 @@ class Scorecards(ResultsScreen):
         left = [("Scorecards ", "strong"), ("…" if first else " ", "dim"), *tabs[first:]]
         return title_bar(left, [(f"{self.index + 1}/{len(tabs)}", "dim")], width)
 
-    def hints(self) -> list[tuple[str, str] | Row]:
-        turn = hint(
-            f"{self.keymap.label('focus_a')} {self.keymap.label('focus_b')}", "category", "@do:focus_b"
-        )
-        *moves, leave, back = super().hints()
-        return [turn, *moves, *[("audit", "audit")] * self._has_audit, leave, back]
+    def footer_keys(self) -> list[str]:
+        *moves, leave = super().footer_keys()
+        return [*["focus_b"] * (len(self.categories) > 1), *moves, *["audit"] * self._has_audit, leave]
 
     def _turn(self, index: int) -> None:
         self.index = index % len(self.categories)
         self.load()
 
-    def do_focus_b(self) -> None:
+    def action_focus_b(self) -> None:
         self._turn(self.index + 1)
 
-    def do_focus_a(self) -> None:
+    def action_focus_a(self) -> None:
         self._turn(self.index - 1)
 
-    do_focus_other = do_next_case = do_focus_b
-    do_previous_case = do_focus_a
+    action_focus_other = action_next_case = action_focus_b
+    action_previous_case = action_focus_a
+    action_scorecards = Document.action_back
 
     def open_target(self, target: Target) -> None:
-        self.host.open(StoredAnswer(self.host, target))
+        self.app.push_screen(StoredAnswer(target))
 
-    def do_audit(self) -> None:
-        self.host.open(AuditScreen(self.host, self.session, everything=self.finished is None))
+    def action_audit(self) -> None:
+        self.app.push_screen(AuditScreen(self.session, is_revealed=self.is_revealed))
 
-    def do_scorecards(self) -> None:
-        self.host.close()
-
-    def click(self, at: Offset, spot: str) -> None:
-        if spot.startswith("tab:"):
-            self._turn(int(spot.removeprefix("tab:")))
-        else:
-            super().click(at, spot)
+    def on_rows_clicked(self, event: Rows.Clicked) -> None:
+        if event.spot.startswith("tab:"):
+            with self.app.attempt():
+                self._turn(int(event.spot.removeprefix("tab:")))

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
-from reviewtui.cases.keys import Keymap
-from reviewtui.errors import UserError
-from reviewtui.reports.render.spans import Row, fitted, padded, spread, width_of, wrap
-from reviewtui.text import one_line
+from textual.app import ComposeResult
+from textual.widgets import Footer
+
+from reviewtui.reports.render.spans import Row, cells, padded, spread, wrap
+
+_MOST_BANNER_ROWS = 4
 
 
 def on_bar(row: Row) -> Row:
@@ -22,50 +24,37 @@ def progress_bar(done: int, total: int, size: int) -> Row:
     return [("▰" * filled, "good" if done == total else "accent"), ("▱" * (size - filled), "faint")]
 
 
-def hint(key: str, does: str, spot: str = "", role: str = "dim") -> Row:
-    return [(f" {key}", f"key {spot}"), (f" {does} ", f"{role} {spot}")]
+def hint(key: str, does: str, spot: str = "") -> Row:
+    return [(f" {key}", f"key {spot}"), (f" {does} ", f"dim {spot}")]
 
 
-def key_bar(keymap: Keymap, hints: Iterable[tuple[str, str] | Row], width: int) -> Row:
-    """As many hints as fit, and always the last. A hint is a row, or an action and its words."""
-    rows = [
-        hint(keymap.label(each[0]), each[1], f"@do:{each[0]}") if isinstance(each, tuple) else each
-        for each in hints
-    ]
-    *others, last = rows
-    room, shown = width - width_of(last), []
-    for row in others:
-        if (room := room - width_of(row)) < 0:
-            break
-        shown += row
-    return fitted(on_bar(spread(shown, last, width)), width, "bar")
+def banner(row: Row, width: int) -> list[Row]:
+    rows = wrap(row, width, [(" ", "bar")], [(" ", "bar")]) if row else []
+    return [padded(each, width, "bar") for each in rows[:_MOST_BANNER_ROWS]]
 
 
-_MOST_BANNER_ROWS = 4
+class Keys(Footer):
+    """Textual's footer, with the keys in order of need and none cut in half."""
 
+    _asked: tuple[list[str], int] = ([], 0)
+    _fitting: tuple[str, ...] = ()
 
-def alarm(error: UserError) -> Row:
-    return [(f" {one_line(error.title)} ", "alarm"), (f" {one_line(error.remedy)}", "bar")]
+    def offer(self, actions: Iterable[str], room: int) -> None:
+        if (asked := (list(actions), room)) != self._asked:
+            self._asked = asked
+            if self.children and self._that_fit() != self._fitting:
+                self.screen.refresh_bindings()
 
+    def _that_fit(self) -> tuple[str, ...]:
+        (actions, room), fitting = self._asked, []
+        bound = {each.binding.action: each.binding for each in reversed(self.screen.active_bindings.values())}
+        for binding in (bound[action] for action in actions if not bound[action].key.startswith("unbound")):
+            if (room := room - cells(self.app.get_key_display(binding) + binding.description) - 3) < 0:
+                break
+            fitting.append(binding.action)
+        return tuple(fitting)
 
-class Banners:
-    """The rows laid over a screen: a warning at the top, a message and progress at the foot."""
-
-    def __init__(self) -> None:
-        self.message: Row = []  # Stays until the next key.
-        # Stays until Esc or a save that works, or the next key of a quick run would hide it.
-        self.warning: Row = []
-
-    def tell(self, message: str) -> None:
-        self.message = [(one_line(message), "bar accent")]
-
-    def over(self, rows: list[Row], progress: Row, width: int, height: int) -> list[Row]:
-        def banner(row: Row) -> list[Row]:
-            wrapped = wrap(row, width, [(" ", "bar")], [(" ", "bar")]) if row else []
-            return [padded(each, width, "bar") for each in wrapped[: min(_MOST_BANNER_ROWS, height)]]
-
-        above, below = banner(self.warning), banner(self.message)
-        if progress:
-            # Above the key bar, since the keys still work.
-            below = [*banner(progress), *(below or rows[height - 1 :])]
-        return [*above, *rows[len(above) : height - len(below)], *below][:height]
+    def compose(self) -> ComposeResult:
+        if keys := {getattr(key, "action", ""): key for key in super().compose()}:
+            self._fitting = self._that_fit()
+            yield from (keys[action] for action in self._fitting)

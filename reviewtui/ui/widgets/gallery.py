@@ -44,7 +44,7 @@ class Gallery:
         self._in_colour = not os.environ.get("NO_COLOR")
         self.strip = lru_cache(maxsize=4)(self._strip)
 
-    def start(self, redraw: Callable[[], None]) -> None:
+    def start(self, redraw: Callable[[], object]) -> None:
         self._jobs = [_decoder.submit(_decoded, image) for image in self._images]
         for job in self._jobs:
             job.add_done_callback(lambda _: redraw())

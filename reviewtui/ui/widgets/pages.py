@@ -19,6 +19,7 @@ from reviewtui.reports.render.markdown import markdown_lines
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.ui.review.pairing import Pairing
+from reviewtui.ui.widgets.folding import ends_of
 from reviewtui.ui.widgets.gallery import Gallery
 
 
@@ -89,8 +90,8 @@ class PairingPages:
             unmasked if pairing.revealed else mask_for(case, (ref.model for ref in pairing.refs))
         )
         self.prompt = Viewport(prompt_lines(case), len(case.prompt) + len(case.system or ""))
-        # What stands for the prompt above the panes, as text and as lines.
-        self.outline, self.preview = case.prompt, self.prompt
+        # What stands for the prompt above the panes.
+        self.outline = case.prompt
         self.has_reference, self.has_patch, self.has_commit = bool(case.reference), False, False
         self._pages: dict[tuple[PageName, int], Viewport] = {}
         self.gallery = Gallery(case.images, keymap.label("image")) if case.images else None
@@ -117,6 +118,10 @@ class PairingPages:
             self.prompt.top = (place if self.prompt.line(place) else 0, 0)
 
     @cached_property
+    def preview(self) -> Viewport:
+        return Viewport(markdown_lines(ends_of(self.outline.strip("\n").rstrip())))
+
+    @cached_property
     def reference(self) -> Viewport:
         text = self.pairing.case.reference or ""
         return Viewport(markdown_lines(text.rstrip()), len(text))
@@ -125,8 +130,9 @@ class PairingPages:
         """The page that the case opens on, given the reviewer's last choice of patch or text."""
         return "answer"
 
-    def title_of(self, opened: str) -> Row:
-        return [(opened, "strong")]
+    @property
+    def reference_title(self) -> Row:
+        return [("Reference", "strong")]
 
     def label(self, page: PageName, side: int) -> Row:
         """What a pane's frame calls the page."""
@@ -215,10 +221,6 @@ class PairingPages:
         prompt = self.pairing.case.prompt
         pairs = ((code and main_code(prompt, language=code.language), code) for code in self._codes)
         return [Diff(given, code, self.mask) if given and code else None for given, code in pairs]
-
-    def find_code(self) -> Steps[None]:
-        """Does the slow part of `diffs`."""
-        yield from self.computed(self.diffs)
 
     def compare(self, page: PageName) -> Steps[None]:
         """Does the slow part of showing a diff page."""

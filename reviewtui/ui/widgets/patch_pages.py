@@ -40,7 +40,6 @@ class PatchPages(PairingPages):
         self.has_reference |= bool(self._fix)
         self.has_commit = bool(self._fix)
         self.outline = _outline(pairing.case.prompt.rsplit(_HOW_TO_REPLY, 1)[0])
-        self.preview = Viewport(markdown_lines(self.outline))
 
     def _read(self) -> tuple[list[Patch], list[PatchView]]:
         patches = [self._repository.of_answer(answer.text) for answer in self.pairing.answers]
@@ -127,10 +126,11 @@ class PatchPages(PairingPages):
         above = [*markdown_lines(words), blank()] if words else []
         return Viewport(chain(above, view.lines()), view.length + len(words))
 
-    def title_of(self, opened: str) -> Row:
-        if opened == "reference" and self._real.changes:
-            return [("the real commit", "strong"), (f" {self._fix!s:.10}", "dim")]
-        return super().title_of(opened)
+    @property
+    def reference_title(self) -> Row:
+        if self._real.changes:
+            return [("The real commit", "strong"), (f" {self._fix!s:.10}", "dim")]
+        return super().reference_title
 
     def about(self, side: int) -> tuple[Row, Row]:
         patch = self._patches[side]

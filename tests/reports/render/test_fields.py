@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from reviewtui.answers.json_reply import MAX_DEPTH, MAX_LENGTH, shown_quote
+from reviewtui.answers.json_reply import MAX_DEPTH, MAX_LENGTH
 from reviewtui.answers.masking import MASK, NameMask
 from reviewtui.reports.render.fields import reply_lines
 from reviewtui.reports.render.inline import unmasked
@@ -150,9 +150,3 @@ def test_any_json_keeps_its_source_fits_and_is_inert():
             rows = rows_of(lines, width)
             assert max(map(width_of, rows)) <= width
             assert not re.search("[\0-\x1f\x7f-\x9f\u2028\ud800-\udfff]", "".join(map(plain, rows)))
-
-
-def test_a_quote_shows_its_letters_only_if_it_is_from_json():
-    quote = r"\u6771\u4eac \\u0041 \ud83d\ude00"
-    assert shown_quote(quote, f'{{"a": "{quote}"}}') == r"東京 \\u0041 😀"
-    assert shown_quote(quote, f"Write {quote}.") == quote

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
-from typing import NamedTuple, cast
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 from reviewtui.records import Answer, Confabulation
 from reviewtui.reports.render.conversation import CHECK_SIGNS
+from reviewtui.reports.render.quoting import Ranges, highlighted, ranges_of
 from reviewtui.reports.render.spans import (
     GUTTER,
     Row,
@@ -25,26 +26,28 @@ from reviewtui.store.evidence import NO_RESULT
 from reviewtui.text import count, one_line
 from reviewtui.ui.review.pairing import SIDES, Pairing
 from reviewtui.ui.widgets.pages import QUOTABLE, PageName, PairingPages
+from reviewtui.ui.widgets.rows import SCROLLBAR
 
 # Corners, then the horizontal, the vertical and the scrollbar's thumb.
 FOCUSED, RESTING, BARE = "┏┓┗┛━┃█", "╭╮╰╯─│┃", "      ┃"
 # The frame and the padding inside it.
 FRAME_WIDTH, FRAME_HEIGHT = 4, 2
-SCROLLBAR = "@scrollbar"
 
 
-class Highlights(NamedTuple):
+@dataclass(frozen=True)
+class Highlights:
     """What stands out in a viewport."""
 
     pattern: re.Pattern[str] | None = None
-    cursor: Container[int] = ()
-    quoted: Container[int] = ()
-    cursor_role: str = "selected"
+    chosen: int | None = None  # A whole line.
+    selected: Ranges = field(default_factory=dict)
+    quoted: Ranges = field(default_factory=dict)
     suspects: Callable[[str], re.Pattern[str] | None] | None = None  # From a line's source to its names.
     suspect_at: int | None = None  # The line of the one that was gone to.
 
 
 NO_HIGHLIGHTS = Highlights()
+_MARGINS = {"quoted": ("▌", f"{GUTTER} bad"), "selected": ("▶", f"{GUTTER} accent")}
 
 
 def body_rows(viewport: Viewport, style: str, tone: str, highlights: Highlights = NO_HIGHLIGHTS) -> list[Row]:
@@ -68,15 +71,14 @@ def body_rows(viewport: Viewport, style: str, tone: str, highlights: Highlights 
                 whole = with_matches(whole, names, "suspect match" if is_current else "suspect")
                 if any("suspect" in role for _, role in whole[number]):
                     margin = ("?", f"{GUTTER} warn strong")
+            for role, ranges in (("quoted", highlights.quoted), ("selected", highlights.selected)):
+                if index in ranges:
+                    whole = highlighted(line, whole, ranges[index], role)
+                    margin = _MARGINS[role] if any(role in roles for _, roles in whole[number]) else margin
             row = (with_matches(whole, highlights.pattern) if highlights.pattern else whole)[number]
         row = fitted(row, width)
-        if y < len(places) and index in highlights.cursor:
-            row, margin = (
-                tinted(row, highlights.cursor_role),
-                ("▶" if number == 0 else " ", f"{GUTTER} accent"),
-            )
-        elif y < len(places) and index in highlights.quoted:
-            row, margin = tinted(row, "quoted"), ("▌", f"{GUTTER} bad")
+        if y < len(places) and index == highlights.chosen:
+            row, margin = tinted(row, "cursor"), margin if number else _MARGINS["selected"]
         edge = (style[5], f"{GUTTER} {tone}")
         scrollbar = (style[6], f"{GUTTER} {tone if style == FOCUSED else 'dim'}")
         right = [scrollbar if y in thumb else edge]
@@ -110,20 +112,32 @@ def box(
     ]
 
 
-def pane(
-    reading: PairingPages, side: int, viewport: Viewport, label: str, focused: bool, highlights: Highlights
+def framed(
+    rows: list[Row], title: tuple[Row, Row], width: int, *, footer: Row | None = None, tone: str = "border"
 ) -> list[Row]:
-    pairing = reading.pairing
+    """Rows that do not scroll, in a frame."""
+    edge, space = (RESTING[5], f"{GUTTER} {tone}"), (" ", GUTTER)
+    return [
+        edge_row(RESTING[:2], RESTING[4], tone, *title, width),
+        *([edge, space, *fitted(row, width - FRAME_WIDTH), space, edge] for row in rows),
+        edge_row(RESTING[2:4], RESTING[4], tone, [], footer or [], width),
+    ]
+
+
+def answer_pane(
+    pages: PairingPages, page: PageName, side: int, focused: bool, highlights: Highlights
+) -> list[Row]:
+    pairing, viewport = pages.pairing, pages.page(page, side)
     answer = pairing.answers[side]
     title = [(f" {SIDES[side]} ", "badge") if focused else (SIDES[side], "dim strong")]
-    warning, size = reading.about(side)
+    warning, size = pages.about(side)
     title += warning
-    page_label = reading.label(cast(PageName, label or "answer"), side)
+    page_label = pages.label(page, side)
     if warning and width_of(title + page_label) + 5 > viewport.width:
         page_label = []
     if pairing.revealed:
         title += [(f" {one_line(answer.ref.model)}", "strong"), (facts(answer), "dim")]
-    if steps := reading.steps[side]:
+    if steps := pages.steps[side]:
         errors, expert = sum(step.failed for step in steps), pairing.case.reference_steps
         title.append((f" {count(len(steps), 'call')}{f' (expert {expert})' * (expert is not None)}", "dim"))
         title += [(f" · {count(errors, 'error')}", "bad")] if errors else []
@@ -131,19 +145,17 @@ def pane(
     room = viewport.width - width_of(title + page_label) - (5 if page_label else 2)
     title += next((part for part in (size, size[1:]) if width_of(part) <= room), [])
     flags = _flags(pairing, side)
-    if (spots := reading.spots(side)).distinct:
+    if (spots := pages.spots(side)).distinct:
         # One check's name may be cut. A tally of several may not.
         needed = min(width_of(_checks(pairing, side, 0)), viewport.width if pairing.case.checks[1:] else 18)
         flags = _with_suspects(flags, len(spots.distinct), viewport.width - needed)
-        if not label or label in ("patch", *QUOTABLE):
-            highlights = highlights._replace(suspects=spots.names_on)
+        if page in ("patch", *QUOTABLE):
+            highlights = replace(highlights, suspects=spots.names_on)
     footer = (_checks(pairing, side, viewport.width - width_of(flags) - 5), flags)
-    if not label or label in QUOTABLE or (label == "patch" and viewport is reading.page("answer", side)):
+    if page in QUOTABLE or (page == "patch" and viewport is pages.page("answer", side)):
         near = range(viewport.top[0], viewport.top[0] + 2 * viewport.height)
         quotes = [mark.quote for mark in pairing.shown(Confabulation, side)]
-        highlights = highlights._replace(
-            quoted={index for quote in quotes for index in viewport.lines_of(quote, near)}
-        )
+        highlights = replace(highlights, quoted=ranges_of(viewport, quotes, near))
     tone = "bad" if pairing.is_fatal(side) else ""
     heading = (title, page_label)
     return box(viewport, focused=focused, title=heading, footer=footer, highlights=highlights, tone=tone)

@@ -1,0 +1,81 @@
+"""A text in fewer rows than it takes. Both ends are kept, since a question often comes last."""
+
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from reviewtui.reports.render.lines import Line
+from reviewtui.reports.render.spans import GUTTER, JOINS, Row, between_cells, plain, spread, width_of, wrap
+from reviewtui.reports.render.viewport import Viewport
+
+# In fewer rows, running text says more than whole lines would.
+_LEAST_FOR_LINES = 9
+_CUT = (" ⋯ ", "warn strong")
+_CODE = ("[code]", "faint em")
+_SHORT_LINES_A_ROW = 12
+_KEPT_AT_EACH_END = 10_000
+
+
+def ends_of(text: str) -> str:
+    """All that a fold could show of the text, so that a huge one is not parsed to its end."""
+    if len(text) <= 3 * _KEPT_AT_EACH_END:
+        return text
+    head, tail = text[:_KEPT_AT_EACH_END], text[-_KEPT_AT_EACH_END:]
+    # A block of code stays open across the cut only if it was open there.
+    return head + "\n" + "```\n" * (text.count("```", _KEPT_AT_EACH_END, -_KEPT_AT_EACH_END) % 2) + tail
+
+
+def _rows(lines: Iterator[tuple[int, Line]], width: int, step: int, *, with_code: bool) -> Iterator[Row]:
+    for is_code, run in groupby((line for _, line in lines), lambda line: bool(line.code)):
+        if is_code and not with_code:
+            yield [_CODE]
+        else:
+            yield from (row for line in run for row in line.rows(width)[::step] if plain(row).strip())
+
+
+def _running(rows: list[Row]) -> Row:
+    spans: Row = []
+    for row in rows:
+        own = [span for span in row if span[0] and GUTTER not in span[1]]
+        spans += [(own[0][0].lstrip(), own[0][1]), *own[1:], (" " * (JOINS not in row), "")] if own else []
+    return spans[:-1]
+
+
+def _tail(row: Row, width: int, height: int) -> list[Row]:
+    """As much of the row's end as wraps into so many rows."""
+    size = width_of(row)
+    for room in range(width * height - 2, 0, -4):
+        end = between_cells(row, max(0, size - room), size)
+        # It starts at a word.
+        end = between_cells(end, plain(end)[:20].find(" ") + 1, room)
+        if len(rows := wrap(end, width, [("⋯ ", _CUT[1])], [])) <= height:
+            return rows
+    return []
+
+
+def folded(viewport: Viewport, width: int, height: int) -> tuple[list[Row], bool]:
+    """At most so many rows, and whether any of the text was left out."""
+    if viewport.rows_up_to(width, height + 1) <= height:
+        return [row for _, line in viewport.lines_from(0) for row in line.rows(width)], False
+    last = sum(1 for _ in viewport.lines_from(0)) - 1
+
+    def end(step: int, most: int, *, with_code: bool = True) -> list[Row]:
+        lines = viewport.lines_from(0 if step > 0 else last, step)
+        return list(islice(_rows(lines, width, step, with_code=with_code), most))[::step]
+
+    if len(rows := end(1, height + 1)) <= height:
+        return rows, False
+    if height >= _LEAST_FOR_LINES:
+        return [
+            *rows[: (height - 1) // 2],
+            spread([_CUT], [], width, ("┄", "faint")),
+            *end(-1, height // 2),
+        ], True
+    most = height * _SHORT_LINES_A_ROW
+    # The question may stand before a block of code, so code gives way where the words alone fill the rows.
+    with_code = width_of(_running(end(1, most, with_code=False))) < width * (height - 1)
+    head = end(1, most, with_code=with_code)
+    start = wrap(_running(head), width, [], [])
+    if len(start) <= height and len(head) < most:
+        return start, [_CODE] in head
+    tail = _running(end(-1, most, with_code=with_code))
+    return [*start[: height // 2], *_tail(tail, width, height - height // 2)], True

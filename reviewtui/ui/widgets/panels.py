@@ -1,0 +1,50 @@
+"""The prompt and the reference in their titled frames."""
+
+from reviewtui.cases.keys import Keymap
+from reviewtui.reports.render.spans import Row, fitted, width_of
+from reviewtui.text import count
+from reviewtui.ui.widgets.folding import folded
+from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, box, framed
+from reviewtui.ui.widgets.pages import PairingPages
+
+_MIN_BESIDE_PICTURES = 44
+
+
+def _key(keymap: Keymap, action: str, words: str) -> Row:
+    return [(keymap.label(action), f"key @do:{action}"), (f" {words}", f"dim @do:{action}")]
+
+
+def prompt_panel(
+    pages: PairingPages, keymap: Keymap, width: int, height: int, *, is_whole: bool
+) -> list[Row]:
+    case, title = pages.pairing.case, [("Prompt", "strong")]
+    if is_whole:
+        return box(
+            pages.prompt, focused=bool(pages.prompt.extent()), title=(title, _key(keymap, "prompt", "folds"))
+        )
+    inner, room, gallery = width - FRAME_WIDTH, height - FRAME_HEIGHT, pages.gallery
+    for_text = max(_MIN_BESIDE_PICTURES, len(pages.outline) + 2)
+    strip = gallery.strip(max(inner * 2 // 5, inner - for_text), room) if gallery else [[]] * room
+    size = max(4, inner - width_of(strip[0]))
+    rows, is_cut = folded(pages.preview, size, max(1, room - bool(gallery)))
+    rows += [[]] * (room - len(rows))
+    if gallery:
+        rows[-1] = gallery.summary(size)
+    others = ["a system prompt"] * bool(case.system) + [count(len(case.follow_ups), "follow-up")] * bool(
+        case.follow_ups
+    )
+    title += [(f" · with {' and '.join(others)}", "dim")] if others else []
+    more = _key(keymap, "prompt", "all") if is_cut or others or pages.outline != case.prompt else []
+    return framed(
+        [[*fitted(row, size), *part] for row, part in zip(rows, strip, strict=True)], (title, more), width
+    )
+
+
+def reference_panel(pages: PairingPages, keymap: Keymap, *, is_focused: bool, is_column: bool) -> list[Row]:
+    viewport, title = pages.reference, (pages.reference_title, _key(keymap, "reference", "closes"))
+    scrolls = _key(keymap, "focus_b", "scrolls it") if viewport.extent() and not is_focused else []
+    if is_focused or is_column or pages.has_commit:
+        return box(viewport, focused=is_focused, title=title, footer=([], scrolls), tone="type")
+    rows = folded(viewport, viewport.width, viewport.height)[0]
+    rows += [[]] * (viewport.height - len(rows))
+    return framed(rows, title, viewport.width + FRAME_WIDTH, footer=scrolls, tone="type")
