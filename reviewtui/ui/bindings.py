@@ -6,6 +6,7 @@ from reviewtui.cases.keys import DEFAULT_KEYS, Keymap
 
 # Not priority bindings, so that a user's own use of these keys wins.
 ALWAYS: list[BindingType] = [Binding("ctrl+c", "screen.quit"), Binding("ctrl+z", "app.suspend_process")]
+UNBOUND = "unbound_"
 SCROLLING = ("scroll_down", "scroll_up", "page_down", "page_up", "top", "bottom")
 
 
@@ -29,4 +30,4 @@ def fixed(**keys_and_words: tuple[str, str]) -> list[BindingType]:
 def changed_keys(keymap: Keymap) -> dict[str, str]:
     """For `App.set_keymap`. An action with no key left gets one that nobody has, and stays in the palette."""
     changed = {action: keys for action, keys in keymap.keys.items() if keys != DEFAULT_KEYS[action]}
-    return {action: _listed(keys) or f"unbound_{action}" for action, keys in changed.items()}
+    return {action: _listed(keys) or UNBOUND + action for action, keys in changed.items()}

@@ -52,15 +52,16 @@ class InputQueue:
 
     async def run(self) -> None:
         while True:
-            self._woken.clear()
             if self._app.screen is not self._settled:
                 await self._settle()
             while self.waiting and not (self._app.is_leaving or self._is_held()):
                 if event := self._resolved(self.waiting.popleft()):
                     await self._deliver(event)
-                await self._settle()
+                if not (isinstance(event, events.Key) and self._is_at_rest()):
+                    await self._settle()
+            self._woken.clear()
+            self.is_busy = False
             self._app.redraw()
-            self.is_busy = self._woken.is_set()
             await self._woken.wait()
 
     def _is_held(self) -> bool:
@@ -132,6 +133,12 @@ class InputQueue:
         elif not isinstance(event, events.MouseMove | events.MouseUp):
             app.tell("")
         await app.deliver(event)
+
+    def _is_at_rest(self) -> bool:
+        """As after most keys: a priority binding has done all there is to do, and sent no message."""
+        app = self._app
+        nodes = (app, app.screen, app.focused or app)
+        return app.screen is self._settled and not any(node.message_queue_size for node in nodes)
 
     async def _settle(self) -> None:
         """Follows messages up to the app, until they have twice left the screen and the focus alone."""

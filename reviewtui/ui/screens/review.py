@@ -52,6 +52,7 @@ class Review(Page):
         super().__init__()
         self.app.session = self.session = session
         self.answers = Answers(session)
+        self._is_drawn = False
         self._ahead: dict[int, PairingPages] = {}
         self._updates = LiveUpdates(self)
         self._contradictions = Contradictions(self.app, session)
@@ -68,6 +69,7 @@ class Review(Page):
     def draw(self, width: int, height: int) -> None:
         self.show("heading", [self._title(width)])
         self.answers.draw(self._highlights)
+        self._is_drawn = True
         pages, has_turns = self.answers.pages, any(each.messages for each in self.session.pairing.answers)
         onward = "next_case" if self.session.selection.moves_on else "next_unfinished"
         keys = ["confabulation", onward, *["patch"] * pages.has_patch, "undo", "note"]
@@ -134,8 +136,9 @@ class Review(Page):
 
     @contextmanager
     def around_action(self) -> Iterator[None]:
-        self._updates.catch_up()
-        self.answers.fit()
+        if self._updates.catch_up() or not self._is_drawn:
+            self.answers.fit()
+        self._is_drawn = False
         with self._contradictions.around_action():
             yield
 

@@ -1,11 +1,14 @@
 """The rows at the top and the bottom of a screen."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from textual.app import ComposeResult
+from textual.screen import Screen
 from textual.widgets import Footer
 
 from reviewtui.reports.render.spans import Row, cells, padded, spread, wrap
+from reviewtui.ui.bindings import UNBOUND
 
 _MOST_BANNER_ROWS = 4
 
@@ -34,27 +37,32 @@ def banner(row: Row, width: int) -> list[Row]:
 
 
 class Keys(Footer):
-    """Textual's footer, with the keys in order of need and none cut in half."""
+    """Textual's footer, with the keys in order of need and none cut in half.
+
+    Making its keys takes longer than a frame, so they are made once, and then shown or hidden.
+    """
 
     _asked: tuple[list[str], int] = ([], 0)
-    _fitting: tuple[str, ...] = ()
+    _is_made = False
+
+    def bindings_changed(self, screen: Screen[object]) -> None:
+        if not self._is_made:
+            self._is_made = self.app.app_focus and screen is self.screen
+            super().bindings_changed(screen)
+
+    def compose(self) -> ComposeResult:
+        yield from self._fitted(list(super().compose()))
 
     def offer(self, actions: Iterable[str], room: int) -> None:
         if (asked := (list(actions), room)) != self._asked:
             self._asked = asked
-            if self.children and self._that_fit() != self._fitting:
-                self.screen.refresh_bindings()
+            self.sort_children(key=self._fitted(list(self.children)).index)
 
-    def _that_fit(self) -> tuple[str, ...]:
-        (actions, room), fitting = self._asked, []
-        bound = {each.binding.action: each.binding for each in reversed(self.screen.active_bindings.values())}
-        for binding in (bound[action] for action in actions if not bound[action].key.startswith("unbound")):
-            if (room := room - cells(self.app.get_key_display(binding) + binding.description) - 3) < 0:
-                break
-            fitting.append(binding.action)
-        return tuple(fitting)
-
-    def compose(self) -> ComposeResult:
-        if keys := {getattr(key, "action", ""): key for key in super().compose()}:
-            self._fitting = self._that_fit()
-            yield from (keys[action] for action in self._fitting)
+    def _fitted(self, keys: list[Any]) -> list[Any]:
+        actions, room = self._asked
+        keys = sorted(keys, key=lambda key: [*actions, key.action].index(key.action))
+        for key in keys:
+            is_offered = key.action in actions and not key.key.startswith(UNBOUND)
+            room -= (cells(key.key_display + key.description) + 3) * is_offered
+            key.display = is_offered and room >= 0
+        return keys

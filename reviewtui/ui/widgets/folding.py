@@ -1,6 +1,7 @@
 """A text in fewer rows than it takes. Both ends are kept, since a question often comes last."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby, islice
 
 from reviewtui.reports.render.lines import Line
@@ -52,6 +53,7 @@ def _tail(row: Row, width: int, height: int) -> list[Row]:
     return []
 
 
+@lru_cache(maxsize=4)
 def folded(viewport: Viewport, width: int, height: int) -> tuple[list[Row], bool]:
     """At most so many rows, and whether any of the text was left out."""
     if viewport.rows_up_to(width, height + 1) <= height:

@@ -80,6 +80,7 @@ class Marks:
         self._session, self._keymap, self._mask, self._width = session, keymap, mask, width
         self._pairing = pairing = session.pairing
         self._words = {row: words_of(pairing, row) for row in range(session.cursor.first_row, pairing.rows)}
+        self._opinions = opinions_on(pairing, colleagues=session.selection.disputed)
         longest = max([_LEAST_WORDS, *map(width_of, self._words.values())])
         self._room = max(4, min(longest, width - 14) if pairing.is_pair else width - 8)
         self._start = max(7, (width - self._room) // 2) if pairing.is_pair else 7
@@ -131,7 +132,7 @@ class Marks:
             for side, (sign, tone) in enumerate(_signs(pairing, row))
         ]
         first, *rest = wrap(tinted(self._words[row], f"@row:{row}"), self._room, [], [])
-        for each in opinions_on(pairing, colleagues=self._session.selection.disputed):
+        for each in self._opinions:
             if each.row == row:
                 said = [(f"↳ {one_line(each.by)}: ", "dim"), (one_line(each.says), "warn")]
                 rest.append(clipped(said, self._width - self._start))

@@ -27,7 +27,7 @@ def prompt_panel(
     strip = gallery.strip(max(inner * 2 // 5, inner - for_text), room) if gallery else [[]] * room
     size = max(4, inner - width_of(strip[0]))
     rows, is_cut = folded(pages.preview, size, max(1, room - bool(gallery)))
-    rows += [[]] * (room - len(rows))
+    rows = rows + [[]] * (room - len(rows))
     if gallery:
         rows[-1] = gallery.summary(size)
     others = ["a system prompt"] * bool(case.system) + [count(len(case.follow_ups), "follow-up")] * bool(
@@ -46,5 +46,5 @@ def reference_panel(pages: PairingPages, keymap: Keymap, *, is_focused: bool, is
     if is_focused or is_column or pages.has_commit:
         return box(viewport, focused=is_focused, title=title, footer=([], scrolls), tone="type")
     rows = folded(viewport, viewport.width, viewport.height)[0]
-    rows += [[]] * (viewport.height - len(rows))
+    rows = rows + [[]] * (viewport.height - len(rows))
     return framed(rows, title, viewport.width + FRAME_WIDTH, footer=scrolls, tone="type")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rich.segment import Segment
@@ -11,7 +12,8 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from reviewtui.reports.render.spans import JOINS, Row, between_cells, text_of, tinted, width_of
+from reviewtui.reports.render.spans import JOINS, Row, Span, between_cells, text_of, tinted, width_of
+from reviewtui.reports.render.themes import Palette
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count
 
@@ -20,6 +22,12 @@ if TYPE_CHECKING:
 
 WHEEL_ROWS = 3
 SCROLLBAR = "@scrollbar"
+
+
+@lru_cache(maxsize=512)
+def _strip(row: tuple[Span, ...], width: int, palette: Palette) -> Strip:
+    segments = [Segment(text, palette.style(role)) for text, role in row if text]
+    return Strip(segments, width_of(row)).adjust_cell_length(width, palette.style(""))
 
 
 class Rows(Widget):
@@ -42,12 +50,14 @@ class Rows(Widget):
 
     def show(self, rows: list[Row]) -> None:
         old, self.rows = self.rows, rows
-        extent = Size(max(map(width_of, rows[:1] if isinstance(self, Pane) else rows), default=0), len(rows))
+        if rows == old:
+            return
+        extent = Size(max(map(width_of, rows), default=0), len(rows))
         if extent != self._extent:
             self._extent = extent
             self.refresh(layout=True)
-        elif changed := [y for y, row in enumerate(rows) if row != old[y]]:
-            self.refresh(*(Region(0, y, extent.width, 1) for y in changed))
+        else:
+            self.refresh(*(Region(0, y, extent.width, 1) for y, row in enumerate(rows) if row != old[y]))
 
     def get_content_width(self, container: Size, viewport: Size) -> int:
         return self._extent.width
@@ -55,18 +65,17 @@ class Rows(Widget):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return self._extent.height
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Rows have no border or padding, so Textual's pass for those is spared."""
+        return [self.render_line(y).crop(*crop.column_span) for y in crop.line_range]
+
     def render_line(self, y: int) -> Strip:
-        row, width, style = (
-            self.rows[y] if y < len(self.rows) else [],
-            self._extent.width,
-            self.app.palette.style,
-        )
+        row, width = self.rows[y] if y < len(self.rows) else [], self._extent.width
         if self._drag and y in (selected := self._selected()):
             start, end = selected[y]
             inside = tinted(between_cells(row, start, end), "selected")
             row = between_cells(row, 0, start) + inside + between_cells(row, end, width)
-        strip = Strip([Segment(text, style(role)) for text, role in row if text], width_of(row))
-        return strip.adjust_cell_length(width, style(""))
+        return _strip(tuple(row), width, self.app.palette)
 
     def _selected(self) -> dict[int, tuple[int, int]]:
         """By row, the selection's first cell and its end."""
