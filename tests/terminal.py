@@ -15,7 +15,7 @@ import pyte
 from tests.support import PROGRAM, REPOSITORY
 
 # Only a hung test waits this long.
-PATIENCE = 8
+PATIENCE = 60
 
 
 class Terminal:

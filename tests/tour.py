@@ -17,7 +17,8 @@ from reviewtui.ui.app import review_app
 from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.patch_sample import build_patches
-from tests.ui.driving import Driver
+from tests.ui.driving import Driver, build, reviewing
+from tests.ui.review.sessions import finish, sit
 
 BRISK, CAREFUL = PAIR
 # For each case: what sample-brisk meets, what sample-careful meets, and which is preferred.
@@ -78,10 +79,6 @@ def add_judge(workspace, case_id):
 
 async def _walk(root, size, save):
     workspace = Workspace(root, "you")
-    picker = review_app(workspace, Selection(), None)
-    async with picker.run_test(size=size) as pilot:
-        await Driver(pilot).post()
-        save("picker", picker)
     app = review_app(workspace, Selection(), Session(workspace, PAIR, Selection()))
     async with app.run_test(size=size) as pilot:
 
@@ -144,6 +141,13 @@ async def _walk_patches(root, size, save):
             save(name, app)
 
 
+async def _pick(root, size, save):
+    build(root, ("c1", "c2", "c3"), {"m1": "a", "m2": "b", "m3": "c"})
+    finish(sit(root, case="c1", reviewer="you"), "m1")
+    async with reviewing(root, (), size, "you") as screen:
+        save("picker", screen.app)
+
+
 def tour(size, save):
     """Calls `save` with each screen's name and the app that shows it."""
     with (
@@ -155,7 +159,8 @@ def tour(size, save):
         copy_sample(Path(scratch))
         try:
             asyncio.run(_walk(Path(scratch), size, save))
-            with tempfile.TemporaryDirectory() as other:
-                asyncio.run(_walk_patches(Path(other), size, save))
+            for walk in (_walk_patches, _pick):
+                with tempfile.TemporaryDirectory() as other:
+                    asyncio.run(walk(Path(other), size, save))
         finally:
             gc.unfreeze()

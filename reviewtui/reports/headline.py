@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reviewtui.reports.decision import decision_sentence
 from reviewtui.reports.parts import Sentence
 from reviewtui.reports.wording import (
-    MADE_UP,
+    DISQUALIFIED,
     SURE,
     already_decided,
     are,
@@ -30,7 +30,7 @@ def _why_no_pick(card: Scorecard) -> str:
     if card.mix_ups:
         return "it is not clear which model answered"
     if all(model.disqualified for model in card.models):
-        return f"every model is {MADE_UP}"
+        return f"every model is {DISQUALIFIED}"
     if all(model.disqualified or model.stopped_early for model in card.models):
         return "the model that leads is not on this card"
     if not candidates:
@@ -126,7 +126,7 @@ def _other_decisions(card: Scorecard, found: Decision) -> Iterator[str]:
         if names := [name for name, own in others.items() if own == advice and name not in out]:
             yield f"{words}: {joined(names)}."
     if names := [name for name in out if name in others]:
-        yield f"{are(names)} {MADE_UP}."
+        yield f"{are(names)} {DISQUALIFIED}."
 
 
 def _compared_with(card: Scorecard, pick: Pick) -> list[ModelCard]:
@@ -192,7 +192,7 @@ def _caveats(card: Scorecard, pick: Pick) -> Iterator[str]:
     compared = {pick.model, *(model.name for model in _compared_with(card, pick))}
     rest = [model for model in card.models if model.name not in compared]
     if out := [model.name for model in rest if model.disqualified]:
-        yield f"{are(out)} {MADE_UP}."
+        yield f"{are(out)} {DISQUALIFIED}."
     if behind := [model.name for model in rest if model.stopped_early and not model.disqualified]:
         yield f"{joined(behind)} cannot catch up."
     if unread := [model.name for model in rest if not (model.disqualified or model.stopped_early)]:

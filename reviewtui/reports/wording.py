@@ -31,7 +31,7 @@ def duration(milliseconds: float) -> str:
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:,.1f} s"
 
 
-MADE_UP = "disqualified for making something up"
+DISQUALIFIED = "disqualified for confabulating"
 STILL_BLIND = "An answer here still waits for marks, so none has its name."
 SURE = {
     "proven": "That lead is proven.",

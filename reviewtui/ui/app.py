@@ -13,13 +13,12 @@ from textual.actions import SkipAction
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
-from textual.keys import key_to_character
 from textual.screen import Screen
 from textual.theme import Theme
 from textual.timer import Timer
 from textual.widgets import Input
 
-from reviewtui.cases.keys import Keymap, key_label
+from reviewtui.cases.keys import Keymap
 from reviewtui.errors import UserError
 from reviewtui.files import user_choices
 from reviewtui.reports.render.spans import Row
@@ -184,7 +183,7 @@ class ReviewApp(App[None], inherit_bindings=False):
     def _prepare(self) -> None:
         # The key that needs what cannot be read will say so.
         with suppress(UserError):
-            if isinstance(self.screen, BaseScreen) and not self.inputs.is_busy:
+            if self.is_running and isinstance(self.screen, BaseScreen) and not self.inputs.is_busy:
                 self.screen.prepare()
 
     def tell(self, message: str) -> None:
@@ -203,8 +202,7 @@ class ReviewApp(App[None], inherit_bindings=False):
         return Text.assemble(*spans, no_wrap=True, overflow="ellipsis", end="")
 
     def get_key_display(self, binding: Binding) -> str:
-        typed = key_to_character(binding.key)
-        return typed if typed and typed.isprintable() and typed != " " else key_label(binding.key)
+        return self.keymap.label(binding.id) if binding.id else binding.key
 
     def copy_to_clipboard(self, text: str) -> None:
         super().copy_to_clipboard(visible(text))
@@ -233,8 +231,10 @@ class ReviewApp(App[None], inherit_bindings=False):
 
     @work
     async def _keep_saving(self, job: Job) -> None:
+        shown = job.percent
         while job.advance():
-            self.inputs.wake()
+            if shown != (shown := job.percent):
+                self.inputs.wake()
             await asyncio.sleep(0.001)
         self.saving.remove(job)
         self.inputs.wake()

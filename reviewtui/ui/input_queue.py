@@ -51,7 +51,7 @@ class InputQueue:
         return sum(isinstance(event, events.Key) for event in self.waiting)
 
     async def run(self) -> None:
-        while True:
+        while self._app.is_running:
             if self._app.screen is not self._settled:
                 await self._settle()
             while self.waiting and not (self._app.is_leaving or self._is_held()):

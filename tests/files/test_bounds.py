@@ -194,7 +194,7 @@ async def test_a_criterion_is_added_beside_one_that_another_review_just_added(tm
     async with reviewing(tmp_path) as driver:
         await driver.press("+", *"ours")
         add_case(tmp_path, "c1", by_eye=("right", "brief", "theirs"))
-        await driver.press("enter")
+        await driver.press("enter", "h")
     assert [each.text for each in Workspace(tmp_path).cases["c1"].by_eye] == [
         "right",
         "brief",

@@ -271,7 +271,7 @@ def test_a_card_leads_with_the_strongest_rival():
     assert led(a="PPPPPF", b="PPPPPP", old="FFFFFF").startswith("Switch to b.")
     assert led(a="PPPPPF", b="PPPPPP", old="FFFFFF").endswith("Also worth a switch: a.")
     assert led(a="FFF", b="???", old="PFF").startswith("Not yet. 3 of 3 answers by b")
-    assert led(a="FFX", b="PFF", old="PPF").endswith("a is disqualified for making something up.")
+    assert led(a="FFX", b="PFF", old="PPF").endswith("a is disqualified for confabulating.")
 
 
 @pytest.fixture

@@ -234,3 +234,75 @@ async def test_a_users_binding_wins_over_any_default(tmp_path):
     async with reviewing(tmp_path) as screen:
         assert "(no key) only A" in await screen.press("1")
     assert [mark.met for mark in stored(tmp_path, Mark)] == [True, True]
+
+
+def quotes(root):
+    return {mark.quote: mark.note for mark in stored(root, Confabulation)}
+
+
+async def test_an_answer_takes_several_sentences_each_with_why(tmp_path):
+    text = "It is red. It is round. It is cold.\n\n```sh\nls --newest\n```\n"
+    build(tmp_path, texts={"m1": text, "m2": "other"})
+    async with reviewing(tmp_path) as screen:
+        await screen.focus("m1")
+        await screen.press("f", "j", "c", *"flat", "enter", "f", "G", "enter")
+        assert quotes(tmp_path) == {"It is round.": "flat", "ls --newest": ""}
+        assert "✖ “It is round.” flat" in screen.half(screen.sides.index("m1"))
+        assert "Why: flat" in await screen.press("f", "j")
+        await screen.press("c", "!", "enter")
+        assert quotes(tmp_path)["It is round."] == "flat!"
+        assert "Withdrew" in await screen.press("f", "j", "f")
+        assert quotes(tmp_path) == {"ls --newest": ""}
+        assert "Undone" in await screen.press("u")
+    assert quotes(tmp_path) == {"It is round.": "flat!", "ls --newest": ""}
+
+
+@pytest.mark.parametrize("text", ["One. Two.", "Only one."])
+async def test_f_pressed_again_and_again_withdraws_nothing(tmp_path, text):
+    build(tmp_path, texts={"m1": text})
+    async with reviewing(tmp_path, ["m1"]) as screen:
+        await screen.press("f", "enter")
+        for _ in range(4):
+            await screen.press("f")
+            assert len(quotes(tmp_path)) == 1
+        await screen.press(*("fkf" if "Two" in text else "y"))
+    assert quotes(tmp_path) == {}
+
+
+async def test_enter_stays_on_an_unfinished_case_and_points_at_its_open_row(tmp_path):
+    build(tmp_path, ("c1", "c2"))
+    async with reviewing(tmp_path) as screen:
+        first = screen.case
+        assert "Still open: right. ] skips the case." in await screen.press("down", "3", "3", "enter")
+        assert (screen.case, screen.row("▶")) == (first, "▶ · right ·")
+        await screen.press("]")
+        assert screen.case != first
+    assert {criterion for _, criterion in marks(tmp_path, first)} == {"brief"}
+
+
+async def test_undo_says_what_it_undid(tmp_path):
+    build(tmp_path)
+    async with reviewing(tmp_path) as screen:
+        assert "Undone: only A meets 'right'." in await screen.press("1", "u")
+
+
+@pytest.mark.parametrize("size", [(56, 20), (80, 24), (160, 50)])
+async def test_each_mark_stands_under_its_answer(tmp_path, size):
+    build(tmp_path)
+    async with reviewing(tmp_path, size=size) as screen:
+        await screen.press("1")
+        assert ["✓" in screen.half(0), "✗" in screen.half(0), "✗" in screen.half(1)] == [True, False, True]
+
+
+async def test_swapped_keys_and_signs_work_on_every_screen(tmp_path):
+    build(tmp_path)
+    write(tmp_path / "reviewtui.yaml", 'keys: {only_a: "2", only_b: "1", hedge: [",", q], both: "/"}')
+    async with reviewing(tmp_path) as screen:
+        assert "Keys" in await screen.press("2", "/", ",", "?", "q")
+        a, b = screen.sides
+    assert [marks(tmp_path)[each] for each in ((a, "right"), (b, "right"), (b, "brief"))] == [
+        True,
+        False,
+        True,
+    ]
+    assert len(stored(tmp_path, Hedge)) == 1

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewtui.records import Hedge, Mark, Note, Preference
+from reviewtui.records import Confabulation, Hedge, Mark, Note, Preference
 from reviewtui.ui.driver import Decoder
 from reviewtui.ui.keyboard import Piece, Splitter
 from tests.support import PROGRAM, write
@@ -249,3 +249,34 @@ async def test_dragging_the_scrollbar_scrolls_and_copies_nothing(tmp_path):
         await screen.click((x, top))
         assert "line 000" in screen.half(0)
         assert (screen.half(1), screen.app.clipboard) == (other, "")
+
+
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [
+        ("alt+backspace", "one two"),
+        ("home alt+d", "two three"),
+        ("alt+b ctrl+left X end Y", "one Xtwo threeY"),
+        ("ctrl+a alt+f ctrl+k ctrl+e Z", "one Z"),
+        ("alt+left ctrl+u", "three"),
+        ("alt+enter f5 tab alt+3 down", "one two three"),
+        ("👩 \u200d 👧 backspace", "one two three"),
+    ],
+)
+async def test_keys_edit_by_word_and_by_letter(tmp_path, keys, text):
+    build(tmp_path)
+    async with reviewing(tmp_path) as screen:
+        await screen.press("c", *"one two three", *keys.split(), "enter")
+    assert (notes(tmp_path), scores(tmp_path)) == ([text], [])
+
+
+def test_a_burst_through_every_kind_of_dialog_lands_where_it_was_meant(tmp_path):
+    build(tmp_path, texts={"m1": "One. Two.", "m2": "One. Two!"})
+    long = "a note of [/INST] more letters than anyone types in one go, 1234"
+    with Terminal(tmp_path) as terminal:
+        terminal.wait_for("blind")
+        terminal.send(f"fjcno 12\r\x10warned\r+kind 3\rh\x1b[A\x1b[Ao\r?j?c{long}\rq")
+        assert terminal.exit_code() == 0
+    assert [(each.quote[:3], each.note) for each in stored(tmp_path, Confabulation)] == [("Two", "no 12")]
+    assert (notes(tmp_path), [type(each) for each in scores(tmp_path)]) == ([long], [Hedge])
+    assert "- kind 3" in (tmp_path / "cases" / "c1.yaml").read_text()

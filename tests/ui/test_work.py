@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from reviewtui.records import Reveal
+from reviewtui.ui.jobs import Job
 from reviewtui.ui.screens import results
 from tests.support import write
 from tests.ui.driving import build, reviewing, stored
@@ -51,14 +52,19 @@ async def test_keys_work_meanwhile_and_a_cancelled_look_leaves_no_trace(tmp_path
 
 
 @pytest.mark.parametrize("keys", [["escape", "escape"], ["q"]])
-async def test_a_card_that_showed_is_saved_as_seen_whatever_comes_next(tmp_path, gate, keys):
+async def test_a_card_that_showed_is_saved_as_seen_whatever_comes_next(tmp_path, gate, monkeypatch, keys):
     gate.set()
+    saves, advance = threading.Event(), Job.advance
+    monkeypatch.setattr(
+        Job, "advance", lambda job: ("Saving" in job.label and not saves.is_set()) or advance(job)
+    )
     async with reviewing(tmp_path) as screen:
         await screen.press("s", "R")
         await until(lambda: screen.app.saving)
         assert not all(seen(tmp_path))
         assert not screen.app.session.is_blind
         await screen.press(*keys)
+        saves.set()
         await until(lambda: not screen.app.saving)
         assert screen.app.is_leaving == (keys == ["q"])
     assert seen(tmp_path) == [2] * len(CASES)

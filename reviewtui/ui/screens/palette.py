@@ -10,10 +10,13 @@ from textual.command import CommandPalette, Hit, Hits, Provider
 from textual.worker import WorkerError
 
 from reviewtui.cases.keys import ACTIONS
+from reviewtui.reports.render.spans import spread
 from reviewtui.ui.bindings import ALWAYS
 
 if TYPE_CHECKING:
     from reviewtui.ui.app import ReviewApp
+
+_WIDEST = 90  # As in the stylesheet.
 
 
 class Actions(Provider):
@@ -34,7 +37,8 @@ class Actions(Provider):
             else:
                 score = float(bool(self.matcher(query[:40]).match(name)))
             if score and action.id in bound and action.id != "palette":
-                row = [(f"{self.app.keymap.labels(action.id):<15}", "key"), (action.does, "")]
+                keys = [(f" {self.app.keymap.labels(action.id)}", "key")]
+                row = spread([(action.does, "")], keys, min(_WIDEST, self.app.size.width - 4) - 7)
                 yield Hit(score, self.app.text(row), partial(self.app.run_named, action.id), action.does)
 
 

@@ -50,9 +50,16 @@ class Picker(Page):
     def draw(self, width: int, height: int) -> None:
         title = title_bar([("reviewtui", "strong"), (" · which two models meet?", "dim")], [], width)
         self.show("heading", [title, []])
-        name = min(max(map(cells, self._cases)), (width - 42) // 2)
-        bar = [("", 12)] if 2 * name + 56 <= width else []
-        columns = [("", name), ("", name), ("left", 14), ("disputed", 8), ("doubted", 7), *bar]
+        name = min(max(5, *map(cells, self._cases)), (width - 42) // 2)
+        bar = [("", 12)] if 2 * name + 48 + 2 * len(str(max(self._cases.values()))) <= width else []
+        columns = [
+            ("", name),
+            ("", name),
+            ("left", 2 * len(f"{max(self._cases.values()):,}") + 7),
+            ("disputed", 8),
+            ("doubted", 7),
+            *bar,
+        ]
         self._listing.length = len(self._pairs) + len(self._alone)
         self._listing.show(columns, lambda index: self._row(index)[: len(columns)], height - 3)
         self.offer(["next_unfinished", *["guided"] * self._offers_guided], self.hint("quit", "quit"))

@@ -1,5 +1,6 @@
 """Picking the sentence or the line of code that is a confabulation."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual import events
@@ -15,7 +16,7 @@ from reviewtui.ui.bindings import SCROLLING, bindings, fixed
 from reviewtui.ui.jobs import Job
 from reviewtui.ui.review.pairing import SIDES
 from reviewtui.ui.review.session import Session
-from reviewtui.ui.screens.dialogs import Dialog, TextDialog
+from reviewtui.ui.screens.dialogs import Choice, Dialog, TextDialog, option
 from reviewtui.ui.widgets.answers import Answers
 from reviewtui.ui.widgets.bars import hint, on_bar
 from reviewtui.ui.widgets.pages import QUOTABLE, SuspectSpot
@@ -61,6 +62,7 @@ class Quoting(Dialog):
     def __init__(self, answers: Answers, session: Session, cursor: QuoteCursor) -> None:
         super().__init__()
         self._answers, self._session, self.cursor = answers, session, cursor
+        self._has_moved = False
 
     def content(self) -> ComposeResult:
         yield Rows(id="keys")
@@ -96,6 +98,7 @@ class Quoting(Dialog):
         self.show("keys", [*why, *rows])
 
     def _begin(self, steps: Steps[None]) -> None:
+        self._has_moved = True
         self.begin(Job("Reading", steps, holds=lambda action: True))
 
     def action_scroll_down(self) -> None:
@@ -164,9 +167,18 @@ class Quoting(Dialog):
         self.app.push_screen(TextDialog("Why is it false?", self._store, why, keeps_draft=True))
 
     def action_confabulation(self) -> None:
-        if mark := self._marked:
-            self._session.marking.withdraw_confabulation(mark.quote)
-            self.app.tell(f"Withdrew that confabulation. {self.app.keymap.label('undo')} brings it back.")
+        if not (mark := self._marked):
+            self.dismiss()
+        elif self._has_moved:
+            self._withdraw(mark.quote)
+        else:
+            # The cursor starts on a marked part only if all are, and the key may have been pressed twice.
+            yes = option("y", "yes, withdraw it", partial(self._withdraw, mark.quote))
+            self.app.push_screen(Choice("Withdraw this confabulation?", [yes]))
+
+    def _withdraw(self, quote: str) -> None:
+        self._session.marking.withdraw_confabulation(quote)
+        self.app.tell(f"Withdrew that confabulation. {self.app.keymap.label('undo')} brings it back.")
         self.dismiss()
 
     def action_back(self) -> None:

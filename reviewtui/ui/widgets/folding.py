@@ -36,8 +36,10 @@ def _rows(lines: Iterator[tuple[int, Line]], width: int, step: int, *, with_code
 def _running(rows: list[Row]) -> Row:
     spans: Row = []
     for row in rows:
-        own = [span for span in row if span[0] and GUTTER not in span[1]]
-        spans += [(own[0][0].lstrip(), own[0][1]), *own[1:], (" " * (JOINS not in row), "")] if own else []
+        if own := [span for span in row if span[0] and GUTTER not in span[1]]:
+            joint = next((role for _, role in row if JOINS[1] in role), None)
+            after = (" ↵ ", "faint") if joint is None else (" " * (joint != JOINS[1]), "")
+            spans += [(own[0][0].lstrip(), own[0][1]), *own[1:], after]
     return spans[:-1]
 
 
@@ -55,7 +57,7 @@ def _tail(row: Row, width: int, height: int) -> list[Row]:
 
 @lru_cache(maxsize=4)
 def folded(viewport: Viewport, width: int, height: int) -> tuple[list[Row], bool]:
-    """At most so many rows, and whether any of the text was left out."""
+    """At most so many rows, and whether the text was cut or run together."""
     if viewport.rows_up_to(width, height + 1) <= height:
         return [row for _, line in viewport.lines_from(0) for row in line.rows(width)], False
     last = sum(1 for _ in viewport.lines_from(0)) - 1
@@ -78,6 +80,6 @@ def folded(viewport: Viewport, width: int, height: int) -> tuple[list[Row], bool
     head = end(1, most, with_code=with_code)
     start = wrap(_running(head), width, [], [])
     if len(start) <= height and len(head) < most:
-        return start, [_CODE] in head
+        return start, True
     tail = _running(end(-1, most, with_code=with_code))
     return [*start[: height // 2], *_tail(tail, width, height - height // 2)], True

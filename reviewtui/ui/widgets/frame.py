@@ -74,7 +74,10 @@ def body_rows(viewport: Viewport, style: str, tone: str, highlights: Highlights 
             for role, ranges in (("quoted", highlights.quoted), ("selected", highlights.selected)):
                 if index in ranges:
                     whole = highlighted(line, whole, ranges[index], role)
-                    margin = _MARGINS[role] if any(role in roles for _, roles in whole[number]) else margin
+                    marked = [at for at, each in enumerate(whole) if any(role in own for _, own in each)]
+                    margin = (
+                        _MARGINS[role] if number in marked[: 1 if role == "selected" else None] else margin
+                    )
             row = (with_matches(whole, highlights.pattern) if highlights.pattern else whole)[number]
         row = fitted(row, width)
         if y < len(places) and index == highlights.chosen:

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from reviewtui.cases.keys import Keymap
 from reviewtui.records import Confabulation
 from reviewtui.reports.render.inline import Mask
-from reviewtui.reports.render.spans import Row, clipped, fitted, padded, spread, tinted, width_of, wrap
+from reviewtui.reports.render.spans import Row, Span, clipped, fitted, spread, tinted, width_of, wrap
 from reviewtui.scoring.card import first_of
 from reviewtui.scoring.faults import failed_by_all
 from reviewtui.text import count, one_line
@@ -19,7 +19,7 @@ from reviewtui.ui.review.session import Session
 from reviewtui.ui.widgets.bars import hint
 
 SCORING = ("only_a", "only_b", "both", "neither")
-_SIGNS = {True: ("✓", "good strong"), False: ("✗", "bad strong"), None: ("·", "faint")}
+_SIGNS = {True: ("✓", "good strong"), False: ("✗", "bad strong"), None: ("·", "dim strong")}
 _STAR, _LEVEL, _NOTHING = ("★", "warn strong"), ("=", "accent strong"), ("–", "faint")
 _PREFERENCES = {
     "first": (_STAR, _NOTHING, "A"),
@@ -29,6 +29,7 @@ _PREFERENCES = {
     None: (_SIGNS[None], _SIGNS[None], ""),
 }
 _STATES = {"finished": [(" ✓ finished ", "good strong")], "disputed": [(" ≠ disputed ", "warn strong")]}
+_RULE = ("─", "border")
 _LEAST_WORDS, _MOST_QUOTES = 56, 2
 
 
@@ -82,9 +83,9 @@ class Marks:
         self._words = {row: words_of(pairing, row) for row in range(session.cursor.first_row, pairing.rows)}
         self._opinions = opinions_on(pairing, colleagues=session.selection.disputed)
         longest = max([_LEAST_WORDS, *map(width_of, self._words.values())])
-        self._room = max(4, min(longest, width - 14) if pairing.is_pair else width - 8)
-        self._start = max(7, (width - self._room) // 2) if pairing.is_pair else 7
-        self._margin = max(3, min(width // 4 - 1, self._start - 4)) if pairing.is_pair else 3
+        self._room = max(4, min(longest, width - 16) if pairing.is_pair else width - 9)
+        self._start = max(8, (width - self._room) // 2) if pairing.is_pair else 8
+        self._margin = max(3, min(width // 4 - 1, self._start - 6)) if pairing.is_pair else 3
 
     def rows(self, screen_height: int) -> list[Row]:
         cursor, width = self._session.cursor, self._width
@@ -120,10 +121,10 @@ class Marks:
             for halves in zip_longest(*by_side)
         ]
 
-    def _between(self, signs: list[Row], words: Row) -> Row:
-        row = padded([("  ", ""), *padded([], self._margin - 2), *(signs[0] if signs else [])], self._start)
-        end = self._width - self._margin - 3
-        return [*fitted([*row, *words], end), *signs[1]] if signs[1:] else [*row, *words]
+    def _between(self, signs: list[Row], words: Row, filler: Span = (" ", "")) -> Row:
+        left = [(filler[0] * 2, filler[1]), (filler[0] * (self._margin - 2), filler[1]), *(signs or [[]])[0]]
+        right = [*signs[1], (filler[0] * self._margin, filler[1])] if signs[1:] else []
+        return spread([*spread(left, [], self._start - 1, filler), *words], right, self._width, filler)
 
     def _block(self, row: int) -> list[Row]:
         pairing, size = self._pairing, self._width // len(self._pairing.sides) - 3
@@ -145,8 +146,8 @@ class Marks:
             for side in self._sides
         ]
         return [
-            self._between(signs, first),
-            *(self._between([], each) for each in rest),
+            self._between(signs, [(" ", ""), *first]),
+            *(self._between([], [(" ", ""), *each]) for each in rest),
             *self._halves(readings),
         ]
 
@@ -173,7 +174,6 @@ class Marks:
             )
             keys = dict(zip(SCORING, words, strict=True))
         legend = [span for each in keys for span in hint(self._keymap.label(each), keys[each], f"@do:{each}")]
-        legend[0] = (legend[0][0].lstrip(), legend[0][1])
         place = f" {more} {list(self._words).index(cursor.row) + 1}/{len(self._words)} " if more else ""
         letters = [[(f" {SIDES[side]} ", "key" if side == cursor.side else "dim")] for side in self._sides]
-        return self._between(letters, spread(legend, [(place, "dim"), *state], self._room))
+        return self._between(letters, spread(legend, [(place, "dim"), *state], self._room + 1, _RULE), _RULE)

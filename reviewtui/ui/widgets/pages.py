@@ -13,6 +13,7 @@ from reviewtui.cases.keys import Keymap
 from reviewtui.records import Answer, Overrule, Suspect
 from reviewtui.reports.render.conversation import answer_lines, check_lines, checked_blocks, prompt_lines
 from reviewtui.reports.render.diff import ComparedCode, Diff, main_code
+from reviewtui.reports.render.fields import reply_lines
 from reviewtui.reports.render.inline import Mask, unmasked
 from reviewtui.reports.render.lines import PIECE, Line, Steps, caption, in_thread
 from reviewtui.reports.render.markdown import markdown_lines
@@ -124,7 +125,7 @@ class PairingPages:
     @cached_property
     def reference(self) -> Viewport:
         text = self.pairing.case.reference or ""
-        return Viewport(markdown_lines(text.rstrip()), len(text))
+        return Viewport(reply_lines(text.rstrip(), unmasked), len(text))
 
     def first_page(self, chosen: PageName | None) -> PageName:
         """The page that the case opens on, given the reviewer's last choice of patch or text."""
