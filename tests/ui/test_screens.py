@@ -27,9 +27,9 @@ async def test_the_picker_counts_what_is_left_and_disputed(tmp_path):
     finish(sit(tmp_path, case="c1"), "m1")
     finish(sit(tmp_path, case="c1", reviewer="r2"), "m2")
     async with reviewing(tmp_path, models=()) as screen:
-        assert screen.row("m1  m2").startswith("m1 m2 1 of 2 1 ·")
-        assert screen.row("m1  m3").startswith("m1 m3 2 of 2 1 ·")
-        await screen.click(screen.find("m2  m3"))
+        assert screen.row("m1     m2").startswith("m1 m2 1 of 2 1 ·")
+        assert screen.row("m1     m3").startswith("m1 m3 2 of 2 1 ·")
+        await screen.click(screen.find("m2     m3"))
         assert sorted(screen.sides) == ["m2", "m3"]
 
 
