@@ -160,3 +160,4 @@ async def test_the_real_commit_fills_a_small_screen(tmp_path):
     build_patches(tmp_path)
     async with reviewing(tmp_path, size=(80, 24)) as ui:
         assert "min(coupon.amount, due)" in await ui.press("e")
+        assert "┏━  A " in await ui.press("escape") and "min(coupon.amount, due)" in ui.text

@@ -83,7 +83,7 @@ def body_rows(viewport: Viewport, style: str, tone: str, highlights: Highlights 
         if y < len(places) and index == highlights.chosen:
             row, margin = tinted(row, "cursor"), margin if number else _MARGINS["selected"]
         edge = (style[5], f"{GUTTER} {tone}")
-        scrollbar = (style[6], f"{GUTTER} {tone if style == FOCUSED else 'dim'}")
+        scrollbar = (style[6], f"{GUTTER} {'faint' if style == FOCUSED else 'dim'}")
         right = [scrollbar if y in thumb else edge]
         rows.append([edge, margin, *row, (" ", GUTTER), *(tinted(right, SCROLLBAR) if thumb else right)])
     return rows

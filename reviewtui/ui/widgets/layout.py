@@ -5,6 +5,7 @@ It is worked out here, not by the stylesheet, since the next key of a burst cann
 
 from typing import Literal, NamedTuple
 
+from reviewtui.ui.widgets.folding import folded
 from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH
 from reviewtui.ui.widgets.pages import PageName, PairingPages
 
@@ -40,14 +41,17 @@ def heights(
         prompt = pages.prompt.rows_up_to(inner, body) + FRAME_HEIGHT
         return Heights(body, 0, 0) if prompt > body - _MIN_PANE else Heights(prompt, 0, body - prompt)
     whole = pages.reference.rows_up_to(inner, body) + FRAME_HEIGHT if has_reference else 0
-    reference = min(whole, max(4, body // 4))
+    reference = min(whole, max(4 + (body >= 16), body // 4))
     # The prompt has a share of its own, and also gets the rows that short answers leave.
     names: list[PageName] = ["answer", "patch"] if pages.has_patch else ["answer"]
     size = width // len(sides) - FRAME_WIDTH
     answers = max(pages.page(name, side).rows_up_to(size, body) for name in names for side in sides)
     spare = body - reference - answers - 2 * FRAME_HEIGHT
-    share = max(2 if body < 14 else 3 if has_reference else 4, body // 5, min(spare, body // 2))
-    prompt = max(1, pages.preview.rows_up_to(inner, share))
+    share = max(2 if body < 14 else 3 if has_reference else 4, body // 4, min(spare, body // 2))
+    # To hide a row or two of what is given would save little, and cost the reader a key.
+    most = share + 2 * (body >= 16)
+    prompt = pages.preview.rows_up_to(inner, most + 1)
+    prompt = max(1, prompt if prompt <= most else len(folded(pages.preview, inner, share)[0]))
     if pages.gallery:
         pictures = min(max(body // 3, spare), body // 2, _MAX_PICTURE) if pages.gallery.may_show else 0
         prompt = max(prompt + 1, pictures)

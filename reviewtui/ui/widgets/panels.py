@@ -1,5 +1,7 @@
 """The prompt and the reference in their titled frames."""
 
+from itertools import islice
+
 from reviewtui.cases.keys import Keymap
 from reviewtui.reports.render.spans import Row, fitted, width_of
 from reviewtui.text import count
@@ -43,8 +45,12 @@ def prompt_panel(
 def reference_panel(pages: PairingPages, keymap: Keymap, *, is_focused: bool, is_column: bool) -> list[Row]:
     viewport, title = pages.reference, (pages.reference_title, _key(keymap, "reference", "closes"))
     scrolls = _key(keymap, "focus_b", "scrolls it") if viewport.extent() and not is_focused else []
-    if is_focused or is_column or pages.has_commit:
+    if is_focused or is_column or not viewport.extent():
         return box(viewport, focused=is_focused, title=title, footer=([], scrolls), tone="type")
-    rows = folded(viewport, viewport.width, viewport.height)[0]
+    # A commit's first rows are only context, so its changed lines stand for it.
+    every = (row for _, line in viewport.lines_from(0) for row in line.rows(viewport.width))
+    changed = (row for row in every if {"added", "removed"} & set(row[0][1].split() if row else ()))
+    rows = list(islice(changed, viewport.height * pages.has_commit))
+    rows = rows or folded(viewport, viewport.width, viewport.height)[0]
     rows = rows + [[]] * (viewport.height - len(rows))
     return framed(rows, title, viewport.width + FRAME_WIDTH, footer=scrolls, tone="type")
