@@ -170,11 +170,7 @@ class Batch:
                 raise InputError(where, "'variant_of' leads in a circle. Name a case that is no variant.")
             given, case = case, self.settings.effective(case)
             if given.system != case.system:
-                self.warn_once(
-                    where,
-                    f"new cases in '{case.category}' take its system prompt from reviewtui.yaml. "
-                    "An answer counts as given to that, unless it names another wording.",
-                )
+                self._warn_of_shared_system(where, case)
             self.cases[case.id] = (where, case)
             self._by_prompt |= dict.fromkeys((given.prompt_hash, case.prompt_hash), case.id)
             self._by_id |= dict.fromkeys(case.ids, case)
@@ -188,6 +184,13 @@ class Batch:
                 "--id-prefix keeps this file's cases apart.",
             )
         return known
+
+    def _warn_of_shared_system(self, where: str, case: Case) -> None:
+        self.warn_once(
+            where,
+            f"cases in '{case.category}' take its system prompt from reviewtui.yaml. "
+            "An answer counts as given to that, unless it names another wording.",
+        )
 
     def _closes_a_circle(self, case: Case) -> bool:
         link = case.variant_of
@@ -240,6 +243,13 @@ class Batch:
             else:
                 self.warn_once(where, f"{other}, which has none. It is kept as the model's own.")
                 answer = replace(answer, settings={**(answer.settings or {}), "system": asked.system})
+        elif (
+            asked
+            and case.system
+            and not asked.system
+            and case.system == self.settings.shared_in(case.category).system
+        ):
+            self._warn_of_shared_system(where, case)
         self.records.append(ImportedRecord(where, case.id, answer, text_only))
         return answer.ref
 

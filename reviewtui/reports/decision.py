@@ -198,7 +198,8 @@ def quoted(model: str, quotes: Iterable[Quote]) -> Iterator[Excerpt]:
         where += " (a retired case)" if quote.retired else replaced
         caption = f"{model} confabulated in {where}, marked by {quote.reviewer}"
         target = Target(quote.case, model, quote.repeat, quote.hash)
-        yield Excerpt(f"{caption}: {quote.note}" if quote.note else caption, quote.quote, target)
+        lead = ":" if quote.note_is_why else ", whose note on the answer is:"
+        yield Excerpt(f"{caption}{lead} {quote.note}" if quote.note else caption, quote.quote, target)
 
 
 # Check results that a person overruled.

@@ -237,7 +237,9 @@ def card_sheet(card: Scorecard, unnamed: Collection[str] = (), reveal_with: str 
     yield from headline(card)
     yield Sentence(_coverage(card), "dim")
     if waiting := sum(row.id in unnamed for row in card.rows):
-        blind = f"To keep the review blind, nothing below says who did what in {count(waiting, 'open case')}."
+        but = " but a confabulation" * any(model.confabulations for model in card.models)
+        cases = count(waiting, "open case")
+        blind = f"To keep the review blind, nothing below{but} says who did what in {cases}."
         yield Sentence(f"{blind} {reveal_with} shows it." if reveal_with else blind, "dim")
     yield from overrule_notice(card.overrules)
     if waived := [f"{one_line(test)} in {each.case}" for each in card.waived for test in each.tests]:

@@ -26,6 +26,7 @@ class Quote(Struct):
     hash: str
     replaced: bool  # The answer has since been replaced, or is stale.
     retired: bool = False  # Its case is retired.
+    note_is_why: bool = False  # Otherwise it is the reviewer's note on the whole answer.
 
 
 class Overruled(Struct):

@@ -228,6 +228,9 @@ def _quotes(results: Results, model: str) -> tuple[list[Quote], int]:
             if ref.model == model and (retired or replaced or results.shown(case_id, ref.repeat)):
                 note = mark.why or evidence.note_on(mark)
                 quote = Quote(case_id, mark.quote, note, mark.by, ref.repeat, ref.hash, replaced, retired)
+                # An exported quote carries the note that stood in for its reason.
+                notes = [each.text for each in evidence.labels(Note, ref)]
+                quote.note_is_why = bool(note) and note not in notes
                 # Repeats with the very same text share one quote.
                 quotes.setdefault((case_id, mark.ref.hash, mark.by, mark.quote), quote)
                 answers.add((case_id, ref))

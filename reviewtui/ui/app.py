@@ -36,6 +36,13 @@ from reviewtui.ui.screens.base import BaseScreen
 
 # Work for the next case waits until keys have paused for this long.
 _PAUSE_SECONDS = 0.06
+_SHELL_KEYS = {
+    "cursor_left_word": "alt+b,alt+left",
+    "cursor_right_word": "alt+f,alt+right",
+    "delete_left_word": "alt+backspace,ctrl+backspace",
+    "delete_right_word": "alt+d,alt+delete,ctrl+delete",
+    "delete_left": "ctrl+h,shift+backspace",
+}
 
 
 def _driver() -> type[Driver] | None:
@@ -71,16 +78,10 @@ class ReviewApp(App[None], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False  # Its key can be remapped, so screens bind it themselves.
-    # A shell's editing keys, in every Input.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(keys, f"edit('{action}')", priority=True)
-        for keys, action in (
-            ("alt+b,alt+left", "cursor_left_word"),
-            ("alt+f,alt+right", "cursor_right_word"),
-            ("alt+backspace,ctrl+backspace", "delete_left_word"),
-            ("alt+d,alt+delete,ctrl+delete", "delete_right_word"),
-            ("ctrl+h,shift+backspace", "delete_left"),
-        )
+        Binding("ctrl+c", "unless_rebound('ctrl+c', 'screen.quit')", priority=True),
+        Binding("ctrl+z", "unless_rebound('ctrl+z', 'suspend_process')", priority=True),
+        *(Binding(keys, f"edit('{action}')", priority=True) for action, keys in _SHELL_KEYS.items()),
     ]
 
     def __init__(self, workspace: Workspace, first_screen: Callable[[], BaseScreen]) -> None:
@@ -141,6 +142,11 @@ class ReviewApp(App[None], inherit_bindings=False):
         with self.attempt():
             return await super().run_action(*arguments, **options)
         return True
+
+    async def action_unless_rebound(self, key: str, action: str) -> None:
+        if self.keymap.actions.get(key, "quit") != "quit" and not isinstance(self.focused, Input):
+            raise SkipAction
+        await super().run_action(action)
 
     async def action_edit(self, action: str) -> None:
         if not isinstance(self.focused, Input):

@@ -4,8 +4,6 @@ from textual.binding import Binding, BindingType
 
 from reviewtui.cases.keys import DEFAULT_KEYS, Keymap
 
-# Not priority bindings, so that a user's own use of these keys wins.
-ALWAYS: list[BindingType] = [Binding("ctrl+c", "screen.quit"), Binding("ctrl+z", "app.suspend_process")]
 UNBOUND = "unbound_"
 SCROLLING = ("scroll_down", "scroll_up", "page_down", "page_up", "top", "bottom")
 

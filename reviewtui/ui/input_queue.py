@@ -37,6 +37,7 @@ class InputQueue:
         self._woken = asyncio.Event()
         self._settled: Screen[object] | None = None
         self._escaped: Screen[object] | None = None  # What the last key closed, if that was Esc.
+        self._pressed: tuple[Screen[object], events.MouseDown] | None = None
 
     def add(self, event: events.Event) -> None:
         self.waiting.append(event)
@@ -68,6 +69,9 @@ class InputQueue:
         """Whether the next key waits for the screen's job. An Esc behind it ends the wait."""
         screen, event = self._app.screen, self.waiting[0]
         if not (isinstance(screen, BaseScreen) and screen.job and isinstance(event, events.Key)):
+            return False
+        if not screen.job.is_wanted():
+            screen.job = None
             return False
         name = event.character if event.is_printable and event.key != "space" else event.key
         if not screen.job.holds(self._app.keymap.actions.get(name or "", "")):
@@ -103,8 +107,19 @@ class InputQueue:
             if is_esc:
                 self.waiting.appendleft(events.Key(event.key, event.character))
             return events.Key("escape" if is_esc else alt, None)
+        elif isinstance(event, events.MouseDown):
+            # The second half of a double click was meant for the dialog that the first has closed.
+            earlier, self._pressed = self._pressed, (screen, event)
+            if earlier and earlier[0] is not screen and earlier[1].offset == event.offset:
+                return event if event.time - earlier[1].time > app.CLICK_CHAIN_TIME_THRESHOLD else None
+            return event
+        elif isinstance(event, events.Key) and event.key == "ctrl+v" and isinstance(app.focused, Input):
+            return events.Paste(as_one_line(app.clipboard))
         elif isinstance(event, events.Paste) and isinstance(app.focused, Input):
             return events.Paste(as_one_line(event.text))
+        elif is_typing and isinstance(event, events.Key) and (event.character or "") >= "\xa0":
+            # An Input drops some that people type, such as a Japanese space or a Persian non-joiner.
+            return events.Paste(event.character or "")
         elif is_typing and _is_letter(event) and (run := self._letters_waiting()) > _MOST_TYPED:
             letters = [event, *(self.waiting.popleft() for _ in range(run))]
             return events.Paste("".join(getattr(each, "character", "") for each in letters))
@@ -118,8 +133,9 @@ class InputQueue:
     async def _deliver(self, event: events.Event) -> None:
         app, screen = self._app, self._app.screen
         is_escape = isinstance(event, events.Key) and event.key == "escape"
+        self._pressed = None if isinstance(event, events.Key) else self._pressed
         self._escaped = screen if is_escape else None
-        if is_escape and isinstance(screen, BaseScreen) and screen.job:
+        if is_escape and isinstance(screen, BaseScreen) and screen.job and screen.job.is_wanted():
             with app.attempt():
                 screen.cancel_job()
             return
@@ -130,7 +146,7 @@ class InputQueue:
             app.redraw()
             await self._settle()
             await screen.wait_for_refresh()
-        elif not isinstance(event, events.MouseMove | events.MouseUp):
+        if not isinstance(event, events.MouseMove | events.MouseUp):
             app.tell("")
         await app.deliver(event)
 

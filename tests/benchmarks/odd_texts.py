@@ -12,6 +12,7 @@ from unittest.mock import patch
 from reviewtui.answers.masking import NameMask
 from reviewtui.reports.render.markdown import markdown_lines
 from reviewtui.reports.render.viewport import Viewport
+from reviewtui.ui.jobs import Job
 from tests.benchmarks.workspaces import dense_markdown
 from tests.ui.driving import build, reviewing
 
@@ -125,16 +126,15 @@ def prose():
 
 async def _slowest_wait(root, pressed):
     async with reviewing(root, size=(160, 50)) as screen:
-        app = screen.app
-        app._slice_is_due = True  # The slices are run from here, so that each is timed.
+        waits, advance = [], Job.advance
 
-        def turn(step):
-            return cost(lambda: (step(), app.frame(160, 50)))
+        def timed(job):
+            left = []
+            waits.append(cost(lambda: (left.append(advance(job)), screen.app.redraw())))
+            return any(left)
 
-        presses = (partial(app.handle, partial(app._press, key=key)) for key in pressed)
-        waits = [turn(press) for press in presses]
-        while app.works:
-            waits.append(turn(app._slice))
+        with patch.object(Job, "advance", timed):
+            await screen.press(*pressed)
         return max(waits)
 
 

@@ -258,3 +258,29 @@ async def test_a_text_replaced_behind_another_screen_is_not_scored_unread(tmp_pa
         assert "replaced" not in screen.text
         assert "Not saved. An answer on screen was replaced." in await screen.press("escape", "3")
     assert not marks(tmp_path)
+
+
+@pytest.mark.parametrize("keys", [[*"333", "enter"], ["s", "R"]])
+async def test_an_open_card_gives_away_no_answer_that_came_later(tmp_path, keys):
+    build(tmp_path)
+    async with reviewing(tmp_path, size=(120, 70)) as screen:
+        await screen.press(*keys)
+        build(tmp_path, ["c2"], by_eye=(), checks={"mechanical": {"contains": "first"}})
+        run(tmp_path, "check")
+        await until(lambda: "New answers in 1 case wait" in screen.text)
+        assert "c2" not in screen.text and sit(tmp_path, case="c2").is_blind
+        assert "c2" in await screen.press("R")
+    assert not sit(tmp_path, case="c2").is_blind
+
+
+@pytest.mark.parametrize("fate", ["replaced", "deleted"])
+async def test_a_row_that_the_store_has_left_behind_opens_nothing(tmp_path, monkeypatch, fate):
+    monkeypatch.setattr(review, "TICK_SECONDS", 600)
+    build(tmp_path, ("c1", "c2"))
+    async with reviewing(tmp_path, size=(120, 70)) as screen:
+        await screen.press(*"333", "enter", *"333", "enter", "down")
+        if fate == "replaced":
+            add_answers(tmp_path, {"c1": {"m1": "newer"}, "c2": {"m1": "newer"}})
+        else:
+            screen.app.workspace.cases.clear()
+        assert "has just changed" in await screen.press("enter")

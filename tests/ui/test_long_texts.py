@@ -88,3 +88,10 @@ async def test_a_long_patch_shows_its_text_until_it_is_read(tmp_path, gate, monk
         gate.set()
         assert await ui.press("P") == at_once
         assert await ui.press("?", "escape") == at_once
+
+
+@pytest.mark.parametrize("between", [[], ["j"], ["?", "?"], ["c", "x", "enter"]])
+async def test_keys_for_the_next_case_do_not_wait_for_the_last_ones_job(tmp_path, gate, between):
+    async with stalled(tmp_path) as ui:
+        assert "Cancelled" not in await typed(ui, "G", "]", *between, "3")
+        assert len(stored(tmp_path, Mark, "c2")) == 2

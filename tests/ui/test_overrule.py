@@ -59,7 +59,7 @@ async def test_among_several_checks_the_choice_starts_on_the_failed_one(tmp_path
     checked(tmp_path, WORDS, FIRST)
     async with reviewing(tmp_path) as screen:
         await screen.focus("m2")
-        assert "✗ says first  pass it" in await screen.press("X")
+        assert "✗ says first (failed)  → pass it" in await screen.press("X")
         await screen.press("enter", *"ok", "enter")
         assert said(tmp_path) == [("m2", True, "ok")]
         assert "withdraw your overrule" in await screen.press("X")

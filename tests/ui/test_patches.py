@@ -112,10 +112,10 @@ async def test_a_missing_clone_says_what_to_set(tmp_path):
 
 
 async def test_a_new_files_name_does_not_tell_its_author(tmp_path):
-    named = "```diff\n--- /dev/null\n+++ b/CLAUDE.md\n@@ -0,0 +1 @@\n+Be brief.\n```\n"
+    named = "```diff\n--- /dev/null\n+++ b/CLAUDE.md\n@@ -0,0 +1 @@\n+By Claude\n```\n"
     build_patches(tmp_path, (named, SLY), models=("claude", "m2"))
     async with reviewing(tmp_path, ("claude", "m2")) as ui:
-        assert "▒▒▒▒▒.md" in ui.text
+        assert "▒▒▒▒▒.md" in ui.text and "By ▒▒▒▒▒" in ui.text
         assert "CLAUDE" not in await ui.press("d")
 
 

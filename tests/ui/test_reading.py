@@ -35,8 +35,8 @@ async def test_the_whole_prompt_and_the_reference(tmp_path):
     prompt = "".join(f"- ask {n}.\n" for n in range(80))
     build(tmp_path, texts=LONG, prompt=prompt, reference="the known answer")
     async with reviewing(tmp_path) as screen:
-        assert "ask 60." not in screen.text
-        assert "ask 60." in await screen.press("p", "G")
+        assert "ask 45." not in screen.text
+        assert "ask 45." in await screen.press("p", "space", "space")
         assert "the known answer" in await screen.press("e")
         assert "the known answer" not in await screen.press("e")
 

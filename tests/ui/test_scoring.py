@@ -4,7 +4,7 @@ import pytest
 from textual import events
 
 from reviewtui.records import Confabulation, Hedge, Mark, Note, Preference
-from tests.support import add_answers, add_case, write
+from tests.support import add_answers, add_case, run, write
 from tests.ui.driving import build, key, mouse, reviewing, stored
 from tests.ui.review.sessions import outcomes
 
@@ -284,6 +284,24 @@ async def test_undo_says_what_it_undid(tmp_path):
     build(tmp_path)
     async with reviewing(tmp_path) as screen:
         assert "Undone: only A meets 'right'." in await screen.press("1", "u")
+        assert "Undone: you preferred B." in await screen.press(*"33222u")
+        assert stored(tmp_path, Preference) == []
+
+
+async def test_a_note_on_the_answer_is_not_given_as_why_a_quote_is_false(tmp_path):
+    build(tmp_path)
+    async with reviewing(tmp_path) as screen:
+        await screen.press("c", *"long", "enter", "f", "enter")
+    assert "whose note on the answer is: long" in " ".join(run(tmp_path, "scorecard").stdout.split())
+
+
+async def test_ctrl_c_quits_though_quit_has_another_key(tmp_path):
+    build(tmp_path)
+    write(tmp_path / "reviewtui.yaml", "keys: {quit: Q}")
+    async with reviewing(tmp_path) as screen:
+        await screen.press("c", "a", "shift+home", "ctrl+c")
+        assert screen.app.return_code == 0
+    assert [note.text for note in stored(tmp_path, Note)] == ["a"]
 
 
 @pytest.mark.parametrize("size", [(56, 20), (80, 24), (160, 50)])

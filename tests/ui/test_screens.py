@@ -1,10 +1,12 @@
 import pytest
+from textual import events
 
 from reviewtui.cases.keys import ACTIONS, DEFAULT_KEYS
-from reviewtui.records import Confabulation, Hedge, Preference
+from reviewtui.records import Confabulation, Hedge, Mark, Preference
 from reviewtui.ui.screens.review import Review
 from reviewtui.ui.widgets.answers import Answers
-from tests.ui.driving import build, reviewing, stored
+from tests.support import write
+from tests.ui.driving import build, mouse, reviewing, stored
 from tests.ui.review.sessions import finish, sit
 
 THREE = {"m1": "a", "m2": "b", "m3": "c"}
@@ -44,7 +46,7 @@ async def test_a_dispute_is_not_shown_as_finished(tmp_path):
     build(tmp_path)
     finish(sit(tmp_path, reviewer="r2"), "m2")
     async with reviewing(tmp_path) as screen:
-        assert "≠ disputed" in await screen.press(*"333")
+        assert "! disputed" in await screen.press(*"333")
         assert "finished" not in screen.text and "▰" not in screen.rows[0]
         await screen.press("o")
         assert screen.row("c1").startswith("!")
@@ -79,7 +81,7 @@ async def test_the_scorecards_count_only_finished_cases_until_asked(tmp_path):
     async with reviewing(tmp_path, size=(120, 70)) as screen:
         done = screen.case
         [other] = {"c1", "c2"} - {done}
-        assert "Only the cases you have finished" in await screen.press(*"333s")
+        assert "Only the cases you have scored" in await screen.press(*"333s")
         assert done in screen.text
         assert other not in screen.text
         assert other in await screen.press("R")
@@ -141,3 +143,30 @@ async def test_the_palette_offers_what_the_screen_below_can_do(tmp_path):
         await screen.press("s", "ctrl+p", "down")
         assert "Audit" in screen.text and "Only A" not in screen.text
         assert "how far judges" in await screen.press(*"audit", "enter")
+
+
+async def test_a_damaged_store_is_said_in_the_picker_and_q_still_quits(tmp_path):
+    build(tmp_path, texts=THREE)
+    finish(sit(tmp_path), "m1")
+    write(next(tmp_path.glob("store/reviews/**/c1.json")), "{")
+    async with reviewing(tmp_path, models=()) as screen:
+        assert "damaged" in screen.text
+        await screen.press("enter", "q")
+        assert screen.app.return_code == 0
+
+
+async def test_paging_a_palette_that_is_refilling_is_safe(tmp_path):
+    build(tmp_path)
+    async with reviewing(tmp_path) as screen:
+        await screen.press("ctrl+p", *"zzzz", "enter", "ctrl+u", "pagedown", "pageup", "enter")
+        assert "revealed" in screen.rows[0]
+
+
+async def test_a_double_click_on_a_dialog_does_not_reach_the_marks_below(tmp_path):
+    build(tmp_path)
+    async with reviewing(tmp_path, size=(80, 24)) as screen:
+        await screen.press("+", "x", "enter")
+        at = screen.find("this case")[0] + 2, screen.find("this case")[1]
+        await screen.post(*(mouse(kind, at) for kind in [events.MouseDown, events.MouseUp] * 2))
+        assert "Added a criterion" in screen.text
+    assert stored(tmp_path, Mark) == []

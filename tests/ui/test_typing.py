@@ -258,6 +258,7 @@ async def test_dragging_the_scrollbar_scrolls_and_copies_nothing(tmp_path):
         ("home alt+d", "two three"),
         ("alt+b ctrl+left X end Y", "one Xtwo threeY"),
         ("ctrl+a alt+f ctrl+k ctrl+e Z", "one Z"),
+        ("\u200c 語", "one two three\u200c語"),
         ("alt+left ctrl+u", "three"),
         ("alt+enter f5 tab alt+3 down", "one two three"),
         ("👩 \u200d 👧 backspace", "one two three"),

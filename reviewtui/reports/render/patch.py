@@ -5,7 +5,8 @@ from copy import copy
 from functools import cache, partial
 
 from reviewtui.answers.edits.model import FileChange, split_lines
-from reviewtui.answers.masking import masked_code
+from reviewtui.answers.edits.paths import has_prose_extension
+from reviewtui.answers.masking import masked_code, masked_outside_code
 from reviewtui.checks.outline import defined_name
 from reviewtui.reports.render.align import LinePair, Stretch, changed_stretches, changed_words, hunks, paired
 from reviewtui.reports.render.inline import Mask, unmasked
@@ -67,12 +68,14 @@ class FileDiff:
         nearby = range(min(index, len(self._lines[side]) - 1), max(-1, index - CHUNK), -1)
         return (at for at in nearby if _opens_definition(self._lines[side][at]))
 
+    def _masked(self, line: str) -> str:
+        return (masked_outside_code if has_prose_extension(self._path) else masked_code)(line, self._mask)
+
     def _highlighter_from(self, side: int, first: int) -> tuple[int, Highlighter]:
         """A highlighter and its first line: a definition if there is one, as a hunk may begin in a string."""
         start = next(self._definitions_above(side, first), 0 if first < CHUNK else first)
         lines = [
-            masked_code(drawable(line[:PIECE]), self._mask)
-            for line in self._lines[side][start : first + 2 * CHUNK]
+            self._masked(drawable(line[:PIECE])) for line in self._lines[side][start : first + 2 * CHUNK]
         ]
         return start, Highlighter(lines, language_of(self._path))
 
@@ -87,7 +90,7 @@ class FileDiff:
             twin = self._lines[1 - side][other]
             if len(source) <= PIECE and drawable(source).rstrip() == drawable(twin[:PIECE]).rstrip():
                 # Only white space differs, so it is made visible.
-                row = [(drawable(masked_code(source, self._mask).translate(_BLANKS)), "")]
+                row = [(drawable(self._masked(source).translate(_BLANKS)), "")]
             else:
                 words = changed_words(plain(row), drawable(twin[:PIECE]))
                 row = emphasised(row, words, f"{tint}-word strong")

@@ -30,9 +30,13 @@ class Marking:
         if cursor.row < 0:
             self._settle({side: (a, b)[side] for side in self._sides_in_doubt()})
         elif cursor.on_preference:
-            self.apply([self._preference(WINNERS[a, b])])
+            # The same key again is no step, or undo would say that it undid what still stands.
+            held, given = pairing.preference, self._preference(WINNERS[a, b])
+            if not (held and held.winner == given.winner and held.shuffled >= given.shuffled):
+                self.apply([given])
         elif pairing.rows:
-            self.apply([self._mark(side, (a, b)[side]) for side in pairing.sides])
+            if any(pairing.met(cursor.row, side) != (a, b)[side] for side in pairing.sides):
+                self.apply([self._mark(side, (a, b)[side]) for side in pairing.sides])
             cursor.move_row(1)
 
     def score_focused(self, met: bool) -> None:
@@ -44,7 +48,7 @@ class Marking:
             prefers_a = met == (cursor.side == 0)
             self.score_row(prefers_a, not prefers_a)
         elif cursor.pairing.rows:
-            self.apply([self._mark(cursor.side, met)])
+            self.apply([self._mark(cursor.side, met)] * (cursor.pairing.met(cursor.row, cursor.side) != met))
             cursor.leave_filled_row()
 
     def clear_row(self) -> None:

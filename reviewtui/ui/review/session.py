@@ -121,7 +121,10 @@ class Session:
         queue, here = self.queue, self.cursor.position
         update = update or queue.prepare_update(self.workspace)
         if not (items := [*update.kept.values(), *update.added]):
-            raise NothingToReview("The cases or answers under review have left the workspace.")
+            raise NothingToReview(
+                "The cases or answers under review have left the workspace, or are stale.",
+                "'reviewtui status' says more.",
+            )
         positions = {old: new for new, old in enumerate(update.kept)}
         position = positions.get(here, sum(old < here for old in positions) % len(items))
         pairing = queue.load(items[position], update.models)

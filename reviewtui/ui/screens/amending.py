@@ -110,9 +110,10 @@ class CaseEditor:
             self.app.tell("The criterion is unchanged.")
             return
         # What cannot be written is refused now, while the text can still be changed.
-        rewordings(self.workspace, [self.case], old, new, marks_hold=True)
+        if not (is_shared := is_of_category(self.workspace, self.case, old)):
+            rewordings(self.workspace, [self.case], old, new, marks_hold=True)
         cases = sharing(self.workspace, self.case, old)
-        if len(cases) < 2 or is_of_category(self.workspace, self.case, old):
+        if len(cases) < 2 or is_shared:
             self._ask_marks(old, new, cases)
             return
         asked = f"{count(len(cases), 'case')} in {self.case.category} have this criterion. Reword it where?"
@@ -151,7 +152,7 @@ class CaseEditor:
         def rewrite(forward: bool) -> None:
             effect = write_changes(self.workspace, changes, forward)
             said = f"{done}." if forward else f"Undone: {done[0].lower()}{done[1:]}."
-            self.app.tell(f"{said} {effect}" if criterion else said)
+            self.app.tell(f"{said} {effect}" if criterion and (forward or effect[0].isdigit()) else said)
 
         self.session.amend(rewrite, self.session.cursor.row)
         if criterion in (texts := [each.text for each in self.session.pairing.case.criteria]):

@@ -15,7 +15,7 @@ from textual.screen import Screen
 from reviewtui.errors import UserError
 from reviewtui.reports.render.spans import Row, width_of
 from reviewtui.text import count
-from reviewtui.ui.bindings import ALWAYS, bindings
+from reviewtui.ui.bindings import bindings
 from reviewtui.ui.jobs import Job
 from reviewtui.ui.widgets.bars import Keys, banner, hint, on_bar, progress_bar
 from reviewtui.ui.widgets.rows import Rows
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 
 
 class BaseScreen(Screen[None], inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = ALWAYS
     if TYPE_CHECKING:
         app: ReviewApp
     job: Job | None = None
+    _footer_end = 0
 
     def compose(self) -> ComposeResult:
         yield Rows(id="warning")
@@ -52,12 +52,13 @@ class BaseScreen(Screen[None], inherit_bindings=False):
 
     def redraw(self) -> None:
         app, width = self.app, self.app.size.width
-        if self.job and not self.job.is_wanted():
-            self.job = None
         self.draw(*app.size)
         notices = (self._progress(), app.message) if self.is_active else ()
         self.show("warning", banner(app.warning, width))
-        self.show("notice", [row for each in notices for row in banner(each, width)])
+        # What waits at the footer's right end stays in view, if the notice fits beside it.
+        beside = width - self._footer_end
+        fits = all(width_of(each) < beside for each in notices)
+        self.show("notice", [row for each in notices for row in banner(each, beside if fits else width)])
 
     def _progress(self) -> Row:
         if not (job := self.job or next(iter(self.app.saving), None)):
@@ -81,10 +82,7 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         try:
             while await asyncio.sleep(0.001 if self.is_active else 0.05, True) and self.job is job:
                 shown = job.percent
-                if not job.is_wanted():
-                    self.job = None
-                    self.app.inputs.drop()
-                elif self.is_active and not job.advance() and self.job is job:
+                if (not job.is_wanted() or (self.is_active and not job.advance())) and self.job is job:
                     self.job = None
                 if self.job is not job or job.percent != shown:
                     self.app.inputs.wake()
@@ -158,6 +156,7 @@ class Page(BaseScreen):
 
     def offer(self, actions: Iterable[str], last: Row) -> None:
         """Puts as many of these in the footer as fit beside `last`, which always shows."""
+        self._footer_end = width_of(last)
         self.show("waiting", [on_bar(last)])
         self.query_one(Keys).offer(actions, self.app.size.width - width_of(last))
 

@@ -12,7 +12,7 @@ from reviewtui.reports.render.lines import Line, caption, plain_lines
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, one_line
-from reviewtui.ui.bindings import ALWAYS, fixed
+from reviewtui.ui.bindings import fixed
 from reviewtui.ui.screens.base import Page
 from reviewtui.ui.screens.dialogs import LineInput
 from reviewtui.ui.widgets.bars import hint, title_bar
@@ -27,7 +27,6 @@ class ChatPrompts(Page, inherit_bindings=False):
     """Letters are the search, so its keys are its own."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        *ALWAYS,
         *fixed(tick=("tab", "tick"), tick_all=("ctrl+a", "tick all shown"), take=("enter", "make drafts")),
         *fixed(back=("escape", "")),
         *(

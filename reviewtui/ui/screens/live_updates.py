@@ -69,7 +69,7 @@ class LiveUpdates:
         app, shown = self._app, (self._app.warning, self._halt)
         screens = [screen for screen in app.screen_stack if isinstance(screen, BaseScreen)]
         # A key or a job in progress rests on the workspace as it was.
-        if app.inputs.is_busy or app.saving or any(screen.job for screen in screens):
+        if app.inputs.is_busy or app.saving or self._review.job or screens[-1].job:
             return
         changed = self._warn_the_writer() if self._is_composing else self.catch_up()
         try:

@@ -27,7 +27,7 @@ class OverruleChoice(NamedTuple):
     def words(self) -> Row:
         sign, tone = CHECK_SIGNS[self.ruling.status]
         name = clipped([(f"{sign} ", tone), (one_line(self.check.label), "")], 34)
-        return [*name, (f"  {_DOES[self.passed]}", "key"), (f"  {self.ruling.words}", "dim")]
+        return [*name, (f" ({self.ruling.words})", "dim"), (f"  → {_DOES[self.passed]}", "key")]
 
 
 def overrule(app: "ReviewApp", session: Session) -> None:

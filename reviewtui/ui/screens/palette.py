@@ -11,7 +11,6 @@ from textual.worker import WorkerError
 
 from reviewtui.cases.keys import ACTIONS
 from reviewtui.reports.render.spans import spread
-from reviewtui.ui.bindings import ALWAYS
 
 if TYPE_CHECKING:
     from reviewtui.ui.app import ReviewApp
@@ -43,7 +42,12 @@ class Actions(Provider):
 
 
 class Commands(CommandPalette):
-    BINDINGS: ClassVar[list[BindingType]] = [*ALWAYS, Binding("enter,up,down", "await_list", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,up,down,pageup,pagedown", "await_list", priority=True),
+        # Textual's own paging fails on a list that has not been laid out yet.
+        Binding("pageup", "command_list('first')"),
+        Binding("pagedown", "command_list('last')"),
+    ]
     app: "ReviewApp"
 
     def __init__(self) -> None:

@@ -85,7 +85,12 @@ class Paste(Page, inherit_bindings=False):
             box(self._prompt, focused=False, title=([("Prompt, copied", "strong")], [(where, "dim")])),
         )
         self.show(
-            "reply", box(self._shown, focused=True, title=([(one_line(model), "strong")], [(size, "dim")]))
+            "reply",
+            box(
+                self._shown,
+                focused=True,
+                title=([(one_line(model), "strong")], [(size, "dim")] if size else []),
+            ),
         )
         self.offer(["store", "skip", "copy", "clear"], hint("ctrl+c", "stop", "@do:quit"))
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from reviewtui.errors import UserError
 from reviewtui.reports.render.lines import Steps, in_thread
 from reviewtui.reports.render.spans import Row, cells
 from reviewtui.text import one_line
@@ -39,10 +40,13 @@ class Picker(Page):
         self.begin(Job("Counting", self._count(), lambda action: action != "quit"), at_once=False)
 
     def _count(self) -> Steps[None]:
-        self._pairs = yield from in_thread(lambda: pair_progress(self.app.workspace, self._selection))
-        self._alone = [] if self._selection.prefer else list(self._cases)
-        if pair := only_open_pair(self._pairs, self._selection):
-            self._start(list(pair), self._selection)
+        try:
+            self._pairs = yield from in_thread(lambda: pair_progress(self.app.workspace, self._selection))
+            self._alone = [] if self._selection.prefer else list(self._cases)
+            if pair := only_open_pair(self._pairs, self._selection):
+                self._start(list(pair), self._selection)
+        except UserError as error:
+            self.app.warn(error)
 
     def cancel_job(self) -> None:
         """There is nothing to go back to."""

@@ -1,6 +1,6 @@
 """Picking the sentence or the line of code that is a confabulation."""
 
-from functools import partial
+from functools import partial, partialmethod
 from typing import ClassVar
 
 from textual import events
@@ -123,20 +123,14 @@ class Quoting(Dialog):
         else:
             yield from self.cursor.start()
 
-    def action_top(self) -> None:
-        self._begin(self._jump("top"))
+    def _begin_jump(self, action: str) -> None:
+        self._begin(self._jump(action))
 
-    def action_bottom(self) -> None:
-        self._begin(self._jump("bottom"))
-
-    def action_next_step(self) -> None:
-        self._begin(self._jump("next_step"))
-
-    def action_previous_step(self) -> None:
-        self._begin(self._jump("previous_step"))
-
-    def action_final_answer(self) -> None:
-        self._begin(self._jump("final_answer"))
+    action_top = partialmethod(_begin_jump, "top")
+    action_bottom = partialmethod(_begin_jump, "bottom")
+    action_next_step = partialmethod(_begin_jump, "next_step")
+    action_previous_step = partialmethod(_begin_jump, "previous_step")
+    action_final_answer = partialmethod(_begin_jump, "final_answer")
 
     def on_click(self, event: events.Click) -> None:
         area, places = (

@@ -29,7 +29,7 @@ from reviewtui.scoring.results import Shown
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import WITH_RECEIPTS
-from reviewtui.text import one_line
+from reviewtui.text import count, one_line
 from reviewtui.ui.bindings import bindings
 from reviewtui.ui.jobs import Job, each_of
 from reviewtui.ui.review.seen import named_by_card, remember_seen, remembering
@@ -57,7 +57,10 @@ def _lines_of(parts: list[Part]) -> list[Line]:
 
 
 class ResultsScreen(Document):
-    """It counts only what the reviewer has finished, until asked for all."""
+    """It counts only what the reviewer has scored, until asked for all.
+
+    It follows the store, but an answer that comes meanwhile waits: nobody asked to see who wrote that one.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = bindings("reveal", audit="audit")
 
@@ -65,12 +68,17 @@ class ResultsScreen(Document):
         super().__init__()
         self.session, self.is_revealed = session, is_revealed
         self.finished = None if is_revealed else session.queue.finished_repeats()
+        self._asked_for: set[tuple[str, Ref]] | None = None  # The answers that there were then.
+        self._newer: set[str] = set()  # The cases that have others.
 
     def on_mount(self) -> None:
         with self.app.attempt():
             self.load()
 
-    def look(self, shown: Shown | None) -> Steps[ResultsPage]:
+    def read(self) -> Steps[list[Evidence]]:
+        raise NotImplementedError
+
+    def look(self, evidence: list[Evidence], shown: Shown | None) -> Steps[ResultsPage]:
         """Works the page out, and stores nothing, since it may never be shown."""
         raise NotImplementedError
 
@@ -80,22 +88,31 @@ class ResultsScreen(Document):
     def load(self) -> None:
         """Empties the page, and fills it once it is worked out. Esc before that leaves the screen."""
         self.fill([])
+        self._asked_for = None
         self.follow()
 
     def follow(self) -> None:
         self.begin(Job("Counting", self._count(), on_cancel=self.action_back))
 
     def resume(self) -> None:
-        if not self.job:
-            self.follow()
+        self.follow()
 
     def _count(self) -> Steps[None]:
         self.finished = finished = None if self.is_revealed else self.session.queue.finished_repeats()
-        look = yield from self.look(
-            None if finished is None else lambda case, repeat: (case, repeat) in finished
-        )
+        evidence = yield from self.read()
+        answers = {(each.case.id, answer.ref) for each in evidence for answer in each.answers.values()}
+        asked_for = answers if self._asked_for is None else self._asked_for
+        newer = {case for case, _ in answers - asked_for}
+
+        def shown(case: str, repeat: int) -> bool:
+            return case not in newer and (finished is None or (case, repeat) in finished)
+
+        look = yield from self.look(evidence, shown if newer or finished is not None else None)
         lines = yield from in_thread(lambda: _lines_of(look.parts))
-        self.session.blindness.saw_results(self.session.queue, finished)
+        if self._asked_for is None:
+            self.session.blindness.saw_results(self.session.queue, finished)
+        self._asked_for, self._newer = asked_for, newer
+        named = {case: refs for case, refs in look.named.items() if case not in newer}
         top, chosen = self.viewport.top, self.viewport.line(self.chosen) if self.chosen is not None else None
         same = [at for at, line in enumerate(lines) if chosen and line.target == chosen.target]
         at = min(same, key=lambda each: abs(each - (self.chosen or 0)), default=None)
@@ -103,7 +120,16 @@ class ResultsScreen(Document):
         self.fit()
         self.chosen = at
         self.viewport.jump(min(top[0], max(0, len(lines) - 1)))
-        self.app.save(Job("Saving what you saw", self._remember(look.named)))
+        self.app.save(Job("Saving what you saw", self._remember(named)))
+
+    def _behind(self, target: Target) -> Evidence:
+        """What a row rests on. The store may have moved on since the page was worked out."""
+        case = self.app.workspace.cases.get(target.case)
+        evidence = self.app.workspace.evidence(case, WITH_RECEIPTS) if case else None
+        answers = evidence.answers.values() if evidence and not target.hash else ()
+        if not evidence or not {(target.case, each.ref) for each in answers} <= (self._asked_for or set()):
+            raise UserError("This case has just changed.", "The page will follow in a moment.")
+        return evidence
 
     def _remember(self, named: dict[str, list[Ref]]) -> Steps[None]:
         workspace = self.app.workspace
@@ -118,10 +144,11 @@ class ResultsScreen(Document):
 
     def heading(self, width: int) -> list[Row]:
         rows = [self.title_row(width)]
-        if self.finished is not None:
-            notice = (
-                f"Only the cases you have finished count here. {self.app.keymap.label('reveal')} shows all."
-            )
+        if self.finished is not None or self._newer:
+            notice = "Only the cases you have scored count here."
+            if self._newer:
+                notice = f"New answers in {count(len(self._newer), 'case')} wait, to stay blind."
+            notice += f" {self.app.keymap.label('reveal')} shows all."
             rows += wrap([(notice, "warn @do:reveal")], width, [("  ", "")], [("  ", "")])
         return [*rows, []]
 
@@ -129,7 +156,7 @@ class ResultsScreen(Document):
         return [*super().footer_keys(), "row_down", "next_unfinished", "quit"]
 
     def action_reveal(self) -> None:
-        if not self.is_revealed:
+        if self._newer or not self.is_revealed:
             self.is_revealed = True
             self.app.tell(
                 "Showing everything. The preferences that you give from now on are recorded as not blind."
@@ -142,9 +169,9 @@ class StoredAnswer(Document):
 
     BINDINGS: ClassVar[list[BindingType]] = bindings(confabulation="withdraw", undo="undo")
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, evidence: Evidence, target: Target) -> None:
         super().__init__()
-        self.evidence = evidence = self.app.workspace.evidence(self.app.workspace.cases[target.case])
+        self.evidence = evidence
         current = evidence.answers.get((target.model, target.repeat))
         self.ref = Ref(target.model, target.repeat, target.hash or (current.ref.hash if current else ""))
         self.answer = evidence.history.get(self.ref)
@@ -204,7 +231,9 @@ class StoredAnswer(Document):
         marks = [mark for mark in self._standing() if mark.quote == quote]
         self._record([replace(mark.cleared(), withdrawn_by=self.app.workspace.reviewer) for mark in marks])
         self.withdrawn.append(marks)
-        self.app.tell(f"Withdrawn. {self.app.keymap.label('undo')} brings it back.")
+        self.app.tell(
+            f"Withdrawn. Until you leave this page, {self.app.keymap.label('undo')} brings it back."
+        )
 
     def action_undo(self) -> None:
         if self.withdrawn:
@@ -223,11 +252,11 @@ EXAMPLES = 20
 class AuditScreen(ResultsScreen):
     """The audit of judges and reviewers, and the receipts that its findings open."""
 
-    def look(self, shown: Shown | None) -> Steps[ResultsPage]:
+    def read(self) -> Steps[list[Evidence]]:
         workspace = self.app.workspace
-        evidence = yield from each_of(
-            workspace.cases_in(None), lambda case: workspace.evidence(case, WITH_RECEIPTS)
-        )
+        return each_of(workspace.cases_in(None), lambda case: workspace.evidence(case, WITH_RECEIPTS))
+
+    def look(self, evidence: list[Evidence], shown: Shown | None) -> Steps[ResultsPage]:
         parts = yield from in_thread(
             lambda: list(audit_sheet(audit_of(evidence, shown), EXAMPLES, in_part=shown is not None))
         )
@@ -247,15 +276,14 @@ class AuditScreen(ResultsScreen):
         )
 
     def open_target(self, target: Target) -> None:
-        self.app.push_screen(Receipts(target))
+        self.app.push_screen(Receipts(self._behind(target), target))
 
     action_audit = Document.action_back
 
 
 class Receipts(Document):
-    def __init__(self, target: Target) -> None:
+    def __init__(self, evidence: Evidence, target: Target) -> None:
         super().__init__()
-        evidence = self.app.workspace.evidence(self.app.workspace.cases[target.case], WITH_RECEIPTS)
         self.fill(report_lines(receipts_sheet(evidence, target)))
         self._case = target.case
 
@@ -282,9 +310,13 @@ class Scorecards(ResultsScreen):
         self.index = self.categories.index(shown) if shown in self.categories else 0
         super().follow()
 
-    def look(self, shown: Shown | None) -> Steps[ResultsPage]:
+    def read(self) -> Steps[list[Evidence]]:
+        return each_of(
+            self.app.workspace.with_retired(self.categories[self.index]), self.app.workspace.evidence
+        )
+
+    def look(self, evidence: list[Evidence], shown: Shown | None) -> Steps[ResultsPage]:
         workspace, settings = self.app.workspace, self.app.workspace.settings
-        evidence = yield from each_of(workspace.with_retired(self.categories[self.index]), workspace.evidence)
         unnamed = yield from in_thread(lambda: self._still_blind(evidence))
         (card,) = yield from in_thread(
             lambda: scorecards(
@@ -345,7 +377,7 @@ class Scorecards(ResultsScreen):
     action_scorecards = Document.action_back
 
     def open_target(self, target: Target) -> None:
-        self.app.push_screen(StoredAnswer(target))
+        self.app.push_screen(StoredAnswer(self._behind(target), target))
 
     def action_audit(self) -> None:
         self.app.push_screen(AuditScreen(self.session, is_revealed=self.is_revealed))

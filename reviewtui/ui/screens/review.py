@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partialmethod
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
@@ -168,17 +169,10 @@ class Review(Page):
         if self.session.pairing.is_pair or a or not b:
             self._score(lambda: self.session.marking.score_row(a, b), is_one_sided=a != b)
 
-    def action_only_a(self) -> None:
-        self._score_row(True, False)
-
-    def action_only_b(self) -> None:
-        self._score_row(False, True)
-
-    def action_both(self) -> None:
-        self._score_row(True, True)
-
-    def action_neither(self) -> None:
-        self._score_row(False, False)
+    action_only_a = partialmethod(_score_row, True, False)
+    action_only_b = partialmethod(_score_row, False, True)
+    action_both = partialmethod(_score_row, True, True)
+    action_neither = partialmethod(_score_row, False, False)
 
     def action_meets(self, met: bool = True) -> None:
         self._score(

@@ -1,7 +1,7 @@
 """The part of the review that is read: the prompt, the reference and the answers. Its keys store nothing."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, partialmethod
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -202,17 +202,8 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
         for viewport in self._scrolled():
             viewport.scroll(rows + pages * max(1, viewport.height - 1))
 
-    def action_scroll_down(self) -> None:
-        self._scroll(1)
-
-    def action_scroll_up(self) -> None:
-        self._scroll(-1)
-
-    def action_page_down(self) -> None:
-        self._scroll(pages=1)
-
-    def action_page_up(self) -> None:
-        self._scroll(pages=-1)
+    action_scroll_down, action_scroll_up = partialmethod(_scroll, 1), partialmethod(_scroll, -1)
+    action_page_down, action_page_up = partialmethod(_scroll, 0, 1), partialmethod(_scroll, 0, -1)
 
     def jump(self, action: str) -> Steps[None]:
         """Reads as far as the jump leads, and only then moves, so that cancelling moves nothing."""
@@ -232,20 +223,14 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
             else:
                 viewport.to_landmark(1 if action == "next_step" else -1)
 
-    def action_top(self) -> None:
-        self.begin("Reading", self.jump("top"))
+    def _begin_jump(self, action: str) -> None:
+        self.begin("Reading", self.jump(action))
 
-    def action_bottom(self) -> None:
-        self.begin("Reading", self.jump("bottom"))
-
-    def action_next_step(self) -> None:
-        self.begin("Reading", self.jump("next_step"))
-
-    def action_previous_step(self) -> None:
-        self.begin("Reading", self.jump("previous_step"))
-
-    def action_final_answer(self) -> None:
-        self.begin("Reading", self.jump("final_answer"))
+    action_top = partialmethod(_begin_jump, "top")
+    action_bottom = partialmethod(_begin_jump, "bottom")
+    action_next_step = partialmethod(_begin_jump, "next_step")
+    action_previous_step = partialmethod(_begin_jump, "previous_step")
+    action_final_answer = partialmethod(_begin_jump, "final_answer")
 
     def focus_on(self, side: int) -> None:
         self._session.cursor.side = min(side, len(self._session.pairing.sides) - 1)
@@ -320,14 +305,9 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
             why = self.pages.why_no_results() or "this case is not on a repository"
             self.app.tell(f"There is no patch to show: {why}.")
 
-    def action_checks(self) -> None:
-        self._toggle("checks")
-
-    def action_reasoning(self) -> None:
-        self._toggle("reasoning")
-
-    def action_raw(self) -> None:
-        self._toggle("raw source")
+    action_checks = partialmethod(_toggle, "checks")
+    action_reasoning = partialmethod(_toggle, "reasoning")
+    action_raw = partialmethod(_toggle, "raw source")
 
     def action_unfold(self) -> None:
         self.begin("Reading", self._unfold())

@@ -28,7 +28,7 @@ _PREFERENCES = {
     "both_bad": (_SIGNS[False], _SIGNS[False], "both are bad"),
     None: (_SIGNS[None], _SIGNS[None], ""),
 }
-_STATES = {"finished": [(" ✓ finished ", "good strong")], "disputed": [(" ≠ disputed ", "warn strong")]}
+_STATES = {"finished": [(" ✓ finished ", "good strong")], "disputed": [(" ! disputed ", "warn strong")]}
 _RULE = ("─", "border")
 _LEAST_WORDS, _MOST_QUOTES = 56, 2
 
@@ -48,7 +48,7 @@ def words_of(pairing: Pairing, row: int) -> Row:
         return [("unsure: ", "warn"), (f"does it pass '{one_line(pairing.doubts[row].label)[:60]}'?", "")]
     if row < len(pairing.case.criteria):
         each = pairing.case.criteria[row]
-        return [(one_line(each.text), ""), (f"  weight {each.weight:g}" * (each.weight != 1), "faint")]
+        return [(one_line(each.text), ""), (f"  weight\xa0{each.weight:g}" * (each.weight != 1), "faint")]
     answer = _PREFERENCES[pairing.preference.winner if pairing.preference else None][2]
     return [("which would you rather have?", "em"), (f"  {answer}", "strong")]
 
@@ -66,10 +66,9 @@ def _remarks(pairing: Pairing, side: int, mask: Mask, width: int) -> Iterator[Ro
     """What the reviewer wrote about an answer, a row each."""
     marks = pairing.shown(Confabulation, side)
     for mark in marks[: _MOST_QUOTES - (len(marks) > _MOST_QUOTES)]:
-        quote = clipped(
-            [(f"“{one_line(mask(mark.quote[:500]))}”", "bad")], width // (2 if mark.why else 1) - 4
-        )
-        yield clipped([("✖ ", "bad"), *quote, (f" {one_line(mark.why)}", "dim")], width - 2)
+        quote, why = [(one_line(mask(mark.quote[:500])), "bad")], one_line(mark.why)
+        quote = clipped(quote, max(width // 3, width - 8 - len(why)))
+        yield clipped([("✖ “", "bad"), *quote, ("” ", "bad"), (why, "dim")], width - 2)
     if marks[_MOST_QUOTES:]:
         yield [(f"✖ and {count(len(marks) - _MOST_QUOTES + 1, 'more confabulation')}", "bad")]
     if note := pairing.note(side):

@@ -123,6 +123,10 @@ class PairingPages:
         return Viewport(markdown_lines(ends_of(self.outline.strip("\n").rstrip())))
 
     @cached_property
+    def reference_ends(self) -> Viewport:
+        return Viewport(reply_lines(ends_of((self.pairing.case.reference or "").rstrip())))
+
+    @cached_property
     def reference(self) -> Viewport:
         text = self.pairing.case.reference or ""
         return Viewport(reply_lines(text.rstrip(), unmasked), len(text))

@@ -45,12 +45,13 @@ def prompt_panel(
 def reference_panel(pages: PairingPages, keymap: Keymap, *, is_focused: bool, is_column: bool) -> list[Row]:
     viewport, title = pages.reference, (pages.reference_title, _key(keymap, "reference", "closes"))
     scrolls = _key(keymap, "focus_b", "scrolls it") if viewport.extent() and not is_focused else []
+    scrolls = _key(keymap, "back", "answers") if is_focused else scrolls
     if is_focused or is_column or not viewport.extent():
         return box(viewport, focused=is_focused, title=title, footer=([], scrolls), tone="type")
     # A commit's first rows are only context, so its changed lines stand for it.
     every = (row for _, line in viewport.lines_from(0) for row in line.rows(viewport.width))
     changed = (row for row in every if {"added", "removed"} & set(row[0][1].split() if row else ()))
     rows = list(islice(changed, viewport.height * pages.has_commit))
-    rows = rows or folded(viewport, viewport.width, viewport.height)[0]
+    rows = rows or folded(pages.reference_ends, viewport.width, viewport.height)[0]
     rows = rows + [[]] * (viewport.height - len(rows))
     return framed(rows, title, viewport.width + FRAME_WIDTH, footer=scrolls, tone="type")
