@@ -13,7 +13,6 @@ from reviewtui.cases.setups import CAPS, cap_in
 from reviewtui.cases.yaml_tree import Fields, Node
 from reviewtui.errors import UserError, did_you_mean
 from reviewtui.records import Setup
-from reviewtui.secrets import without_keys, without_secrets
 from reviewtui.text import whole_amount
 
 # The table of protocols: each is a `Model`, imported only when it is asked.
@@ -124,6 +123,8 @@ class Endpoint(Struct, frozen=True):
 
     def recorded(self, sent: dict[str, Any]) -> dict[str, Any]:
         """The settings that an answer keeps, so that a card can show how two contestants differ."""
+        from reviewtui.secrets import without_keys, without_secrets  # Its patterns would slow every start.
+
         sent = sent | ({"command": without_keys(self.command)} if self.command else {})
         return sent | ({"system": without_secrets(self.system)} if self.system else {})
 

@@ -6,6 +6,7 @@ in their place, it times the two in turns.
 
 import compileall
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -81,10 +82,16 @@ def beside(scratch, other):
     )
     for name, (took, _) in zip(("the other", "this"), found, strict=True):
         report(f"Start, {name}", took, against=("the empty app", empty))
-    root = imported(scratch / "beside", 8, 2_000)
+    root, huge = (imported(scratch / f"beside-{size}", 8, size) for size in (2_000, 2_000_000))
+
+    def fresh():
+        """Each turn's marks would slow the next."""
+        return shutil.copytree(demo, scratch / f"demo-{time.time_ns()}")
+
     measures = {
+        "Next case, 2 MB, key held down": lambda program: next_cases(huge, 0.03, program),
         "Next case": lambda program: next_cases(root, READING_SECONDS, program),
-        "Scoring key": lambda program: scoring_keys(demo, *PAIR, program=program),
+        "Scoring key": lambda program: scoring_keys(fresh(), *PAIR, program=program),
     }
     for name, measure in measures.items():
         turns = [[measure(program) for program in programs] for _ in range(3)]

@@ -53,12 +53,16 @@ class BaseScreen(Screen[None], inherit_bindings=False):
     def redraw(self) -> None:
         app, width = self.app, self.app.size.width
         self.draw(*app.size)
-        notices = (self._progress(), app.message) if self.is_active else ()
+        notices = (self._progress(), [] if self.own_message() else app.message) if self.is_active else ()
         self.show("warning", banner(app.warning, width))
         # What waits at the footer's right end stays in view, if the notice fits beside it.
         beside = width - self._footer_end
         fits = all(width_of(each) < beside for each in notices)
         self.show("notice", [row for each in notices for row in banner(each, beside if fits else width)])
+
+    def own_message(self) -> Row:
+        """The app's message, if this screen draws it among its own rows."""
+        return []
 
     def _progress(self) -> Row:
         if not (job := self.job or next(iter(self.app.saving), None)):

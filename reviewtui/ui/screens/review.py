@@ -69,7 +69,7 @@ class Review(Page):
 
     def draw(self, width: int, height: int) -> None:
         self.show("heading", [self._title(width)])
-        self.answers.draw(self._highlights)
+        self.answers.draw(self._highlights, self.own_message())
         self._is_drawn = True
         pages, has_turns = self.answers.pages, any(each.messages for each in self.session.pairing.answers)
         onward = "next_case" if self.session.selection.moves_on else "next_unfinished"
@@ -77,6 +77,11 @@ class Review(Page):
         keys += ["next_step", "final_answer", "unfold"] if has_turns else ["next_step"] * pages.has_patch
         keys += ["checks", "diff", "hedge", "search", "zoom", "cases", "scorecards", "reveal"]
         self.offer(keys, self._waiting(width))
+
+    def own_message(self) -> Row:
+        """A short one stands just above the marks, and so leaves the footer in view."""
+        fits = self.is_active and width_of(self.app.message) < self.answers.column_width
+        return self.app.message if fits else []
 
     def _title(self, width: int) -> Row:
         session, case = self.session, self.session.pairing.case

@@ -141,12 +141,20 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
             width - reference_width(width, panes) * (self.keeps_reference and pages.has_reference)
         ) // panes
 
-    def fit(self) -> None:
+    @property
+    def column_width(self) -> int:
+        """What a reference at the side leaves."""
+        return (
+            self.app.size.width
+            - reference_width(self.app.size.width, len(self._sides())) * self.shows_reference
+        )
+
+    def fit(self, message: Row | None = None) -> None:
         """Gives every viewport its size."""
         (whole, height), pages, sides = self.app.size, self.pages, self._sides()
-        self._column = reference_width(whole, len(sides)) * self.shows_reference
-        width = whole - self._column
-        self._marks = Marks(self._session, self.app.keymap, pages.mask, width).rows(height)
+        width = self.column_width
+        self._column = whole - width
+        self._marks = Marks(self._session, self.app.keymap, pages.mask, width).rows(height, message)
         body = max(1, height - 2 - len(self._marks))
         pages.fit_pictures(body - FRAME_HEIGHT)
         is_above = self.shows_reference and not self._column
@@ -160,10 +168,10 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
             rows = height - 2 if self._column else sizes.reference
             pages.reference.resize((self._column or width) - FRAME_WIDTH, rows - FRAME_HEIGHT)
 
-    def draw(self, highlights: Callable[[int], Highlights]) -> None:
-        self.fit()
+    def draw(self, highlights: Callable[[int], Highlights], message: Row) -> None:
+        self.fit(message)
         pages, sizes, keymap, show = self.pages, self._heights, self.app.keymap, self.screen.show
-        width, is_whole = self.app.size.width - self._column, self.opened == "prompt"
+        width, is_whole = self.column_width, self.opened == "prompt"
         has_prompt = sizes.prompt > FRAME_HEIGHT
         show(
             "prompt",

@@ -16,7 +16,7 @@ from reviewtui.text import count, one_line
 from reviewtui.ui.review.opinions import opinions_on
 from reviewtui.ui.review.pairing import SIDES, Pairing
 from reviewtui.ui.review.session import Session
-from reviewtui.ui.widgets.bars import hint
+from reviewtui.ui.widgets.bars import banner, hint
 
 SCORING = ("only_a", "only_b", "both", "neither")
 _SIGNS = {True: ("✓", "good strong"), False: ("✗", "bad strong"), None: ("·", "dim strong")}
@@ -86,7 +86,7 @@ class Marks:
         self._start = max(8, (width - self._room) // 2) if pairing.is_pair else 8
         self._margin = max(3, min(width // 4 - 1, self._start - 6)) if pairing.is_pair else 3
 
-    def rows(self, screen_height: int) -> list[Row]:
+    def rows(self, screen_height: int, message: Row | None) -> list[Row]:
         cursor, width = self._session.cursor, self._width
         blocks = {row: self._block(row) for row in self._words}
         sizes = [len(block) for block in blocks.values()]
@@ -106,7 +106,8 @@ class Marks:
         remarks = self._halves(
             [list(_remarks(self._pairing, side, self._mask, size)) for side in self._sides]
         )
-        rows = [*remarks, *self._unfair(), self._heading(more), *rows[start : start + room]]
+        heading = banner(message or [], width)[:1] or [self._heading(more)]
+        rows = [*remarks, *self._unfair(), *heading, *rows[start : start + room]]
         return [clipped(row, width) for row in rows]
 
     @property
