@@ -23,4 +23,4 @@ if __name__ == "__main__":
         main(sys.argv[1], tuple(map(int, sys.argv[2].split("x"))))
     else:
         main("screenshots", (130, 38), {"review", "light", "diff", "scorecard", "agent"})
-        main("screenshots", (130, 26), {"patch"})
+        main("screenshots", (130, 26), {"patch", "science"})

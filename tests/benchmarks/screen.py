@@ -190,7 +190,7 @@ def cards(scratch):
 
 def theme_key(app):
     """Only a key makes the title be drawn again."""
-    app.rest(0.05)
+    app.rest(0.25)
     return app.press("T", "Scorecards")
 
 

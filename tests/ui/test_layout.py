@@ -37,8 +37,13 @@ def test_a_fold_keeps_the_first_and_the_last_words():
 
 @pytest.mark.parametrize(
     "prompt",
-    ["Setting. " * 80 + "How far?", f"Read this.\n{CODE}How far?", "Setting. " * 30 + f"How far?\n{CODE}"],
-    ids=["last", "after code", "before code"],
+    [
+        "Setting. " * 80 + "How far?",
+        f"Read this.\n{CODE}How far?",
+        "Setting. " * 30 + f"How far?\n{CODE}",
+        f"Go on:\n{CODE[:-4]}# How far?\n```",
+    ],
+    ids=["last", "after code", "before code", "in code"],
 )
 async def test_the_question_shows_on_a_small_screen(tmp_path, prompt):
     build(tmp_path, texts=LONG, prompt=prompt)

@@ -68,18 +68,14 @@ def folded(viewport: Viewport, width: int, height: int) -> tuple[list[Row], bool
 
     if len(rows := end(1, height + 1)) <= height:
         return rows, False
-    if height >= _LEAST_FOR_LINES:
-        return [
-            *rows[: (height - 1) // 2],
-            spread([_CUT], [], width, ("┄", "faint")),
-            *end(-1, height // 2),
-        ], True
     most = height * _SHORT_LINES_A_ROW
-    # The question may stand before a block of code, so code gives way where the words alone fill the rows.
-    with_code = width_of(_running(end(1, most, with_code=False))) < width * (height - 1)
-    head = end(1, most, with_code=with_code)
-    start = wrap(_running(head), width, [], [])
-    if len(start) <= height and len(head) < most:
+    words = end(1, most, with_code=False)
+    start = wrap(_running(words), width, [], [])
+    # Code cannot be read once it is run together. It gives way to the words, unless those are only a line.
+    if height >= _LEAST_FOR_LINES or ([_CODE] in words and len(start) == 1 and height > 2):
+        cut = spread([_CUT], [], width, ("┄", "faint"))
+        return [*rows[: (height - 1) // 2], cut, *end(-1, height // 2)], True
+    if len(start) <= height and len(words) < most:
         return start, True
-    tail = _running(end(-1, most, with_code=with_code))
+    tail = _running(end(-1, most, with_code=False))
     return [*start[: height // 2], *_tail(tail, width, height - height // 2)], True
