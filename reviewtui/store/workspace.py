@@ -88,8 +88,12 @@ class Workspace:
         with self.store.cases_locked():
             if self.store.cases_version() != self._cases_version:
                 self.cases |= Workspace(self.root).cases
-            self._cases_version = self.store.renew_cases_version()
-            yield
+            self.store.renew_cases_version()
+            try:
+                yield
+            finally:
+                # Again, for a process that opened the workspace when only some of the files were there.
+                self._cases_version = self.store.renew_cases_version()
 
     def add_case(self, case: Case, heading: str = "", folder: Path | None = None) -> Path | None:
         """Writes the case's file, unless its id is taken."""

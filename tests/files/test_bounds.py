@@ -176,6 +176,15 @@ def test_two_imports_at_once_make_one_file_a_case(tmp_path):
     assert len(list(root.rglob("*.yaml"))) == len(answers(root)) == 300 and not Workspace(root).problems
 
 
+def test_a_workspace_that_was_opened_halfway_through_an_import_sees_the_rest(tmp_path):
+    add_case(tmp_path, "c1")
+    with Workspace(tmp_path).adding_cases():
+        late = Workspace(tmp_path)
+        add_case(tmp_path, "c2")
+    with late.adding_cases():
+        assert sorted(late.cases) == ["c1", "c2"]
+
+
 def test_two_captures_at_once_make_one_file_a_case(repo):
     for number in range(12):
         repo.commit(f"Change {number}", {"stats.py": f"x = {number}\n"})

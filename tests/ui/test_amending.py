@@ -50,7 +50,7 @@ async def test_adding_is_undone_and_redone_in_order_with_marks(tmp_path):
         assert "kind" not in screen.text
         assert (files(tmp_path), len(stored(tmp_path, Mark))) == (before, 4)
         await screen.press("u", "u", *["ctrl+r"] * 4)
-        assert "finished" in screen.text
+        assert "finished" in await screen.press("k")
     assert (criteria(tmp_path), len(stored(tmp_path, Mark))) == (["right", "brief", "kind"], 6)
 
 

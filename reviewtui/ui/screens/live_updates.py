@@ -49,12 +49,18 @@ def _what_changed(before: Pairing, after: Pairing) -> str:
     return "This case was edited." if _question(before) != _question(after) else ""
 
 
+def _not_saved(error: UserError) -> StoreError:
+    title = error.title if error.title.startswith("Not saved") else f"Not saved. {error.title}"
+    return StoreError(title, error.remedy)
+
+
 class LiveUpdates:
     def __init__(self, review: "Review") -> None:
         self._review, self._app, self._session = review, review.app, review.session
         self._store, self._watcher = self._app.workspace.store, Watcher(review.session)
         self._store_count = self._count_while_composing = 0
         self._halt: UserError | None = None
+        self._has_refused = False  # Whether a key was lost to this halt, which the banner must keep saying.
         self._change, self._held_until = "", 0.0
         self._fault = self._unseen_change = ""
         self._session.recorder.guard = self._guard
@@ -154,9 +160,8 @@ class LiveUpdates:
 
     def _guard(self) -> None:
         if self._halt:
-            cause = self._halt.title
-            title = cause if cause.startswith("Not saved") else f"Not saved. {cause}"
-            self._refuse(StoreError(title, self._halt.remedy))
+            self._has_refused = True
+            self._refuse(_not_saved(self._halt))
         if time.monotonic() < self._held_until:
             self._held_until = time.monotonic() + HOLD_SECONDS
             self._refuse(StoreError(f"Not saved. {self._change}", "Read it, then score again."))
@@ -170,11 +175,11 @@ class LiveUpdates:
         self._watcher.look_again()
         if str(error) != str(self._halt):
             self._halt = error
-            self._app.warn(error)
+            self._app.warn(_not_saved(error) if self._has_refused else error)
 
     def _end_halt(self) -> None:
         if self._halt:
-            self._halt = None
+            self._halt, self._has_refused = None, False
             if time.monotonic() < self._held_until:
                 self._hold(self._change)
             else:
