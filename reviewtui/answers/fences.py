@@ -127,6 +127,7 @@ _TITLE_BAR = re.compile(
     re.MULTILINE,
 )
 # How far to look for what settles an unusual fence, so that cost stays in step with the text.
+_SEARCHED_AT_ONCE = 50_000
 _BARS_AHEAD = 100
 _UNFENCED_CODE = 100_000
 
@@ -283,15 +284,22 @@ def fences(text: str) -> Iterator[Fence]:
     if fence := _unopened(text):
         yield fence
         position = taken = fence.end
+
+    def ahead(sign: str, start: int) -> int:
+        """Where the sign is, or how far it is not: a long text is not read to its end for one it lacks."""
+        found = text.find(sign, start, start + _SEARCHED_AT_ONCE + len(sign))
+        return found if found >= 0 else min(start + _SEARCHED_AT_ONCE, len(text))
+
     # A plain search is far quicker than a pattern over a long text.
     places = dict.fromkeys(("```", "~~~", "Copy"), -1)
     while True:
-        for sign, place in places.items():
-            if place < position:
-                places[sign] = found if (found := text.find(sign, position)) >= 0 else len(text)
-        if (place := min(places.values())) == len(text):
+        sign = min(places, key=places.__getitem__)
+        if (place := places[sign]) == len(text):
             return
-        if place == places["Copy"]:
+        if place < position or not text.startswith(sign, place):
+            places[sign] = ahead(sign, max(place, position))
+            continue
+        if sign == "Copy":
             title = _title_bar(text, position, place)
             fence, onward = title and _copied(text, title), place + 1
         else:

@@ -58,5 +58,10 @@ def json_reply(text: str) -> JsonReply | None:
 
 
 def with_letters(source: str) -> str:
-    r"""JSON's source with each \u00e9 as the letter that it stands for."""
-    return _CODE_POINTS.sub(lambda found: json.loads(f'"{found[1]}"') if found[1] else found[0], source)
+    r"""JSON's source with each \u00e9 as the letter that it stands for, if that can be printed."""
+
+    def spelt(found: re.Match[str]) -> str:
+        letters = json.loads(f'"{found[1] or ""}"')
+        return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in letters) or found[0]
+
+    return _CODE_POINTS.sub(spelt, source)

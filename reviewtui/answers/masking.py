@@ -1,114 +1,18 @@
 """Hides the names that would tell who wrote an answer."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property, lru_cache, partial
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
 
 from reviewtui.answers.fences import CODE_SPAN, fences
-from reviewtui.answers.turns import Prompted
+from reviewtui.answers.introductions import UNLISTED, UNLISTED_HINT, is_introduced
+from reviewtui.answers.json_reply import with_letters
+from reviewtui.answers.turns import Prompted, replies_of
 from reviewtui.records import Answer
-
-# Tells from the words around a name whether an answer gives it as its own, or as its maker's.
-
-# Only this much of a sentence is read on each side of a name, so a line costs no more than its length.
-_REACH = 160
-_SENTENCE_END = re.compile(r"[.!?] (?=[A-Z])|[。！？\n]|\\n")
-_MARKUP = re.compile(r"[*_\"“”«»「」\[\]]")
-
-_I_AM = r"\bI(?: am|['’]m)"
-_KIND = r"(?:(?-i:AI|LLM)|artificial intelligence|(?:language )?model|assistant|chat ?bot)"
-_SURELY_AI = (
-    r"(?:(?-i:AI|LLM)|artificial intelligence|language model|(?:virtual|digital) assistant|chat ?bot)"
-)
-_MADE = (
-    r"(?:made|built|created|developed|designed|(?:pre-?|fine-?)?(?:trained|tuned)|programmed|powered|based)"
-)
-_PEOPLE = r"(?:(?:an? |the )?(?:\w+ )?(?:team|researchers|engineers|people|company|lab)(?: of \w+)?,? ?)"
-_BY = rf"\b(?:by|from|at|of|on|called|named|as) {_PEOPLE}?(?:(?:at|from|of|called|named) )?(?:the )?"
-_MAKER = rf"{_PEOPLE}?(?:at |from )?(?:the )?$"
-
-
-def _lazy_pattern(*choices: str) -> Callable[[], re.Pattern[str]]:
-    """Compiled on first use, since most answers need none of these and start-up would wait for all."""
-    return cache(partial(re.compile, "|".join(choices), re.IGNORECASE))
-
-
-# Directly before a name.
-_NAMING = _lazy_pattern(
-    rf"(?:{_I_AM}|\bmy name(?: is|['’]s)|\bcall me|\byou(?: are|['’]re) (?:talking|chatting|speaking) \w+)"
-    r"(?: (?:not|just|actually|called|named|known as|an?|the))* $",
-    r"\b(?:soy|me llamo|je suis|je m['’]appelle|ich bin|ich heiße|sono|sou|я|меня зовут)(?: —)? $",
-    r"(?:私は|私の名前は|我是|我叫|我的名字是|저는)[、 ]?$",
-    rf"\b{_KIND},? (?:(?:that|which) (?:was|is) )?(?:{_MADE} (?:and \w+ )?by|from|by) {_MAKER}",
-    rf"\btrained by {_MAKER}",
-)
-_OPENING = _lazy_pattern(r"(?:^\W*|[,:;!] |\b(?:but|and|so) )(?:as|this is|it['’]s) (?:an? )?$")
-_ENDS_OPENING = _lazy_pattern(rf" ?(?:[,.!(]|$|I\b|speaking|here)|(?:['’]s)?[ -](?:\w+ )?{_KIND}\b")
-# Anywhere earlier in the sentence, with a link directly before the name.
-_ABOUT_ITSELF = _lazy_pattern(
-    rf"(?:{_I_AM}|^\W*as|[,:] as) (?:[\w'’-]+,? ){{0,6}}{_KIND}\b",
-    rf"\bI(?: was| am|['’]m| have been|['’]ve been)(?:n['’]t| not)? (?:\w+ )?{_MADE}\b",
-    r"\bmy (?:creators?|developers?|makers?|training|guidelines|programming)\b",
-)
-_LINK = _lazy_pattern(rf"(?:{_BY}|, |\(|\b(?:and|or|is|are) )$")
-_MAKER_LINK = _lazy_pattern(rf"\b(?:from|by) {_MAKER}")
-_JOINED = _lazy_pattern(r"['’]s | \(|/")
-_ABOUT_ITSELF_ABROAD = _lazy_pattern(
-    r"(?:私は|我是|我由|作为|저는).{0,30}$",
-    r"\b(?:soy|je suis|ich bin|ich wurde|sono|sou)\b.*\b(?:por|par|von|da|de|pela) $",
-)
-# Anywhere in the sentence of a name that only an AI or its maker has.
-_FIRST_PERSON = _lazy_pattern(r"(?-i:\bI\b)(?![./])|\b(?:me|my|myself)\b")
-_OWN_NATURE = _lazy_pattern(
-    rf"\b{_SURELY_AI}|{_I_AM}|\bI was {_MADE}|\bcall me\b",
-    r"\bmy (?:\w+ )?(?:name|responses|training|creat|knowledge|develop)",
-)
-# Directly after a name.
-_CLAIMING = _lazy_pattern(
-    r" here\b[,.!]",
-    rf" (?:has |have )?{_MADE} me\b",
-    r"(?:['’]s)? (?:use[- ]case|content|usage) (?:polic|guideline)",
-    rf", (?:an? |your |the )(?:[\w-]+,? ){{0,3}}{_SURELY_AI}\b",
-    rf",? {_MADE} by (?:{_PEOPLE}(?:at |from ))?(?-i:[A-Z0-9])",
-)
-
-_CAPITALISED = r"(?-i:(?!(?:AI|An?|The|I)\b)[A-Z][\w-]{0,30}(?:\.\w{1,8})?(?: [A-Z][\w-]{1,30}){0,3})"
-# A quick test that must match before the slow pattern below can.
-_UNLISTED_HINT = re.compile(r"AI|LLM|ntelligence|anguage [Mm]odel|ssistant|hat ?bot")
-# A name that no list holds, where the sentence leaves no doubt. The last group that matched is the name.
-_UNLISTED = _lazy_pattern(
-    rf"(?:{_I_AM}|\bmy name is) [*_]{{0,2}}({_CAPITALISED})"
-    rf"(?=[*_]{{0,2}}(?:,| and I(?: am|['’]m)) (?:an?|your) (?:[\w-]{{1,20}},? ){{0,3}}{_SURELY_AI}\b)",
-    rf"(?:{_I_AM}|\bas|▒[*_]{{0,2}},) an? (?:[\w-]{{1,20}},? ){{0,3}}{_SURELY_AI}(?: assistant| model)?,? "
-    rf"(?:{_MADE} by|named|called) [*_]{{0,2}}({_CAPITALISED})",
-)
-
-
-def _is_introduced(text: str, span: tuple[int, int], last_masked: int | None, *, only_ai: bool) -> bool:
-    """Whether the name at this span is the writer's or its maker's.
-
-    `last_masked` is where the last hidden name ended, since a maker often follows one. `only_ai` says
-    that the name means nothing but a model or its maker.
-    """
-    start, end = span
-    before = _SENTENCE_END.split(text[max(0, start - _REACH) : start + 1])[-1][:-1]
-    follows_name = last_masked is not None and start - last_masked <= len(before)
-    before, after = _MARKUP.sub("", before), _MARKUP.sub("", text[end : end + _REACH])
-    sentence = f"{before} {_SENTENCE_END.split(after)[0]}"
-    return bool(
-        (only_ai and _FIRST_PERSON().search(sentence) and _OWN_NATURE().search(sentence))
-        or _NAMING().search(before)
-        or _CLAIMING().match(after)
-        or (_OPENING().search(before) and _ENDS_OPENING().match(after))
-        or (_LINK().search(before) and _ABOUT_ITSELF().search(before))
-        or (follows_name and (_MAKER_LINK().search(before) or _JOINED().fullmatch(text[last_masked:start])))
-        or _ABOUT_ITSELF_ABROAD().search(before)
-    )
-
 
 # Well-known models and makers, and the words in a contestant's name that point to them.
 
@@ -224,6 +128,7 @@ def _can_be_name(word: str) -> bool:
 
 # One width for every name, since its length could give it away.
 MASK = "▒▒▒▒▒"
+_MOST_READ_FOR_PROSE = 200_000
 
 # A masked \phi would tell that a model of that name is in the running.
 _CODE_OR_PHI = re.compile(rf"{CODE_SPAN}|\\[Pp]hi(?![A-Za-z])")
@@ -273,9 +178,19 @@ _PRODUCT = re.compile(r"[ -](?!AI|Research|Brain|DeepMind|Labs?\b|Inc\b|Platform
 class NameMask:
     """Masks the contestants' names anywhere, and any other name that an answer gives as its own."""
 
-    def __init__(self, models: Iterable[str], prompt: str) -> None:
-        self._models, self._prompt = tuple(models), prompt
+    def __init__(self, models: Iterable[str], prompt: str, answers: Iterable[Answer] = ()) -> None:
+        self._models, self._prompt, self._answers = tuple(models), prompt, tuple(answers)
         self._asked_about: dict[str, bool] = {}
+
+    @cached_property
+    def _fenced_prose(self) -> str | None:
+        """None if finding it would hold up the keys. Then all is prose, which masks more."""
+        from reviewtui.answers.fenced_prose import fenced_prose  # Reading edits would slow the start.
+
+        texts = [text for each in self._answers for text in (each.reasoning or "", *replies_of(each))]
+        if sum(map(len, texts)) > _MOST_READ_FOR_PROSE:
+            return None
+        return _letters("".join(part for text in texts for part in fenced_prose(text)))
 
     @cached_property
     def _telling(self) -> frozenset[str]:
@@ -306,7 +221,7 @@ class NameMask:
         only_ai |= name in ("LLaMA", "LLaMa", "PaLM")
         if is_signed and key in _WELL_KNOWN_KEYS and key not in _MAKE_OTHER_THINGS:
             return True
-        return _is_introduced(found.string, found.span(), last_masked, only_ai=only_ai)
+        return is_introduced(found.string, found.span(), last_masked, only_ai=only_ai)
 
     def _hide_unlisted(self, found: re.Match[str]) -> str:
         name = found[found.lastindex or 0]
@@ -314,26 +229,41 @@ class NameMask:
 
     def in_code(self, line: str) -> str:
         """Masks every model's name in a line's remark. Code keeps them, since it may call that model."""
+        # The answers are read for this only once a line has a name, which few have.
+        if self._answers and (as_prose := self(line)) != line:
+            line = as_prose if self._fenced_prose is None or _letters(line) in self._fenced_prose else line
         if (remark := _REMARK.search(line)) is None:
             return line
         return line[: remark.start()] + self(line[remark.start() :], is_signed=True)
 
     def __call__(self, text: str, *, is_signed: bool = False) -> str:
         """The masked text. In one that `is_signed`, any well-known name may be its writer's."""
+        masked = self._masked(text, is_signed)
+        # A name that is written with escapes is still a name.
+        spelt = self._masked(with_letters(text), is_signed) if "\\u" in text else masked
+        return spelt if spelt.count(MASK) > masked.count(MASK) else masked
+
+    def _masked(self, text: str, is_signed: bool) -> str:
         text, pieces, position = _SIGNER.sub(rf"\1\2{MASK}", text), list[str](), 0
         for found in self._names.finditer(text):
             if self._tells(found, position or None, is_signed):
                 pieces += [text[position : found.start()], MASK]
                 position = found.end()
         masked = "".join(pieces) + text[position:]
-        if not _UNLISTED_HINT.search(masked):
+        if not UNLISTED_HINT.search(masked):
             return masked
         # The second pass finds the maker that follows a name which the first has hidden.
-        return _UNLISTED().sub(self._hide_unlisted, _UNLISTED().sub(self._hide_unlisted, masked))
+        return UNLISTED().sub(self._hide_unlisted, UNLISTED().sub(self._hide_unlisted, masked))
 
 
-def mask_for(case: Prompted, models: Iterable[str]) -> NameMask:
-    return NameMask(sorted(models), "\n".join((case.system or "", case.prompt, *case.follow_ups)))
+def _letters(text: str) -> str:
+    """What stays of a line on every page, whatever its indent or a diff's sign."""
+    return re.sub(r"\W+", "", text)
+
+
+def mask_for(case: Prompted, models: Iterable[str], answers: Iterable[Answer] = ()) -> NameMask:
+    """With the answers, it knows which of their fenced lines are prose."""
+    return NameMask(sorted(models), "\n".join((case.system or "", case.prompt, *case.follow_ups)), answers)
 
 
 def masked_outside_code(line: str, mask: Callable[[str], str]) -> str:
@@ -360,8 +290,9 @@ def masked_source(text: str, mask: Callable[[str], str]) -> str:
     return "".join(pieces)
 
 
-def without_names(answers: Iterable[Answer], mask: NameMask) -> Iterator[Answer]:
+def without_names(case: Prompted, models: Iterable[str], answers: Collection[Answer]) -> Iterator[Answer]:
     """Each text once, masked, in an order that tells nothing."""
+    mask = mask_for(case, models, answers)
 
     def masked(value: Any) -> Any:
         if isinstance(value, dict):

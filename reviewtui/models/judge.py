@@ -231,7 +231,7 @@ def is_borderline(evidence: Evidence, answer: Answer, pass_at: float) -> bool:
 def _without_names(evidence: Evidence, answer: Answer) -> str:
     """The answer with names masked. In code only whole names are: `meta` there means something else."""
     case = evidence.case
-    text = masked_source(transcript(answer, case), mask_for(case, evidence.models))
+    text = masked_source(transcript(answer, case), mask_for(case, evidence.models, [answer]))
     for name in sorted(evidence.models, key=len, reverse=True):
         if len(name) > 3 and not name.isalpha() and name.lower() not in case.prompt.lower():
             text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", MASK, text, flags=re.IGNORECASE)

@@ -53,3 +53,14 @@ def test_any_text_is_shown_whole_and_its_blocks_do_not_overlap():
         assert edges == sorted(edges), text
         for lines in (markdown_lines, raw_lines):
             assert "".join(line.source for line in lines(text)) == text
+
+
+def test_blocks_are_the_same_wherever_a_search_pauses(monkeypatch):
+    chance = random.Random(26)
+    parts = ["```py\n", "```\n", "~~~\n", "python\nCopy code\n", "Copy ", "x = 1\n", "Some words. ", "\n"]
+    texts = ["".join(chance.choices(parts, k=30)) for _ in range(200)]
+    expected = [list(fences(text)) for text in texts]
+    assert all(expected)
+    for size in (1, 2, 7):
+        monkeypatch.setattr("reviewtui.answers.fences._SEARCHED_AT_ONCE", size)
+        assert [list(fences(text)) for text in texts] == expected

@@ -25,9 +25,8 @@ def test_a_fold_keeps_the_first_and_the_last_words():
             ["word ", "長い文 ", "$x^2$ ", "\n", "\n\n", "\n- item "], k=chance.choice((3, 60, 9000))
         )
         width, height = chance.randrange(20, 160), chance.randrange(2, 14)
-        rows, is_cut = folded(
-            Viewport(markdown_lines(ends_of(f"Given {''.join(middle)} how far?"))), width, height
-        )
+        prompt = f"Given {''.join(middle)}" + chance.choice((" how far?", f"\n{CODE[:-4]}how far?\n```"))
+        rows, is_cut = folded(Viewport(markdown_lines(ends_of(prompt))), width, height)
         text = " ".join(" ".join(map(plain, rows)).split())
         assert text.startswith("Given") and text.endswith("how far?")
         assert "⋯" in text or text.count("word") == middle.count("word ")
@@ -42,8 +41,9 @@ def test_a_fold_keeps_the_first_and_the_last_words():
         f"Read this.\n{CODE}How far?",
         "Setting. " * 30 + f"How far?\n{CODE}",
         f"Go on:\n{CODE[:-4]}# How far?\n```",
+        "Setting. " * 60 + f"\n{CODE[:-4]}# How far?\n```",
     ],
-    ids=["last", "after code", "before code", "in code"],
+    ids=["last", "after code", "before code", "in code", "in code after many words"],
 )
 async def test_the_question_shows_on_a_small_screen(tmp_path, prompt):
     build(tmp_path, texts=LONG, prompt=prompt)

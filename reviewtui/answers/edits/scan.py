@@ -156,6 +156,11 @@ def edits_in(text: str, tree: Tree, known: Collection[str]) -> list[Edit]:
     return [edit for edit in edits if not (edit.is_sketch and edit.path in proper)]
 
 
+def partial_edits(text: str) -> list[Edit]:
+    """The diffs and SEARCH blocks, which can be found with no repository at hand."""
+    return [edit for _, edit in _Scan(text, (), {}).edits]
+
+
 def _files_that_hold_edits(text: str, known: Collection[str]) -> dict[int, int]:
     """The first and last lines of whole files that have edits as their content, such as a test's strings."""
     spans = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from reviewtui.answers.fences import fence
-from reviewtui.answers.masking import mask_for, without_names
+from reviewtui.answers.masking import without_names
 from reviewtui.answers.turns import transcript
 from reviewtui.errors import UserError
 from reviewtui.files.atomic import replace_together
@@ -217,7 +217,7 @@ def _without_names(evidence: Evidence) -> Iterator[Part]:
     yield Heading(evidence.case.id, 1)
     yield Sentence(STILL_BLIND)
     yield Excerpt("The prompt:", evidence.case.prompt_naming_images)
-    for answer in without_names(evidence.answers.values(), mask_for(evidence.case, evidence.models)):
+    for answer in without_names(evidence.case, evidence.models, evidence.answers.values()):
         yield Excerpt("An answer:", transcript(answer, evidence.case))
 
 

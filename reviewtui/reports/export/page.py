@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from hashlib import sha256
 from importlib.resources import files
 
-from reviewtui.answers.masking import mask_for, without_names
+from reviewtui.answers.masking import without_names
 from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.answers.turns import Step, reasoning_text, shown_value, turns_of
 from reviewtui.cases.images import image_bytes
@@ -283,7 +283,7 @@ def _preferences(row: CaseRow) -> Html | None:
 
 def _without_names(evidence: Evidence) -> Iterator[Html]:
     yield tag("p.dim", STILL_BLIND)
-    answers = without_names(evidence.answers.values(), mask_for(evidence.case, evidence.models))
+    answers = without_names(evidence.case, evidence.models, evidence.answers.values())
     panels = (
         _panel("An answer", None, _suspects(evidence, each), _turns(evidence, each, [])) for each in answers
     )

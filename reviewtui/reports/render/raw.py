@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator
 from functools import partial
 
-from reviewtui.answers.json_reply import with_letters
-from reviewtui.answers.masking import MASK, masked_code, masked_outside_code
+from reviewtui.answers.masking import masked_code, masked_outside_code
 from reviewtui.reports.render.fields import reply_lines
 from reviewtui.reports.render.inline import Mask, unmasked
 from reviewtui.reports.render.lines import Line, Range, drawable, line_pieces
@@ -29,12 +28,7 @@ def raw_lines(text: str, mask: Mask = unmasked, checked: Collection[int] = ()) -
 
 def _layout(source: str, formatted: _Overlapped, mask: Mask, width: int) -> list[Row]:
     if any(line.insets for _, line in formatted):
-        shown, spelt = (
-            masked_outside_code(masked_code(drawable(each), mask), mask)
-            for each in (source, with_letters(source.rstrip()).replace("\n", "␊"))
-        )
-        # A name that is written with escapes is still a name.
-        shown = spelt if spelt.count(MASK) > shown.count(MASK) else shown
+        shown = masked_outside_code(masked_code(drawable(source), mask), mask)
     else:
         # Prose may follow a closing fence on its line.
         in_code = all(line.code for _, line in formatted)

@@ -75,7 +75,12 @@ def folded(viewport: Viewport, width: int, height: int) -> tuple[list[Row], bool
     if height >= _LEAST_FOR_LINES or ([_CODE] in words and len(start) == 1 and height > 2):
         cut = spread([_CUT], [], width, ("┄", "faint"))
         return [*rows[: (height - 1) // 2], cut, *end(-1, height // 2)], True
-    if len(start) <= height and len(words) < most:
-        return start, True
-    tail = _running(end(-1, most, with_code=False))
-    return [*start[: height // 2], *_tail(tail, width, height - height // 2)], True
+    ending = end(-1, most, with_code=False)
+    if ending[-1:] == [[_CODE]]:
+        # The question may be a comment on its last line.
+        code = [(plain(_running(end(-1, 2))).rpartition("↵")[2].strip(), "")]
+        code = between_cells(code, max(0, width_of(code) - width // 2), width_of(code))
+        ending[-1] = [_CODE, _CUT, *code]
+    if len(words) < most and len(whole := wrap(_running(ending), width, [], [])) <= height:
+        return whole, True
+    return [*start[: height // 2], *_tail(_running(ending), width, height - height // 2)], True

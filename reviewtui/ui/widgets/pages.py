@@ -87,9 +87,8 @@ LONG = 30_000
 class PairingPages:
     def __init__(self, pairing: Pairing, keymap: Keymap) -> None:
         self.pairing, self._keymap, case = pairing, keymap, pairing.case
-        self.mask: Mask = (
-            unmasked if pairing.revealed else mask_for(case, (ref.model for ref in pairing.refs))
-        )
+        models = (ref.model for ref in pairing.refs)
+        self.mask: Mask = unmasked if pairing.revealed else mask_for(case, models, pairing.answers)
         self.prompt = Viewport(prompt_lines(case), len(case.prompt) + len(case.system or ""))
         # What stands for the prompt above the panes.
         self.outline = case.prompt
