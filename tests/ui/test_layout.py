@@ -79,6 +79,7 @@ async def test_the_footer_shows_all_that_waits_at_any_width(tmp_path, width):
     suspect(tmp_path, "m1", "answer")
     async with reviewing(tmp_path, size=(width, 24)) as screen:
         assert {"x", "S", "e", "help"} <= set(screen.rows[-1].split())
+        assert screen.rows[-1].split().count("x") == 1
         assert "Nothing to undo" in await screen.press("u") and (width < 80 or " e ref" in screen.rows[-1])
         await screen.press("y", "e")
         assert "unsure" not in screen.rows[-1] and "e" not in screen.rows[-1].split()

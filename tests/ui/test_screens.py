@@ -24,6 +24,14 @@ async def test_the_picker_starts_a_review(tmp_path, keys, models):
         assert sorted(screen.sides) == models
 
 
+async def test_the_picker_tells_two_versions_of_a_long_name_apart(tmp_path):
+    dates = ("20250514", "20250929", "20251001")
+    build(tmp_path, texts={f"a-makers-large-model-4-5-{date}": date for date in dates})
+    async with reviewing(tmp_path, models=(), size=(80, 24)) as screen:
+        assert [screen.text.count(f"4-5-{date}") for date in dates] == [3, 3, 3]
+        assert screen.text.count("a-maker") == 9 and "doubted" in screen.text
+
+
 async def test_the_picker_counts_what_is_left_and_disputed(tmp_path):
     build(tmp_path, ("c1", "c2"), THREE)
     finish(sit(tmp_path, case="c1"), "m1")

@@ -7,7 +7,7 @@ from textual.binding import BindingType
 
 from reviewtui.errors import UserError
 from reviewtui.reports.render.lines import Steps, in_thread
-from reviewtui.reports.render.spans import Row, cells
+from reviewtui.reports.render.spans import Row, between_cells, cells
 from reviewtui.text import one_line
 from reviewtui.ui.bindings import fixed
 from reviewtui.ui.jobs import Job
@@ -18,6 +18,17 @@ from reviewtui.ui.screens.base import Page
 from reviewtui.ui.screens.review import Review
 from reviewtui.ui.widgets.bars import progress_bar, title_bar
 from reviewtui.ui.widgets.listing import Listing
+
+_COUNTS_AND_GAPS = 27
+
+
+def _shortened(model: str, width: int, role: str) -> Row:
+    """Its end is kept, since two versions of a model often differ only in their date."""
+    row, size = [(one_line(model), role)], cells(one_line(model))
+    if size <= width:
+        return row
+    head = width // 3
+    return [*between_cells(row, 0, head), ("…", "faint"), *between_cells(row, size - width + head + 1, size)]
 
 
 class Picker(Page):
@@ -54,28 +65,23 @@ class Picker(Page):
     def draw(self, width: int, height: int) -> None:
         title = title_bar([("reviewtui", "strong"), (" · which two models meet?", "dim")], [], width)
         self.show("heading", [title, []])
-        name = min(max(5, *map(cells, self._cases)), (width - 42) // 2)
-        bar = [("", 12)] if 2 * name + 48 + 2 * len(str(max(self._cases.values()))) <= width else []
-        columns = [
-            ("", name),
-            ("", name),
-            ("left", 2 * len(f"{max(self._cases.values()):,}") + 7),
-            ("disputed", 8),
-            ("doubted", 7),
-            *bar,
-        ]
+        left = 2 * len(f"{max(self._cases.values()):,}") + 7
+        room = width - left - _COUNTS_AND_GAPS
+        name = max(5, min(max(map(cells, self._cases)), room // 2))
+        bar = [("", 12)] if 2 * name + 14 <= room else []
+        columns = [("", name), ("", name), ("left", left), ("disputed", 8), ("doubted", 7), *bar]
         self._listing.length = len(self._pairs) + len(self._alone)
-        self._listing.show(columns, lambda index: self._row(index)[: len(columns)], height - 3)
+        self._listing.show(columns, lambda index: self._row(index, name)[: len(columns)], height - 3)
         self.offer(["next_unfinished", *["guided"] * self._offers_guided], self.hint("quit", "quit"))
 
-    def _row(self, index: int) -> list[Row]:
+    def _row(self, index: int, name: int) -> list[Row]:
         if index >= len(self._pairs):
             model = self._alone[index - len(self._pairs)]
-            return [[(one_line(model), "")], [("alone", "dim em")], [("not blind", "faint")], [], [], []]
+            return [_shortened(model, name, ""), [("alone", "dim em")], [("not blind", "faint")], [], [], []]
         pair = self._pairs[index]
         left = [(f"{pair.left:,}", "accent strong"), (f" of {pair.total:,}", "dim")]
         return [
-            *([(one_line(model), "strong")] for model in pair.models),
+            *(_shortened(model, name, "strong") for model in pair.models),
             left if pair.left or pair.disputed else [("✓ ", "good"), (f"all {pair.total:,}", "dim")],
             *(
                 [(f"{each:,}", "warn strong") if each else ("·", "faint")]

@@ -75,7 +75,8 @@ class Review(Page):
         onward = "next_case" if self.session.selection.moves_on else "next_unfinished"
         keys = ["confabulation", onward, *["patch"] * pages.has_patch, "undo", "note"]
         keys += ["next_step", "final_answer", "unfold"] if has_turns else ["next_step"] * pages.has_patch
-        keys += ["checks", "diff", "hedge", "search", "zoom", "cases", "scorecards", "reveal"]
+        keys += ["checks"] * (not self.session.pairing.is_unsure)  # The sign of what waits has its key.
+        keys += ["diff", "hedge", "search", "zoom", "cases", "scorecards", "reveal"]
         self.offer(keys, self._waiting(width))
 
     def own_message(self) -> Row:
