@@ -126,8 +126,8 @@ _TITLE_BAR = re.compile(
     r"(?:(?:\r?\n){0,2}(?:Edit|Download|Run))*\r?\n(?:\r?\n)?",
     re.MULTILINE,
 )
-# How far to look for what settles an unusual fence, so that cost stays in step with the text.
 _SEARCHED_AT_ONCE = 50_000
+# How far to look for what settles an unusual fence, so that cost stays in step with the text.
 _BARS_AHEAD = 100
 _UNFENCED_CODE = 100_000
 

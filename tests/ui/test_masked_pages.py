@@ -55,3 +55,12 @@ def test_code_beside_a_document_keeps_its_names(tmp_path):
     evidence = workspace.evidence(workspace.cases["c1"])
     shown = masked_source(text, mask_for(evidence.case, MODELS, evidence.answers.values()))
     assert shown == text.replace("AcmeBot", MASK)
+
+
+@pytest.mark.parametrize("line", ["x = 1  # Gemini's idea", '__author__ = "Gemini"'])
+async def test_quoting_a_signed_line_does_not_show_its_name(tmp_path, line):
+    build(tmp_path, texts=dict.fromkeys(MODELS, f"```python\n{line}\n```"))
+    async with reviewing(tmp_path, MODELS, size=SIZE) as ui:
+        pages = [await ui.press(key) for key in ("f", "enter", "escape", "f", "escape", "u")]
+    assert any("✖ “" in page for page in pages)
+    assert not [page for page in pages if "Gemini" in page]

@@ -28,8 +28,17 @@ async def test_the_picker_tells_two_versions_of_a_long_name_apart(tmp_path):
     dates = ("20250514", "20250929", "20251001")
     build(tmp_path, texts={f"a-makers-large-model-4-5-{date}": date for date in dates})
     async with reviewing(tmp_path, models=(), size=(80, 24)) as screen:
-        assert [screen.text.count(f"4-5-{date}") for date in dates] == [3, 3, 3]
-        assert screen.text.count("a-maker") == 9 and "doubted" in screen.text
+        table = "\n".join(screen.rows[3:])
+        assert [table.count(f"4-5-{date}") for date in dates] == [3, 3, 3]
+        assert table.count("a-maker") == 9 and "doubted" in table
+
+
+async def test_the_picker_names_the_chosen_pair_in_full_if_a_name_is_cut(tmp_path):
+    a, b, c = (f"a-makers-model-{size}B-instruct-turbo-latest" for size in (1, 2, 3))
+    build(tmp_path, texts={a: "a", b: "b", c: "c"})
+    async with reviewing(tmp_path, models=(), size=(80, 24)) as screen:
+        assert a in screen.text and b in screen.text and c not in screen.text
+        assert c in await screen.press("G") and a not in screen.text
 
 
 async def test_the_picker_counts_what_is_left_and_disputed(tmp_path):

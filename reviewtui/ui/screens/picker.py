@@ -7,7 +7,7 @@ from textual.binding import BindingType
 
 from reviewtui.errors import UserError
 from reviewtui.reports.render.lines import Steps, in_thread
-from reviewtui.reports.render.spans import Row, between_cells, cells
+from reviewtui.reports.render.spans import Row, between_cells, cells, clipped
 from reviewtui.text import one_line
 from reviewtui.ui.bindings import fixed
 from reviewtui.ui.jobs import Job
@@ -64,14 +64,22 @@ class Picker(Page):
 
     def draw(self, width: int, height: int) -> None:
         title = title_bar([("reviewtui", "strong"), (" · which two models meet?", "dim")], [], width)
-        self.show("heading", [title, []])
         left = 2 * len(f"{max(self._cases.values()):,}") + 7
         room = width - left - _COUNTS_AND_GAPS
         name = max(5, min(max(map(cells, self._cases)), room // 2))
         bar = [("", 12)] if 2 * name + 14 <= room else []
         columns = [("", name), ("", name), ("left", left), ("disputed", 8), ("doubted", 7), *bar]
-        self._listing.length = len(self._pairs) + len(self._alone)
-        self._listing.show(columns, lambda index: self._row(index, name)[: len(columns)], height - 3)
+        self._listing.length = len(self._choices)
+        # Two names that are cut may look alike, so the chosen ones also stand in full.
+        whole = [
+            clipped([(f"  {one_line(model)}", "accent")], width)
+            for model in (self._choices or [[]])[self._listing.index]
+        ]
+        is_cut = any(cells(model) > name for model in self._cases)
+        heading = [title, *[*whole, [], []][:2]] if is_cut else [title, []]
+        self.show("heading", heading)
+        rows = height - len(heading) - 1
+        self._listing.show(columns, lambda index: self._row(index, name)[: len(columns)], rows)
         self.offer(["next_unfinished", *["guided"] * self._offers_guided], self.hint("quit", "quit"))
 
     def _row(self, index: int, name: int) -> list[Row]:
@@ -90,10 +98,13 @@ class Picker(Page):
             progress_bar(max(0, pair.total - pair.left - pair.disputed), pair.total, 12),
         ]
 
+    @property
+    def _choices(self) -> list[list[str]]:
+        return [*(list(pair.models) for pair in self._pairs), *([model] for model in self._alone)]
+
     def on_listing_chosen(self, event: Listing.Chosen) -> None:
-        choices = [*(list(pair.models) for pair in self._pairs), *([model] for model in self._alone)]
         with self.app.attempt():
-            self._start(choices[event.index], self._selection)
+            self._start(self._choices[event.index], self._selection)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_free = self.app.keymap.actions.get("a") not in {each.id for each in Listing.BINDINGS}  # type: ignore[union-attr]

@@ -13,7 +13,7 @@ from reviewtui.reports.render.spans import Row, Span, clipped, fitted, spread, t
 from reviewtui.scoring.card import first_of
 from reviewtui.scoring.faults import failed_by_all
 from reviewtui.text import count, one_line
-from reviewtui.ui.review.opinions import opinions_on
+from reviewtui.ui.review.opinions import excerpt, opinions_on
 from reviewtui.ui.review.pairing import SIDES, Pairing
 from reviewtui.ui.review.session import Session
 from reviewtui.ui.widgets.bars import banner, hint
@@ -62,12 +62,13 @@ def _readings(pairing: Pairing, row: int, side: int, mask: Mask) -> Iterator[Row
         yield [span for pair in spans for span in pair] or [("its failing tests are waived", "")]
 
 
-def _remarks(pairing: Pairing, side: int, mask: Mask, width: int) -> Iterator[Row]:
+def _remarks(pairing: Pairing, side: int, width: int) -> Iterator[Row]:
     """What the reviewer wrote about an answer, a row each."""
     marks = pairing.shown(Confabulation, side)
     for mark in marks[: _MOST_QUOTES - (len(marks) > _MOST_QUOTES)]:
-        quote, why = [(one_line(mask(mark.quote[:500])), "bad")], one_line(mark.why)
-        quote = clipped(quote, max(width // 3, width - 8 - len(why)))
+        said = excerpt(mark.quote[:1000], pairing, 500, masked=not pairing.revealed)
+        why = one_line(mark.why)
+        quote = clipped([(said, "bad")], max(width // 3, width - 8 - len(why)))
         yield clipped([("✖ “", "bad"), *quote, ("” ", "bad"), (why, "dim")], width - 2)
     if marks[_MOST_QUOTES:]:
         yield [(f"✖ and {count(len(marks) - _MOST_QUOTES + 1, 'more confabulation')}", "bad")]
@@ -103,9 +104,7 @@ class Marks:
         start = max(0, min(end + 1 - room, first, len(rows) - room))
         more = "".join(arrow for arrow, hidden in (("↑", start), ("↓", len(rows) - start - room)) if hidden)
         size = width // len(self._pairing.sides)
-        remarks = self._halves(
-            [list(_remarks(self._pairing, side, self._mask, size)) for side in self._sides]
-        )
+        remarks = self._halves([list(_remarks(self._pairing, side, size)) for side in self._sides])
         heading = banner(message or [], width)[:1] or [self._heading(more)]
         rows = [*remarks, *self._unfair(), *heading, *rows[start : start + room]]
         return [clipped(row, width) for row in rows]

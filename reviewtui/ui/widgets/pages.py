@@ -128,7 +128,7 @@ class PairingPages:
     @cached_property
     def reference(self) -> Viewport:
         text = self.pairing.case.reference or ""
-        return Viewport(reply_lines(text.rstrip(), unmasked), len(text))
+        return Viewport(reply_lines(text.rstrip()), len(text))
 
     def first_page(self, chosen: PageName | None) -> PageName:
         """The page that the case opens on, given the reviewer's last choice of patch or text."""
