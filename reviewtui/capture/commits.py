@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from reviewtui.answers.fences import fence, lexer_alias
-from reviewtui.cases.model import Case, Criterion
+from reviewtui.cases.model import Case, Criterion, Repo
 from reviewtui.errors import InputError, UserError
 from reviewtui.files.names import slug
 from reviewtui.records import Baseline
@@ -115,7 +115,7 @@ class Repository:
             remarks.append("a root commit, so there is no earlier code to show.")
         base = about.parents[0] if about.parents else self.git.text("hash-object", "-t", "tree", "--stdin")
         changes = self.changes(base, commit)
-        project = Project(self.git, base, commit)
+        project = Project(self.git, Repo("", base, commit))
         secrets = project.secrets
         files = self.files(base, commit, [each for each in changes if shows(each.new)], remarks, secrets)
         about = about.without_secrets(project, remarks)

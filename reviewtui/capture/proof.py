@@ -204,7 +204,9 @@ class Proof:
             raise UnprovenError("change no test")
         self._remarks: list[str] = []
         source = [change for change in changes if not roles.is_test(change.new)]
-        self._project = project = Project(repository.git, base, commit.hash, tests)
+        self._project = project = Project(
+            repository.git, Repo(recipe.repo_path, base, commit.hash, tuple(tests))
+        )
         try:
             self._files = repository.files(
                 base, commit.hash, source, self._remarks, project.secrets, WHOLE_FILE
@@ -226,7 +228,7 @@ class Proof:
 
     def _run(self, entries: Entries, command: str) -> Run:
         started, check = time.monotonic(), Check("run", command, timeout=self._recipe.timeout)
-        run = in_tree(self._shell, self._project.git, entries).run(check, by_test=self._by_test)
+        run = in_tree(self._shell, self._project, entries).run(check, by_test=self._by_test)
         self._slowest = max(self._slowest, time.monotonic() - started if _works(run) else 0)
         return run
 

@@ -64,6 +64,9 @@ class Repo(Struct, frozen=True, omit_defaults=True):
     base: str
     fix: str | None = None
     tests: tuple[str, ...] = ()
+    dir: str = ""  # Where commands run. Every path here is still from the repository's top.
+    setup: str = ""
+    show: tuple[str, ...] | None = None  # With None, the prompt is sent as it is.
 
 
 class Image(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -104,6 +107,8 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
     retired: bool = False
     prompt_was: tuple[str, ...] = ()  # The hashes of earlier wordings whose answers still count.
     waive: tuple[str, ...] = ()  # Tests that no answer has to pass.
+    written_by: str | None = None  # The model that wrote the prompt.
+    kept: bool = False  # A person has read it in `reviewtui cases`.
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -148,7 +153,9 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
         # Tools and their files are part of what an agent was asked.
         world = [[[tool.definition, tool.run] for tool in self.tools], self.files] if self.tools else []
         seen = [{"images": [image.hash for image in self.images]}] if self.images else []
-        return digest(turns + world + seen + ([{"base": self.repo.base}] if self.repo else []))
+        base = [{"base": self.repo.base}] if self.repo else []
+        shown = [{"show": self.repo.show}] if self.repo and self.repo.show is not None else []
+        return digest([*turns, *world, *seen, *base, *shown])
 
     def check_hash(self, check: Check) -> str:
         # Fields at their defaults are left out, so that a new field keeps stored results current.

@@ -132,7 +132,7 @@ MAX_IMAGES = 20
 CASE_KEYS = (
     *("id", "category", "prompt", "system", "follow_ups", "reference", "was", "checks"),
     *("level", "variant_of", "variant", "reference_steps", "tools", "files", "max_steps", "repo", "images"),
-    *("retired", "prompt_was"),
+    *("retired", "prompt_was", "written_by", "kept"),
 )
 _CHECKS_KEYS = ("mechanical", "files", "by_eye", "waive")
 # Losing one of these changes what is asked or what passes, so a slip in its name is an error.
@@ -204,6 +204,8 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
         retired=fields.switch(top.get("retired"), "'retired'", default=False),
         prompt_was=_hashes(fields, top.get("prompt_was")),
         waive=tuple(name.strip() for name in fields.texts(checks.get("waive"), "a waived test")),
+        written_by=fields.stripped(top, "written_by") or None,
+        kept=fields.switch(top.get("kept"), "'kept'", default=False),
     )
 
 
@@ -258,21 +260,35 @@ def _tools(fields: Fields, parent: Node | None) -> tuple[Tool, ...]:
 def _repo(fields: Fields, node: Node | None) -> Repo | None:
     if node is None or node.is_null:
         return None
-    given = fields.mapping(node, "'repo'", Repo.__struct_fields__)
+    given = fields.mapping(node, "'repo'", Repo.__struct_fields__, decisive=("dir", "setup", "show"))
     path, base, fix = (fields.stripped(given, key) for key in ("path", "base", "fix"))
-    tests = tuple(str(PurePosixPath(name)) for name in fields.texts(given.get("tests"), "a test's path"))
+    tests, show = (_paths_inside(fields, given.get(key), key) for key in ("tests", "show"))
+    folder = str(PurePosixPath(fields.stripped(given, "dir")))
+    setup = fields.sentence(given["setup"], "'setup'").strip() if "setup" in given else ""
     if node.pairs is not None and not (path and base):
         fields.complain(node, "'repo' needs the clone's 'path', and the commit to start from as 'base'.")
-    if re.search("[\0\n]", path + base + fix):
+    if re.search("[\0\n]", path + base + fix + folder) or "\0" in setup:
         fields.complain(node, "'repo' holds a line break or a NUL character.")
     if tests and not fix:
         fields.complain(
             given["tests"], "'tests' are taken from 'fix'. Name that commit, or use 'checks.files'."
         )
-    for name in tests:
-        if name.startswith("/") or name == "." or ".." in name.split("/"):
-            fields.complain(given["tests"], f"give the test '{name}' as a path inside the repository.")
-    return Repo(path, base, fix or None, tests)
+    if _leads_out(folder):
+        fields.complain(given["dir"], f"give 'dir' as a folder inside the repository, not '{folder}'.")
+    folder = "" if folder == "." else folder
+    return Repo(path, base, fix or None, tests, folder, setup, show if "show" in given else None)
+
+
+def _leads_out(path: str) -> bool:
+    return path.startswith("/") or ".." in path.split("/")
+
+
+def _paths_inside(fields: Fields, node: Node | None, key: str) -> tuple[str, ...]:
+    paths = tuple(str(PurePosixPath(name)) for name in fields.texts(node, f"a path in '{key}'"))
+    for name in paths:
+        if node and (name == "." or _leads_out(name)):
+            fields.complain(node, f"give '{name}' in '{key}' as a path inside the repository.")
+    return paths
 
 
 def _images(fields: Fields, parent: Node | None) -> tuple[Image, ...]:

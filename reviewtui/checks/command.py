@@ -145,7 +145,7 @@ class CommandChecks:
         project = self._project
         assert project
         tree = project.with_tests(project.edited(changes), self._case.check_files)
-        trial = in_tree(self._shell, project.git, tree)
+        trial = in_tree(self._shell, project, tree)
         trial.rewrites_tests = any(map(project.rewrites_inline_tests, changes))
         for change in changes:
             if change.after and change.path in tree and tree[change.path].content == change.after:

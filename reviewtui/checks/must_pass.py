@@ -135,7 +135,7 @@ class Reference:
 
     def _in_tree(self, tree: Entries) -> Trial:
         assert self._project
-        return in_tree(self._shell, self._project.git, tree)
+        return in_tree(self._shell, self._project, tree)
 
     def _run(self, check: Check) -> Run | None:
         """Of a reference with several versions, the first that passes is meant."""

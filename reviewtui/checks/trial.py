@@ -14,10 +14,10 @@ from reviewtui.checks.blocks import Files, answer_files
 from reviewtui.checks.runner_reports import TestReport, TestState
 from reviewtui.checks.runners import JUNIT, REPORT_NAME, ReportingCommand
 from reviewtui.sandbox.fresh_tree import fresh_trees_for
-from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git
+from reviewtui.sandbox.git import FILE, PROGRAM, Entries
 from reviewtui.sandbox.limits import Ran, shortened
 from reviewtui.sandbox.process import scratch_folder
-from reviewtui.sandbox.project import text_entries
+from reviewtui.sandbox.project import Project, text_entries
 from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import blanked, secret_values
 
@@ -28,6 +28,7 @@ class Run(NamedTuple):
     ran: Ran
     plan: ReportingCommand
     report: TestReport | None = None  # None if no runner is known, or none got as far as its report.
+    setup_failed: bool = False  # The output is then the setup's.
 
     def tests(self, state: TestState) -> set[str]:
         return {name for name, test in (self.report or {}).items() if test.state == state}
@@ -97,7 +98,8 @@ def in_folder(shell: Shell, case: Case, code: Files) -> Trial:
     return Trial(shell, files, lambda name: files.get(name, ""), opened, written, written)
 
 
-def in_tree(shell: Shell, git: Git, tree: Entries) -> Trial:
+def in_tree(shell: Shell, project: Project, tree: Entries) -> Trial:
+    git = project.git
     trees = fresh_trees_for(shell, git)
 
     def read(name: str) -> str:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from reviewtui.cases.model import Case, Repo
 from reviewtui.errors import UserError
 from reviewtui.files import user_choices
@@ -66,7 +68,7 @@ def project_of(workspace: Path, repo: Repo) -> Project:
     for git in filter(None, (_clone_at(workspace, folder) for folder in (own, *_listed_clones()))):
         base, fix = git.commit(repo.base), repo.fix and git.commit(repo.fix)
         if base and (fix or not repo.fix):
-            return Project(git, base, fix, repo.tests)
+            return Project(git, replace(repo, base=base, fix=fix))
         lacking = lacking or f"{git.root} has no commit {(repo.fix if base else repo.base)!s:.12}. Fetch it"
     if (
         own.is_dir()

@@ -12,7 +12,7 @@ from reviewtui.answers.edits.apply import Version, changes_in
 from reviewtui.answers.edits.model import EditError, FileChange
 from reviewtui.answers.edits.paths import folders_of
 from reviewtui.answers.edits.roles import changes_settings, inline_tests, is_test, is_test_setup, runnable
-from reviewtui.cases.model import Case
+from reviewtui.cases.model import Case, Repo
 from reviewtui.files.git import GitError
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries, Git, Snapshot, TreeEntry, snapshot
 from reviewtui.secrets import BLANK, is_mixed, restored, secret_values
@@ -23,8 +23,9 @@ _MAY_NAME_A_SECRET = r"(pass|pwd|secret|token|[a-z_-]key)[a-z_]*[^a-z_]{0,3}[:=,
 
 
 class Project:
-    def __init__(self, git: Git, base: str, fix: str | None = None, tests: Iterable[str] = ()) -> None:
-        self.git, self._base, self._fix, self.tests = git, base, fix, tuple(tests)
+    def __init__(self, git: Git, repo: Repo) -> None:
+        """`repo` names its commits by their full hashes."""
+        self.git, self.repo, self._base, self._fix, self.tests = git, repo, repo.base, repo.fix, repo.tests
         self._test_folders = tuple(f"{test}/" for test in self.tests)
 
     @property
@@ -52,9 +53,10 @@ class Project:
 
     @cached_property
     def secrets(self) -> set[str]:
-        """The secrets in the files that the fix touches and in the hidden tests, which output may repeat."""
+        """The secrets in the files that are shown or that the fix touches, and in the hidden tests."""
         differing = self.base.entries.items() ^ self.latest.entries.items()
         entries = {*(entry for _, entry in differing), *self.latest.under(self.tests).values()}
+        entries.update(self.base.under(self.repo.show or ()).values())
         files = islice(sorted(entry for entry in entries if entry.mode in (FILE, PROGRAM)), _MOST_SCANNED)
         texts = (content for content in self.git.contents(files) if b"\0" not in content[:8000])
         return secret_values(*(text[:MB].decode(errors="replace").replace("\r\n", "\n") for text in texts))
@@ -72,7 +74,8 @@ class Project:
         """An answer, with the secrets back in the lines that it copied from the prompt's files."""
         if BLANK not in text or not self.secrets:
             return text
-        shown = (self.base.read(path) for path in self._real_paths[:_MOST_SCANNED] if self.base.is_file(path))
+        paths = [*dict.fromkeys([*self.base.under(self.repo.show or ()), *self._real_paths])][:_MOST_SCANNED]
+        shown = (self.base.read(path) for path in paths if self.base.is_file(path))
         return restored(text, b"\n".join(shown).decode(errors="replace").replace("\r\n", "\n"), self.secrets)
 
     def real_changes(self) -> list[FileChange]:

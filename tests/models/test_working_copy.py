@@ -7,6 +7,7 @@ import pytest
 
 from reviewtui.answers.edits.apply import changes_in
 from reviewtui.answers.edits.model import CHECKOUT_DIFF
+from reviewtui.cases.model import Repo
 from reviewtui.models.working_copy import WorkingCopy
 from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.project import Project
@@ -107,7 +108,7 @@ def test_the_diff_gives_back_every_byte(repo, tmp_path, seed):
     names = ["a.txt", "b c.md", "é.py", "deep/d", 'q"uote', "e", "f", "g"]
     start = {name: content() for name in names}
     start |= {".gitattributes": b"* text=auto eol=crlf\n*.md -diff\n", "stats.py": OLD.encode()}
-    project = Project(Git(repo.folder), repo.commit("Files", start))
+    project = Project(Git(repo.folder), Repo("", repo.commit("Files", start)))
     (record := tmp_path / "record").mkdir()
     copy = WorkingCopy(project, folder := tmp_path / "work", record)
     assert copy.changes() == ""
