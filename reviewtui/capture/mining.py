@@ -8,6 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from reviewtui.capture.commits import Commit, Draft, Repository
 from reviewtui.capture.proof import Proof, Recipe, UnprovenError
+from reviewtui.cases.model import Check
+from reviewtui.checks.trial import Run, in_tree
+from reviewtui.sandbox.project import Project
+from reviewtui.checks.sections import as_text
 from reviewtui.errors import UserError
 from reviewtui.sandbox.git import Snapshot
 from reviewtui.sandbox.shell import Shell
@@ -57,6 +61,18 @@ def _branches(parents: dict[str, list[str]]) -> dict[str, list[str]]:
         for parent in parents[commit]:
             owner[parent] = max(owner.get(parent, 0), number)
     return branches
+
+
+def first_look(repository: Repository, shell: Shell, recipe: Recipe, commit: str) -> tuple[Run, Recipe]:
+    """The whole suite's run at a commit, and the recipe with what that shows."""
+    project = Project(repository.git, recipe.repo(commit))
+    trial = in_tree(shell, project, project.base.entries)
+    run = trial.run(check := Check("run", recipe.command_for([]), timeout=recipe.timeout))
+    has_no_report = run.plan.runners and run.report is None and run.ran.exit_code is not None
+    # The options that ask for a report may be all that is wrong.
+    if has_no_report and not run.setup_failed and (plain := trial.run(check, by_test=False)).ran.exit_code == 0:
+        return plain, recipe._replace(by_test=False)
+    return run, recipe._replace(suite_ends=run.ran.exit_code is not None)
 
 
 class Miner:
@@ -124,19 +140,23 @@ _BY_FILE = {
 }
 
 
-def likely_command(tree: Snapshot) -> str | None:
-    """The test command that a repository seems to use, to suggest for --test."""
+def likely_command(tree: Snapshot, folder: str) -> str | None:
+    """The test command that a repository, or the package in that folder, seems to use."""
+    start = f"{folder}/" if folder else ""
 
     def text(*names: str) -> str:
-        return "".join(tree.read(name).decode(errors="replace") for name in names if tree.is_file(name))
+        return "".join(as_text(tree.read(start + name)) for name in names if tree.is_file(start + name))
 
-    names = {path.rpartition("/")[2] for path in tree.paths}
-    package = text("package.json")
-    found = [command for name, command in _BY_FILE.items() if name in tree.paths]
+    names = {path.rpartition("/")[2] for path in tree.paths if path.startswith(start)}
+    # A monorepo may list its test runner only at its top.
+    package = text("package.json") and text("package.json") + as_text(tree.read("package.json") if tree.is_file("package.json") else b"")
+    found = [command for name, command in _BY_FILE.items() if start + name in tree.paths]
     if any(name.endswith(".py") and "test" in name for name in names):
         settings = text("pyproject.toml", "setup.cfg", "tox.ini", "Makefile")
         is_unittest = "-m unittest" in settings and "pytest" not in settings
-        found.append("python3 -m unittest {tests}" if is_unittest else "pytest -q {tests}")
+        is_django = text("manage.py") and "pytest" not in settings + text("pytest.ini", "conftest.py")
+        usual = "python3 -m unittest {tests}" if is_unittest else "pytest -q {tests}"
+        found.append("python3 manage.py test {tests}" if is_django else usual)
     found += [command for word, command in _JAVASCRIPT.items() if word in package]
     found += ["npm test"] if '"test"' in package else []
     found += ["make test"] if "\ntest:" in f"\n{text('Makefile')}" else []

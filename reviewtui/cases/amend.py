@@ -4,7 +4,7 @@ import codecs
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,6 +16,8 @@ from reviewtui.cases.parse import CRITERION_KEYS
 from reviewtui.cases.settings import FILE_NAME, Settings, Thresholds, read_settings
 from reviewtui.cases.shared import Shared
 from reviewtui.cases.yaml_tree import Fields, Node, key_name, parse
+from reviewtui.cases.write import to_yaml
+from reviewtui.files.names import portable_name
 from reviewtui.errors import InputError, UserError
 from reviewtui.files.atomic import replacing
 from reviewtui.files.bounds import require_inside
@@ -104,6 +106,34 @@ def waiving(root: Path, case: Case, tests: Sequence[str]) -> Amendment:
     return _CaseFile(root, case).changed(
         lambda source: _add(source, ("checks", "waive"), [*tests]), waive=(*case.waive, *tests)
     )
+
+
+def setting(root: Path, case: Case, **values: str | bool) -> Amendment:
+    """The change that gives these top-level keys these values."""
+
+    def change(source: str) -> str:
+        for name, value in values.items():
+            if len(found := _along(source, (name,))) == 1:
+                source = splice.with_key(source, found[0][1], name)
+            key, node = _along(source, (name,))[1]
+            text = to_yaml({name: value}).partition(": ")[2].rstrip("\n")
+            # A text of several lines is a block, which brackets cannot hold.
+            text = splice.scalar(value, flow=True) if found[0][1].flow and isinstance(value, str) else text
+            source = splice.replaced_value(source, key, node, text.replace("\n", splice.newline_of(source)))
+        return source
+
+    return _CaseFile(root, case).changed(change, **values)
+
+
+def moving(root: Path, case: Case, category: str) -> list[Amendment]:
+    """The changes that put a case in a category. Its file follows, if it lay in the old one's folder."""
+    change, old = setting(root, case, category=category), PurePosixPath(case.path)
+    new = PurePosixPath("cases", portable_name(category), old.name)
+    is_in_folder = old.parts[1:-1] == (portable_name(case.category),) and not (root / old).is_symlink()
+    # Its images' paths start from its folder.
+    if not is_in_folder or case.images or os.path.lexists(root / new):
+        return [change]
+    return [change._replace(path=str(new), before=None), change._replace(after=None)]
 
 
 def write(amendments: Sequence[Amendment]) -> None:

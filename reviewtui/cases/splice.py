@@ -23,7 +23,7 @@ def scalar(text: str, *, flow: bool = False) -> str:
     return yaml.dump(text, default_style='"', allow_unicode=True, width=float("inf")).strip()
 
 
-def _newline(source: str) -> str:
+def newline_of(source: str) -> str:
     return "\r\n" if "\r\n" in source else "\n"
 
 
@@ -69,7 +69,7 @@ def _in_place_of(source: str, start: int, end: int, text: str) -> str:
             position = last
     comments += _COMMENT.findall(source, position, end)
     line_start = source.rfind("\n", 0, start) + 1
-    before, newline = source[line_start:start], _newline(source)
+    before, newline = source[line_start:start], newline_of(source)
     indent = before[: len(before) - len(before.lstrip(" "))]
     above = "".join(f"{indent}{comment}{newline}" for comment in comments)
     return source[:line_start] + above + before + text + source[end:]
@@ -84,7 +84,7 @@ def replaced_value(source: str, key: Node, node: Node, text: str) -> str:
 
 def with_lines_after(source: str, node: Node, lines: list[str], indent: int) -> str:
     """Adds lines below the node's last, which keeps its comment."""
-    newline = _newline(source)
+    newline = newline_of(source)
     end = _end(source, node)
     rest = re.compile(r"[^\r\n]*").match(source, end)
     end = rest.end() if rest else end
@@ -133,7 +133,7 @@ def with_texts(source: str, key: Node, node: Node, texts: list[str], *, flow: bo
 
 def _as_list(source: str, key: Node, node: Node, indent: int) -> str:
     """Makes a key's single value the first item of a list below it."""
-    newline, start = _newline(source), _start(source, node)
+    newline, start = newline_of(source), _start(source, node)
     shift = indent + 2 - column(source, node) if node.line > key.line else 2
     value = re.sub(r"\n( *)(?=\S)", lambda at: "\n" + " " * (len(at[1]) + shift), _typed(source, node))
     return f"{source[:start].rstrip()}{newline}{' ' * indent}- {value}{source[_end(source, node) :]}"
@@ -141,7 +141,7 @@ def _as_list(source: str, key: Node, node: Node, indent: int) -> str:
 
 def with_first_key(source: str, key: str) -> str:
     """Starts the mapping of a file that has nothing, or only comments."""
-    newline = _newline(source)
+    newline = newline_of(source)
     return f"{source}{newline * bool(source.rpartition(newline)[2])}{key}:{newline}"
 
 

@@ -79,6 +79,16 @@ class Outline:
         return f'"{inside}"' * is_string + "\n " * found[0].count("\n")
 
     @cached_property
+    def strings(self) -> list[tuple[int, str]]:
+        """Each string's text, after the number of its first line."""
+        found, line, position = [], 0, 0
+        for each in self._noise.finditer(self.code):
+            line, position = line + self.code.count("\n", position, each.start()), each.start()
+            if (quotes := 3 if each[0].startswith(('"""', "'''")) else int(each[0][0] in "\"'`")):
+                found.append((line, each[0][quotes:-quotes]))
+        return found
+
+    @cached_property
     def essence(self) -> str:
         """The code without its comments, docstrings and spacing, to tell whether two pieces are the same."""
 

@@ -1,4 +1,4 @@
-"""What `run` and `judge` share: their options, their clients, their progress and their summary."""
+"""What the commands that ask a model share: their options, their clients, their progress and their summary."""
 
 import math
 import os
@@ -27,12 +27,18 @@ from reviewtui.text import listing
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = (
+_ENDPOINT_OPTIONS = (
     click.option("--base-url", metavar="URL", help="The endpoint, such as http://localhost:11434/v1."),
     click.option("--api", type=click.Choice(list(APIS)), help="Its protocol (default chat)."),
     click.option("--key-env", metavar="VAR", help="The environment variable that holds its key."),
-    click.option("--system", metavar="TEXT", help="The model's own system prompt, before a case's."),
     click.option("--command", metavar="CMD", help="A program to ask, such as 'claude -p'."),
+    click.option(
+        "--max-cost", metavar="DOLLARS", type=click.FloatRange(0), help="Never spend more than this."
+    ),
+    click.option("--max-tokens", metavar="N", type=click.IntRange(1), help="Cap each reply."),
+)
+_RUN_OPTIONS = (
+    click.option("--system", metavar="TEXT", help="The model's own system prompt, before a case's."),
     click.option("--category", type=NameType(), help="Only this category."),
     click.option(
         "--concurrency",
@@ -42,10 +48,6 @@ _OPTIONS = (
         help="Requests in flight, in all (default 4).",
     ),
     click.option(
-        "--max-cost", metavar="DOLLARS", type=click.FloatRange(0), help="Never spend more than this."
-    ),
-    click.option("--max-tokens", metavar="N", type=click.IntRange(1), help="Cap each reply."),
-    click.option(
         "--stream/--no-stream", default=None, help="Stream, and record the time to the first token."
     ),
     click.option(
@@ -54,26 +56,30 @@ _OPTIONS = (
 )
 
 
-def asking_options(command: F) -> F:
-    for option in reversed(_OPTIONS):
+def endpoint_options(command: F, more: Sequence[Callable[[F], F]] = ()) -> F:
+    for option in reversed((*_ENDPOINT_OPTIONS, *more)):
         command = option(command)
     return command
+
+
+def asking_options(command: F) -> F:
+    return endpoint_options(command, _RUN_OPTIONS)
 
 
 class Asking(NamedTuple):
     """The values of `asking_options`."""
 
     base_url: str | None
+    api: str | None
     key_env: str | None
-    category: str | None
-    concurrency: int
+    command: str | None
     max_cost: float | None
     max_tokens: int | None
-    stream: bool | None
-    dry_run: bool
-    api: str | None
-    system: str | None
-    command: str | None
+    system: str | None = None
+    category: str | None = None
+    concurrency: int = 4
+    stream: bool | None = None
+    dry_run: bool = False
 
     def endpoint(self, workspace: Workspace, name: str) -> Endpoint:
         # Neither value is repeated in the message, since either may be a key.

@@ -6,23 +6,29 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 from msgspec.structs import replace
 
 from reviewtui.capture.chats.drafts import Drafts, remarks_on
 from reviewtui.capture.chats.history import READERS, ChatHistory, Prompt
-from reviewtui.capture.commits import DIAGNOSE, HEADING, Draft, Repository
+from reviewtui.capture.commits import HEADING, Draft, Repository
 from reviewtui.capture.mining import KNOWN, CommitHistory, Miner, likely_command
 from reviewtui.capture.proof import FAIL_BOTH, PASS_BEFORE, Recipe, UnprovenError
 from reviewtui.cases import amend
 from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import DEFAULT_CRITERION, Case, Criterion
 from reviewtui.checks.missing import why_not_runnable
-from reviewtui.cli.check import ask_about_links, consent, no_sandbox_option
+from reviewtui.cli.asking import Asking, endpoint_options
+from reviewtui.cli.cases import flags_of, open_cases
+from reviewtui.cli.check import ask_about_links, consent, no_sandbox_option, trust_option
+from reviewtui.cli.mining import Mining, add_criteria
+from reviewtui.models.briefing import first_message
 from reviewtui.cli.options import Invocation, NameType
-from reviewtui.cli.output import can_ask, meters, say, say_problems, show
+from reviewtui.cli.output import ask, can_ask, meters, say, say_problems, show
 from reviewtui.errors import InputError, UserError
 from reviewtui.files import user_choices
 from reviewtui.files.names import slug
@@ -41,7 +47,7 @@ MAX_PASTED = MAX_CASE_BYTES // 5
 @click.command("capture")
 @click.option("--git", "revision", metavar="REV", help="A commit, or a range such as HEAD~5..HEAD.")
 @click.option(
-    "--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Default: this folder's."
+    "--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The clone, or one package in it. Default: this folder's clone."
 )
 @click.option(
     "--chats",
@@ -52,9 +58,10 @@ MAX_PASTED = MAX_CASE_BYTES // 5
 @click.option("--id", "case_id", metavar="ID", type=NameType(), help="Default: made from the first words.")
 @click.option("--category", type=NameType(), default="general", help="Default: general.")
 @click.option(
-    "--test", "command", metavar="CMD", help='Keep the commits that it proves: "pytest -q {tests}".'
+    "--test", metavar="CMD", help='Keep the commits that it proves: "pytest -q {tests}".'
 )
-@click.option("--ask", type=click.Choice(["change", "diagnose"]), default="change", help="Default: change.")
+@click.option("--setup", metavar="CMD", help="Runs before the tests, and may start a server.")
+@click.option("--ask", "question", type=click.Choice(["change", "diagnose"]), default="change", help="Default: change.")
 @click.option("--path", "paths", metavar="GLOB", multiple=True, help="Show only these files.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Do not show these files.")
 @click.option("--by-eye", "criteria", metavar="TEXT", multiple=True, help="A criterion for each case.")
@@ -62,37 +69,50 @@ MAX_PASTED = MAX_CASE_BYTES // 5
 @click.option(
     "--timeout", metavar="SECONDS", type=click.IntRange(1, 3600), default=600, help="For one run of CMD."
 )
+@click.option("--rewrite", metavar="MODEL", type=NameType(), help="Have this model write each task.")
+@endpoint_options
 @no_sandbox_option
+@trust_option
 @click.pass_obj
 def capture(
     invocation: Invocation,
+    /,
     revision: str | None,
     repo: Path | None,
     chats: Path | None,
     case_id: str | None,
     category: str,
-    command: str | None,
-    ask: str,
+    test: str | None,
+    setup: str | None,
+    question: str,
+    rewrite: str | None,
     paths: tuple[str, ...],
     exclude: tuple[str, ...],
     criteria: tuple[str, ...],
     limit: int | None,
     timeout: int,
     no_sandbox: bool,
+    trust_commands: bool,
+    **endpoint: Any,
 ) -> int:
     """Make cases from commits, chats, or a prompt on standard input. It never replaces a case."""
     workspace = invocation.workspace(may_be_new=True)
     criteria = tuple(dict.fromkeys(filter(None, map(str.strip, criteria))))
-    if command is not None and not command.strip():
-        raise click.UsageError("--test needs a command.")
-    if command and secret_values(command):
-        raise UserError(
-            "--test holds a secret, and the command is written into each case.",
-            "Give the tests a made-up value, in a script of the repository that --test runs.",
-        )
-    if ask == "diagnose" and not command:
-        raise click.UsageError("--ask diagnose needs --test CMD, whose output it shows.")
-    for_git = {"--repo": repo, "--test": command, "--path": paths, "--exclude": exclude}
+    asking, agreed = Asking(**endpoint), consent(no_sandbox, trust_commands)
+    for flag, text in (("--test", test), ("--setup", setup)):
+        if text is not None and not text.strip():
+            raise click.UsageError(f"{flag} needs a command.")
+        if text and secret_values(text):
+            raise UserError(
+                f"{flag} holds a secret, and the command is written into each case.",
+                f"Give the tests a made-up value, in a script of the repository that {flag} runs.",
+            )
+    if not rewrite and (name := next((name for name, value in endpoint.items() if value is not None), None)):
+        raise click.UsageError(f"--{name.replace('_', '-')} needs --rewrite MODEL.")
+    if rewrite and question == "diagnose":
+        raise click.UsageError("--rewrite does not go with --ask diagnose, whose task is the tests' output.")
+    for_tests = {"--setup": setup, "--rewrite": rewrite, "--ask diagnose": question == "diagnose"}
+    for_git = {"--repo": repo, "--test": test, "--path": paths, "--exclude": exclude, **for_tests}
     if chats:
         given = {"--git": revision, "--id": case_id, **for_git}
         if flag := next((flag for flag, value in given.items() if value), None):
@@ -106,30 +126,31 @@ def capture(
             case = Case(case_id or _id_for(workspace, prompt), category, prompt)
             _create(workspace, _with_criteria(case, criteria or (DEFAULT_CRITERION,)))
         return 0
-    repository = Repository(repo or Path.cwd())
+    repository = Repository(repo)
     if case_id and (number := len(repository.commits(revision))) > 1:
         raise click.UsageError(f"--id names one case, but {revision} holds {number} commits.")
     user_choices.agree(AGREED_REPOSITORIES, workspace.root, [repository.git.root])
-    where = _path_from(workspace.root, repository.git.root)
-    recipe = Recipe(command or "", where, category, ask, paths, exclude, criteria, timeout)
-    if not command:
+    where, test = _path_from(workspace.root, repository.git.root), test or _agreed_command(repository)
+    recipe = Recipe(
+        test or "", where, repository.dir, (setup or "").strip(), category, question, paths, exclude, criteria, timeout
+    )
+    if not test:
+        if flag := next((flag for flag, value in for_tests.items() if value), None):
+            raise click.UsageError(f"{flag} needs --test CMD.")
         return _draft(workspace, repository, revision, recipe, case_id, limit)
-
+    # Before mining, so that a missing key does not show only after it.
+    writers = [asking.endpoint(workspace, rewrite)] if rewrite else []
+    asking.require_consent(workspace, writers, agreed)
+    dispatcher = asking.dispatcher(workspace, writers, agreed, writers)
     ask_about_links(repository.git)
-
-    def create(case: Case) -> Case:
-        with workspace.adding_cases():
-            # A draft of the same commit, without tests, may have its id.
-            other = _taken(workspace).get(case.id)
-            if other and other.repo == case.repo and not case_id:
-                return other  # Another capture has just made it.
-            case = replace(case, id=case_id or (f"{case.id}-tested" if other else case.id))
-            _create(workspace, case)
-        if other and not other.repo:
-            say(f"{other.path} is the same commit without tests. Delete it, or 'run' asks both.")
-        return case
-
-    return _mine(workspace, repository, revision, recipe, limit, consent(no_sandbox), create)
+    mining = Mining(workspace, repository, recipe)
+    mining.run(revision, limit, agreed, partial(_create_tested, workspace, case_id))
+    if not (mining.made or mining.earlier):
+        return 1
+    is_done = not writers or mining.rewrite(dispatcher)
+    add_criteria(workspace, mining.earlier, criteria)
+    _finish(workspace, mining)
+    return int(not is_done)
 
 
 def _with_criteria(case: Case, criteria: tuple[str, ...]) -> Case:
@@ -162,7 +183,7 @@ def _draft(
             say(f"{commit[:7]}: {remark}")
         if made == limit:
             break
-    if made and (likely := likely_command(snapshot(repository.git, commits[-1]))):
+    if made and (likely := likely_command(snapshot(repository.git, commits[-1]), repository.dir)):
         say(f'No machine can grade these drafts. For cases that your tests grade, add --test "{likely}".')
     return int(left_out)
 
@@ -171,8 +192,8 @@ def _taken(workspace: Workspace) -> dict[str, Case]:
     return {each: case for case in workspace.cases.values() for each in case.ids}
 
 
-def _create(workspace: Workspace, case: Case) -> None:
-    if not (path := workspace.add_case(case, HEADING)):
+def _create(workspace: Workspace, case: Case, heading: str = HEADING) -> None:
+    if not (path := workspace.add_case(case, heading)):
         other = _taken(workspace)[case.id]
         raise UserError(f"The case '{case.id}' exists already, in {other.path}.", "Nothing was changed.")
     show(str(path))
@@ -204,13 +225,7 @@ def _id_for(workspace: Workspace, prompt: str) -> str:
 
 # `capture --test`: the commits that their own tests prove.
 
-_LINES_SHOWN = 25
 _CHARACTERS_PER_TOKEN = 3.5  # Code is denser than prose.
-_REMEDIES = {
-    FAIL_BOTH: "When all fail, the environment is at fault. The tests run with no network, and see only the "
-    "clone's own .venv or node_modules and the programs on your PATH.",
-    PASS_BEFORE: "See that the command runs the commit's tests, and on the code in the current folder.",
-}
 
 
 def _path_from(workspace: Path, clone: Path) -> str:
@@ -222,110 +237,41 @@ def _path_from(workspace: Path, clone: Path) -> str:
     return str(clone)
 
 
-def _mine(
-    workspace: Workspace,
-    repository: Repository,
-    revision: str,
-    recipe: Recipe,
-    limit: int | None,
-    agreed: Consent,
-    create: Callable[[Case], Case],
-) -> int:
-    """Makes the cases, says what became of the other commits, and returns the exit code."""
-    history, command = CommitHistory(repository, revision), recipe.command_for([])
-    allowed = permit(workspace.root, agreed, [command])
-    if allowed.shell is None:
-        refusal = allowed.refusals[command].replace("reviewtui check", "reviewtui capture")
-        say(f"The tests did not run. {refusal}")
-        return 1
-    shell = fresh_trees_for(allowed.shell, repository.git).shell
-    newest = snapshot(repository.git, history.commits[0]).paths
-    if reason := why_not_runnable(shell, Case("", "", ""), command, newest):
-        say(f"The tests did not run: {reason}\nInstall it in the clone, or activate its environment.")
-        return 1
-    known = {
-        case.repo.fix: case
-        for case in workspace.cases.values()
-        if case.repo and case.prompt.startswith(DIAGNOSE) == (recipe.ask == "diagnose")
-    }
-    made, earlier = list[Case](), list[Case]()
-    reasons, examples = Counter[str](), dict[str, tuple[str, UnprovenError]]()
-    outcomes = Miner(repository, allowed.shell, recipe, known).outcomes(history)
-    with contextlib.closing(outcomes), meters({"Commits": len(history.commits)}) as advance:
-        for commit, outcome in outcomes:
-            if isinstance(outcome, Draft):
-                workspace.store.append(create(outcome.case).ids, outcome.baselines)
-                made.append(outcome.case)
-                for remark in outcome.remarks:
-                    say(f"{commit[:7]}: {remark}")
-            else:
-                reasons[outcome.reason] += 1
-                if outcome.remark:
-                    say(f"{commit[:7]}: {outcome.remark}")
-                examples.setdefault(outcome.reason, (commit, outcome))
-                if outcome.reason == KNOWN:
-                    earlier.append(known[commit])
-            advance("Commits", count(len(made), "case"))
-            if len(made) + len(earlier) == limit:
-                break
-    tried = count(len(made) + reasons.total(), "commit")
-    say(f"{count(len(made), 'new case')} from {tried}.{' The others:' * bool(reasons)}")
-    for reason, number in reasons.most_common():
-        said = _in_singular(reason) if number == 1 else reason
-        say(f"{number:>6,} {said}" + (f", such as {examples[reason][0][:7]}" if reason != KNOWN else ""))
-    if recipe.criteria:
-        _add_criteria(workspace, earlier, recipe.criteria)
-    if made:
-        longest = max(len(case.prompt) for case in made) / _CHARACTERS_PER_TOKEN
-        if longest >= 1000:
-            say(f"The longest prompt has about {round(longest, -3):,.0f} tokens, which must fit the model.")
-    if made or earlier:
-        say("Next: read the prompts, then 'reviewtui run MODEL'.")
-        return 0
-    _explain([examples[reason] for reason, _ in reasons.most_common() if examples[reason][1].output])
-    return 1
+def _agreed_command(repository: Repository) -> str | None:
+    """The test command that the project seems to use, if the user takes it."""
+    newest = repository.git.commit("HEAD")
+    if not (can_ask() and newest and (likely := likely_command(snapshot(repository.git, newest), repository.dir))):
+        return None
+    question = "Grade the cases with this command? Without it they are drafts, which no machine can grade."
+    return likely if ask(question, [likely], ("yes", "no")) == "yes" else None
 
 
-def _add_criteria(workspace: Workspace, cases: list[Case], texts: tuple[str, ...]) -> None:
-    """Adds the criteria to earlier cases that have none. A case with its own stays as its owner left it."""
-    given, own = 0, []
-    for case in cases:
-        if not (lacking := [text for text in texts if all(each.text != text for each in case.by_eye)]):
-            continue
-        shared = workspace.settings.shared_in(case.category)
-        if shared.taken_from(case).by_eye:
-            own.append(case.id)
-            continue
-        try:
-            workspace.amend([amend.added(workspace.root, case, *lacking, shared=shared)])
-            given += 1
-        except UserError as error:
-            say(error.title)
-    if given:
-        say(f"Added --by-eye to {count(given, 'earlier case')}. Answers there wait for your marks.")
-    if own:
-        say(f"Left with their own criteria: {listing(own)}. Press + in the review to add one.")
+def _create_tested(workspace: Workspace, case_id: str | None, case: Case) -> Case:
+    with workspace.adding_cases():
+        # A draft of the same commit, without tests, may have its id.
+        other = _taken(workspace).get(case.id)
+        if other and other.repo == case.repo and not case_id:
+            return other  # Another capture has just made it.
+        case = replace(case, id=case_id or (f"{case.id}-tested" if other else case.id))
+        _create(workspace, case, heading="")
+    if other and not other.repo:
+        say(f"{other.path} is the same commit without tests. Delete it, or 'run' asks both.")
+    return case
 
 
-def _in_singular(reason: str) -> str:
-    """A reason that is worded for several commits, as it is said of one."""
-    verb, rest = reason.split(" ", 1)
-    for several, one in (("their", "its"), ("cases", "a case"), ("merges", "a merge")):
-        rest = rest.replace(several, one)
-    return f"{ {'are': 'is', 'have': 'has', 'pass': 'passes'}.get(verb, verb + 's') } {rest}"
-
-
-def _explain(tried: list[tuple[str, UnprovenError]]) -> None:
-    """Says why no commit became a case, with the output of one of them."""
-    if not tried:
-        say("No commit changes both a test and the source. Try a longer range.")
-        return
-    commit, error = next((each for each in tried if each[1].reason == FAIL_BOTH), tried[0])
-    say(f"\nAt {commit[:7]}{f', {error.command!r} said' if error.command else ''}:")
-    for line in error.output.rstrip().splitlines()[-_LINES_SHOWN:]:
-        say(f"    {line}")
-    if remedy := _REMEDIES.get(error.reason):
-        say(remedy)
+def _finish(workspace: Workspace, mining: Mining) -> None:
+    """Says which cases are in doubt, and offers to go through them."""
+    cases = [workspace.cases[case.id] for case in (*mining.made, *mining.earlier)]
+    sent = (first_message(workspace.root, workspace.cases[case.id]) for case in mining.made)
+    if (longest := max(map(len, sent), default=0) / _CHARACTERS_PER_TOKEN) >= 1000:
+        say(f"With its files, the longest prompt has about {round(longest, -3):,.0f} tokens, which must fit the model.")
+    if flagged := flags_of(workspace, cases):
+        say("\n".join([f"Flagged, since they may be unfair or give the change away: {len(flagged):,} of {len(cases):,}.", *flagged]))
+    unread = [case for case in cases if not (case.kept or case.retired)]
+    if unread and can_ask() and sys.stdout.isatty() and ask("Go through the cases now?", (), ("yes", "no")) == "yes":
+        open_cases(workspace, unread)
+        unread = []
+    say("Next: " + "'reviewtui cases' to go through them, then " * bool(unread) + "'reviewtui run MODEL'.")
 
 
 # `capture --chats`: drafts from what the user really asked.

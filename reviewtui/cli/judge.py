@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from reviewtui.cli.asking import Asking, asking_options, progress, route, say_stops
-from reviewtui.cli.check import consent, no_sandbox_option, trust_option
+from reviewtui.cli.check import ask_about_clones, consent, no_sandbox_option, trust_option
 from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import say, show
+from reviewtui.models.briefing import first_message, why_not_sent
 from reviewtui.models.judge import JudgeQuestion, JudgeRun, is_borderline, open_questions
 from reviewtui.models.prices import likely_tokens, overflow, usual_length
 from reviewtui.scoring.audit import own_models
@@ -39,6 +40,13 @@ def judge(
     evidence = [each for each in answered if each.case.prompt_hash]
     if left_out := [each.case.id for each in answered if not each.case.prompt_hash]:
         say(f"Left out, with no prompt to judge by: {listing(left_out)}.")
+    agreed = consent(no_sandbox, trust_commands)
+    ask_about_clones(workspace, agreed, (each.case for each in evidence if each.case.repo and each.case.repo.show is not None))
+    for each in list(evidence):
+        if why := why_not_sent(workspace.root, each.case):
+            say(f"Left out: {each.case.id}: {why}")
+            left_out.append(each.case.id)
+            evidence.remove(each)
     if not evidence:
         say("There are no answers to judge. 'reviewtui import' or 'reviewtui run' stores some.")
         return int(bool(left_out))
@@ -47,7 +55,7 @@ def judge(
         pass_at = workspace.settings.thresholds(each.case.category).pass_at
         answers = [one for _, one in sorted(each.answers.items())]
         answers = [one for one in answers if not borderline or is_borderline(each, one, pass_at)]
-        questions += open_questions(each, endpoint.name, answers)
+        questions += open_questions(each, first_message(workspace.root, each.case), endpoint.name, answers)
     if not questions:
         which = "answer near the pass mark" if borderline else "stored answer"
         show(f"Nothing to ask: no {which} lacks a verdict by {endpoint.name}.")
@@ -68,7 +76,6 @@ def judge(
             show(f"  cost: {asking.estimate(endpoint, read, len(questions), usual_length(endpoint))}")
         show("Dry run: nothing was sent.")
         return 0
-    agreed = consent(no_sandbox, trust_commands)
     asking.require_consent(workspace, [endpoint], agreed)
     dispatcher = asking.dispatcher(workspace, [endpoint], agreed, [endpoint])
     hearing = JudgeRun(workspace, dispatcher)

@@ -17,6 +17,7 @@ from reviewtui.cli.check import ask_about_clones, consent, no_sandbox_option, sa
 from reviewtui.cli.options import Invocation
 from reviewtui.cli.output import show, tracked
 from reviewtui.errors import Problem, StoreError, UserError, did_you_mean
+from reviewtui.models.briefing import first_message
 from reviewtui.models.toolbox import schema_fault
 from reviewtui.records import Baseline
 from reviewtui.reports.status import lost_sentences
@@ -84,6 +85,7 @@ def _repository_fault(workspace: Workspace, case: Case) -> str | None:
         return None
     try:
         project = project_of(workspace.root, case.repo)
+        first_message(workspace.root, case)
         absent = (
             test
             for test in project.tests

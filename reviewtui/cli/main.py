@@ -28,6 +28,7 @@ COMMANDS = {
     "Getting cases and answers": {
         "run": "Ask a model or a program for the missing answers.",
         "capture": "Make cases from your commits, your chats or a pasted prompt.",
+        "cases": "Go through the cases: is each one fair? Keep, edit or retire it.",
     },
     "Along the way": {
         "status": "Show what is pending, and the next command to run.",

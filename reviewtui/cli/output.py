@@ -26,7 +26,7 @@ _MAX_PROBLEMS = 200
 _PIPED_WIDTH = 140
 _PLAIN_PROGRESS_SECONDS = 5
 _SILENCE_SECONDS = 30
-_Advance = Callable[[str, str], None]  # Moves the meter of that name on by one, with a remark.
+_Advance = Callable[[str, str], None]  # Moves the meter of that name on by one, with a remark of any lines.
 
 
 def say(message: str) -> None:
@@ -101,7 +101,8 @@ def _progress_lines(totals: dict[str, int]) -> Iterator[_Advance]:
 @contextmanager
 def _bars(totals: dict[str, int]) -> Iterator[_Advance]:
     from rich import progress
-    from rich.console import Console
+    from rich.console import Console, RenderableType
+    from rich.text import Text
 
     columns = (
         progress.TextColumn("{task.description}", markup=False),
@@ -110,11 +111,19 @@ def _bars(totals: dict[str, int]) -> Iterator[_Advance]:
         progress.TimeRemainingColumn(compact=True),
         progress.TextColumn("{task.fields[remark]}", markup=False),
     )
-    with progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
-    ) as bars:
-        tasks = {name: bars.add_task(visible(name), total=total, remark="") for name, total in totals.items()}
-        yield lambda name, remark: bars.update(tasks[name], advance=1, remark=remark)
+
+    class Bars(progress.Progress):
+        def get_renderables(self) -> Iterator[RenderableType]:
+            yield from super().get_renderables()
+            yield from (Text(task.fields["below"]) for task in self.tasks if task.fields["below"])
+
+    def advance(name: str, remark: str) -> None:
+        beside, _, below = visible(remark).partition("\n")
+        bars.update(tasks[name], advance=1, remark=beside, below=below)
+
+    with Bars(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bars:
+        tasks = {name: bars.add_task(visible(name), total=total, remark="", below="") for name, total in totals.items()}
+        yield advance
 
 
 def tracked(title: str, items: Iterable[T], total: int | None = None) -> Iterator[T]:

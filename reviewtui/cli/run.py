@@ -1,12 +1,15 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 import click
 from msgspec.structs import replace
 
+from reviewtui.capture.doubts import doubts_of
+from reviewtui.models.briefing import first_message, why_not_sent
 from reviewtui.cases.model import Case
 from reviewtui.cases.model_settings import Endpoint
 from reviewtui.cases.setups import setup_hash
@@ -100,13 +103,13 @@ def run_models(
         setup = replace(endpoint.setup, typed=(model, *flags) if flags or alias else (), repeats=wanted)
         workspace.ask_as(alias or model, setup)
 
+    # A dry run reads a repository only for the files that it would send.
+    ask_about_clones(workspace, agreed, [case for case in cases if not asking.dry_run or (case.repo and case.repo.show)])
     if paste:
         known = workspace.settings.models.get(models[0]) or Endpoint(models[0], models[0])
         system = asking.system_for(known)
         _restore(workspace, [name := alias or models[0]], asking.dry_run)
         ask_as(models[0], replace(known, system=system))
-        if not asking.dry_run:
-            ask_about_clones(workspace, agreed, cases)
         return _paste_answers(workspace, name, cases, repeats, system, agreed, asking.dry_run)
     if asking.command and len(models) > 1:
         raise click.UsageError("--command takes one model: the name to store its answers under.")
@@ -122,13 +125,14 @@ def run_models(
         ask_as(models[0] if alias else name, endpoint)
     evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
     requests = _askable(missing_answers(evidence, names, repeats), why_not_playable)
+    requests = _with_files(workspace, requests)
     requests = _without_tools(requests, {endpoint.name for endpoint in endpoints if endpoint.command})
     for endpoint in endpoints:
-        requests = _fitting(requests, endpoint)
+        requests = _fitting(workspace, requests, endpoint)
         own = [each for each in requests if each.model == endpoint.name]
         _announce(endpoint, own, asking.dry_run)
         if asking.dry_run and own:
-            show(f"  cost: {_estimate(asking, endpoint, own, evidence)}")
+            show(f"  cost: {_estimate(workspace, asking, endpoint, own, evidence)}")
     if asking.dry_run:
         show("Dry run: nothing was sent.")
         return 0
@@ -137,7 +141,6 @@ def run_models(
         workspace.store.keep_setup(name, workspace.setups[name])
     asked = [endpoint for endpoint in endpoints if any(each.model == endpoint.name for each in requests)]
     asking.require_consent(workspace, asked, agreed)
-    ask_about_clones(workspace, agreed, cases)
     unchecked = outdated_jobs(workspace, evidence)
     for each in evidence:
         due = (
@@ -183,6 +186,15 @@ def _askable(requests: list[Request], why_not: Callable[[Case], str | None]) -> 
     return [request for request in requests if not faults[request.evidence]]
 
 
+def _with_files(workspace: Workspace, requests: list[Request]) -> list[Request]:
+    """The requests whose files can be had. It also names the cases that are flagged and not yet kept."""
+    requests = _askable(requests, partial(why_not_sent, workspace.root))
+    cases = (each.case for each in dict.fromkeys(one.evidence for one in requests))
+    if flagged := [case.id for case in cases if case.repo and not case.kept and doubts_of(workspace, case)]:
+        say(f"These may be unfair or give the change away: {listing(flagged, 3)}. 'reviewtui cases' shows why.")
+    return requests
+
+
 def _without_tools(requests: list[Request], commands: set[str]) -> list[Request]:
     unfit = [each for each in requests if each.model in commands and each.evidence.case.tools]
     for name in dict.fromkeys(each.model for each in unfit):
@@ -191,23 +203,23 @@ def _without_tools(requests: list[Request], commands: set[str]) -> list[Request]
     return [each for each in requests if not (each.model in commands and each.evidence.case.tools)]
 
 
-def _fitting(requests: list[Request], endpoint: Endpoint) -> list[Request]:
+def _fitting(workspace: Workspace, requests: list[Request], endpoint: Endpoint) -> list[Request]:
     """The requests, without those whose prompt cannot fit this model's context."""
     cases = {each.evidence.case.id: each.evidence.case for each in requests if each.model == endpoint.name}
     too_long = {
-        name: why for name, case in cases.items() if (why := overflow(endpoint, _prompts(case, endpoint)))
+        name: why for name, case in cases.items() if (why := overflow(endpoint, _prompts(workspace, case, endpoint)))
     }
     if too_long:
         say(f"Not asked of {endpoint.name}: {listing(list(too_long))}: {next(iter(too_long.values()))}")
     return [each for each in requests if each.model != endpoint.name or each.evidence.case.id not in too_long]
 
 
-def _prompts(case: Case, endpoint: Endpoint) -> list[str]:
+def _prompts(workspace: Workspace, case: Case, endpoint: Endpoint) -> list[str]:
     """All that is sent before the first reply, and then each follow-up."""
-    return ["\n\n".join(filter(None, (endpoint.system, case.system, case.prompt))), *case.follow_ups]
+    return ["\n\n".join(filter(None, (endpoint.system, case.system, first_message(workspace.root, case)))), *case.follow_ups]
 
 
-def _estimate(asking: Asking, endpoint: Endpoint, requests: list[Request], evidence: list[Evidence]) -> str:
+def _estimate(workspace: Workspace, asking: Asking, endpoint: Endpoint, requests: list[Request], evidence: list[Evidence]) -> str:
     answers = (one for each in evidence for one in each.stored.values() if one.ref.model == endpoint.name)
     lengths = [one.output_tokens for one in answers if one.output_tokens and not one.messages]
     length, read, replies = round(fmean(lengths)) if lengths else None, 0, 0
@@ -215,7 +227,7 @@ def _estimate(asking: Asking, endpoint: Endpoint, requests: list[Request], evide
         sent = likely_tokens([to_json([tool.definition for tool in case.tools])]) if case.tools else 0
         # Each later request sends the conversation so far again.
         steps = [""] * (case.reference_steps or _USUAL_STEPS) * bool(case.tools)
-        for text in (*_prompts(case, endpoint), *steps):
+        for text in (*_prompts(workspace, case, endpoint), *steps):
             sent += likely_tokens([text])
             read, replies, sent = read + sent, replies + 1, sent + usual_length(endpoint, length)
     return asking.estimate(endpoint, read, replies, usual_length(endpoint, length))
@@ -314,7 +326,7 @@ def _paste_answers(
 ) -> int:
     """Takes the missing answers one by one, checks them, and returns the exit code."""
     evidence = [workspace.evidence(case, ("answers", "checks")) for case in cases]
-    requests = _askable(missing_answers(evidence, [name], repeats), _why_not_pasted)
+    requests = _with_files(workspace, _askable(missing_answers(evidence, [name], repeats), _why_not_pasted))
     pasting = Pasting(workspace, requests, system)
     if dry_run:
         show(f"{name}: {count(len(pasting.requests), 'answer')} to paste.")

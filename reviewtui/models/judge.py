@@ -174,10 +174,11 @@ class JudgeQuestion(NamedTuple):
     evidence: Evidence
     answers: tuple[Answer, ...]
     shown: tuple[str, ...]
+    task: str  # The case's prompt, as its model was sent it.
 
     @property
     def prompt(self) -> str:
-        case = self.evidence.case
+        case = replace(self.evidence.case, prompt=self.task)
         return _preference_prompt(case, self.shown) if self.shown[1:] else _marks_prompt(case, self.shown[0])
 
     def receipt(self, judge: str, model: str, reply: str, cost: float | None) -> Receipt:
@@ -238,7 +239,7 @@ def _without_names(evidence: Evidence, answer: Answer) -> str:
     return text
 
 
-def open_questions(evidence: Evidence, judge: str, answers: list[Answer]) -> Iterator[JudgeQuestion]:
+def open_questions(evidence: Evidence, task: str, judge: str, answers: list[Answer]) -> Iterator[JudgeQuestion]:
     shown = {answer.ref: _without_names(evidence, answer) for answer in answers}
     read = (each for each in evidence.receipts.values() if each.judge == judge and each.parsed)
     answered = {(each.ref, each.second, each.prompt) for each in read}
@@ -252,7 +253,7 @@ def open_questions(evidence: Evidence, judge: str, answers: list[Answer]) -> Ite
         *((answer,) for answer in answers),
         *sorted(pairs, key=lambda pair: sorted(each.ref for each in pair)),
     ):
-        question = JudgeQuestion(evidence, group, tuple(shown[answer.ref] for answer in group))
+        question = JudgeQuestion(evidence, group, tuple(shown[answer.ref] for answer in group), task)
         if (group[0].ref, group[-1].ref if group[1:] else None, question.prompt) not in answered:
             yield question
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.cases.setups import setup_hash
 from reviewtui.errors import Problem, UserError
+from reviewtui.models.briefing import first_message
 from reviewtui.models.run import Request
 from reviewtui.records import MAX_ANSWER_BYTES, Answer, Message, Ref, answer_hash
 from reviewtui.store.store import now
@@ -43,7 +44,8 @@ class Pasting:
     def prompt(self) -> str:
         """What to send now. A web page takes no system prompt, so that goes before the first turn."""
         systems = () if self.turn else (self._system, self.request.evidence.case.system)
-        return "\n\n".join(text.strip("\n") for text in (*systems, self.turns[self.turn]) if text)
+        turn = self.turns[self.turn] if self.turn else first_message(self._workspace.root, self.request.evidence.case)
+        return "\n\n".join(text.strip("\n") for text in (*systems, turn) if text)
 
     def doubt(self, reply: str) -> str | None:
         """Why this looks like a clipboard that was not renewed."""

@@ -16,6 +16,7 @@ from reviewtui.cases.model import Case
 from reviewtui.cases.setups import is_same_model, setup_hash
 from reviewtui.checks.jobs import Checker, Job, jobs_for, why_not_run
 from reviewtui.checks.verdict import Verdict
+from reviewtui.models.briefing import first_message
 from reviewtui.models.client import Client, Complete, user_message
 from reviewtui.models.dispatch import Dispatcher, Task
 from reviewtui.models.model import HaltError, Reply, RequestError
@@ -87,15 +88,15 @@ class _Conversation:
                 return
 
 
-async def converse(client: Client, case: Case, repeat: int, call_tool: CallTool | None = None) -> Answer:
-    """Plays one case with one model, turn by turn and call by call."""
+async def converse(client: Client, case: Case, opening: str, repeat: int, call_tool: CallTool | None = None) -> Answer:
+    """Plays one case with one model, turn by turn and call by call. `opening` is its prompt as it is sent."""
     async with client.conversation(case.repo, is_long=bool(case.tools or case.follow_ups)) as complete:
         talk = _Conversation(complete, case, call_tool)
         if case.system:
             talk.add({"role": "system", "content": case.system})
         for number, turn in enumerate((case.prompt, *case.follow_ups)):
             if not (talk.out_of_steps or talk.out_of_time):
-                talk.add({"role": "user", "content": turn}, user_message(turn, () if number else case.images))
+                talk.add({"role": "user", "content": turn}, user_message(turn, ()) if number else user_message(opening, case.images))
                 await talk.take_turn()
     replies = talk.replies
     served = sorted({reply.served_by for reply in replies if reply.served_by})
@@ -215,7 +216,8 @@ class Replay:
         try:
             with toolbox_for(evidence.case, self._allowed.shell) as toolbox:
                 call_tool = partial(self._call, toolbox) if toolbox else None
-                answer = await converse(client, evidence.case, request.repeat, call_tool)
+                opening = first_message(self.workspace.root, evidence.case)
+                answer = await converse(client, evidence.case, opening, request.repeat, call_tool)
         except HaltError:
             raise
         except RequestError as error:

@@ -24,6 +24,12 @@ _DOCUMENT = re.compile(
     r"|(?:^|/)(?:change(?:s|log)|history|news|readme|authors|contributors|licen[cs]e)(?:\.txt)?$",
     re.IGNORECASE,
 )
+_SECRET = (
+    *(".env", ".env.*", "*.env", ".envrc", "*.pem", "*.key", "*.p12", "*.pfx", "*.tfvars"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc", ".pgpass"),
+    *("credentials", "credentials.json", ".git-credentials", "secrets.json", "secrets.y*ml", "secrets.toml"),
+)
+_GENERATED = ("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css")
 _VERSION = re.compile(
     r"[+-]\W*(?:\w+ ){0,3}\w*version\w*\W*(?:str\W*)?v?\d+[.,] ?\d[\w., -]*\W*(?:version>)?"
     r"|[+-]v?\d+(?:\.\d+)+",
@@ -38,8 +44,19 @@ def is_test(path: str) -> bool:
     return bool(_TEST_FOLDER.search(path) or is_named_so or name.name == "conftest.py")
 
 
+def is_code(path: str) -> bool:
+    return bool(_CODE.fullmatch(PurePosixPath(path).suffix))
+
+
 def is_source(path: str) -> bool:
-    return bool(_CODE.fullmatch(PurePosixPath(path).suffix)) and not is_test(path)
+    return is_code(path) and not is_test(path)
+
+
+def why_withheld(path: str) -> str:
+    """Why a file of this name is never sent to a model, or nothing."""
+    name = PurePosixPath(path).name.lower()
+    kinds = ((_SECRET, "it may hold a key."), (_GENERATED, "it is generated."))
+    return next((why for patterns, why in kinds if any(fnmatchcase(name, each) for each in patterns)), "")
 
 
 def runnable(tests: Iterable[str]) -> list[str]:

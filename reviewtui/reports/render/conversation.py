@@ -81,13 +81,13 @@ def turn_title(title: str, role: str = "dim", *, landmark: bool = True) -> Line:
     return Line("", layout, landmark=landmark)
 
 
-def prompt_lines(case: Case, images: Iterable[Line] = ()) -> Iterator[Line]:
+def prompt_lines(case: Case, attached: Iterable[Line] = ()) -> Iterator[Line]:
     if case.system:
         yield turn_title("system")
         yield from markdown_lines(case.system.rstrip())
         yield turn_title("user")
     yield from markdown_lines(case.prompt.strip("\n").rstrip())
-    yield from images
+    yield from attached
     for number, text in enumerate(case.follow_ups, 2):
         yield turn_title(f"user, turn {number}")
         yield from markdown_lines(text.rstrip())

@@ -31,6 +31,7 @@ from reviewtui.ui.review.selection import NothingToReview
 from reviewtui.ui.screens.dialogs import Choice, Option, TextDialog, option
 
 if TYPE_CHECKING:
+    from reviewtui.ui.app import ReviewApp
     from reviewtui.ui.screens.review import Review
 
 
@@ -52,6 +53,40 @@ def check_case(workspace: Workspace, case: Case, ended: Callable[[str], None]) -
         checker.store(job, verdicts)
         left += len(job.refs) * sum(verdict.status == "not_run" for verdict in verdicts)
     ended(f"'reviewtui check' has {count(left, 'check')} left to run." if left else "Its checks have run.")
+
+
+def edit_case(app: "ReviewApp", case: Case, load: Callable[[], None]) -> None:
+    """Opens the case's file in the editor. `load` then takes the edit in."""
+    try:
+        app.editor.open(app.workspace.root / case.path)
+    finally:
+        # An editor that failed may have saved first.
+        _ask_about_answers(app, case, load)
+
+
+def _ask_about_answers(app: "ReviewApp", case: Case, load: Callable[[], None]) -> None:
+    """Before the edit is taken in, since answers to an earlier prompt leave the review."""
+    fresh = app.workspace.read_afresh()
+    after = next((each for each in fresh.cases.values() if each.path == case.path), None)
+    answers = app.workspace.evidence(case).answers.values()
+    answered = {each.prompt_hash for each in answers if each.prompt_hash}
+    if not (after and answered) or after.retired or after.prompt_hash == case.prompt_hash:
+        load()
+        return
+
+    def keep(wordings: set[str]) -> None:
+        try:
+            if wordings != set(after.prompt_was):
+                app.workspace.amend(
+                    [amend.keeping_answers(app.workspace.root, after, sorted(wordings))]
+                )
+        finally:
+            load()
+
+    asked = "The prompt has changed. Is it still the same question?"
+    yes = option("y", "yes, keep its answers", partial(keep, {*after.prompt_was, *answered}))
+    no = option("n", "no, its answers are stale", partial(keep, set()))
+    app.push_screen(Choice(asked, [yes, no], leave=("no", no.choose)))
 
 
 class CaseEditor:
@@ -181,35 +216,7 @@ class CaseEditor:
             self.app.tell(f"Waived. Now {warning}")
 
     def edit(self) -> None:
-        try:
-            self.app.editor.open(self.workspace.root / self.case.path)
-        finally:
-            # An editor that failed may have saved first.
-            self._ask_about_answers()
-
-    def _ask_about_answers(self) -> None:
-        """Before the edit is taken in, since answers to an earlier prompt leave the review."""
-        fresh = self.workspace.read_afresh()
-        after = next((each for each in fresh.cases.values() if each.path == self.case.path), None)
-        answers = self.workspace.evidence(self.case).answers.values()
-        answered = {each.prompt_hash for each in answers if each.prompt_hash}
-        if not (after and answered) or after.retired or after.prompt_hash == self.case.prompt_hash:
-            self._load()
-            return
-
-        def keep(wordings: set[str]) -> None:
-            try:
-                if wordings != set(after.prompt_was):
-                    self.workspace.amend(
-                        [amend.keeping_answers(self.workspace.root, after, sorted(wordings))]
-                    )
-            finally:
-                self._load()
-
-        asked = "The prompt has changed. Is it still the same question?"
-        yes = option("y", "yes, keep its answers", partial(keep, {*after.prompt_was, *answered}))
-        no = option("n", "no, its answers are stale", partial(keep, set()))
-        self.app.push_screen(Choice(asked, [yes, no], leave=("no", no.choose)))
+        edit_case(self.app, self.case, self._load)
 
     def _load(self) -> None:
         path = self.case.path

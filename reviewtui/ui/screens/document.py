@@ -1,6 +1,6 @@
 """The screens that are one scrolling page. A line may open a stored answer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import ClassVar
@@ -139,17 +139,18 @@ _QUOTING = (
 _SAVING = "There is no save key: a mark is on disk before you see it. 'reviewtui help review' says more."
 
 
-def _lines(keymap: Keymap) -> Iterator[Line]:
-    def layout(keys: str, does: str, width: int) -> list[Row]:
-        return wrap([(does, "")], width, padded([(f"  {keys} ", "key")], 18), padded([], 18))
+def _key_line(keys: str, does: str) -> Line:
+    return Line("", lambda width: wrap([(does, "")], width, padded([(f"  {keys} ", "key")], 18), padded([], 18)))
 
+
+def _lines(keymap: Keymap) -> Iterator[Line]:
     yield blank()
     yield caption([("All that a review needs", "strong")])
-    yield from (Line("", partial(layout, " ".join(map(keymap.label, ids)), does)) for ids, does in _LOOP)
+    yield from (_key_line(" ".join(map(keymap.label, ids)), does) for ids, does in _LOOP)
     for group, actions in ACTIONS.items():
         yield blank()
         yield caption([(group, "strong")])
-        yield from (Line("", partial(layout, keymap.labels(action.id), action.does)) for action in actions)
+        yield from (_key_line(keymap.labels(action.id), action.does) for action in actions)
     yield blank()
     yield caption([(_QUOTING.format_map({action: keymap.label(action) for action in keymap.keys}), "dim")])
     yield caption([(_SAVING, "dim")])
@@ -158,9 +159,13 @@ def _lines(keymap: Keymap) -> Iterator[Line]:
 class Help(Document):
     """The few keys that a review needs, and then every key."""
 
-    def __init__(self) -> None:
+    def __init__(self, own: Sequence[tuple[str, str]] = ()) -> None:
+        """With `own`, only those: each some actions or keys, and what they do on the screen below."""
         super().__init__()
-        self.fill(_lines(self.app.keymap))
+        keymap = self.app.keymap
+        keys = ([keymap.label(each) if each in keymap.keys else each for each in ids.split()] for ids, _ in own)
+        lines = [_key_line(" ".join(labels), does) for labels, (_, does) in zip(keys, own, strict=True)]
+        self.fill([blank(), *lines] if own else _lines(keymap))
 
     def heading(self, width: int) -> list[Row]:
         return [title_bar([("Keys", "strong")], [], width)]

@@ -16,11 +16,13 @@ from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count
 from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.review.patches import Patch, Patches
+from reviewtui.reports.render.conversation import prompt_lines
+from reviewtui.ui.widgets.case_pages import sent_after
 from reviewtui.ui.widgets.pages import PageName, PairingPages
 
 _ABOUT_THE_TEXT = re.compile(r"\b(?:cause|diagnos|expla[ni]|why\b)", re.IGNORECASE)
 _DIFF_START = re.compile(r"^(?:(?:```+|~~~+)(?:diff|patch)|diff --git |--- \S)", re.MULTILINE)
-# The paragraph that ends a captured prompt, which is the same in every case.
+# The paragraph that ends a prompt which holds its files. It is the same in every case.
 _HOW_TO_REPLY = "\nReply with your edits as SEARCH/REPLACE blocks"
 _REASON_LINES = 5
 # Answers with more characters than this open on their text, while their patches are read in a thread.
@@ -40,6 +42,9 @@ class PatchPages(PairingPages):
         self.has_reference |= bool(self._fix)
         self.has_commit = bool(self._fix)
         self.outline = _outline(pairing.case.prompt.rsplit(_HOW_TO_REPLY, 1)[0])
+        if (case := pairing.case).repo and case.repo.show is not None:
+            self.outline += f"\n\nWith {count(len(case.repo.show), 'file')}, and how to reply."
+            self.prompt = Viewport(prompt_lines(case, sent_after(workspace, case)))
 
     def _read(self) -> tuple[list[Patch], list[PatchView]]:
         patches = [self._repository.of_answer(answer.text) for answer in self.pairing.answers]

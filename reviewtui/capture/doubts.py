@@ -1,0 +1,114 @@
+"""What may make a case unfair or give it away. Each doubt is for a person to settle."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from reviewtui.answers.blocks import blocks_of
+from reviewtui.answers.edits.model import FileChange
+from reviewtui.answers.edits.roles import is_source
+from reviewtui.answers.fences import extension_for
+from reviewtui.capture.needs import Comparison, Need
+from reviewtui.capture.tasks import CHANGE, CODE_WORD, DIAGNOSE, HINTS, comparison_of, message_in
+from reviewtui.capture.usage import WORD
+from reviewtui.cases.model import Case
+from reviewtui.checks.must_pass import waiver_warning
+from reviewtui.errors import UserError
+from reviewtui.records import Baseline
+from reviewtui.sandbox.clones import project_of
+from reviewtui.scoring.faults import failed_by_all
+from reviewtui.store.workspace import Workspace
+from reviewtui.text import count, listing, one_line
+
+_TOKEN = re.compile(r"\w+|[^\w\s`]")
+_QUOTED_TOKENS = 6
+_FEWEST_WORDS = 4
+_LINES_PER_WORD = 4
+
+
+class Doubt(NamedTuple):
+    kind: str  # A word or two, for a list.
+    says: str
+    patterns: Sequence[str] = ()  # They find its cause in the task or the tests.
+
+
+def baselines_of(workspace: Workspace, case: Case) -> list[Baseline]:
+    """The latest list of tests for each of its checks."""
+    stored = {each.check: each for each in workspace.records_of(case, ["baselines"]) if isinstance(each, Baseline)}
+    return [stored[name] for name in map(case.check_hash, case.checks) if name in stored]
+
+
+def doubts_of(workspace: Workspace, case: Case) -> list[Doubt]:
+    baselines, doubts = baselines_of(workspace, case), []
+    if not case.prompt_hash:
+        doubts.append(Doubt("thin", "The prompt is still to be filled in."))
+    try:
+        if comparison := _comparison(workspace, case, baselines):
+            doubts += _of_task(case, comparison)
+    except UserError as error:
+        doubts.append(Doubt("not read", f"{error.title} {error.remedy}".strip()))
+    if tests := failed_by_all(workspace.evidence(case, ("answers", "checks"))):
+        names = (re.escape(re.split(r"::| > |\.(?=test)", test)[-1].partition("[")[0]) for test in tests)
+        doubts.append(Doubt("all fail", f"Every model fails {listing(list(map(one_line, tests)), 3)}.", [*names]))
+    if warning := waiver_warning(case, baselines):
+        doubts.append(Doubt("waiver", warning[0].upper() + warning[1:]))
+    return doubts
+
+
+def _comparison(workspace: Workspace, case: Case, baselines: Sequence[Baseline]) -> Comparison | None:
+    if case.repo:
+        project = project_of(workspace.root, case.repo)
+        return comparison_of(project, case, baselines)
+    tests = [FileChange(name, None, text.encode(errors="replace")) for name, text in case.check_files.items()]
+    blocks = blocks_of(case.reference or "") if tests else []
+    code = [FileChange(f"answer.{extension_for(each.language)}", None, each.code.encode(errors="replace")) for each in blocks]
+    return Comparison(code, tests, {}) if code else None
+
+
+def _of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
+    needs = comparison.needs()
+    if lacking := [need for need in needs if need.hint and not need.is_in(case.all_prompts)]:
+        yield _about("lacks", "The tests need {}, which the task does not name.", lacking)
+    for why in dict.fromkeys(need.doubt for need in needs if need.doubt):
+        yield _about("unstated", f"The tests {why}: {{}}.", [need for need in needs if need.doubt == why])
+    if not (case.repo and case.repo.fix) or case.prompt.startswith(DIAGNOSE):
+        return
+    message = message_in(case.prompt) if case.repo.show is None else _without_hints(case.prompt, needs)
+    if quoted := given_away(message, comparison):
+        says = f"The task quotes the real change: {listing([f'`{each}`' for each in quoted], 3)}."
+        yield Doubt("gives away", says, list(map(re.escape, quoted)))
+    words = len(WORD.findall(re.sub(r"^\w+(?:\(.*?\))?!?: |https?://\S+", "", message)))
+    lines = sum(bool(WORD.search(line)) for each in comparison.added for line in each.bare.values())
+    if words < _FEWEST_WORDS or lines > _LINES_PER_WORD * words:
+        yield Doubt("thin", f"The task has only {count(words, 'word')}, for a change of {count(lines, 'line')}.")
+    shown = {each.path for each in comparison.shown}
+    edited = (each.path for each in comparison.changes if each.before and each.after and is_source(each.path))
+    if case.repo.show is not None and (unseen := [path for path in edited if path not in shown]):
+        yield Doubt("unseen", f"The real change edits {listing(unseen, 3)}, which a model is not shown.")
+
+
+def _about(kind: str, sentence: str, needs: Sequence[Need]) -> Doubt:
+    words = list(dict.fromkeys(f"`{one_line(need.word)[:60]}`" for need in needs))
+    return Doubt(kind, sentence.replace("{}", listing(words, 4)), [need.pattern for need in needs])
+
+
+def _without_hints(task: str, needs: Iterable[Need]) -> str:
+    added = {CHANGE, HINTS, *(f"- {need.hint}" for need in needs)}
+    return "\n".join(line for line in task.split("\n") if line not in added).strip()
+
+
+def given_away(task: str, comparison: Comparison) -> list[str]:
+    """The task's stretches of code, and its names, that only the real change has."""
+    added = [each.lines[at] for each in comparison.added for at, bare in each.bare.items() if bare.strip()]
+    others = [*(each.text for each in (*comparison.shown, *comparison.tests)), *comparison.old_texts]
+    new, known = (f" {' '.join(_TOKEN.findall(' '.join(each)))} " for each in (added, others))
+    tokens, spans = list(_TOKEN.finditer(task[:20_000])), list[tuple[int, int]]()
+    for at in range(len(tokens) - _QUOTED_TOKENS + 1):
+        run = tokens[at : at + _QUOTED_TOKENS]
+        text = f" {' '.join(each[0] for each in run)} "
+        if re.search(r"[][(=<>*|&+]", text) and text in new and text not in known:
+            spans.append((spans.pop()[0] if spans and spans[-1][1] >= run[0].start() else run[0].start(), run[-1].end()))
+    quoted = [one_line(task[start:end]).strip("` ") for start, end in spans]
+    own = {word for each in comparison.added for word in each.words}
+    names = (word for word in CODE_WORD.findall(task) if word in own and f" {word} " not in known)
+    return quoted + [name for name in dict.fromkeys(names) if name not in " ".join(quoted)]

@@ -1,0 +1,56 @@
+"""`cases`: the screen for going through cases, and what other commands say of those in doubt."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+import click
+
+from reviewtui.capture.doubts import doubts_of
+from reviewtui.cases.model import Case
+from reviewtui.cli.check import ask_about_clones, consent, trust_option
+from reviewtui.cli.options import Invocation, NameType
+from reviewtui.cli.output import can_ask, say, show
+from reviewtui.errors import UserError
+from reviewtui.store.workspace import Workspace
+from reviewtui.text import count
+
+
+@click.command("cases")
+@click.option("--category", type=NameType(), help="Only this category.")
+@trust_option
+@click.pass_obj
+def cases(invocation: Invocation, category: str | None, trust_commands: bool) -> None:
+    """Go through the cases: keep, edit, retire or move each, or waive a test.
+
+    Outside a terminal, it prints what is in doubt.
+    """
+    workspace = invocation.workspace()
+    if not (chosen := workspace.cases_in(category)):
+        raise UserError("There are no cases in use.", "Write one in cases/, or make some: 'reviewtui capture'.")
+    ask_about_clones(workspace, consent(False, trust_commands), chosen)
+    if can_ask() and sys.stdout.isatty():
+        open_cases(workspace, chosen)
+        return
+    flagged = flags_of(workspace, chosen)
+    for lines in flagged:
+        show(lines)
+    show(f"{count(len(chosen), 'case')}: {sum(case.kept for case in chosen):,} kept, {len(flagged):,} flagged.")
+
+
+def flags_of(workspace: Workspace, chosen: Iterable[Case]) -> list[str]:
+    """For each case that is in doubt and not kept, its id and the reasons."""
+    doubts = ((case, doubts_of(workspace, case)) for case in chosen if not (case.kept or case.retired))
+    return ["\n    ".join([f"{case.id}:", *(each.says for each in own)]) for case, own in doubts if own]
+
+
+def open_cases(workspace: Workspace, chosen: Sequence[Case]) -> None:
+    from reviewtui.ui.app import ReviewApp
+    from reviewtui.ui.review.sorting import Sorting
+    from reviewtui.ui.screens.cases import Cases
+
+    sorting = Sorting(workspace, chosen)
+    app = ReviewApp(workspace, lambda: Cases(sorting))
+    app.run()
+    if app.return_code:
+        sys.exit(app.return_code)
+    say(sorting.summary())

@@ -1,0 +1,120 @@
+"""Going through cases, with no terminal: which one is open, and each change to their files."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reviewtui.capture.doubts import baselines_of
+from reviewtui.cases import amend
+from reviewtui.cases.load import category_key
+from reviewtui.cases.model import Case
+from reviewtui.cases.parse import clean_name, name_fault
+from reviewtui.errors import UserError
+from reviewtui.scoring.faults import failed_by_all, faults_of
+from reviewtui.store.workspace import Workspace
+from reviewtui.text import count
+
+
+class _Step(NamedTuple):
+    case_id: str
+    amendments: Sequence[amend.Amendment]
+    said: str
+
+
+class Sorting:
+    def __init__(self, workspace: Workspace, cases: Sequence[Case]) -> None:
+        """A case stays in the list when it is retired or moved, so that no key lands on another."""
+        self.workspace, self.cases = workspace, list(cases)
+        self.index = next((at for at, case in enumerate(cases) if not case.kept), 0)
+        self._steps: list[_Step] = []
+
+    @property
+    def case(self) -> Case:
+        return self.cases[self.index]
+
+    @property
+    def left(self) -> int:
+        return sum(not (case.kept or case.retired) for case in self.cases)
+
+    @property
+    def categories(self) -> list[str]:
+        """Those that this case could move to."""
+        return sorted({case.category for case in self.workspace.cases.values()} - {self.case.category})
+
+    def summary(self) -> str:
+        kept, retired = sum(each.kept and not each.retired for each in self.cases), sum(each.retired for each in self.cases)
+        return f"{count(len(self.cases), 'case')}: {kept:,} kept, {retired:,} retired, {self.left:,} left."
+
+    def follow_files(self) -> None:
+        """Takes the cases as the workspace now has them."""
+        now = self.workspace.cases
+        by_path = {case.path: case for case in now.values()}
+        self.cases = [now.get(case.id) or by_path.get(case.path, case) for case in self.cases]
+
+    def keep(self) -> str:
+        values = {"kept": True} | ({"retired": False} if self.case.retired else {})
+        return self._settle(values, f"Kept {self.case.id}.")
+
+    def retire(self) -> str:
+        return self._settle({"retired": True}, f"Retired {self.case.id}. Its records are kept.")
+
+    def _settle(self, values: dict[str, bool], said: str) -> str:
+        """Makes the change, and goes on to the next case that waits."""
+        if any(getattr(self.case, name) != value for name, value in values.items()):
+            self._apply([amend.setting(self.workspace.root, self.case, **values)], said)
+        order = (*range(self.index, len(self.cases)), *range(self.index))
+        self.index = next((at for at in order if not (self.cases[at].kept or self.cases[at].retired)), self.index)
+        return said if self.left else f"{said} That was the last."
+
+    def move(self, typed: str) -> str:
+        """Moves the case with its variants, which are compared only within one category."""
+        if fault := name_fault(name := clean_name(typed)):
+            raise UserError(f"The category {fault}.")
+        every, case = self.workspace.cases.values(), self.case
+        name = next((each.category for each in every if category_key(each.category) == category_key(name)), name)
+        if name == case.category:
+            return f"It is in {name} already."
+        family = [each for each in every if each.family == case.family and each.category == case.category]
+        changes = [change for each in family for change in amend.moving(self.workspace.root, each, name)]
+        said = f"Moved to {name}" + f", with {count(len(family) - 1, 'variant')}" * bool(family[1:]) + "."
+        self._apply(changes, said)
+        has_new_system = self.case.prompt_hash != case.prompt_hash
+        return said + " Its system prompt differs there, so earlier answers are stale." * has_new_system
+
+    def waivable(self) -> list[str]:
+        """The tests that every model fails, then those that the commit mends, then those that any fails."""
+        evidence = self.workspace.evidence(self.case)
+        own = (name for each in baselines_of(self.workspace, self.case) for name in each.own)
+        faults = (fault for answer in evidence.answers.values() for fault in faults_of(evidence, answer.ref))
+        failing = sorted(name for fault in faults if fault.tests for name in fault.tests.failed)
+        tests = dict.fromkeys((*failed_by_all(evidence), *own, *failing))
+        return [name for name in tests if not self.case.is_waived(name)]
+
+    def waive(self, test: str) -> str:
+        said = f"Waived {test} for every model."
+        self._apply([amend.waiving(self.workspace.root, self.case, [test])], said)
+        return said
+
+    def undo(self) -> str:
+        if not self._steps:
+            return "There is nothing to undo."
+        step = self._steps[-1]
+        self._write([each.reversed() for each in reversed(step.amendments)])
+        self._steps.pop()
+        self.index = next((at for at, case in enumerate(self.cases) if case.id == step.case_id), self.index)
+        return f"Undone: {step.said}"
+
+    def note_edit(self, change: amend.Amendment) -> None:
+        """Lets `undo` take back what was done in an editor."""
+        if change.before != change.after:
+            self._steps.append(_Step(self.case.id, [change], f"Edited {change.path}."))
+
+    def _apply(self, amendments: Sequence[amend.Amendment], said: str) -> None:
+        self._write(amendments)
+        self._steps.append(_Step(self.case.id, amendments, said))
+
+    def _write(self, amendments: Sequence[amend.Amendment]) -> None:
+        self.workspace.amend(amendments)
+        if errors := self.workspace.reload():
+            self.workspace.amend([each.reversed() for each in reversed(amendments)])
+            raise UserError("Not saved: the workspace has an error.", str(errors[0]))
+        self.follow_files()

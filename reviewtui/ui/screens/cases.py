@@ -1,0 +1,275 @@
+"""`reviewtui cases`: each task beside its tests, with what is in doubt marked."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
+from functools import partial, partialmethod
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.events import Callback
+
+from reviewtui.errors import UserError
+
+from reviewtui.capture.doubts import Doubt, doubts_of
+from reviewtui.cases.amend import Amendment
+from reviewtui.cases.model import Case
+from reviewtui.reports.render.lines import Line, Steps, blank, caption, in_thread
+from reviewtui.reports.render.spans import Row, clipped, padded, wrap
+from reviewtui.reports.render.viewport import Viewport
+from reviewtui.text import one_line
+from reviewtui.ui.bindings import SCROLLING, bindings, fixed
+from reviewtui.ui.jobs import Job
+from reviewtui.ui.review.sorting import Sorting
+from reviewtui.ui.screens.amending import edit_case
+from reviewtui.ui.screens.base import Page
+from reviewtui.ui.screens.dialogs import Choice, Option, TextDialog, option
+from reviewtui.ui.screens.document import Help
+from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.ui.widgets.case_pages import CasePages
+from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, Highlights, box
+from reviewtui.ui.widgets.listing import Listing
+from reviewtui.ui.widgets.rows import Pane, Rows
+
+_KEYS = (
+    ("next_unfinished", "Keep the case, and go on to the next that waits"),
+    ("edit_case", "Edit its file in $EDITOR"),
+    ("r", "Retire it. Its records are kept"),
+    ("waive", "Waive a test for every model"),
+    ("m", "Move it to another category"),
+    ("undo", "Undo"),
+    ("reference", "The real change, or the reference, in place of the tests"),
+    ("prompt", "All that a model is sent, in place of the task"),
+    ("next_match", "Next mark"),
+    ("row_down row_up", "Another case"),
+    ("scroll_down scroll_up page_down", "Scroll"),
+    ("focus_other zoom", "Focus the other side; zoom it"),
+    ("quit", "Quit. Everything is already saved"),
+)
+_AHEAD = 30  # The doubts of this many cases around the open one are worked out between keys.
+
+
+class Cases(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *bindings(
+            *(*SCROLLING, "row_up", "row_down", "next_case", "previous_case"),
+            *("focus_a", "focus_b", "focus_other", "zoom", "next_match", "reference", "prompt"),
+            next_unfinished="keep",
+            edit_case="edit",
+            waive="waive",
+            undo="undo",
+            quit="quit",
+        ),
+        *fixed(retire=("r", "retire"), move=("m", "move")),
+    ]
+
+    def __init__(self, sorting: Sorting) -> None:
+        super().__init__()
+        self._sorting, self._listing = sorting, Listing()
+        self._listing.can_focus, self._listing.length = False, len(sorting.cases)
+        self._doubts: dict[str, tuple[Case, list[Doubt]]] = {}
+        self._pages = CasePages(sorting.workspace.root, sorting.case)
+        self._side, self._is_zoomed = 1, False
+        self._is_turned = [False, False]  # Whether each side shows its other page.
+
+    def body(self) -> ComposeResult:
+        yield from (self._listing, Rows(id="doubts"))
+        with Horizontal(id="panes"):
+            yield from (Pane(f"side-{side}", lambda side=side: [self._view(side)]) for side in (0, 1))  # type: ignore[misc]
+
+    def _view(self, side: int | None = None) -> Viewport:
+        if self._pages.case != self._sorting.case:
+            self._pages = CasePages(self._sorting.workspace.root, self._sorting.case)
+        side, pages = self._side if side is None else side, self._pages
+        if self._is_turned[side]:
+            return pages.change if side else pages.sent
+        return pages.tests if side else pages.task
+
+    def _known_doubts(self, case: Case) -> list[Doubt] | None:
+        known = self._doubts.get(case.id)
+        return known[1] if known and known[0] == case else None
+
+    def _own_doubts(self) -> list[Doubt]:
+        """Those of the open case, which never shows without them."""
+        if (doubts := self._known_doubts(case := self._sorting.case)) is None:
+            doubts = doubts_of(self._sorting.workspace, case)
+            self._doubts[case.id] = (case, doubts)
+        return doubts
+
+    def prepare(self) -> None:
+        if not any(worker.group == "doubts" and worker.is_running for worker in self.workers):
+            self.run_worker(self._read_ahead, group="doubts", thread=True)
+
+    def _read_ahead(self) -> None:
+        cases, index = self._sorting.cases, self._sorting.index
+        for case in (*cases[index : index + _AHEAD], *cases[max(0, index - _AHEAD) : index]):
+            if self._known_doubts(case) is None and not self.app.is_leaving:
+                with suppress(UserError):  # It is said when the case is opened.
+                    self._doubts[case.id] = (case, doubts_of(self._sorting.workspace, case))
+                    self.post_message(Callback(self.app.inputs.wake))
+
+    def _marks(self) -> re.Pattern[str] | None:
+        patterns = [each for doubt in self._own_doubts() for each in doubt.patterns if each]
+        return re.compile("|".join(patterns)) if patterns else None
+
+    def draw(self, width: int, height: int) -> None:
+        sorting, case = self._sorting, self._sorting.case
+        counts = [(f"{sorting.index + 1:,} of {len(sorting.cases):,}", ""), (f" · {sorting.left:,} left", "dim")]
+        self.show("heading", [title_bar([("Cases", "strong"), (f"  {one_line(case.path)}", "dim")], counts, width)])
+        self.show("doubts", doubts := self._doubt_rows(width, max(2, height // 5)))
+        listed = 0 if self._is_zoomed or height < 20 else min(len(sorting.cases), height // 6) + 1
+        self._listing.index, self._listing.display, self._listing.styles.height = sorting.index, bool(listed), listed
+        rest = min(22, width // 4)
+        columns = [("", 1), ("case", width - 2 * rest - 11), ("category", rest), ("flags", rest)]
+        self._listing.show(columns, lambda index: self._row(sorting.cases[index]), listed)
+        for side, size in enumerate((width // 2, width - width // 2)):
+            size = width * (side == self._side) if self._is_zoomed else size
+            self.show(f"side-{side}", self._pane(side, size, height - 2 - listed - len(doubts)) if size else [])
+        keys = ["next_unfinished", "edit_case", "retire", "waive", "move", "undo", "quit"]
+        self.offer(keys if sorting.left else ["quit", *keys[:-1]], self.hint("help", "keys"))
+
+    def _row(self, case: Case) -> list[Row]:
+        doubts = self._known_doubts(case)
+        sign = ("✗", "bad") if case.retired else ("✓", "good") if case.kept else ("!", "warn") if doubts else ("·", "faint")
+        flags = "…" if doubts is None else ", ".join(dict.fromkeys(each.kind for each in doubts))
+        tone = "dim" if case.retired or case.kept or doubts is None else "warn"
+        return [[sign], [(one_line(case.id), "dim" * case.retired)], [(one_line(case.category), "dim")], [(flags, tone)]]
+
+    def _doubt_rows(self, width: int, most: int) -> list[Row]:
+        """One row or more for each doubt. Where room is short, each is cut to one."""
+        said = [[(one_line(each.says), "warn")] for each in self._own_doubts()]
+        rows = [row for each in said for row in wrap(each, width - 1, [(" ! ", "warn strong")], [("   ", "")])]
+        if len(rows) > most:
+            rows = [clipped([(" ! ", "warn strong"), *each], width - 1) for each in said]
+        return [padded(row, width) for row in rows or [[("   Nothing is flagged.", "dim")]]]
+
+    def _pane(self, side: int, width: int, height: int) -> list[Row]:
+        case, view, is_turned = self._sorting.case, self._view(side), self._is_turned[side]
+        has_commit = bool(case.repo and case.repo.fix)
+        names = (("Task", "As sent"), ("Tests", "Real change") if has_commit else ("Checks", "Reference"))[side]
+        action = ("prompt", "reference")[side]
+        other = [(self.app.keymap.label(action), f"key @do:{action}"), (f" {names[not is_turned].lower()}", f"dim @do:{action}")]
+        author = [(f"written by {one_line(case.written_by)}", "dim")] if case.written_by and not side else []
+        view.resize(width - FRAME_WIDTH, max(1, height - FRAME_HEIGHT))
+        marks = self._marks()
+        to_mark = [(self.app.keymap.label("next_match"), "key @do:next_match"), (" next mark", "dim @do:next_match")]
+        return box(
+            view,
+            focused=side == self._side,
+            title=([(names[is_turned], "strong")], other),
+            footer=(author, to_mark if marks and side == self._side else []),
+            highlights=Highlights(marks),
+        )
+
+    def on_listing_chosen(self, event: Listing.Chosen) -> None:
+        self._sorting.index = event.index
+
+    def on_rows_clicked(self, event: Rows.Clicked) -> None:
+        self._side = {"side-0": 0, "side-1": 1}.get(event.widget.id or "", self._side)
+
+    # Keys that read.
+
+    def _go(self, step: int) -> None:
+        self._sorting.index = max(0, min(len(self._sorting.cases) - 1, self._sorting.index + step))
+
+    def _turn(self, side: int) -> None:
+        self._side, self._is_turned[side] = side, not self._is_turned[side]
+
+    def _focus_side(self, side: int) -> None:
+        self._side = side
+
+    def _scroll(self, rows: int, pages: int = 0) -> None:
+        self._view().scroll(rows + pages * max(1, self._view().height - 1))
+
+    action_row_down = action_next_case = partialmethod(_go, 1)
+    action_row_up = action_previous_case = partialmethod(_go, -1)
+    action_prompt, action_reference = partialmethod(_turn, 0), partialmethod(_turn, 1)
+    action_focus_a, action_focus_b = partialmethod(_focus_side, 0), partialmethod(_focus_side, 1)
+    action_scroll_down, action_scroll_up = partialmethod(_scroll, 1), partialmethod(_scroll, -1)
+    action_page_down, action_page_up = partialmethod(_scroll, 0, 1), partialmethod(_scroll, 0, -1)
+
+    def around_action(self) -> AbstractContextManager[None]:
+        # A key that was typed ahead may be the first to use this case's pages.
+        if not self._view().width:
+            self.redraw()
+        return super().around_action()
+
+    def action_focus_other(self) -> None:
+        self._side = 1 - self._side
+
+    def action_zoom(self) -> None:
+        self._is_zoomed = not self._is_zoomed
+
+    def action_top(self) -> None:
+        self._view().to_top()
+
+    def action_bottom(self) -> None:
+        self._view().to_bottom()
+
+    def action_next_match(self) -> None:
+        for side in (self._side, 1 - self._side):
+            view, marks = self._view(side), self._marks()
+            if marks and (found := [at for at, line in view.lines_from(0) if marks.search(line.source)]):
+                self._side, last = side, view.visible()[-1][0]
+                view.jump(next((at for at in found if at > last), found[0]), 2)
+                return
+        self.app.tell("Nothing is marked here.")
+
+    def action_back(self) -> None:
+        self._is_zoomed, self._is_turned = False, [False, False]
+
+    def action_help(self) -> None:
+        self.app.push_screen(Help(_KEYS))
+
+    # Keys that change a case.
+
+    def action_next_unfinished(self) -> None:
+        self.app.tell(self._sorting.keep())
+
+    def action_retire(self) -> None:
+        self.app.tell(self._sorting.retire())
+
+    def action_undo(self) -> None:
+        self.app.tell(self._sorting.undo())
+
+    def action_waive(self) -> None:
+        if not (tests := self._sorting.waivable()):
+            self.app.tell("No test of this case is known by name yet.")
+            return
+        options = [Option([(one_line(test), "")], partial(self._told, self._sorting.waive, test)) for test in tests]
+        self.app.push_screen(Choice("Waive which test for every model?", options))
+
+    def action_move(self) -> None:
+        known, move = self._sorting.categories, partial(self._told, self._sorting.move)
+
+        def type_one() -> None:
+            self.app.push_screen(TextDialog("Move to the category", move, complete=lambda word: [each for each in known if each.startswith(word)]))
+
+        if not 0 < len(known) < 10:
+            type_one()
+            return
+        options = [option(str(number), one_line(name), partial(move, name)) for number, name in enumerate(known, 1)]
+        self.app.push_screen(Choice("Move to which category?", [*options, option("n", "a new one", type_one)]))
+
+    def _told(self, change: Callable[[str], str], text: str) -> None:
+        self.app.tell(change(text))
+
+    def action_edit_case(self, before: bytes | None = None) -> None:
+        workspace, case = self._sorting.workspace, self._sorting.case
+        before = before or self._saved(case)
+
+        def load() -> None:
+            if errors := workspace.reload():
+                again = option("e", "edit again", partial(self.action_edit_case, before))
+                self.app.push_screen(Choice(case.path, [again], [(str(errors[0]), "bad")], leave=("leave it", lambda: None)))
+                return
+            self._sorting.follow_files()
+            self._sorting.note_edit(Amendment(workspace.root, case.path, before, self._saved(case)))
+
+        edit_case(self.app, case, load)
+
+    def _saved(self, case: Case) -> bytes | None:
+        path = self._sorting.workspace.root / case.path
+        return path.read_bytes() if path.is_file() else None
