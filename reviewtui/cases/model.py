@@ -1,5 +1,6 @@
 """A case as the rest of the program sees it, and the kinds of check that it may have."""
 
+import posixpath
 import re
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -67,6 +68,14 @@ class Repo(Struct, frozen=True, omit_defaults=True):
     dir: str = ""  # Where commands run. Every path here is still from the repository's top.
     setup: str = ""
     show: tuple[str, ...] | None = None  # With None, the prompt is sent as it is.
+
+    def from_dir(self, path: str) -> str:
+        """A path from the top, as a command would name it."""
+        return posixpath.relpath(f"/{path}", f"/{self.dir}") if self.dir else path
+
+    def paths_in(self, *commands: str) -> set[str]:
+        """Each word of these commands, as a path from the top."""
+        return {posixpath.normpath(posixpath.join(self.dir, word)) for word in " ".join(commands).split()}
 
 
 class Image(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -136,9 +145,17 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.reference_steps is not None or bool(self.tools)
 
     @property
-    def commands(self) -> list[str]:
+    def check_commands(self) -> list[str]:
+        """Those of its checks, after the setup that they need."""
         checks = [check.value for check in self.checks if check.kind == "run"]
-        return list(dict.fromkeys(checks + [tool.run for tool in self.tools if tool.run]))
+        return [self.repo.setup, *checks] if checks and self.repo and self.repo.setup else checks
+
+    @property
+    def commands(self) -> list[str]:
+        setup = self.repo.setup if self.repo else ""
+        return list(
+            filter(None, dict.fromkeys([setup, *self.check_commands, *(tool.run for tool in self.tools)]))
+        )
 
     @property
     def prompt_naming_images(self) -> str:
@@ -166,6 +183,8 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
             return digest([given, {}])
         # Where the clone lies is no part of the check.
         tree = [self.repo.base, self.repo.fix, self.repo.tests] if self.repo else []
+        if self.repo and (self.repo.dir or self.repo.setup):
+            tree += [self.repo.dir, self.repo.setup]
         return digest([given, self.check_files, *tree])
 
     def basis_of(self, check: Check) -> str:
@@ -188,7 +207,8 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def _words_beside_tests(self, check: Check) -> tuple[list[str], bool]:
         """A command's words without those that name the commit's test files, and whether there were any."""
-        files = [path for path in map(PurePosixPath, self.repo.tests if self.repo else ()) if path.suffix]
+        tests = map(self.repo.from_dir, self.repo.tests) if self.repo else ()
+        files = [path for path in map(PurePosixPath, tests) if path.suffix]
         names = {*map(str, files), *(f"./{path}" for path in files)}
         if re.search(r"\bgo test\b", check.value):
             names = {f"./{path.parent}" for path in files}

@@ -108,8 +108,8 @@ def ended_early(
     timeout: float,
     *,
     in_repository: bool,
-) -> bool:
-    """Whether the answer's files, `written`, end a program of the check's own files, `given`."""
+) -> bool | None:
+    """Whether the answer's files, `written`, end a program of the check's own, `given`. None if unknown."""
     marked = {name: copy for name, code in written.items() if (copy := _marked(name, code))}
     changed = {
         name: _SUCCESS.sub(rf"\1({_TELLING_CODE})", code)
@@ -123,7 +123,8 @@ def ended_early(
     script = _WATCHED.format(
         joined="1" * any(map(_JOINED.search, (plan.command, *given.values()))),
         runner=_TEST_PROGRAMS if in_repository else ".",
-        command=shlex.quote(plan.command),
+        # The setup may run the answer's code too, and that is meant to end.
+        command=shlex.quote(trial.script('rm -f "$REVIEWTUI_ENDED"; ' * bool(trial.setup) + plan.command)),
         code=_TELLING_CODE,
         is_changed=str(bool(changed)).lower(),
     )

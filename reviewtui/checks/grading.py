@@ -25,6 +25,13 @@ _RAISES_SKIP = re.compile(
     r"SkipTest|skipTest|pytest\.(?:skip|xfail|importorskip)|from pytest import .*(?:skip|xfail)"
 )
 PASSES = "the command passes"
+SETUP_FAILS = "The case's setup fails, through no fault of the answer."
+SETUP_BROKEN = "The answer's edit broke the case's setup, so the tests did not run."
+
+
+class _SetupFailedError(Exception):
+    def __init__(self, run: Run) -> None:
+        self.run = run
 
 
 class Grading:
@@ -33,9 +40,20 @@ class Grading:
     def __init__(self, case: Case, reference: Reference, trial: Trial, checks: Collection[Check]) -> None:
         self._case, self._reference, self._trial, self._checks = case, reference, trial, checks
         self._runs: dict[tuple[Check, int], Run] = {}
-        self._ended_early: dict[Check, bool] = {}
+        self._ended_early: dict[Check, bool | None] = {}
 
     def verdict(self, check: Check) -> Verdict:
+        try:
+            return self._verdict(check)
+        except _SetupFailedError as error:
+            # If it has worked with this edit, the edit is not what broke it.
+            is_flaky = not all(run.setup_failed for run in self._runs.values())
+            if not (other := error.run if is_flaky else self._reference.failed_setup(check)):
+                return _ended(error.run, "crashed", SETUP_BROKEN)
+            last_line = other.ran.output.strip().rpartition("\n")[2][:_MESSAGE_LENGTH]
+            return Verdict("not_run", f"{SETUP_FAILS} {last_line}".strip() + f"\n{other.ran.output}")
+
+    def _verdict(self, check: Check) -> Verdict:
         try:
             baseline = self._reference.baseline(check)
         except ReferenceFailsError:
@@ -49,7 +67,11 @@ class Grading:
 
     def _run(self, check: Check, attempt: int = 0) -> Run:
         if (check, attempt) not in self._runs:
-            self._runs[check, attempt] = self._trial.run(check, by_test=self._reference.can_report(check))
+            self._runs[check, attempt] = self._trial.patient_run(
+                check, by_test=self._reference.can_report(check)
+            )
+        if self._runs[check, attempt].setup_failed:
+            raise _SetupFailedError(self._runs[check, attempt])
         return self._runs[check, attempt]
 
     def _baseline(self, check: Check) -> Baseline | None:
@@ -155,7 +177,7 @@ class Grading:
         if ran.exit_code is None or (ran.exit_code != 0 and not failed and (passed or run.report is None)):
             is_killed = not 0 < (ran.exit_code or 0) < 128
             has_crashed = is_killed or (run.plan.runners and not (passed and run.plan.has_later_steps))
-            hint = missing_file_hint(check.value, self._trial.files, ran)
+            hint = missing_file_hint(check.value, self._trial.files, ran, self._trial.dir)
             verdict = _ended(run, "crashed" if has_crashed else "tests", hint)
         else:
             verdict = self._confirmed(verdict if listed else replace(verdict, tests=None), check, check, run)
@@ -204,6 +226,10 @@ class Grading:
             )
         if self._ended_early.get(source):
             return Verdict("failed", _with(verdict.output, ENDED_EARLY), verdict.exit_code, cause="crashed")
+        if self._ended_early.get(source, False) is None:
+            return in_doubt(
+                verdict, PASSES, "it can end the tests early, and the setup failed when that was tried"
+            )
         if is_cut_short:
             return in_doubt(verdict, "the tests that must pass do", "the command's later steps did not run")
         if lacks_text and (verdict.tests is None or verdict.tests.of):

@@ -81,7 +81,7 @@ def permit_for(
     on_repository = (
         job.evidence.case for job in jobs if job.evidence.case.repo and job.checks[0].kind == "run"
     )
-    commands |= {check.value for case in on_repository for check in case.checks if check.kind == "run"}
+    commands |= {command for case in on_repository for command in case.check_commands}
     cases = {*to_run, *(job.evidence for job in jobs)}
     return permit(
         workspace.root, consent, commands, {command for each in cases for command in each.imported_commands}
@@ -107,7 +107,7 @@ class Checker:
         if job.checks[0].kind != "run":
             text = job.text[start_of_answer(job.text) :]
             return [run_built_in(job.checks[0], text, case, is_cut_off=job.is_cut_off)]
-        needed = [check.value for check in (case.checks if case.repo else job.checks) if check.kind == "run"]
+        needed = case.check_commands if case.repo else [check.value for check in job.checks]
         if refusal := next(filter(None, map(refusals.get, needed)), None):
             return [Verdict("not_run", refusal)] * len(job.checks)
         try:

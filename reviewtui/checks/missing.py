@@ -1,6 +1,7 @@
 """Finds what a check needs and this machine lacks, so that no answer is failed for it."""
 
 import functools
+import posixpath
 import re
 import shlex
 import shutil
@@ -61,8 +62,8 @@ def _lacks(shell: Shell, probe: str) -> bool:
 
 
 def why_not_runnable(shell: Shell, case: Case, command: str, tree: Collection[str] = ()) -> str | None:
-    """Names a program or a `python -m` module that the command needs and the shell lacks."""
-    for step in _needed_steps(command):
+    """Names a program or a `python -m` module that the command or its setup needs and the shell lacks."""
+    for step in _needed_steps(f"{case.repo.setup}\n{command}" if case.repo else command):
         for program in step.programs:
             is_built_here = program.startswith(("/tmp/", "/check/")) and not shutil.which(program)
             if is_built_here or not _lacks(shell, _HAS_PROGRAM.format(program)):
@@ -88,7 +89,7 @@ def not_installed(command: str, ran: Ran) -> str | None:
     return next((program for program in missed if not shutil.which(program)), None)
 
 
-def missing_file_hint(command: str, files: Container[str], ran: Ran) -> str:
+def missing_file_hint(command: str, files: Container[str], ran: Ran, start: str = "") -> str:
     """A hint at a file that the command names and lacks, unless the command itself makes it."""
     steps = shell_steps(command)
     made = {word for step in steps if step.name in _MAKES_FILES for word in step.words}
@@ -96,7 +97,10 @@ def missing_file_hint(command: str, files: Container[str], ran: Ran) -> str:
     complaints = "\n".join(line for line in ran.output.splitlines() if "No such file" in line)
     for word in (word for step in steps for word in step.all_words if word not in made):
         name = word.removeprefix("./")
-        is_absent = re.fullmatch(r"[\w./ -]+\.\w+", name) and name not in files
+        is_absent = (
+            re.fullmatch(r"[\w./ -]+\.\w+", name)
+            and posixpath.normpath(posixpath.join(start, name)) not in files
+        )
         if is_absent and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", complaints):
             return (
                 f"\n{HINT}'{word}' is not in the check's folder. If it should be, add it to 'checks.files'.\n"

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 
+from msgspec.structs import replace
+
 from reviewtui.answers.blocks import blocks_of
 from reviewtui.answers.edits.model import EditError
 from reviewtui.answers.edits.roles import is_source, is_test
@@ -90,6 +92,7 @@ class Reference:
         self._trials, self._measured = cache(self._make_trials), cache(self._measure)
         self._again, self._untouched = cache(self._run), cache(self._run_untouched)
         self._cannot_report = set[Check]()
+        self._failed_setup: Run | None = None
         self.learnt: list[Baseline] = []  # For the caller to store.
 
     def baseline(self, check: Check) -> Baseline | None:
@@ -110,16 +113,30 @@ class Reference:
         with self._lock:
             return self._again(check)
 
+    def failed_setup(self, check: Check) -> Run | None:
+        """The setup's run with the reference, or else on the base, if it fails there now or did before."""
+        assert self._project
+        with self._lock:
+            base = self._in_tree(self._project.with_tests(self._project.base.entries, self._case.check_files))
+            trial = base if base.lacks_dir else next(iter(self._trials(check)), base)
+            run = self._failed_setup or trial.run(replace(check, value=":"))
+            self._failed_setup = run if run.setup_failed else None
+            return self._failed_setup
+
     def can_report(self, check: Check) -> bool:
         """False where the reference runs only without the options that ask for a report."""
         return check not in self._cannot_report
 
     def lacking_package(self, run: Run) -> str | None:
         """As `missing_package`, with those tests of the repository that the run names."""
-        base = self._project.base if self._project else None
-        named = [path for path in base.paths if is_test(path) and path in run.ran.output] if base else []
-        tests = [base.read(path).decode(errors="replace") for path in named if base and base.is_file(path)]
-        return missing_package(self._case, run.ran.output, tests, base.paths if base else ())
+        if not self._project:
+            return missing_package(self._case, run.ran.output)
+        base, repo = self._project.base, self._project.repo
+        named = [path for path in base.paths if is_test(path) and repo.from_dir(path) in run.ran.output]
+        tests = [base.read(path).decode(errors="replace") for path in named if base.is_file(path)]
+        # Another package of the repository has to be installed, like any other.
+        own = base.under([repo.dir]) if repo.dir else base.paths
+        return missing_package(self._case, run.ran.output, tests, own)
 
     def _make_trials(self, check: Check) -> list[Trial]:
         case, project, text = self._case, self._project, self._case.reference or ""
@@ -141,21 +158,25 @@ class Reference:
         """Of a reference with several versions, the first that passes is meant."""
         runs = []
         for trial in self._trials(check):
-            runs.append(trial.run(check, by_test=self.can_report(check)))
+            runs.append(trial.patient_run(check, by_test=self.can_report(check)))
             if runs[-1].ran.exit_code == 0:
                 break
         return runs[-1] if runs else None
 
     def _run_untouched(self, check: Check) -> Run:
         assert self._project
-        return self._in_tree(self._project.base.entries).run(check)
+        return self._in_tree(self._project.base.entries).patient_run(check)
 
     def _measure(self, check: Check) -> tuple[Baseline | None, Run | None]:
         """The baseline and the run that gave it. A run with no baseline means that the reference fails."""
         case, project, trials = self._case, self._project, self._trials(check)
         if not (trials and trials[0].has_runner(check) and (run := self._run(check))):
             return None, None
-        if run.report is None and trials[0].run(check, by_test=False).ran.exit_code == 0:
+        if (
+            run.report is None
+            and not run.setup_failed
+            and trials[0].patient_run(check, by_test=False).ran.exit_code == 0
+        ):
             self._cannot_report.add(check)
             return None, None
         if not is_usable(run) or (not project and missing_package(case, run.ran.output)):
@@ -164,7 +185,7 @@ class Reference:
             found = baseline_of(case, check, [run], (), partial(self._is_the_cases, check))
         else:
             base = self._in_tree(project.with_tests(project.base.entries, case.check_files))
-            before = () if case.covered_by(check) else [base.run(check)]
+            before = () if case.covered_by(check) else [base.patient_run(check)]
             is_fair = fair_on(project, partial(self._untouched, check), case.check_files)
             found = baseline_of(case, check, [run], before, is_fair)
         # With nothing on the list, the answer was asked to bring the tests.

@@ -102,12 +102,12 @@ RUNNERS = {
 class ReportingCommand:
     """A command, changed so that its runners report. With no `runners` it is as it was given."""
 
-    def __init__(self, command: str, read: Callable[[str], str] | None) -> None:
-        """`read` gives a file of the command's folder, or ''. Without it, no runner is looked for."""
+    def __init__(self, command: str, read: Callable[[str], str] | None, start: str = "") -> None:
+        """It runs in `start`. `read` gives a file of the tree, or ''. Without it, no runner is looked for."""
         self.runners: list[Runner] = []
         self.files: dict[str, str] = {}  # To write before it runs.
         self.has_later_steps = False  # A failing test keeps them from running.
-        self.command = self._reporting(command, read, ".", 0) if read else command
+        self.command = self._reporting(command, read, start, 0) if read else command
         if self.runners:
             self.command = f"export REVIEWTUI_REPORT={JUNIT}; {self.command}"
 
@@ -150,7 +150,7 @@ class ReportingCommand:
             name = f"{REPORT_NAME}-{number}" if "{file}" in runner.options else REPORT_NAME
             paths = folder.glob(runner.writes) if runner.writes else [folder.with_name("tmp") / name]
             with contextlib.suppress(OSError, ValueError, LookupError, TypeError, ParseError, RecursionError):
-                for text in _texts(paths, folder.parent) if runner.reports_in_file else [output]:
+                for text in texts_left(paths, folder.parent) if runner.reports_in_file else [output]:
                     found = runner.read(text.replace(f"{seen_as}/", ""))
                     # Python's runners name each test apart, and may report on one several times.
                     is_python = runner is RUNNERS["pytest"] or runner.read is read_unittest
@@ -203,8 +203,8 @@ def _changes(step: ShellStep, runner: Runner, length: int, number: int) -> Itera
     )
 
 
-def _texts(paths: Iterable[Path], scratch: Path) -> Iterator[str]:
-    """Reads the reports. A link out of the folder, or a pipe, that the command left instead is skipped."""
+def texts_left(paths: Iterable[Path], scratch: Path) -> Iterator[str]:
+    """Reads a run's files. A link out of the folder, or a pipe, that the command left instead is skipped."""
     for path in sorted(map(Path.resolve, paths)):
         if path.is_relative_to(scratch.resolve()) and path.is_file() and path.stat().st_size <= MAX_REPORT:
             yield path.read_text("utf-8", "replace")

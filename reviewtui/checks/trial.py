@@ -12,7 +12,7 @@ from typing import NamedTuple
 from reviewtui.cases.model import Case, Check
 from reviewtui.checks.blocks import Files, answer_files
 from reviewtui.checks.runner_reports import TestReport, TestState
-from reviewtui.checks.runners import JUNIT, REPORT_NAME, ReportingCommand
+from reviewtui.checks.runners import JUNIT, REPORT_NAME, ReportingCommand, texts_left
 from reviewtui.sandbox.fresh_tree import fresh_trees_for
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries
 from reviewtui.sandbox.limits import Ran, shortened
@@ -22,6 +22,13 @@ from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import blanked, secret_values
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+# Its output is still at .setup unless it succeeded. The subshell keeps a `wait` from waiting for a server.
+_AFTER_SETUP = """_start=$PWD _log=$TMPDIR/.setup
+{{ eval {setup}; _code=$?; set +eux; }} >"$_log" 2>&1 </dev/null
+[ $_code = 0 ] && cd "$_start" || exit $_code
+command -p mv "$_log" "$_log.log"
+({command}
+)"""
 
 
 class Run(NamedTuple):
@@ -46,30 +53,63 @@ class Trial:
     written: dict[str, str] = field(default_factory=dict)  # The answer's files,
     added: dict[str, str] = field(default_factory=dict)  # and the lines that are new in each.
     rewrites_tests: bool = False  # Those inside a source file, which cannot be dropped.
+    dir: str = ""
+    setup: str = ""
+
+    @property
+    def lacks_dir(self) -> bool:
+        return bool(self.dir) and not any(path.startswith(f"{self.dir}/") for path in self.files)
 
     def has_runner(self, check: Check) -> bool:
-        return bool(ReportingCommand(check.value, self.read).runners)
+        return bool(ReportingCommand(check.value, self.read, self.dir).runners)
 
     def run(self, check: Check, *, by_test: bool = True) -> Run:
-        plan = ReportingCommand(check.value, self.read if by_test else None)
+        plan = ReportingCommand(check.value, self.read if by_test else None, self.dir)
+        if self.lacks_dir:
+            return Run(Ran(1, f"There is no folder {self.dir}, which is the case's 'dir'."), plan, None, True)
         with self.folder_with(plan.files) as (folder, size):
-            ran = self._execute(plan.command, folder, size, check.timeout)
+            ran, setup_failed = self._execute(self.script(plan.command), folder, size, check.timeout)
             # Some projects force colour, whose codes would litter the review and a prompt.
             output, place = _TERMINAL_CODE.sub("", ran.whole), self.shell.places_of(folder)[0]
-            report = plan.report(output, folder, place)
+            report = None if setup_failed else plan.report(output, folder, place)
         output = shortened(plan.shown(output, report).replace(str(place), "/check"), check.expect or "")
-        return Run(ran._replace(output=output, whole=""), plan, report and _with_safe_names(report))
+        return Run(
+            ran._replace(output=output, whole=""), plan, report and _with_safe_names(report), setup_failed
+        )
 
-    def succeeds(self, script: str, files: Mapping[str, str], timeout: float) -> bool:
-        with self.folder_with(files) as (folder, size):
-            return self._execute(script, folder, size, timeout).exit_code == 0
+    def patient_run(self, check: Check, *, by_test: bool = True) -> Run:
+        """As `run`, but a setup that fails is tried once more."""
+        run = self.run(check, by_test=by_test)
+        return self.run(check, by_test=by_test) if run.setup_failed else run
 
-    def _execute(self, command: str, folder: Path, size: int, timeout: float) -> Ran:
+    def script(self, command: str) -> str:
+        """What runs the command in its folder, after the setup."""
+        if self.setup:
+            command = _AFTER_SETUP.format(setup=shlex.quote(self.setup), command=f" {command}")
+        return f"cd ./{shlex.quote(self.dir)} || exit\n{command}" if self.dir else command
+
+    def succeeds(self, script: str, files: Mapping[str, str], timeout: float) -> bool | None:
+        """None if the setup within it fails, twice."""
+        for _ in range(2):
+            with self.folder_with(files) as (folder, size):
+                ran, setup_failed = self._execute(script, folder, size, timeout)
+            if not setup_failed:
+                return ran.exit_code == 0
+        return None
+
+    def _execute(self, command: str, folder: Path, size: int, timeout: float) -> tuple[Ran, bool]:
+        """How it ended, and whether that was in the setup."""
         report = shlex.quote(str(self.shell.places_of(folder)[1] / REPORT_NAME))
-        ran = self.shell.run(command.replace(JUNIT, report), folder, timeout, given_size=size)
+        ran = self.shell.run(
+            command.replace(JUNIT, report), folder, timeout, given_size=size, has_server=bool(self.setup)
+        )
         if ran.is_out_of_disk and ran.exit_code != 0:
             raise OSError(errno.ENOSPC, f"the disk of {folder.parents[2]} is full")
-        return ran
+        for said in texts_left([folder.with_name("tmp") / ".setup"] if self.setup else [], folder.parent):
+            # A setup that says `exit 0` has kept the tests from running.
+            code = 1 if ran.exit_code == 0 else ran.exit_code
+            return ran._replace(exit_code=code, whole=said + ran.whole), True
+        return ran, False
 
 
 def _with_safe_names(report: TestReport) -> TestReport:
@@ -100,7 +140,7 @@ def in_folder(shell: Shell, case: Case, code: Files) -> Trial:
 
 def in_tree(shell: Shell, project: Project, tree: Entries) -> Trial:
     git = project.git
-    trees = fresh_trees_for(shell, git)
+    trees = fresh_trees_for(shell, git, project.repo.dir)
 
     def read(name: str) -> str:
         is_file = name in tree and tree[name].mode in (FILE, PROGRAM)
@@ -111,4 +151,4 @@ def in_tree(shell: Shell, project: Project, tree: Entries) -> Trial:
         with trees.tree(tree | text_entries(more)) as checkout:
             yield checkout.folder, checkout.size
 
-    return Trial(trees.shell, tree, read, opened)
+    return Trial(trees.shell, tree, read, opened, dir=project.repo.dir, setup=project.repo.setup)

@@ -54,7 +54,7 @@ class WorkingCopy:
     def __init__(self, project: Project, folder: Path, spare: Path, kept_out: Sequence[str] = ()) -> None:
         """Fills `folder`. `spare` keeps a second .git, since the command may do anything to its own."""
         self.project, self._folder, self._git_folder = project, folder, folder / ".git"
-        self._installed = installed = dependencies_of(project.git)
+        self._installed = installed = dependencies_of(project.git, project.repo.dir)
         base, away = project.base.entries, project.base.under(kept_out)
         entries = overlaid(base, {path: each for path, each in installed.entries.items() if path not in base})
         entries = {path: entry for path, entry in entries.items() if path not in away}

@@ -1,6 +1,7 @@
 """Removes folders and ends processes. Run as a program, it does so for a reviewtui that was killed.
 
-It then runs under `python -I -S`, to start at once, so it can import only the standard library.
+Given a command, it runs that instead, and ends what it leaves, as a sandbox would.
+It runs under `python -I -S`, to start at once, so it can import only the standard library.
 """
 
 import contextlib
@@ -16,6 +17,7 @@ from pathlib import Path
 
 CAN_SEE_PROCESSES = Path("/proc/self/statm").exists()
 _REMOVAL_TRIES = 20
+_ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER.
 
 
 def _status_of(process: int) -> list[bytes]:
@@ -94,6 +96,26 @@ def _remove(root: Path, attempt: int) -> None:
     root.rmdir()
 
 
+def run_and_end_daemons(command: list[str]) -> int:
+    """A daemon leaves its session and its parent. Adopted, it is still among `processes_of` this one."""
+    import ctypes
+    import subprocess
+
+    with contextlib.suppress(AttributeError, OSError):
+        ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)
+    own, child = os.getpid(), subprocess.Popen(command)
+    # Orphans are waited for too, or a test that stops a daemon would find it still there.
+    while (ended := os.wait())[0] != child.pid:
+        pass
+    # A database that is killed outright leaves its shared memory behind.
+    for number in (signal.SIGTERM, *[0] * 100, *[signal.SIGKILL] * 100):
+        if not (left := processes_of(own) - {own}):
+            break
+        send_signal(left, number)
+        time.sleep(0.01)
+    return code if (code := os.waitstatus_to_exitcode(ended[1])) >= 0 else 128 - code
+
+
 def main() -> None:
     """Reads which sessions and folders come and go until reviewtui ends, then clears away those left."""
     left: set[int | str] = set()
@@ -107,4 +129,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:]:
+        sys.exit(run_and_end_daemons(sys.argv[1:]))
     main()

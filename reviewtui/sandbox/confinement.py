@@ -234,7 +234,7 @@ class Confinement:
         mounts.hide(*self._with_history)
         for clone in self._clones:
             own = project if project and project.git.root == clone.root else None
-            _show_dependencies(mounts, clone, folder if own else None)
+            _show_dependencies(mounts, clone, folder if own else None, own.repo.dir if own else "")
             for name in scripts_of(clone, command, own):
                 mounts.show(clone.root / name)
         place = project.git.root if project else folder
@@ -303,8 +303,8 @@ def _hide_sessions(mounts: _Overlay) -> None:
             mounts.hide(*folders, *files)
 
 
-def _show_dependencies(mounts: _Overlay, clone: Git, checkout: Path | None) -> None:
-    installed = dependencies_of(clone)
+def _show_dependencies(mounts: _Overlay, clone: Git, checkout: Path | None, folder: str) -> None:
+    installed = dependencies_of(clone, folder)
     for source, place in installed.folders.items():
         mounts.show(source, clone.root / place if checkout else source)
     if checkout is None:

@@ -18,6 +18,7 @@ _VERSION_FILES = ("_version.py", "version.py", "__version__.py")
 _SOURCE_ROOTS = ("src", "lib", ".")
 # Node finds a package's neighbours only inside a folder of this name.
 _INSTALLED = ".installed/node_modules"
+_Owners = dict[PurePosixPath, PurePosixPath]  # What is installed, and the project's folder that it is for.
 
 
 def _prefixes() -> list[Path]:
@@ -26,18 +27,25 @@ def _prefixes() -> list[Path]:
 
 
 class Dependencies:
-    def __init__(self, git: Git) -> None:
-        self._root = git.root
+    def __init__(self, git: Git, folder: str) -> None:
+        """`folder` is where commands run. Its own come first, then those of the folders above it."""
+        self._root, self._folder = git.root, PurePosixPath(folder)
+        self._upwards = [self._folder, *self._folder.parents]
         listed = "" if git.is_bare else git.text("ls-files", "-z", "--others", "--directory")
         self._untracked = [PurePosixPath(name) for name in listed.split("\0") if name]
         self.not_followed = self._links_out()
         self._untracked = [name for name in self._untracked if git.root / name not in self.not_followed]
         folders = [name for name in self._untracked if (git.root / name).is_dir()]
-        self.environments = self._environments(folders)
+        owners = self._environments(folders)
+        self.environments = self._nearest(owners) if folder else list(owners)
+        self.environments += [
+            name for name in owners if name.is_relative_to(folder) and name not in self.environments
+        ]
+        self.of_other_packages = {git.root / name for name in owners if name not in self.environments}
         self._modules = [name for name in folders if name.name == "node_modules"]
         others = [name for name in folders if name.name in _FOLDERS or name.suffix == ".egg-info"]
         # Each folder of the clone, with its place in the tree.
-        self.folders = {git.root / name: name for name in (*self.environments, *others)}
+        self.folders = {git.root / name: name for name in (*owners, *others)}
         self.folders |= {git.root / name: name / _INSTALLED for name in self._modules}
         self.entries: Entries = dict(self._own_entries())
 
@@ -59,13 +67,17 @@ class Dependencies:
     def _has(self, folder: PurePosixPath, name: str) -> bool:
         return os.path.lexists(self._root / folder / name)
 
-    def _environments(self, untracked: list[PurePosixPath]) -> list[PurePosixPath]:
-        """The clone's Python environments, the preferred one first. The PATH finds direnv's and tox's."""
+    def _environments(self, untracked: list[PurePosixPath]) -> _Owners:
+        """The clone's Python environments, the active one first. The PATH finds direnv's and tox's."""
         inside = (prefix for prefix in map(Path.resolve, _prefixes()) if prefix.is_relative_to(self._root))
         names = (PurePosixPath(prefix.relative_to(self._root)) for prefix in inside)
-        active = [name for name in names if any(map(name.is_relative_to, untracked))]
+        active = {name: each.parent for name in names for each in untracked if name.is_relative_to(each)}
         others = sorted(untracked, key=lambda name: (len(name.parts), name.name != ".venv", name))
-        return list(filter(self._is_environment, dict.fromkeys([*active, *others])))
+        owners = active | {name: name.parent for name in others}
+        return {name: owner for name, owner in owners.items() if self._is_environment(name)}
+
+    def _nearest(self, owners: _Owners) -> list[PurePosixPath]:
+        return [name for folder in self._upwards for name, owner in owners.items() if owner == folder]
 
     def _own_entries(self) -> Iterator[tuple[str, TreeEntry]]:
         """Files to put in the tree. Its node_modules is a folder of links, as tools write caches there."""
@@ -99,30 +111,33 @@ class Dependencies:
     @property
     def programs(self) -> list[PurePosixPath]:
         """The tree's folders that go first on the PATH."""
-        scripts = [
-            name / each
-            for name in self._modules
-            if len(name.parts) == 1
-            for each in (".bin", f"{_INSTALLED}/.bin")
-        ]
+        modules = self._nearest({name: name.parent for name in self._modules})
+        scripts = [name / each for name in modules for each in (".bin", f"{_INSTALLED}/.bin")]
         return [*(name / "bin" for name in self.environments[:1]), *scripts]
 
     def _site_packages(self) -> list[Path]:
         prefixes = [*(self._root / name for name in self.environments[:1]), *_prefixes()]
+        prefixes = [each for each in prefixes if each.resolve() not in self.of_other_packages]
         return [folder for prefix in prefixes for folder in prefix.glob("lib/python*/site-packages")]
 
     def copies(self) -> dict[Path, str]:
         """Where a plain install has copied the project's own packages, each with its path in the project."""
         found = {}
-        for root in (each for each in _SOURCE_ROOTS if not self._has(PurePosixPath(each), "__init__.py")):
+        # The nearest comes last, and so wins.
+        roots = (folder / each for folder in reversed(self._upwards) for each in _SOURCE_ROOTS)
+        for root in (each for each in roots if not self._has(each, "__init__.py")):
             packages = [path.parent.name for path in (self._root / root).glob("*/__init__.py")]
             packages += [path.name for path in (self._root / root).glob("*.py") if path.name != "setup.py"]
             for site, name in product(self._site_packages(), packages):
                 if "test" in name or not (site / name).exists():
                     continue
                 # Many a project has a utils.py at its top, and so may another that is installed.
-                if root != "." or (site / name).is_dir() or filecmp.cmp(site / name, self._root / name):
-                    found[site / name] = str(PurePosixPath(root, name))
+                if (
+                    root not in self._upwards
+                    or (site / name).is_dir()
+                    or filecmp.cmp(site / name, self._root / root / name)
+                ):
+                    found[site / name] = str(root / name)
         return found
 
     def import_roots(self, *, in_place: bool) -> list[str]:
@@ -144,9 +159,11 @@ class Dependencies:
                     # A finder names the package, and a .pth file the folder around it.
                     named = PurePosixPath(found)
                     roots.add(str(named.parent if pointer.suffix == ".py" else named))
-        return sorted(roots, reverse=True)
+        return sorted(
+            roots, key=lambda root: (PurePosixPath(root).is_relative_to(self._folder), root), reverse=True
+        )
 
 
-@lru_cache(maxsize=16)
-def dependencies_of(git: Git) -> Dependencies:
-    return Dependencies(git)
+@lru_cache(maxsize=64)
+def dependencies_of(git: Git, folder: str = "") -> Dependencies:
+    return Dependencies(git, folder)

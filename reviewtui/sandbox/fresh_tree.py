@@ -23,8 +23,8 @@ _lock = threading.Lock()
 class FreshTrees:
     """Gives clean trees of one repository, and the `shell` that runs commands in them."""
 
-    def __init__(self, shell: Shell, git: Git) -> None:
-        self._git, installed = git, dependencies_of(git)
+    def __init__(self, shell: Shell, git: Git, folder: str) -> None:
+        self._git, installed = git, dependencies_of(git, folder)
         self._idle: list[Checkout] = []
         self._generated = installed.entries
         self._places = {
@@ -42,6 +42,8 @@ class FreshTrees:
                 inside=tuple((source, git.root / place) for source, place in installed.folders.items()),
                 programs=tuple(map(str, installed.programs)),
                 import_roots=tuple(installed.import_roots(in_place=shell.sandboxed)),
+                off_path=installed.of_other_packages,
+                start=folder,
             )
         )
 
@@ -62,11 +64,9 @@ class FreshTrees:
         self._idle.append(checkout)
 
 
-@lru_cache(maxsize=16)
-def _cached(shell: Shell, git: Git) -> FreshTrees:
-    return FreshTrees(shell, git)
+_cached = lru_cache(maxsize=64)(FreshTrees)
 
 
-def fresh_trees_for(shell: Shell, git: Git) -> FreshTrees:
+def fresh_trees_for(shell: Shell, git: Git, folder: str = "") -> FreshTrees:
     with _lock:
-        return _cached(shell, git)
+        return _cached(shell, git, folder)

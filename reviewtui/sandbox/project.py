@@ -92,12 +92,16 @@ class Project:
 
     def is_dropped(self, case: Case, path: str) -> bool:
         """Whether an edit there is left out: it is to the tests or their setup, and no part of the task."""
-        if self.is_hidden(path) or not is_test_setup(path):
+        if self.is_hidden(path) or not self._is_test_setup(path):
             return self.is_hidden(path)
-        if path not in self.base.paths and any(path in command.split() for command in case.commands):
+        if path not in self.base.paths and path in self.repo.paths_in(*case.commands):
             return False
         meant, holds_tests = self._meant_paths(case), is_test(path) and runnable([path])
-        return path not in meant or bool(holds_tests and not all(map(is_test_setup, meant)))
+        return path not in meant or bool(holds_tests and not all(map(self._is_test_setup, meant)))
+
+    def _is_test_setup(self, path: str) -> bool:
+        # A file can stand in for the runner in the folder where that starts.
+        return is_test_setup(path) or is_test_setup(self.repo.from_dir(path))
 
     def graded_changes(
         self, case: Case, text: str, version: Version = None, kept: Container[str] = ()
@@ -139,9 +143,7 @@ class Project:
 
     def settings_among(self, changes: Iterable[FileChange], command: str) -> list[FileChange]:
         """The changes that could alter what the command tests, in a way that the real change does not."""
-        named = (
-            {word.removeprefix("./") for word in command.split()} - {*self._real_paths} if self.fix else ()
-        )
+        named = self.repo.paths_in(self.repo.setup, command) - {*self._real_paths} if self.fix else ()
 
         def is_as_real(change: FileChange) -> bool:
             real = self.changes_at([change.path])

@@ -6,13 +6,14 @@ import functools
 import itertools
 import os
 import shutil
+import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewtui.sandbox import toolchains
+from reviewtui.sandbox import cleanup, toolchains
 from reviewtui.sandbox.cleanup import CAN_SEE_PROCESSES
 from reviewtui.sandbox.limits import MAX_PROCESS_MEMORY, Ran, run_limited
 from reviewtui.sandbox.mounts import bubblewrap, readable_paths
@@ -29,6 +30,7 @@ _HOSTS = "127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost\n"
 _LAUNCHERS = "/run/launchers"
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _APPARMOR_REMEDY = "Load AppArmor's bwrap-userns-restrict profile ('reviewtui help sandbox' shows how)"
+_PORTS = threading.Lock()  # Without a sandbox, all commands share the machine's.
 
 # Each a path on this machine, and where the sandbox shows it read-only.
 _ReadOnly = Sequence[tuple[Path, Path]]
@@ -42,6 +44,8 @@ class Layout(NamedTuple):
     inside: _ReadOnly = ()  # Mounted on top of it.
     programs: Sequence[str] = ()  # Folders within it that go first on the PATH.
     import_roots: Sequence[str] = ()  # The same for Python's modules.
+    off_path: Container[Path] = ()  # Installations that are taken off the PATH.
+    start: str = ""  # The folder within it that commands are for.
 
 
 def _is_apparmors_refusal(output: str) -> bool:
@@ -108,6 +112,8 @@ class Shell:
         shell._layout = layout
         # A project's tests may be about colour, and must behave as they do for the user.
         shell._environment = {name: value for name, value in self._environment.items() if name != "NO_COLOR"}
+        path = (each for each in toolchains.path_folders() if each.parent.resolve() not in layout.off_path)
+        shell._environment["PATH"] = os.pathsep.join(map(str, path))
         return shell
 
     def places_of(self, folder: Path) -> tuple[Path, Path]:
@@ -129,13 +135,14 @@ class Shell:
         *,
         errors: bool = True,
         given_size: int = 0,
+        has_server: bool = False,
     ) -> Ran:
         """Runs a command in a `scratch_folder`, of which `given_size` is not charged to it.
 
         Without `errors`, standard error shows only on failure.
         """
         go_cache = None
-        if self.sandboxed and toolchains.uses_go(command, folder):
+        if self.sandboxed and toolchains.uses_go(command, folder / self._layout.start):
             with self._go_lock:
                 go_cache = self._go_cache
         given = self._given_files(folder)
@@ -151,13 +158,18 @@ class Shell:
             arguments = [*self._sandbox_for(folder, place, given, go_cache), *arguments]
         else:
             home, launchers = str(Path.home()), str(given / "bin")
+        is_exposed = has_server and not self.sandboxed
+        if is_exposed:
+            arguments = [sys.executable, "-I", "-S", cleanup.__file__, *arguments]
         variables = {**self._environment, "HOME": home, "TMPDIR": str(temporary)}
-        programs = [str(place / name) for name in self._layout.programs]
+        # A probe's folder is empty, and without a sandbox nothing is mounted in it.
+        holder = self._layout.place if self._layout.place and not any(folder.iterdir()) else place
+        programs = [str(holder / name) for name in self._layout.programs]
         variables["PATH"] = os.pathsep.join([*programs, launchers, variables["PATH"]])
         if self._layout.import_roots:
             roots = (str(place / name) for name in self._layout.import_roots)
             variables["PYTHONPATH"] = os.pathsep.join(roots)
-        with tempfile.TemporaryFile() as typed:
+        with _PORTS if is_exposed else contextlib.nullcontext(), tempfile.TemporaryFile() as typed:
             typed.write(stdin.encode("utf-8", "replace"))
             typed.seek(0)
             ran = run_limited(arguments, folder, variables, typed, timeout, self._stopping, given_size)

@@ -212,7 +212,7 @@ class PythonFinder:
         self._root = root
         self._shell = working_sandbox(sandbox)
         self._library = Library(self._shell)
-        self._projects: dict[Git, Library] = {}
+        self._projects: dict[tuple[Git, str], Library] = {}
 
     def find(self, subjects: Sequence[Subject]) -> Iterable[list[Suspect]]:
         answers = [self._read(subject) for subject in subjects]
@@ -246,15 +246,18 @@ class PythonFinder:
             # The prose may well name what the edits remove.
             uses = [(use, code) for use in said if not own.removed(use.steps[-1].removeprefix(KEYWORD))]
             return _ParsedAnswer(
-                context, _askable([*uses, *own.added_uses()]), self._library_of(project.git), own
+                context,
+                _askable([*uses, *own.added_uses()]),
+                self._library_of(project.git, project.repo.dir),
+                own,
             )
         return _ParsedAnswer(context, [], self._library)
 
-    def _library_of(self, git: Git) -> Library:
+    def _library_of(self, git: Git, folder: str) -> Library:
         if not self._shell:
             return self._library
-        if git not in self._projects:
-            trees = FreshTrees(self._shell, git)
+        if (git, folder) not in self._projects:
+            trees = FreshTrees(self._shell, git, folder)
 
             @contextlib.contextmanager
             def empty_tree() -> Iterator[Path]:
@@ -262,8 +265,8 @@ class PythonFinder:
                 with trees.tree({}) as checkout:
                     yield checkout.folder
 
-            self._projects[git] = Library(trees.shell, empty_tree)
-        return self._projects[git]
+            self._projects[git, folder] = Library(trees.shell, empty_tree)
+        return self._projects[git, folder]
 
 
 def _askable(uses: Iterable[tuple[Use, CodeNames]]) -> list[tuple[Use, CodeNames]]:
