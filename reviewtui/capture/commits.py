@@ -1,20 +1,19 @@
 """A commit as a case: its message is the task, the old code the context, and its change the reference."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from fnmatch import fnmatch
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from reviewtui.answers.fences import fence, lexer_alias
 from reviewtui.answers.edits.roles import why_withheld
+from reviewtui.answers.fences import fence
 from reviewtui.capture.tasks import for_change, without_trailers
-from reviewtui.checks.sections import as_text
-from reviewtui.files.git import run_git
-from reviewtui.models.briefing import MAX_FILE, MAX_FILES, shown_files, why_not_text
 from reviewtui.cases.model import Case, Criterion, Repo
+from reviewtui.checks.sections import as_text
 from reviewtui.errors import InputError, UserError
+from reviewtui.files.git import run_git
 from reviewtui.files.names import slug
+from reviewtui.models.briefing import MAX_FILE, MAX_FILES, shown_files, why_not_text
 from reviewtui.records import Baseline
 from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.project import Project
@@ -26,6 +25,7 @@ MAX_DIFF = 200_000
 MAX_COMMITS = 1000
 WHOLE_FILE = 30_000
 
+FILL_SUBMODULES = "Run 'git submodule update --init --recursive' in the clone."
 CRITERIA = ("makes the change that the task asks for", "changes nothing that was not asked for")
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "-M")
 
@@ -77,9 +77,11 @@ class ChangedFile(NamedTuple):
 
 class Repository:
     def __init__(self, folder: Path | None) -> None:
-        """A folder within a repository is taken as one of its packages. With none, all of this one is meant."""
+        """A folder within a clone is one of its packages. With none, all of the clone here is meant."""
         self.git = Git(folder or Path.cwd())
         self.dir = run_git(folder, "rev-parse", "--show-prefix").decode().strip("/\n") if folder else ""
+        if self.dir and self.dir in self.git.empty_submodules():
+            raise UserError(f"{self.dir} is an empty submodule.", FILL_SUBMODULES)
 
     def holds(self, path: str) -> bool:
         return not self.dir or path.startswith(f"{self.dir}/")
@@ -124,8 +126,13 @@ class Repository:
         remarks += [file.remark for file in files if file.remark]
         if not about.message:
             remarks.append("it has no message, so write the task into the prompt.")
-        task, shown = for_change(about.message), Project(self.git, Repo("", base, commit, show=old_paths(files)))
-        prompt = "\n".join([task, *(each.markdown for each in shown_files(shown, task, WHOLE_FILE) if each.text)])
+        task, shown = (
+            for_change(about.message),
+            Project(self.git, Repo("", base, commit, show=old_paths(files))),
+        )
+        prompt = "\n".join(
+            [task, *(each.markdown for each in shown_files(shown, task, WHOLE_FILE) if each.text)]
+        )
         criteria = tuple(map(Criterion, CRITERIA))
         case = Case(about.case_id, category, prompt, reference=reference_of(files), by_eye=criteria)
         return Draft(case, remarks)
@@ -142,7 +149,9 @@ class Repository:
             except InputError as error:
                 remarks.append(f"{one_line(error.problem.where)} is left out: {error.problem.message}")
             if sum(len(each.diff) for each in files) > MAX_DIFF:
-                raise InputError(where, f"it is too large for a case: the limit is {MAX_DIFF // 1000} KB of diff.")
+                raise InputError(
+                    where, f"it is too large for a case: the limit is {MAX_DIFF // 1000} KB of diff."
+                )
         return files
 
     def changes(self, base: str, commit: str) -> list[PathChange]:
@@ -196,5 +205,3 @@ def old_paths(files: Sequence[ChangedFile]) -> tuple[str, ...]:
 
 def reference_of(files: list[ChangedFile]) -> str:
     return fence("".join(file.diff for file in files), "diff")
-
-

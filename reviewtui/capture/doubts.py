@@ -34,7 +34,9 @@ class Doubt(NamedTuple):
 
 def baselines_of(workspace: Workspace, case: Case) -> list[Baseline]:
     """The latest list of tests for each of its checks."""
-    stored = {each.check: each for each in workspace.records_of(case, ["baselines"]) if isinstance(each, Baseline)}
+    stored = {
+        each.check: each for each in workspace.records_of(case, ["baselines"]) if isinstance(each, Baseline)
+    }
     return [stored[name] for name in map(case.check_hash, case.checks) if name in stored]
 
 
@@ -49,7 +51,9 @@ def doubts_of(workspace: Workspace, case: Case) -> list[Doubt]:
         doubts.append(Doubt("not read", f"{error.title} {error.remedy}".strip()))
     if tests := failed_by_all(workspace.evidence(case, ("answers", "checks"))):
         names = (re.escape(re.split(r"::| > |\.(?=test)", test)[-1].partition("[")[0]) for test in tests)
-        doubts.append(Doubt("all fail", f"Every model fails {listing(list(map(one_line, tests)), 3)}.", [*names]))
+        doubts.append(
+            Doubt("all fail", f"Every model fails {listing(list(map(one_line, tests)), 3)}.", [*names])
+        )
     if warning := waiver_warning(case, baselines):
         doubts.append(Doubt("waiver", warning[0].upper() + warning[1:]))
     return doubts
@@ -61,7 +65,10 @@ def _comparison(workspace: Workspace, case: Case, baselines: Sequence[Baseline])
         return comparison_of(project, case, baselines)
     tests = [FileChange(name, None, text.encode(errors="replace")) for name, text in case.check_files.items()]
     blocks = blocks_of(case.reference or "") if tests else []
-    code = [FileChange(f"answer.{extension_for(each.language)}", None, each.code.encode(errors="replace")) for each in blocks]
+    code = [
+        FileChange(f"answer.{extension_for(each.language)}", None, each.code.encode(errors="replace"))
+        for each in blocks
+    ]
     return Comparison(code, tests, {}) if code else None
 
 
@@ -80,7 +87,9 @@ def _of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
     words = len(WORD.findall(re.sub(r"^\w+(?:\(.*?\))?!?: |https?://\S+", "", message)))
     lines = sum(bool(WORD.search(line)) for each in comparison.added for line in each.bare.values())
     if words < _FEWEST_WORDS or lines > _LINES_PER_WORD * words:
-        yield Doubt("thin", f"The task has only {count(words, 'word')}, for a change of {count(lines, 'line')}.")
+        yield Doubt(
+            "thin", f"The task has only {count(words, 'word')}, for a change of {count(lines, 'line')}."
+        )
     shown = {each.path for each in comparison.shown}
     edited = (each.path for each in comparison.changes if each.before and each.after and is_source(each.path))
     if case.repo.show is not None and (unseen := [path for path in edited if path not in shown]):
@@ -107,7 +116,12 @@ def given_away(task: str, comparison: Comparison) -> list[str]:
         run = tokens[at : at + _QUOTED_TOKENS]
         text = f" {' '.join(each[0] for each in run)} "
         if re.search(r"[][(=<>*|&+]", text) and text in new and text not in known:
-            spans.append((spans.pop()[0] if spans and spans[-1][1] >= run[0].start() else run[0].start(), run[-1].end()))
+            spans.append(
+                (
+                    spans.pop()[0] if spans and spans[-1][1] >= run[0].start() else run[0].start(),
+                    run[-1].end(),
+                )
+            )
     quoted = [one_line(task[start:end]).strip("` ") for start, end in spans]
     own = {word for each in comparison.added for word in each.words}
     names = (word for word in CODE_WORD.findall(task) if word in own and f" {word} " not in known)

@@ -9,11 +9,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from reviewtui.capture.commits import Commit, Draft, Repository
 from reviewtui.capture.proof import Proof, Recipe, UnprovenError
 from reviewtui.cases.model import Check
-from reviewtui.checks.trial import Run, in_tree
-from reviewtui.sandbox.project import Project
 from reviewtui.checks.sections import as_text
+from reviewtui.checks.trial import Run, in_tree
 from reviewtui.errors import UserError
 from reviewtui.sandbox.git import Snapshot
+from reviewtui.sandbox.project import Project
 from reviewtui.sandbox.shell import Shell
 
 MAX_COMMITS = 20_000
@@ -70,7 +70,11 @@ def first_look(repository: Repository, shell: Shell, recipe: Recipe, commit: str
     run = trial.run(check := Check("run", recipe.command_for([]), timeout=recipe.timeout))
     has_no_report = run.plan.runners and run.report is None and run.ran.exit_code is not None
     # The options that ask for a report may be all that is wrong.
-    if has_no_report and not run.setup_failed and (plain := trial.run(check, by_test=False)).ran.exit_code == 0:
+    if (
+        has_no_report
+        and not run.setup_failed
+        and (plain := trial.run(check, by_test=False)).ran.exit_code == 0
+    ):
         return plain, recipe._replace(by_test=False)
     return run, recipe._replace(suite_ends=run.ran.exit_code is not None)
 
@@ -149,7 +153,9 @@ def likely_command(tree: Snapshot, folder: str) -> str | None:
 
     names = {path.rpartition("/")[2] for path in tree.paths if path.startswith(start)}
     # A monorepo may list its test runner only at its top.
-    package = text("package.json") and text("package.json") + as_text(tree.read("package.json") if tree.is_file("package.json") else b"")
+    package = text("package.json") and text("package.json") + as_text(
+        tree.read("package.json") if tree.is_file("package.json") else b""
+    )
     found = [command for name, command in _BY_FILE.items() if start + name in tree.paths]
     if any(name.endswith(".py") and "test" in name for name in names):
         settings = text("pyproject.toml", "setup.cfg", "tox.ini", "Makefile")

@@ -74,11 +74,18 @@ class Comparison:
         self.old_texts, self.tests = [as_text(each.before) for each in changes], []
         for test in map(_added, tests):
             sections = (each for each in test.source.sections if not each.is_class)
-            idle = {at for each in sections if test.numbers & {*each.lines} and is_idle(each.name) for at in each.lines}
+            idle = {
+                at
+                for each in sections
+                if test.numbers & {*each.lines} and is_idle(each.name)
+                for at in each.lines
+            }
             self.tests.append(Usage(test.path, test.text, test.numbers - idle))
         self._quoted = _all(self.tests, _texts)
         # A string may name an attribute too, as in patch("app.mail.send").
-        self._named = {word for text in self._quoted if re.fullmatch(r"[\w.:]+", text) for word in WORD.findall(text)}
+        self._named = {
+            word for text in self._quoted if re.fullmatch(r"[\w.:]+", text) for word in WORD.findall(text)
+        }
         self._given = _all(self.tests, lambda each: each.keys | each.keywords)
         self._read = _all(self.tests, lambda each: each.attributes)
         self._foreign = _all(self.tests, lambda each: each.foreign)
@@ -89,9 +96,13 @@ class Comparison:
         self._known_prose = "\n".join(self._known_texts)
 
     def needs(self) -> list[Need]:
-        named = [need for each in zip(self.changes, self.added, strict=True) for need in self._definitions(*each)]
+        named = [
+            need for each in zip(self.changes, self.added, strict=True) for need in self._definitions(*each)
+        ]
         said = set(WORD.findall(" ".join(need.hint for need in named)))
-        rest = {need.word: need for need in (*self._wordings(), *self._loose_words()) if need.word not in said}
+        rest = {
+            need.word: need for need in (*self._wordings(), *self._loose_words()) if need.word not in said
+        }
         return [*dict.fromkeys(named), *rest.values()]
 
     # Names.
@@ -111,14 +122,22 @@ class Comparison:
         stem = module.parent.name if module.stem in ("__init__", "index", "mod") else module.stem
         for name in sorted(added.imports.keys() - old.imports.keys()):
             if any(text.endswith(f"{stem}.{name}") for text in self._quoted):
-                yield Need(name, f"`{name}`, imported in `{change.path}`", "patch what the real change imports")
-            elif name in self._foreign and name not in self._known and self._imports.get(name, "").endswith(stem):
+                yield Need(
+                    name, f"`{name}`, imported in `{change.path}`", "patch what the real change imports"
+                )
+            elif (
+                name in self._foreign
+                and name not in self._known
+                and self._imports.get(name, "").endswith(stem)
+            ):
                 yield self._need(added, "", name, name)
 
     def _reaches(self, owner: str, name: str) -> bool:
         """Whether the tests use this definition, and not just another of its name."""
         if not owner:
-            return name in self._foreign | self._read | self._named | (self._given if name.isupper() else set())
+            return name in self._foreign | self._read | self._named | (
+                self._given if name.isupper() else set()
+            )
         is_about_owner = any(re.search(_whole(owner), each.text) for each in self.tests)
         return name in self._read | self._given | self._named and (is_about_owner or name not in self._known)
 
@@ -126,11 +145,15 @@ class Comparison:
         if owner:
             place = f" in `{owner}`" * (owner in self._known or owner in self.used)
         else:
-            place = f", imported from `{self._imports[name]}`" if name in self._imports else f" in `{added.path}`"
+            place = (
+                f", imported from `{self._imports[name]}`" if name in self._imports else f" in `{added.path}`"
+            )
         is_private = name.startswith("_") and not name.endswith("__")
         return Need(name, f"`{code}`{place}", "reach into the real change's private names" * is_private)
 
-    def _signature(self, added: Usage, section: Section, earlier: Section | None, called: str) -> Iterator[Need]:
+    def _signature(
+        self, added: Usage, section: Section, earlier: Section | None, called: str
+    ) -> Iterator[Need]:
         """The header, without the parameters that no test passes."""
         start, parameters, end = _split_header(section.header)
         if section.is_class or not parameters:
@@ -194,16 +217,27 @@ class Comparison:
         pieces = {piece.strip() for text in texts for piece in _PLACEHOLDER.split(text)} - self._known_texts
         prose = "\n".join(sorted(pieces))
         pairs = {pair for piece in pieces for pair in pairwise(WORD.findall(piece))}
-        fresh = [piece for piece in pieces if len("".join(WORD.findall(piece))) > 3 and not self._is_known(piece)]
+        fresh = [
+            piece for piece in pieces if len("".join(WORD.findall(piece))) > 3 and not self._is_known(piece)
+        ]
         found = re.compile("|".join(map(_whole, sorted(fresh, key=len, reverse=True))) or "(?!)")
         for test in self.tests:
             in_file: list[tuple[int, str]] = []
             for at, text in test.strings:
                 is_checked = " " in text or _ASSERTS.search(test.lines[at])
-                is_part = is_checked and len(text) > 3 and re.search(_whole(text), prose) and not self._is_known(text)
+                is_part = (
+                    is_checked
+                    and len(text) > 3
+                    and re.search(_whole(text), prose)
+                    and not self._is_known(text)
+                )
                 if said := text if text in pieces or is_part else self._new_parts(text, found, pairs):
                     in_file += [(at, said)] * bool(WORD.search(said))
-            starts = {at: start for start, each in test.source.strings for at in range(start, start + each.count("\n") + 1)}
+            starts = {
+                at: start
+                for start, each in test.source.strings
+                for at in range(start, start + each.count("\n") + 1)
+            }
             lines = Counter(starts.values())
             for at, said in in_file:
                 is_block = not test.is_code or lines[starts.get(at, -1)] > _MOST_GAPS
@@ -220,8 +254,12 @@ class Comparison:
         runs: list[tuple[int, int]] = []
         for first, second in pairwise(WORD.finditer(text)):
             if (first[0], second[0]) in pairs:
-                runs.append((runs.pop()[0] if runs and runs[-1][1] == first.end() else first.start(), second.end()))
-        spans += [(start, end) for start, end in runs if end - start > 8 and not self._is_known(text[start:end])]
+                runs.append(
+                    (runs.pop()[0] if runs and runs[-1][1] == first.end() else first.start(), second.end())
+                )
+        spans += [
+            (start, end) for start, end in runs if end - start > 8 and not self._is_known(text[start:end])
+        ]
         kept = {at for span in spans for at in range(*span)}
         marked = "".join(sign if at in kept or not sign.isalnum() else "\0" for at, sign in enumerate(text))
         return re.sub(r"\0(?:[\W_]*\0)?", GAP, marked) if kept else ""
@@ -235,12 +273,16 @@ def _split_header(header: str) -> tuple[str, list[str], str]:
         return re.split(r" extends | implements |[:({=]", header)[0].strip(), [], ""
     parts, depth, end = [""], 0, len(header)
     for at, sign in enumerate(header[opening + 1 :], opening + 1):
-        is_angle = sign in "<>" and (header[at - 1].isalnum() or header[at - 1] in ">]") and (sign == "<" or depth)
+        is_angle = (
+            sign in "<>" and (header[at - 1].isalnum() or header[at - 1] in ">]") and (sign == "<" or depth)
+        )
         depth += (sign in "([{") - (sign in ")]}") + bool(is_angle) * (1 if sign == "<" else -1)
         if depth < 0:
             end = at + 1
             break
         parts += [""] if sign == "," and not depth else [parts.pop() + sign]
-    returns = re.split(r"\{|=>|:(?: |$)" if "def " in header[:opening] else r"\{|=>", header[end:])[0].rstrip()
+    returns = re.split(r"\{|=>|:(?: |$)" if "def " in header[:opening] else r"\{|=>", header[end:])[
+        0
+    ].rstrip()
     parameters = [each.strip() for each in parts if each.strip()]
     return header[:opening] + "()" * (not parameters), parameters, returns

@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -16,12 +16,11 @@ from reviewtui.answers.edits.apply import changes_in
 from reviewtui.answers.edits.model import EditError, FileChange
 from reviewtui.capture import tasks
 from reviewtui.capture.commits import ChangedFile, Commit, Draft, Repository, old_paths, reference_of
-from reviewtui.records import Baseline
 from reviewtui.cases.model import Case, Check, Criterion, Repo
 from reviewtui.checks.must_pass import baseline_of, fair_on, is_usable
-from reviewtui.checks.outline import defined_name, open_brackets
 from reviewtui.checks.trial import Run, in_tree
 from reviewtui.errors import InputError
+from reviewtui.records import Baseline
 from reviewtui.sandbox.git import Entries
 from reviewtui.sandbox.project import Project
 from reviewtui.sandbox.shell import Shell
@@ -68,14 +67,19 @@ class Recipe(NamedTuple):
     def allows(self, path: str) -> bool:
         """Whether --path and --exclude let the prompt show a file."""
         chosen, excluded = (
-            roles.matches(path, globs) or roles.matches(self.inside(path), globs) for globs in (self.paths, self.excluded)
+            roles.matches(path, globs) or roles.matches(self.inside(path), globs)
+            for globs in (self.paths, self.excluded)
         )
         return (chosen or not self.paths) and not excluded
 
     def shows(self, file: ChangedFile) -> bool:
         """Documents, version numbers and other packages are shown only if --path asks for them."""
         path = self.inside(file.change.new)
-        is_aside = roles.is_document(path) or roles.is_version_bump(file.diff) or (self.dir and path == file.change.new)
+        is_aside = (
+            roles.is_document(path)
+            or roles.is_version_bump(file.diff)
+            or (self.dir and path == file.change.new)
+        )
         return self.allows(file.change.new) and bool(self.paths or not is_aside)
 
     def command_for(self, tests: list[str]) -> str:

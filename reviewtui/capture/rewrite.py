@@ -38,8 +38,12 @@ class Rewriter(NamedTuple):
         project = project_of(self.workspace.root, case.repo)
         comparison = tasks.comparison_of(project, case, baselines_of(self.workspace, case))
         tests = "\n".join(test.lines[at] for test in comparison.tests for at in test.bare)[:_MOST_OF_TESTS]
-        given = f"The message:\n\n{fence(message)}\nThe change:\n\n{case.reference}\nThe tests:\n\n{fence(tests)}"
-        messages: list[Message] = [user_message(without_secrets(f"{_ASK}\n{given}", project.secrets_anywhere), ())]
+        given = (
+            f"The message:\n\n{fence(message)}\nThe change:\n\n{case.reference}\nThe tests:\n\n{fence(tests)}"
+        )
+        messages: list[Message] = [
+            user_message(without_secrets(f"{_ASK}\n{given}", project.secrets_anywhere), ())
+        ]
         for _ in range(2):
             reply = await self.client.complete(messages)
             task = without_secrets(reply.text.strip(), project.secrets_anywhere)

@@ -1,14 +1,14 @@
 """Writes a commit's task: its message or its tests' output, the hints, and which files go with it."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from reviewtui.answers.edits import roles
+from reviewtui.answers.edits.model import FileChange
 from reviewtui.answers.fences import fence
 from reviewtui.capture.needs import Comparison, Need
 from reviewtui.cases.model import Case, Repo
-from reviewtui.answers.edits.model import FileChange
 from reviewtui.checks.sections import as_text, new_lines
 from reviewtui.files.git import GitError
 from reviewtui.models.briefing import shown_files
@@ -25,10 +25,15 @@ _MOST_EXTRA_FILES = 4
 _LINK = r"(?:\[[^\]]*\]\()?<?https?://\S+"
 _SIGNED = re.compile(r"(?im)^(?:[\w-]+-by: |Change-Id: |\(cherry picked from commit ).*\n?")
 # A trailer, or a few words and then a link or an issue's number.
-_POINTER = re.compile(rf"(?:[^\s#]+ ){{0,3}}(?:{_LINK}|[\w/.-]*#\d+(?:, #\d+)*\.?)|[\w-]+: (?:.* <\S+@\S+>|[\da-f]{{7,}})|-{{3,}}")
+_POINTER = re.compile(
+    rf"(?:[^\s#]+ ){{0,3}}(?:{_LINK}|[\w/.-]*#\d+(?:, #\d+)*\.?)"
+    r"|[\w-]+: (?:.* <\S+@\S+>|[\da-f]{7,})|-{3,}"
+)
 _TRAILER = re.compile(r"[A-Za-z]+(?:-\w+)+: .*")
 # No model can follow a link, and one with a long random part leads to a session or to the fix.
-_OPAQUE_LINK = re.compile(r" ?\(?<?https?://\S*?[/?=_#-](?=[\w-]*\d)(?:[A-Za-z\d]{20}|[\da-f]{8}-[\da-f-]{27})\S*")
+_OPAQUE_LINK = re.compile(
+    r" ?\(?<?https?://\S*?[/?=_#-](?=[\w-]*\d)(?:[A-Za-z\d]{20}|[\da-f]{8}-[\da-f-]{27})\S*"
+)
 # Written as code is: in backticks, before a bracket, or with an underscore or a capital inside.
 CODE_WORD = re.compile(r"(?<=[`.])\w+(?=[`.(])|\w+(?=\()|\b\w*(?:_\w|[a-z][A-Z])\w*")
 
@@ -42,9 +47,15 @@ def without_trailers(message: str) -> str:
             continue
         lines = paragraph.split("\n")
         is_last = number == len(paragraphs)
-        if kept and all(_POINTER.fullmatch(line[:500]) or (is_last and _TRAILER.fullmatch(line)) for line in lines):
+        if kept and all(
+            _POINTER.fullmatch(line[:500]) or (is_last and _TRAILER.fullmatch(line)) for line in lines
+        ):
             continue
-        lines = [_OPAQUE_LINK.sub("", line) for line in lines if not (_OPAQUE_LINK.search(line) and _POINTER.fullmatch(line[:500]))]
+        lines = [
+            _OPAQUE_LINK.sub("", line)
+            for line in lines
+            if not (_OPAQUE_LINK.search(line) and _POINTER.fullmatch(line[:500]))
+        ]
         kept += ["\n".join(lines).rstrip()] * bool(lines)
     return "\n\n".join(kept)
 
@@ -60,7 +71,7 @@ def for_diagnosis(output: str) -> str:
 
 
 def message_in(prompt: str) -> str:
-    """A captured task's own words. Those of an earlier release had their files and how to reply after them."""
+    """A captured task's own words, without its hints and any files that its prompt holds."""
     end = rf"{HINTS}|\n`.+`(?:, in part)?:\n\n```|\nReply with your edits"
     return re.split(end, prompt.removeprefix(CHANGE))[0].strip()
 
@@ -92,7 +103,9 @@ def _is_part_of_task(repo: Repo, change: FileChange) -> bool:
     if change.path in (repo.show or ()) or "\0" in after:
         return "\0" not in after
     lines = after.split("\n")
-    is_version = roles.is_version_bump("\n@@" + "".join(f"\n+{lines[at]}" for at in new_lines(as_text(change.before), after)))
+    is_version = roles.is_version_bump(
+        "\n@@" + "".join(f"\n+{lines[at]}" for at in new_lines(as_text(change.before), after))
+    )
     is_aside = roles.is_document(inside) or roles.is_test(change.path) or roles.why_withheld(change.path)
     return not (is_aside or is_version or (repo.dir and inside == change.path))
 
@@ -100,9 +113,13 @@ def _is_part_of_task(repo: Repo, change: FileChange) -> bool:
 def files_that_define(project: Project, task: str, comparison: Comparison) -> list[str]:
     """Other files with a class or a helper that the change uses, and that the task or the tests name."""
     named = set(CODE_WORD.findall(task)) | {word for word in comparison.used if word[0].isupper()}
-    defined = {each.name for usage in (*comparison.shown, *comparison.added) for each in usage.source.sections}
+    defined = {
+        each.name for usage in (*comparison.shown, *comparison.added) for each in usage.source.sections
+    }
     names = sorted(named & {word for each in comparison.added for word in each.words} - defined)[:100]
-    pattern = rf"(def|class|function|func|fn|struct|enum|interface|type|trait|export const) +({'|'.join(names)})\b"
+    pattern = (
+        rf"(def|class|function|func|fn|struct|enum|interface|type|trait|export const) +({'|'.join(names)})\b"
+    )
     found: dict[str, list[str]] = {}
     with suppress(GitError):  # It also fails if it finds nothing.
         arguments = ("grep", "-zoaE", pattern, project.base.commit, "--", project.repo.dir or ".")

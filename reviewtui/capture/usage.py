@@ -10,12 +10,18 @@ from reviewtui.checks.sections import Section, source_of
 
 WORD = re.compile(r"[^\W\d]\w*")
 _ATTRIBUTE = re.compile(r"(?:(?<!\.)\.|::|->)#?([^\W\d]\w*)")
-_KEY = re.compile(r"(?:^|[{,])\s*(?:pub |readonly )?(\w+)\??: *\S|\.(\w+) *=(?![=>])|[{,] *(\w+)(?= *(?:,[^()]*)?\})")
+_KEY = re.compile(
+    r"(?:^|[{,])\s*(?:pub |readonly )?(\w+)\??: *\S|\.(\w+) *=(?![=>])|[{,] *(\w+)(?= *(?:,[^()]*)?\})"
+)
 _KEYWORD = re.compile(r"(?:^|[(,])\s*(\w+)=(?!=)")
 _OWN_FIELD = re.compile(r"\b(?:self|this|cls|exports|prototype)\.#?(\w+)(?:: [^=]+)? *=(?!=)")
 # Outside a function: a constant, a field or an enum's member.
-_DECLARED = re.compile(r"\s*(?:[a-z]+(?:\(\w+\))? )*(\w+)(?:\??: *\S| *=(?!=)|[,({;]?$|\(.*\),$| +[\w*\[].*`| +[\w*.\[\]]+$)")
-_BOUND = re.compile(r"\s*(?:(?:const|let|var|mut|for) +)*([\w, ()\[\]]+?)(?:: [^=]+)? *(?::?=(?!=)| in | of )|.* as (\w+):")
+_DECLARED = re.compile(
+    r"\s*(?:[a-z]+(?:\(\w+\))? )*(\w+)(?:\??: *\S| *=(?!=)|[,({;]?$|\(.*\),$| +[\w*\[].*`| +[\w*.\[\]]+$)"
+)
+_BOUND = re.compile(
+    r"\s*(?:(?:const|let|var|mut|for) +)*([\w, ()\[\]]+?)(?:: [^=]+)? *(?::?=(?!=)| in | of )|.* as (\w+):"
+)
 _IMPORT = re.compile(
     r"""^[ \t]*from +(?P<a>[\w.]+) +import +(?P<names_a>\([^)]*\)|.*)"""
     r"""|^(?:import|export) +(?P<names_b>[^'";]{0,2000}?) from +['"](?P<b>[^'"]+)"""
@@ -62,12 +68,15 @@ class Usage:
         """The plain names that the file does not make itself."""
         bound = (found[1] or found[2] for line in self.source.bare if (found := _BOUND.match(line[:200])))
         headers = (each.name if each.is_class else each.header for each in self.source.sections)
-        return self.found(NAME) - set(WORD.findall(" ".join((*bound, *headers)))) | self.imports.keys() & self.words
+        return (
+            self.found(NAME) - set(WORD.findall(" ".join((*bound, *headers))))
+            | self.imports.keys() & self.words
+        )
 
     @cached_property
     def imports(self) -> dict[str, str]:
         """For each name that the whole file imports, from where."""
-        found = {}
+        found: dict[str, str] = {}
         for each in _IMPORT.finditer(self.text if self.is_code else ""):
             form = next(form for form in "abcd" if each[form])
             found |= dict.fromkeys(WORD.findall(each[f"names_{form}"].partition("#")[0]), each[form])
@@ -83,8 +92,13 @@ class Usage:
             depth = max(0, depth + line.count("(") + line.count("[") - line.count(")") - line.count("]"))
             if at in self.numbers and not (around and around.is_class and at < around.body):
                 owner = (around.name if around.is_class else around.owner) if around else ""
-                declared = _DECLARED.match(line[:200]) if is_outside and not _IMPORT.match(self.lines[at]) else None
-                found |= {(owner, name) for name in (*_OWN_FIELD.findall(line), *(declared.groups() if declared else ()))}
+                declared = (
+                    _DECLARED.match(line[:200]) if is_outside and not _IMPORT.match(self.lines[at]) else None
+                )
+                found |= {
+                    (owner, name)
+                    for name in (*_OWN_FIELD.findall(line), *(declared.groups() if declared else ()))
+                }
         return found
 
     @property
@@ -97,10 +111,22 @@ class Usage:
         """Each line of each string, after its number and without its escapes. Docstrings are left out."""
         found = [] if self.is_code else [(at, self.lines[at].strip()) for at in self.bare]
         for start, string in self.source.strings:
-            is_alone = self.source.bare[start].strip().startswith('"') and self.lines[start].lstrip()[:3] in ('"""', "'''")
-            before = next((line.rstrip() for line in reversed(self.source.bare[max(0, start - 3) : start]) if line.strip()), ":")
+            is_alone = self.source.bare[start].strip().startswith('"') and self.lines[start].lstrip()[:3] in (
+                '"""',
+                "'''",
+            )
+            before = next(
+                (
+                    line.rstrip()
+                    for line in reversed(self.source.bare[max(0, start - 3) : start])
+                    if line.strip()
+                ),
+                ":",
+            )
             if not (is_alone and before[-1] not in "(,[=+"):
-                found += [(at, line) for at, line in enumerate(string.split("\n"), start) if at in self.numbers]
+                found += [
+                    (at, line) for at, line in enumerate(string.split("\n"), start) if at in self.numbers
+                ]
         found += [(at, each) for at in self.bare if self.is_code for each in _REGEX.findall(self.lines[at])]
         parts = ((at, part) for at, text in found for part in re.split(r"\\[nrt]", text[:_LONGEST_LINE]))
         return [(at, text) for at, part in parts if (text := re.sub(r"\\+(\W)", r"\1", part).strip())]

@@ -15,12 +15,12 @@ from reviewtui.cases.model import Case, Criterion
 from reviewtui.cases.parse import CRITERION_KEYS
 from reviewtui.cases.settings import FILE_NAME, Settings, Thresholds, read_settings
 from reviewtui.cases.shared import Shared
-from reviewtui.cases.yaml_tree import Fields, Node, key_name, parse
 from reviewtui.cases.write import to_yaml
-from reviewtui.files.names import portable_name
+from reviewtui.cases.yaml_tree import Fields, Node, key_name, parse
 from reviewtui.errors import InputError, UserError
 from reviewtui.files.atomic import replacing
 from reviewtui.files.bounds import require_inside
+from reviewtui.files.names import portable_name
 from reviewtui.text import read_text
 
 _BY_HAND = "Make the change in the file itself."

@@ -84,7 +84,7 @@ class Outline:
         found, line, position = [], 0, 0
         for each in self._noise.finditer(self.code):
             line, position = line + self.code.count("\n", position, each.start()), each.start()
-            if (quotes := 3 if each[0].startswith(('"""', "'''")) else int(each[0][0] in "\"'`")):
+            if quotes := 3 if each[0].startswith(('"""', "'''")) else int(each[0][0] in "\"'`"):
                 found.append((line, each[0][quotes:-quotes]))
         return found
 

@@ -1,4 +1,4 @@
-"""What the commands that ask a model share: their options, their clients, their progress and their summary."""
+"""What the commands that ask a model share: their options, clients, progress and summary."""
 
 import math
 import os

@@ -5,7 +5,6 @@ import itertools
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,26 +14,22 @@ from msgspec.structs import replace
 
 from reviewtui.capture.chats.drafts import Drafts, remarks_on
 from reviewtui.capture.chats.history import READERS, ChatHistory, Prompt
-from reviewtui.capture.commits import HEADING, Draft, Repository
-from reviewtui.capture.mining import KNOWN, CommitHistory, Miner, likely_command
-from reviewtui.capture.proof import FAIL_BOTH, PASS_BEFORE, Recipe, UnprovenError
-from reviewtui.cases import amend
+from reviewtui.capture.commits import HEADING, Repository
+from reviewtui.capture.mining import likely_command
+from reviewtui.capture.proof import Recipe
 from reviewtui.cases.load import MAX_CASE_BYTES
 from reviewtui.cases.model import DEFAULT_CRITERION, Case, Criterion
-from reviewtui.checks.missing import why_not_runnable
 from reviewtui.cli.asking import Asking, endpoint_options
 from reviewtui.cli.cases import flags_of, open_cases
 from reviewtui.cli.check import ask_about_links, consent, no_sandbox_option, trust_option
 from reviewtui.cli.mining import Mining, add_criteria
-from reviewtui.models.briefing import first_message
 from reviewtui.cli.options import Invocation, NameType
-from reviewtui.cli.output import ask, can_ask, meters, say, say_problems, show
+from reviewtui.cli.output import ask, can_ask, say, say_problems, show
 from reviewtui.errors import InputError, UserError
 from reviewtui.files import user_choices
 from reviewtui.files.names import slug
+from reviewtui.models.briefing import first_message
 from reviewtui.sandbox.clones import AGREED_REPOSITORIES
-from reviewtui.sandbox.consent import Consent, permit
-from reviewtui.sandbox.fresh_tree import fresh_trees_for
 from reviewtui.sandbox.git import snapshot
 from reviewtui.secrets import blanked, lines_with, secret_values
 from reviewtui.store.workspace import Workspace
@@ -47,7 +42,9 @@ MAX_PASTED = MAX_CASE_BYTES // 5
 @click.command("capture")
 @click.option("--git", "revision", metavar="REV", help="A commit, or a range such as HEAD~5..HEAD.")
 @click.option(
-    "--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), help="The clone, or one package in it. Default: this folder's clone."
+    "--repo",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The clone, or one package in it. Default: this folder's clone.",
 )
 @click.option(
     "--chats",
@@ -57,11 +54,11 @@ MAX_PASTED = MAX_CASE_BYTES // 5
 )
 @click.option("--id", "case_id", metavar="ID", type=NameType(), help="Default: made from the first words.")
 @click.option("--category", type=NameType(), default="general", help="Default: general.")
-@click.option(
-    "--test", metavar="CMD", help='Keep the commits that it proves: "pytest -q {tests}".'
-)
+@click.option("--test", metavar="CMD", help='Keep the commits that it proves: "pytest -q {tests}".')
 @click.option("--setup", metavar="CMD", help="Runs before the tests, and may start a server.")
-@click.option("--ask", "question", type=click.Choice(["change", "diagnose"]), default="change", help="Default: change.")
+@click.option(
+    "--ask", "question", type=click.Choice(["change", "diagnose"]), default="change", help="Default: change."
+)
 @click.option("--path", "paths", metavar="GLOB", multiple=True, help="Show only these files.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Do not show these files.")
 @click.option("--by-eye", "criteria", metavar="TEXT", multiple=True, help="A criterion for each case.")
@@ -99,16 +96,16 @@ def capture(
     workspace = invocation.workspace(may_be_new=True)
     criteria = tuple(dict.fromkeys(filter(None, map(str.strip, criteria))))
     asking, agreed = Asking(**endpoint), consent(no_sandbox, trust_commands)
-    for flag, text in (("--test", test), ("--setup", setup)):
+    for name, text in (("--test", test), ("--setup", setup)):
         if text is not None and not text.strip():
-            raise click.UsageError(f"{flag} needs a command.")
+            raise click.UsageError(f"{name} needs a command.")
         if text and secret_values(text):
             raise UserError(
-                f"{flag} holds a secret, and the command is written into each case.",
-                f"Give the tests a made-up value, in a script of the repository that {flag} runs.",
+                f"{name} holds a secret, and the command is written into each case.",
+                f"Give the tests a made-up value, in a script of the repository that {name} runs.",
             )
-    if not rewrite and (name := next((name for name, value in endpoint.items() if value is not None), None)):
-        raise click.UsageError(f"--{name.replace('_', '-')} needs --rewrite MODEL.")
+    if not rewrite and (flag := next((name for name, value in endpoint.items() if value is not None), None)):
+        raise click.UsageError(f"--{flag.replace('_', '-')} needs --rewrite MODEL.")
     if rewrite and question == "diagnose":
         raise click.UsageError("--rewrite does not go with --ask diagnose, whose task is the tests' output.")
     for_tests = {"--setup": setup, "--rewrite": rewrite, "--ask diagnose": question == "diagnose"}
@@ -132,7 +129,16 @@ def capture(
     user_choices.agree(AGREED_REPOSITORIES, workspace.root, [repository.git.root])
     where, test = _path_from(workspace.root, repository.git.root), test or _agreed_command(repository)
     recipe = Recipe(
-        test or "", where, repository.dir, (setup or "").strip(), category, question, paths, exclude, criteria, timeout
+        test or "",
+        where,
+        repository.dir,
+        (setup or "").strip(),
+        category,
+        question,
+        paths,
+        exclude,
+        criteria,
+        timeout,
     )
     if not test:
         if flag := next((flag for flag, value in for_tests.items() if value), None):
@@ -240,7 +246,9 @@ def _path_from(workspace: Path, clone: Path) -> str:
 def _agreed_command(repository: Repository) -> str | None:
     """The test command that the project seems to use, if the user takes it."""
     newest = repository.git.commit("HEAD")
-    if not (can_ask() and newest and (likely := likely_command(snapshot(repository.git, newest), repository.dir))):
+    if not (
+        can_ask() and newest and (likely := likely_command(snapshot(repository.git, newest), repository.dir))
+    ):
         return None
     question = "Grade the cases with this command? Without it they are drafts, which no machine can grade."
     return likely if ask(question, [likely], ("yes", "no")) == "yes" else None
@@ -264,11 +272,25 @@ def _finish(workspace: Workspace, mining: Mining) -> None:
     cases = [workspace.cases[case.id] for case in (*mining.made, *mining.earlier)]
     sent = (first_message(workspace.root, workspace.cases[case.id]) for case in mining.made)
     if (longest := max(map(len, sent), default=0) / _CHARACTERS_PER_TOKEN) >= 1000:
-        say(f"With its files, the longest prompt has about {round(longest, -3):,.0f} tokens, which must fit the model.")
+        say(
+            f"The longest prompt, with its files, has about {round(longest, -3):,.0f} tokens."
+        )
     if flagged := flags_of(workspace, cases):
-        say("\n".join([f"Flagged, since they may be unfair or give the change away: {len(flagged):,} of {len(cases):,}.", *flagged]))
+        say(
+            "\n".join(
+                [
+                    f"{len(flagged):,} of {len(cases):,} may be unfair or give the change away:",
+                    *flagged,
+                ]
+            )
+        )
     unread = [case for case in cases if not (case.kept or case.retired)]
-    if unread and can_ask() and sys.stdout.isatty() and ask("Go through the cases now?", (), ("yes", "no")) == "yes":
+    if (
+        unread
+        and can_ask()
+        and sys.stdout.isatty()
+        and ask("Go through the cases now?", (), ("yes", "no")) == "yes"
+    ):
         open_cases(workspace, unread)
         unread = []
     say("Next: " + "'reviewtui cases' to go through them, then " * bool(unread) + "'reviewtui run MODEL'.")

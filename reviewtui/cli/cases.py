@@ -26,7 +26,9 @@ def cases(invocation: Invocation, category: str | None, trust_commands: bool) ->
     """
     workspace = invocation.workspace()
     if not (chosen := workspace.cases_in(category)):
-        raise UserError("There are no cases in use.", "Write one in cases/, or make some: 'reviewtui capture'.")
+        raise UserError(
+            "There are no cases in use.", "Write one in cases/, or make some: 'reviewtui capture'."
+        )
     ask_about_clones(workspace, consent(False, trust_commands), chosen)
     if can_ask() and sys.stdout.isatty():
         open_cases(workspace, chosen)
@@ -34,7 +36,9 @@ def cases(invocation: Invocation, category: str | None, trust_commands: bool) ->
     flagged = flags_of(workspace, chosen)
     for lines in flagged:
         show(lines)
-    show(f"{count(len(chosen), 'case')}: {sum(case.kept for case in chosen):,} kept, {len(flagged):,} flagged.")
+    show(
+        f"{count(len(chosen), 'case')}: {sum(case.kept for case in chosen):,} kept, {len(flagged):,} flagged."
+    )
 
 
 def flags_of(workspace: Workspace, chosen: Iterable[Case]) -> list[str]:

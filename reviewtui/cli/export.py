@@ -104,7 +104,7 @@ def _export(workspace: Workspace, form: str, path: Path, trainer: str | None, re
     if isinstance(chosen, PageFormat):
         return _export_page(_report(workspace, COUNTED, reveal), chosen, path)
     left_out = Counter[str]()
-    fit = (trainer, left_out) if chosen.is_training else ()
+    fit = (workspace.root, trainer, left_out) if chosen.is_training else ()
     # Retired cases too: their answers and marks are still data.
     evidence = (workspace.evidence(case, WITH_RECEIPTS) for case in workspace.cases.values())
     lines = chosen.lines(evidence, workspace.settings, *fit)

@@ -41,7 +41,11 @@ def judge(
     if left_out := [each.case.id for each in answered if not each.case.prompt_hash]:
         say(f"Left out, with no prompt to judge by: {listing(left_out)}.")
     agreed = consent(no_sandbox, trust_commands)
-    ask_about_clones(workspace, agreed, (each.case for each in evidence if each.case.repo and each.case.repo.show is not None))
+    ask_about_clones(
+        workspace,
+        agreed,
+        (each.case for each in evidence if each.case.repo and each.case.repo.show is not None),
+    )
     for each in list(evidence):
         if why := why_not_sent(workspace.root, each.case):
             say(f"Left out: {each.case.id}: {why}")

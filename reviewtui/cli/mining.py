@@ -1,4 +1,4 @@
-"""`capture --test`: makes cases of the commits that their own tests prove, and says what became of the rest."""
+"""`capture --test`: makes cases of the commits that their tests prove, and accounts for the rest."""
 
 import contextlib
 import re
@@ -7,10 +7,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from reviewtui.capture import tasks
-from reviewtui.capture.commits import Draft, Repository
+from reviewtui.capture.commits import FILL_SUBMODULES, Draft, Repository
 from reviewtui.capture.doubts import baselines_of
 from reviewtui.capture.mining import KNOWN, CommitHistory, Miner, first_look
-from reviewtui.capture.proof import FAIL_BOTH, NO_PARENT, PASS_BEFORE, SETUP_FAILS, Recipe, UnprovenError, works
+from reviewtui.capture.proof import (
+    FAIL_BOTH,
+    NO_PARENT,
+    PASS_BEFORE,
+    SETUP_FAILS,
+    Recipe,
+    UnprovenError,
+    works,
+)
 from reviewtui.capture.rewrite import Rewriter
 from reviewtui.cases import amend
 from reviewtui.cases.model import Case
@@ -83,7 +91,8 @@ class Mining:
         git, recipe, command = self._repository.git, self._recipe, self._recipe.command_for([])
         allowed = permit(self._workspace.root, agreed, [command, *filter(None, [recipe.setup])])
         if allowed.shell is None:
-            say(f"The tests did not run. {allowed.refusals[command].replace('reviewtui check', 'reviewtui capture')}")
+            refusal = allowed.refusals[command].replace("reviewtui check", "reviewtui capture")
+            say(f"The tests did not run. {refusal}")
             return None
         shell, paths = fresh_trees_for(allowed.shell, git, recipe.dir).shell, snapshot(git, newest).paths
         if reason := why_not_runnable(shell, Case("", "", ""), f"{recipe.setup}\n{command}", paths):
@@ -99,21 +108,27 @@ class Mining:
 
     def _say_how_it_went(self, run: Run) -> None:
         if run.ran.exit_code is None:
-            _show_output("They did not finish, so no case will check that nothing else breaks:", run.ran.output, 3)
+            _show_output(
+                "They did not finish, so no case will check that nothing else breaks:", run.ran.output, 3
+            )
         elif not works(run):
             self._is_broken = True
             _show_output("They fail there:", run.ran.output)
             say(_ENVIRONMENT)
         elif failed := run.tests("failed"):
             say(f"{count(len(run.tests('passed')), 'test')} passed, and {len(failed):,} failed:")
-            errors = Counter(_error_line(test.message) for test in (run.report or {}).values() if test.name in failed)
+            errors = Counter(
+                _error_line(test.message) for test in (run.report or {}).values() if test.name in failed
+            )
             # A missing package fails a whole file as one test, so it would be outnumbered.
             for error in sorted(errors, key=lambda each: ("module" not in each.lower(), -errors[each]))[:3]:
                 say(f"{errors[error]:>6,} {error}")
         else:
             say(f"{count(len(run.tests('passed')), 'test') if run.report else 'They'} passed.")
         if run.ran.exit_code and (empty := self._repository.git.empty_submodules()):
-            say(f"Your clone's {listing(empty)} is an empty submodule: run 'git submodule update --init --recursive'.")
+            say(
+                f"A submodule is empty: {listing(empty)}. {FILL_SUBMODULES}"
+            )
 
     def _count(self, commit: str, error: UnprovenError) -> None:
         self._reasons[error.reason] += 1
@@ -133,23 +148,38 @@ class Mining:
 
     def _summarise(self) -> None:
         reasons, tried = self._reasons, count(len(self.made) + self._reasons.total(), "commit")
-        say("\n".join([f"{count(len(self.made), 'new case')} from {tried}.{' The others:' * bool(reasons)}", *self._tally()]))
+        say(
+            "\n".join(
+                [
+                    f"{count(len(self.made), 'new case')} from {tried}.{' The others:' * bool(reasons)}",
+                    *self._tally(),
+                ]
+            )
+        )
         if reasons[NO_PARENT] and self._repository.git.is_shallow:
             say("This clone is shallow. For older commits, run 'git fetch --unshallow' in it.")
         if self._is_hopeless():
-            say("Stopped, since these fail as the newest commit does. If older ones work, name a range of those.")
+            say(
+                "Stopped, since these fail as the newest does. If older commits work, name their range."
+            )
         elif not (self.made or self.earlier):
             self._explain()
 
     def _explain(self) -> None:
         """Says why no commit became a case, with the output of one of them."""
-        tried = [self._examples[reason] for reason, _ in self._reasons.most_common() if self._examples[reason][1].output]
+        tried = [
+            self._examples[reason]
+            for reason, _ in self._reasons.most_common()
+            if self._examples[reason][1].output
+        ]
         if not tried:
             say("No commit so far changes both a test and the source. Try a longer range.")
             return
         commit, error = next((each for each in tried if each[1].reason == FAIL_BOTH), tried[0])
         if not (self._is_broken and error.reason == FAIL_BOTH):
-            _show_output(f"\nAt {commit[:7]}{f', {error.command!r} said' if error.command else ''}:", error.output)
+            _show_output(
+                f"\nAt {commit[:7]}{f', {error.command!r} said' if error.command else ''}:", error.output
+            )
             if remedy := _REMEDIES.get(error.reason):
                 say(remedy)
 
@@ -158,7 +188,9 @@ class Mining:
         workspace, (client,) = self._workspace, dispatcher.clients
         rewriter, name, done = Rewriter(workspace, client), client.endpoint.name, list[str]()
         cases = [workspace.cases[case.id] for case in (*self.made, *self.earlier)]
-        due = [case for case in cases if case.id in {each.id for each in self.made} or self._is_untouched(case)]
+        due = [
+            case for case in cases if case.id in {each.id for each in self.made} or self._is_untouched(case)
+        ]
         if left := [case.id for case in cases if case not in due and not case.written_by]:
             say(f"Not rewritten, since you have edited, kept or asked them: {listing(left, 3)}.")
 

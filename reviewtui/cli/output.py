@@ -121,8 +121,13 @@ def _bars(totals: dict[str, int]) -> Iterator[_Advance]:
         beside, _, below = visible(remark).partition("\n")
         bars.update(tasks[name], advance=1, remark=beside, below=below)
 
-    with Bars(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bars:
-        tasks = {name: bars.add_task(visible(name), total=total, remark="", below="") for name, total in totals.items()}
+    with Bars(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bars:
+        tasks = {
+            name: bars.add_task(visible(name), total=total, remark="", below="")
+            for name, total in totals.items()
+        }
         yield advance
 
 

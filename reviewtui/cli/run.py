@@ -9,7 +9,6 @@ import click
 from msgspec.structs import replace
 
 from reviewtui.capture.doubts import doubts_of
-from reviewtui.models.briefing import first_message, why_not_sent
 from reviewtui.cases.model import Case
 from reviewtui.cases.model_settings import Endpoint
 from reviewtui.cases.setups import setup_hash
@@ -28,6 +27,7 @@ from reviewtui.cli.next_step import say_next_step
 from reviewtui.cli.options import Invocation, NameType
 from reviewtui.cli.output import can_ask, say, say_problems, show
 from reviewtui.errors import UserError, did_you_mean
+from reviewtui.models.briefing import first_message, why_not_sent
 from reviewtui.models.paste import Pasting
 from reviewtui.models.prices import likely_tokens, overflow, usual_length
 from reviewtui.models.run import Replay, Request, missing_answers, sampled
@@ -104,7 +104,9 @@ def run_models(
         workspace.ask_as(alias or model, setup)
 
     # A dry run reads a repository only for the files that it would send.
-    ask_about_clones(workspace, agreed, [case for case in cases if not asking.dry_run or (case.repo and case.repo.show)])
+    ask_about_clones(
+        workspace, agreed, [case for case in cases if not asking.dry_run or (case.repo and case.repo.show)]
+    )
     if paste:
         known = workspace.settings.models.get(models[0]) or Endpoint(models[0], models[0])
         system = asking.system_for(known)
@@ -191,7 +193,9 @@ def _with_files(workspace: Workspace, requests: list[Request]) -> list[Request]:
     requests = _askable(requests, partial(why_not_sent, workspace.root))
     cases = (each.case for each in dict.fromkeys(one.evidence for one in requests))
     if flagged := [case.id for case in cases if case.repo and not case.kept and doubts_of(workspace, case)]:
-        say(f"These may be unfair or give the change away: {listing(flagged, 3)}. 'reviewtui cases' shows why.")
+        say(
+            f"May be unfair or give the change away: {listing(flagged, 3)}. 'reviewtui cases' shows why."
+        )
     return requests
 
 
@@ -207,7 +211,9 @@ def _fitting(workspace: Workspace, requests: list[Request], endpoint: Endpoint) 
     """The requests, without those whose prompt cannot fit this model's context."""
     cases = {each.evidence.case.id: each.evidence.case for each in requests if each.model == endpoint.name}
     too_long = {
-        name: why for name, case in cases.items() if (why := overflow(endpoint, _prompts(workspace, case, endpoint)))
+        name: why
+        for name, case in cases.items()
+        if (why := overflow(endpoint, _prompts(workspace, case, endpoint)))
     }
     if too_long:
         say(f"Not asked of {endpoint.name}: {listing(list(too_long))}: {next(iter(too_long.values()))}")
@@ -216,10 +222,19 @@ def _fitting(workspace: Workspace, requests: list[Request], endpoint: Endpoint) 
 
 def _prompts(workspace: Workspace, case: Case, endpoint: Endpoint) -> list[str]:
     """All that is sent before the first reply, and then each follow-up."""
-    return ["\n\n".join(filter(None, (endpoint.system, case.system, first_message(workspace.root, case)))), *case.follow_ups]
+    return [
+        "\n\n".join(filter(None, (endpoint.system, case.system, first_message(workspace.root, case)))),
+        *case.follow_ups,
+    ]
 
 
-def _estimate(workspace: Workspace, asking: Asking, endpoint: Endpoint, requests: list[Request], evidence: list[Evidence]) -> str:
+def _estimate(
+    workspace: Workspace,
+    asking: Asking,
+    endpoint: Endpoint,
+    requests: list[Request],
+    evidence: list[Evidence],
+) -> str:
     answers = (one for each in evidence for one in each.stored.values() if one.ref.model == endpoint.name)
     lengths = [one.output_tokens for one in answers if one.output_tokens and not one.messages]
     length, read, replies = round(fmean(lengths)) if lengths else None, 0, 0

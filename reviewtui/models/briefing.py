@@ -85,7 +85,7 @@ def shown_files(project: Project, task: str, whole: int = WHOLE_FILE) -> list[Sh
 
 
 def _texts(project: Project) -> dict[str, str]:
-    base, texts = project.base, {}
+    base, texts = project.base, dict[str, str]()
     for name in project.repo.show or ():
         if not (paths := [name] if name in base.paths else list(base.under([name]))):
             raise UserError(f"'{name}' under 'show' is not in the commit {base.commit:.7}.")
@@ -130,16 +130,24 @@ def _excerpt(path: str, text: str, words: Collection[str], touched: set[int], li
             kept.update(piece)
             limit -= size
     shown = (at for at in range(len(lines)) if at in kept or at == 0 or at - 1 in kept)
-    return "\n".join(lines[at] if at in kept else re.sub(r"\S.*|$", "...", lines[at], count=1) for at in shown)
+    return "\n".join(
+        lines[at] if at in kept else re.sub(r"\S.*|$", "...", lines[at], count=1) for at in shown
+    )
 
 
-def _pieces(path: str, text: str, words: Collection[str], touched: set[int]) -> Iterator[tuple[int, int, range]]:
+def _pieces(
+    path: str, text: str, words: Collection[str], touched: set[int]
+) -> Iterator[tuple[int, int, range]]:
     """Each stretch of the file, after how little it is needed and a number that shuffles its equals."""
     lines, is_code = text.split("\n"), is_source(path)
     around = source_of(path, text).around if is_code else [None] * len(lines)
-    bodies = [each if each and not each.is_class and at >= each.body else None for at, each in enumerate(around)]
+    bodies = [
+        each if each and not each.is_class and at >= each.body else None for at, each in enumerate(around)
+    ]
     edited = {bodies[at] for at in touched if 0 <= at < len(lines)} - {None}
-    called = {word for each in filter(None, edited) for at in each.lines for word in re.findall(r"\w+", lines[at])}
+    called = {
+        word for each in filter(None, edited) for at in each.lines for word in re.findall(r"\w+", lines[at])
+    }
     start = 0
     for end in range(1, len(lines) + 1):
         if end < len(lines) and bodies[end] is bodies[start] and end - start < _PIECE_LINES:
@@ -147,7 +155,8 @@ def _pieces(path: str, text: str, words: Collection[str], touched: set[int]) -> 
         piece, body = range(start, end), bodies[start]
         is_named = body and (body.name in words or (body.owner in words and "__" in body.name))
         reasons = (
-            not touched.isdisjoint(piece) or (is_code and not body and any(map(_IMPORT.match, lines[start:end]))),
+            not touched.isdisjoint(piece)
+            or (is_code and not body and any(map(_IMPORT.match, lines[start:end]))),
             body in edited,
             is_code and not body,
             is_named,

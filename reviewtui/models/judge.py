@@ -239,7 +239,9 @@ def _without_names(evidence: Evidence, answer: Answer) -> str:
     return text
 
 
-def open_questions(evidence: Evidence, task: str, judge: str, answers: list[Answer]) -> Iterator[JudgeQuestion]:
+def open_questions(
+    evidence: Evidence, task: str, judge: str, answers: list[Answer]
+) -> Iterator[JudgeQuestion]:
     shown = {answer.ref: _without_names(evidence, answer) for answer in answers}
     read = (each for each in evidence.receipts.values() if each.judge == judge and each.parsed)
     answered = {(each.ref, each.second, each.prompt) for each in read}

@@ -44,7 +44,11 @@ class Pasting:
     def prompt(self) -> str:
         """What to send now. A web page takes no system prompt, so that goes before the first turn."""
         systems = () if self.turn else (self._system, self.request.evidence.case.system)
-        turn = self.turns[self.turn] if self.turn else first_message(self._workspace.root, self.request.evidence.case)
+        turn = (
+            self.turns[self.turn]
+            if self.turn
+            else first_message(self._workspace.root, self.request.evidence.case)
+        )
         return "\n\n".join(text.strip("\n") for text in (*systems, turn) if text)
 
     def doubt(self, reply: str) -> str | None:

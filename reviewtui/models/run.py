@@ -88,7 +88,9 @@ class _Conversation:
                 return
 
 
-async def converse(client: Client, case: Case, opening: str, repeat: int, call_tool: CallTool | None = None) -> Answer:
+async def converse(
+    client: Client, case: Case, opening: str, repeat: int, call_tool: CallTool | None = None
+) -> Answer:
     """Plays one case with one model, turn by turn and call by call. `opening` is its prompt as it is sent."""
     async with client.conversation(case.repo, is_long=bool(case.tools or case.follow_ups)) as complete:
         talk = _Conversation(complete, case, call_tool)
@@ -96,7 +98,10 @@ async def converse(client: Client, case: Case, opening: str, repeat: int, call_t
             talk.add({"role": "system", "content": case.system})
         for number, turn in enumerate((case.prompt, *case.follow_ups)):
             if not (talk.out_of_steps or talk.out_of_time):
-                talk.add({"role": "user", "content": turn}, user_message(turn, ()) if number else user_message(opening, case.images))
+                talk.add(
+                    {"role": "user", "content": turn},
+                    user_message(turn, ()) if number else user_message(opening, case.images),
+                )
                 await talk.take_turn()
     replies = talk.replies
     served = sorted({reply.served_by for reply in replies if reply.served_by})

@@ -53,7 +53,7 @@ def talk(api, script, streams=False, case="prompt: Why?", **fields):
         return f"{name} of {arguments}"
 
     read = read_case(case, "c.yaml", "c", "general").case
-    return using(api, script, lambda made: converse(made, read, 1, call_tool), streams, **fields)
+    return using(api, script, lambda made: converse(made, read, read.prompt, 1, call_tool), streams, **fields)
 
 
 def use(call_id, given):

@@ -71,7 +71,7 @@ class FolderFormat(NamedTuple):
 
 class FileFormat(NamedTuple):
     holds: str
-    # Takes evidence and the settings. Training data also takes a trainer, and counts what it leaves out.
+    # Takes evidence and the settings. Training data also takes the workspace's folder, a trainer and a count.
     lines: Callable[..., Iterator[str]]
     row_needs: str = ""  # Said if there is no row.
     header_lines: int = 0

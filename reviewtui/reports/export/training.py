@@ -3,7 +3,9 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
+from reviewtui.models.briefing import first_message
 from reviewtui.answers.turns import content_text, portable_message
 from reviewtui.cases.settings import Thresholds
 from reviewtui.records import Answer, Confabulation, Message, Ref
@@ -89,12 +91,14 @@ def _for_trainer(
 # Chooses the answers that make rows.
 
 
-def _conversation(evidence: Evidence, answer: Answer) -> tuple[list[Message], list[Message]]:
+def _conversation(root: Path, evidence: Evidence, answer: Answer) -> tuple[list[Message], list[Message]]:
     """What was asked, and everything from the first reply on."""
     case, messages = evidence.case, list(map(portable_message, answer.messages))
     first = next((at for at, message in enumerate(messages) if message["role"] == "assistant"), len(messages))
     system = [{"role": "system", "content": case.system}] if case.system else []
     opening = messages[:first] or [*system, {"role": "user", "content": case.prompt}]
+    if opening[-1] == {"role": "user", "content": case.prompt}:
+        opening[-1] = {"role": "user", "content": first_message(root, case)}
     replies = messages[first:] or [{"role": "assistant", "content": answer.text}]
     # Training needs the model to have the last word.
     while replies[-1]["role"] != "assistant":
@@ -137,9 +141,9 @@ def _is_plain(messages: list[Message]) -> bool:
     return len(messages) == 1 and isinstance(messages[0]["content"], str) and "tool_calls" not in messages[0]
 
 
-def _pairs(evidence: Evidence) -> Iterator[JsonObject]:
+def _pairs(root: Path, evidence: Evidence) -> Iterator[JsonObject]:
     for chosen, rejected in _preferred(evidence):
-        (prompt, better), (other, worse) = _conversation(evidence, chosen), _conversation(evidence, rejected)
+        (prompt, better), (other, worse) = (_conversation(root, evidence, each) for each in (chosen, rejected))
         # A simulated user may have opened the two conversations differently, and a row has one prompt.
         if content_text(prompt[-1]["content"]).split() != content_text(other[-1]["content"]).split():
             continue
@@ -153,7 +157,7 @@ def _pairs(evidence: Evidence) -> Iterator[JsonObject]:
 
 
 def _chats(
-    evidence: Evidence, thresholds: Callable[[str], Thresholds], left_out: Counter[str]
+    root: Path, evidence: Evidence, thresholds: Callable[[str], Thresholds], left_out: Counter[str]
 ) -> Iterator[JsonObject]:
     pass_at, seen = thresholds(evidence.case.category).pass_at, set()
     answers = [answer for _, answer in sorted(evidence.answers.items())]
@@ -166,14 +170,14 @@ def _chats(
             if has_unseen_suspect(evidence, answer.ref):
                 left_out["a suspect that nobody has looked at"] += 1
                 continue
-            opening, replies = _conversation(evidence, answer)
+            opening, replies = _conversation(root, evidence, answer)
             yield {"messages": opening + replies, **_tools(evidence)}
 
 
 def preference_rows(
-    evidence: Iterable[Evidence], trainer: str | None, left_out: Counter[str]
+    evidence: Iterable[Evidence], root: Path, trainer: str | None, left_out: Counter[str]
 ) -> list[JsonObject]:
-    rows = list(_for_trainer((row for each in evidence for row in _pairs(each)), trainer, left_out))
+    rows = list(_for_trainer((row for each in evidence for row in _pairs(root, each)), trainer, left_out))
     # Trainers take text or lists of messages, but a file cannot mix the two.
     columns = ("prompt", "chosen", "rejected")
     if not trainer and all(_is_plain(row[name]) for row in rows for name in columns):
@@ -184,9 +188,10 @@ def preference_rows(
 def chat_rows(
     evidence: Iterable[Evidence],
     thresholds: Callable[[str], Thresholds],
+    root: Path,
     trainer: str | None,
     left_out: Counter[str],
 ) -> Iterator[JsonObject]:
     return _for_trainer(
-        (row for each in evidence for row in _chats(each, thresholds, left_out)), trainer, left_out
+        (row for each in evidence for row in _chats(root, each, thresholds, left_out)), trainer, left_out
     )

@@ -41,7 +41,10 @@ class Sorting:
         return sorted({case.category for case in self.workspace.cases.values()} - {self.case.category})
 
     def summary(self) -> str:
-        kept, retired = sum(each.kept and not each.retired for each in self.cases), sum(each.retired for each in self.cases)
+        kept, retired = (
+            sum(each.kept and not each.retired for each in self.cases),
+            sum(each.retired for each in self.cases),
+        )
         return f"{count(len(self.cases), 'case')}: {kept:,} kept, {retired:,} retired, {self.left:,} left."
 
     def follow_files(self) -> None:
@@ -62,7 +65,9 @@ class Sorting:
         if any(getattr(self.case, name) != value for name, value in values.items()):
             self._apply([amend.setting(self.workspace.root, self.case, **values)], said)
         order = (*range(self.index, len(self.cases)), *range(self.index))
-        self.index = next((at for at in order if not (self.cases[at].kept or self.cases[at].retired)), self.index)
+        self.index = next(
+            (at for at in order if not (self.cases[at].kept or self.cases[at].retired)), self.index
+        )
         return said if self.left else f"{said} That was the last."
 
     def move(self, typed: str) -> str:
@@ -70,7 +75,9 @@ class Sorting:
         if fault := name_fault(name := clean_name(typed)):
             raise UserError(f"The category {fault}.")
         every, case = self.workspace.cases.values(), self.case
-        name = next((each.category for each in every if category_key(each.category) == category_key(name)), name)
+        name = next(
+            (each.category for each in every if category_key(each.category) == category_key(name)), name
+        )
         if name == case.category:
             return f"It is in {name} already."
         family = [each for each in every if each.family == case.family and each.category == case.category]

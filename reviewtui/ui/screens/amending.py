@@ -77,9 +77,7 @@ def _ask_about_answers(app: "ReviewApp", case: Case, load: Callable[[], None]) -
     def keep(wordings: set[str]) -> None:
         try:
             if wordings != set(after.prompt_was):
-                app.workspace.amend(
-                    [amend.keeping_answers(app.workspace.root, after, sorted(wordings))]
-                )
+                app.workspace.amend([amend.keeping_answers(app.workspace.root, after, sorted(wordings))])
         finally:
             load()
 

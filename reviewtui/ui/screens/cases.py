@@ -1,7 +1,7 @@
 """`reviewtui cases`: each task beside its tests, with what is in doubt marked."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial, partialmethod
 from typing import ClassVar
@@ -11,17 +11,14 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.events import Callback
 
-from reviewtui.errors import UserError
-
 from reviewtui.capture.doubts import Doubt, doubts_of
 from reviewtui.cases.amend import Amendment
 from reviewtui.cases.model import Case
-from reviewtui.reports.render.lines import Line, Steps, blank, caption, in_thread
+from reviewtui.errors import UserError
 from reviewtui.reports.render.spans import Row, clipped, padded, wrap
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import one_line
 from reviewtui.ui.bindings import SCROLLING, bindings, fixed
-from reviewtui.ui.jobs import Job
 from reviewtui.ui.review.sorting import Sorting
 from reviewtui.ui.screens.amending import edit_case
 from reviewtui.ui.screens.base import Page
@@ -116,31 +113,57 @@ class Cases(Page):
 
     def draw(self, width: int, height: int) -> None:
         sorting, case = self._sorting, self._sorting.case
-        counts = [(f"{sorting.index + 1:,} of {len(sorting.cases):,}", ""), (f" · {sorting.left:,} left", "dim")]
-        self.show("heading", [title_bar([("Cases", "strong"), (f"  {one_line(case.path)}", "dim")], counts, width)])
+        counts = [
+            (f"{sorting.index + 1:,} of {len(sorting.cases):,}", ""),
+            (f" · {sorting.left:,} left", "dim"),
+        ]
+        self.show(
+            "heading", [title_bar([("Cases", "strong"), (f"  {one_line(case.path)}", "dim")], counts, width)]
+        )
         self.show("doubts", doubts := self._doubt_rows(width, max(2, height // 5)))
         listed = 0 if self._is_zoomed or height < 20 else min(len(sorting.cases), height // 6) + 1
-        self._listing.index, self._listing.display, self._listing.styles.height = sorting.index, bool(listed), listed
+        self._listing.index, self._listing.display, self._listing.styles.height = (
+            sorting.index,
+            bool(listed),
+            listed,
+        )
         rest = min(22, width // 4)
         columns = [("", 1), ("case", width - 2 * rest - 11), ("category", rest), ("flags", rest)]
         self._listing.show(columns, lambda index: self._row(sorting.cases[index]), listed)
         for side, size in enumerate((width // 2, width - width // 2)):
             size = width * (side == self._side) if self._is_zoomed else size
-            self.show(f"side-{side}", self._pane(side, size, height - 2 - listed - len(doubts)) if size else [])
+            self.show(
+                f"side-{side}", self._pane(side, size, height - 2 - listed - len(doubts)) if size else []
+            )
         keys = ["next_unfinished", "edit_case", "retire", "waive", "move", "undo", "quit"]
         self.offer(keys if sorting.left else ["quit", *keys[:-1]], self.hint("help", "keys"))
 
     def _row(self, case: Case) -> list[Row]:
         doubts = self._known_doubts(case)
-        sign = ("✗", "bad") if case.retired else ("✓", "good") if case.kept else ("!", "warn") if doubts else ("·", "faint")
+        sign = (
+            ("✗", "bad")
+            if case.retired
+            else ("✓", "good")
+            if case.kept
+            else ("!", "warn")
+            if doubts
+            else ("·", "faint")
+        )
         flags = "…" if doubts is None else ", ".join(dict.fromkeys(each.kind for each in doubts))
         tone = "dim" if case.retired or case.kept or doubts is None else "warn"
-        return [[sign], [(one_line(case.id), "dim" * case.retired)], [(one_line(case.category), "dim")], [(flags, tone)]]
+        return [
+            [sign],
+            [(one_line(case.id), "dim" * case.retired)],
+            [(one_line(case.category), "dim")],
+            [(flags, tone)],
+        ]
 
     def _doubt_rows(self, width: int, most: int) -> list[Row]:
         """One row or more for each doubt. Where room is short, each is cut to one."""
         said = [[(one_line(each.says), "warn")] for each in self._own_doubts()]
-        rows = [row for each in said for row in wrap(each, width - 1, [(" ! ", "warn strong")], [("   ", "")])]
+        rows = [
+            row for each in said for row in wrap(each, width - 1, [(" ! ", "warn strong")], [("   ", "")])
+        ]
         if len(rows) > most:
             rows = [clipped([(" ! ", "warn strong"), *each], width - 1) for each in said]
         return [padded(row, width) for row in rows or [[("   Nothing is flagged.", "dim")]]]
@@ -148,13 +171,21 @@ class Cases(Page):
     def _pane(self, side: int, width: int, height: int) -> list[Row]:
         case, view, is_turned = self._sorting.case, self._view(side), self._is_turned[side]
         has_commit = bool(case.repo and case.repo.fix)
-        names = (("Task", "As sent"), ("Tests", "Real change") if has_commit else ("Checks", "Reference"))[side]
+        names = (("Task", "As sent"), ("Tests", "Real change") if has_commit else ("Checks", "Reference"))[
+            side
+        ]
         action = ("prompt", "reference")[side]
-        other = [(self.app.keymap.label(action), f"key @do:{action}"), (f" {names[not is_turned].lower()}", f"dim @do:{action}")]
+        other = [
+            (self.app.keymap.label(action), f"key @do:{action}"),
+            (f" {names[not is_turned].lower()}", f"dim @do:{action}"),
+        ]
         author = [(f"written by {one_line(case.written_by)}", "dim")] if case.written_by and not side else []
         view.resize(width - FRAME_WIDTH, max(1, height - FRAME_HEIGHT))
         marks = self._marks()
-        to_mark = [(self.app.keymap.label("next_match"), "key @do:next_match"), (" next mark", "dim @do:next_match")]
+        to_mark = [
+            (self.app.keymap.label("next_match"), "key @do:next_match"),
+            (" next mark", "dim @do:next_match"),
+        ]
         return box(
             view,
             focused=side == self._side,
@@ -238,20 +269,32 @@ class Cases(Page):
         if not (tests := self._sorting.waivable()):
             self.app.tell("No test of this case is known by name yet.")
             return
-        options = [Option([(one_line(test), "")], partial(self._told, self._sorting.waive, test)) for test in tests]
+        options = [
+            Option([(one_line(test), "")], partial(self._told, self._sorting.waive, test)) for test in tests
+        ]
         self.app.push_screen(Choice("Waive which test for every model?", options))
 
     def action_move(self) -> None:
         known, move = self._sorting.categories, partial(self._told, self._sorting.move)
 
         def type_one() -> None:
-            self.app.push_screen(TextDialog("Move to the category", move, complete=lambda word: [each for each in known if each.startswith(word)]))
+            self.app.push_screen(
+                TextDialog(
+                    "Move to the category",
+                    move,
+                    complete=lambda word: [each for each in known if each.startswith(word)],
+                )
+            )
 
         if not 0 < len(known) < 10:
             type_one()
             return
-        options = [option(str(number), one_line(name), partial(move, name)) for number, name in enumerate(known, 1)]
-        self.app.push_screen(Choice("Move to which category?", [*options, option("n", "a new one", type_one)]))
+        options = [
+            option(str(number), one_line(name), partial(move, name)) for number, name in enumerate(known, 1)
+        ]
+        self.app.push_screen(
+            Choice("Move to which category?", [*options, option("n", "a new one", type_one)])
+        )
 
     def _told(self, change: Callable[[str], str], text: str) -> None:
         self.app.tell(change(text))
@@ -263,7 +306,9 @@ class Cases(Page):
         def load() -> None:
             if errors := workspace.reload():
                 again = option("e", "edit again", partial(self.action_edit_case, before))
-                self.app.push_screen(Choice(case.path, [again], [(str(errors[0]), "bad")], leave=("leave it", lambda: None)))
+                self.app.push_screen(
+                    Choice(case.path, [again], [(str(errors[0]), "bad")], leave=("leave it", lambda: None))
+                )
                 return
             self._sorting.follow_files()
             self._sorting.note_edit(Amendment(workspace.root, case.path, before, self._saved(case)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -140,7 +139,9 @@ _SAVING = "There is no save key: a mark is on disk before you see it. 'reviewtui
 
 
 def _key_line(keys: str, does: str) -> Line:
-    return Line("", lambda width: wrap([(does, "")], width, padded([(f"  {keys} ", "key")], 18), padded([], 18)))
+    return Line(
+        "", lambda width: wrap([(does, "")], width, padded([(f"  {keys} ", "key")], 18), padded([], 18))
+    )
 
 
 def _lines(keymap: Keymap) -> Iterator[Line]:
@@ -163,7 +164,9 @@ class Help(Document):
         """With `own`, only those: each some actions or keys, and what they do on the screen below."""
         super().__init__()
         keymap = self.app.keymap
-        keys = ([keymap.label(each) if each in keymap.keys else each for each in ids.split()] for ids, _ in own)
+        keys = (
+            [keymap.label(each) if each in keymap.keys else each for each in ids.split()] for ids, _ in own
+        )
         lines = [_key_line(" ".join(labels), does) for labels, (_, does) in zip(keys, own, strict=True)]
         self.fill([blank(), *lines] if own else _lines(keymap))
 

@@ -54,13 +54,21 @@ class CasePages:
     def tests(self) -> Viewport:
         """The commit's tests, or the checks' files, with all else that grades an answer."""
         case = self.case
-        changes = [FileChange(name, None, text.encode(errors="replace")) for name, text in case.check_files.items()]
+        changes = [
+            FileChange(name, None, text.encode(errors="replace")) for name, text in case.check_files.items()
+        ]
         with suppress(UserError):  # Its doubts say why.
             project = project_of(self._workspace, case.repo) if case.repo else None
             changes += project.changes_at(project.latest.under(project.tests)) if project else []
         view = PatchView(changes, {})
         about = chain(
-            _listed("Checks", [check.value if check.kind == "run" else f"{check.kind}: {check.value}" for check in case.checks]),
+            _listed(
+                "Checks",
+                [
+                    check.value if check.kind == "run" else f"{check.kind}: {check.value}"
+                    for check in case.checks
+                ],
+            ),
             _listed("Judged by eye", [each.text for each in case.criteria]),
             _listed("Tools", [tool.name for tool in case.tools]),
         )
@@ -69,7 +77,11 @@ class CasePages:
 
     @cached_property
     def change(self) -> Viewport:
-        if self.case.repo and self.case.repo.fix and (changes := Patches(self._workspace, self.case).real().changes):
+        if (
+            self.case.repo
+            and self.case.repo.fix
+            and (changes := Patches(self._workspace, self.case).real().changes)
+        ):
             view = PatchView(changes, {})
             return Viewport(view.lines(), view.length)
         text = self.case.reference or "This case has no reference."

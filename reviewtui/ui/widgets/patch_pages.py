@@ -8,6 +8,7 @@ from pathlib import Path
 
 from reviewtui.answers.fences import fences
 from reviewtui.cases.keys import Keymap
+from reviewtui.reports.render.conversation import prompt_lines
 from reviewtui.reports.render.lines import Line, Steps, blank, caption, drawable, in_thread
 from reviewtui.reports.render.markdown import markdown_lines
 from reviewtui.reports.render.patch import Comparison, PatchView
@@ -16,7 +17,6 @@ from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count
 from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.review.patches import Patch, Patches
-from reviewtui.reports.render.conversation import prompt_lines
 from reviewtui.ui.widgets.case_pages import sent_after
 from reviewtui.ui.widgets.pages import PageName, PairingPages
 
