@@ -77,7 +77,7 @@ def _of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
     if lacking := [need for need in needs if need.hint and not need.is_in(case.all_prompts)]:
         yield _about("lacks", "The tests need {}, which the task does not name.", lacking)
     for why in dict.fromkeys(need.doubt for need in needs if need.doubt):
-        yield _about("unstated", f"The tests {why}: {{}}.", [need for need in needs if need.doubt == why])
+        yield _about("unstated", f"The tests {why} {{}}.", [need for need in needs if need.doubt == why])
     if not (case.repo and case.repo.fix) or case.prompt.startswith(DIAGNOSE):
         return
     message = message_in(case.prompt) if case.repo.show is None else _without_hints(case.prompt, needs)

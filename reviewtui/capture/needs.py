@@ -21,9 +21,7 @@ _EXPECTED = re.compile(r"(?i:raises|throw|warns)\w*\( *(?:\w+\.)*([A-Z]\w+)")
 _NUMBER = re.compile(r"(?<![\w.])\d{3,}(?![\w.])")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*")
 _PLACEHOLDER = re.compile(r"\{[{%].*?[%}]\}|\$?\{[^{}]*\}|%(?:\(\w+\))?[\d.]*[sdrfvqw]")
-_ASSERTS = re.compile(r"(?i)assert|expect|match|raises|contain|should")
 _LONGEST_TEXT = 200
-_MOST_GAPS = 3
 
 
 class Need(NamedTuple):
@@ -115,18 +113,21 @@ class Comparison:
             called = owner if name in _CONSTRUCTORS else name
             if self._reaches("" if name in _CONSTRUCTORS else owner, called):
                 yield from self._signature(added, section, headers.get((owner, name)), called)
-        for owner, name in sorted(added.fields - old.fields - made.keys() - headers.keys()):
-            if self._reaches(owner, name) and (not owner or name not in self._known or owner in self.used):
+        taken = {*old.fields, *made, *headers}
+        for owner, name in added.fields:
+            is_new = (owner, name) not in taken and (not owner or name not in self._known or owner in self.used)
+            if is_new and self._reaches(owner, name):
                 yield self._need(added, owner, name, name)
         module = PurePosixPath(change.path)
         stem = module.parent.name if module.stem in ("__init__", "index", "mod") else module.stem
         for name in sorted(added.imports.keys() - old.imports.keys()):
             if any(text.endswith(f"{stem}.{name}") for text in self._quoted):
                 yield Need(
-                    name, f"`{name}`, imported in `{change.path}`", "patch what the real change imports"
+                    name, f"`{name}`, imported in `{change.path}`", "patch what the real change imports:"
                 )
             elif (
                 name in self._foreign
+                and not any(one.name == name for each in self.added for one in each.sections)
                 and name not in self._known
                 and self._imports.get(name, "").endswith(stem)
             ):
@@ -135,9 +136,12 @@ class Comparison:
     def _reaches(self, owner: str, name: str) -> bool:
         """Whether the tests use this definition, and not just another of its name."""
         if not owner:
-            return name in self._foreign | self._read | self._named | (
-                self._given if name.isupper() else set()
-            )
+            is_method = any(one.owner and one.name == name for each in self.added for one in each.source.sections)
+            is_given = name.isupper() and name in self._given
+            return name in self._foreign or is_given or (not is_method and name in self._read | self._named)
+        if owner not in self._known and owner not in self.used:
+            # The tests can only have been handed one of this new class.
+            return name in self._read and name not in self._known and not owner.startswith("_")
         is_about_owner = any(re.search(_whole(owner), each.text) for each in self.tests)
         return name in self._read | self._given | self._named and (is_about_owner or name not in self._known)
 
@@ -149,7 +153,7 @@ class Comparison:
                 f", imported from `{self._imports[name]}`" if name in self._imports else f" in `{added.path}`"
             )
         is_private = name.startswith("_") and not name.endswith("__")
-        return Need(name, f"`{code}`{place}", "reach into the real change's private names" * is_private)
+        return Need(name, f"`{code}`{place}", "reach into the real change's private names:" * is_private)
 
     def _signature(
         self, added: Usage, section: Section, earlier: Section | None, called: str
@@ -176,9 +180,10 @@ class Comparison:
             # A default that is a string has been emptied, and is the change's own choice anyway.
             re.sub(r'(?<==) ?.*".*', "...", each)
             for name, each in zip(names, parameters, strict=True)
-            if name in needed or name in old_names or not re.search(r"=(?!>)|^\*|^\w+\?", each) or name == "*"
+            if name in needed or not (earlier or re.search(r"=(?!>)|^\*.|^\w+\?", each))
         ]
-        code = f"{start}({', '.join(kept[:-1] if kept[-1:] == ['*'] else kept)}){end}"
+        kept = ["...", *kept] if before else kept[:-1] if kept[-1:] == ["*"] else kept
+        code = f"{start}({', '.join(kept)}){'' if earlier or chr(34) in end else end}"
         need = self._need(added, section.owner, section.name, code)
         words = [name for name in needed if name in self._given] + [called] * (not earlier)
         yield from (need._replace(word=word) for word in words or needed)
@@ -205,7 +210,7 @@ class Comparison:
         flags = [set(_FLAG.findall("\n".join(each))) for each in (quoted, self._quoted, self._known_texts)]
         yield from (Need(flag, f"the flag `{flag}`") for flag in sorted(flags[0] & flags[1] - flags[2]))
         raised = _all(added, lambda each: each.found(_RAISED)) & self.used
-        raised |= _all(tests, lambda each: each.found(_EXPECTED)) - self._known
+        raised |= _all(tests, lambda each: each.found(_EXPECTED)) & self.used - self._known
         yield from (Need(name, f"the exception `{name}`") for name in sorted(raised))
         numbers = [_all(each, lambda usage: usage.found(_NUMBER)) for each in (added, tests, self.shown)]
         yield from (Need(each, f"the number {each}") for each in sorted(numbers[0] & numbers[1] - numbers[2]))
@@ -213,56 +218,47 @@ class Comparison:
     # Texts.
 
     def _wordings(self) -> Iterator[Need]:
-        texts = _all(self.added, _texts)
-        pieces = {piece.strip() for text in texts for piece in _PLACEHOLDER.split(text)} - self._known_texts
-        prose = "\n".join(sorted(pieces))
-        pairs = {pair for piece in pieces for pair in pairwise(WORD.findall(piece))}
-        fresh = [
-            piece for piece in pieces if len("".join(WORD.findall(piece))) > 3 and not self._is_known(piece)
-        ]
-        found = re.compile("|".join(map(_whole, sorted(fresh, key=len, reverse=True))) or "(?!)")
+        """What the change words and a test quotes. The rest of a test's text may be its own input."""
+        templates = [[piece.strip() for piece in _PLACEHOLDER.split(text)] for text in _all(self.added, _texts)]
+        pieces = {piece for template in templates for piece in template if WORD.search(piece)} - self._known_texts
+        prose, pairs = "\n".join(pieces), {pair for piece in pieces for pair in pairwise(WORD.findall(piece))}
+        fresh = [each for each in pieces if len("".join(WORD.findall(each))) > 3 and not self._is_known(each)]
+        anywhere = re.compile("|".join(map(_whole, sorted(fresh, key=len, reverse=True))) or "(?!)")
+        found: dict[str, bool] = {}  # Whether it is only a part of a block that is compared.
         for test in self.tests:
-            in_file: list[tuple[int, str]] = []
             for at, text in test.strings:
-                is_checked = " " in text or _ASSERTS.search(test.lines[at])
-                is_part = (
-                    is_checked
-                    and len(text) > 3
-                    and re.search(_whole(text), prose)
-                    and not self._is_known(text)
-                )
-                if said := text if text in pieces or is_part else self._new_parts(text, found, pairs):
-                    in_file += [(at, said)] * bool(WORD.search(said))
-            starts = {
-                at: start
-                for start, each in test.source.strings
-                for at in range(start, start + each.count("\n") + 1)
-            }
-            lines = Counter(starts.values())
-            for at, said in in_file:
-                is_block = not test.is_code or lines[starts.get(at, -1)] > _MOST_GAPS
-                is_vague = said.count(GAP) > _MOST_GAPS or len(said) > _LONGEST_TEXT
-                doubt = "compare a longer text than a task can state" * (is_block or is_vague)
-                yield Need(said, f'the text "{said}"' * (len(said) <= _LONGEST_TEXT), doubt)
+                if text in pieces and (len(text) > 1 or test.is_expected(at)):
+                    found.setdefault(text, False)
+                elif not (parts := [*anywhere.findall(text), *self._runs(text, pairs)]) and text not in prose:
+                    continue
+                elif test.is_expected(at):
+                    is_part = len(text) > 3 and re.search(_whole(text), prose) and not self._is_known(text)
+                    is_block = not test.is_code or {at, at + 1} <= test.source.quoted
+                    found |= {each: is_block or found.get(each, False) for each in ([text] if is_part else parts)}
+        # Pieces of one message are given together, in their order.
+        for template in sorted(templates):
+            worded = [piece for piece in template if WORD.search(piece)]
+            whole = " ".join(f" {GAP} ".join(template).split())
+            is_quoted = any(all(piece in text for piece in worded) for text in self._quoted)
+            if template[1:] and is_quoted and found.keys() & set(worded):
+                found[whole] = any(found.get(piece) for piece in worded)
+        for text, is_block in found.items():
+            if is_block or not any(text in other and text != other and " " in text for other in found):
+                is_long = len(text) > _LONGEST_TEXT
+                doubt = "compare a longer text than a task can state, around" * (is_block or is_long)
+                yield Need(text, f'the text "{text}"' * (not is_long), doubt)
 
     def _is_known(self, text: str) -> bool:
         return text in self._known_prose and bool(re.search(_whole(text), self._known_prose))
 
-    def _new_parts(self, text: str, pieces: re.Pattern[str], pairs: set[tuple[str, str]]) -> str:
-        """The test's text with only what the change words, since the rest may be the test's own input."""
-        spans = [each.span() for each in pieces.finditer(text)]
+    def _runs(self, text: str, pairs: set[tuple[str, str]]) -> list[str]:
+        """The stretches of a text whose words follow each other in the change's texts too."""
         runs: list[tuple[int, int]] = []
         for first, second in pairwise(WORD.finditer(text)):
             if (first[0], second[0]) in pairs:
-                runs.append(
-                    (runs.pop()[0] if runs and runs[-1][1] == first.end() else first.start(), second.end())
-                )
-        spans += [
-            (start, end) for start, end in runs if end - start > 8 and not self._is_known(text[start:end])
-        ]
-        kept = {at for span in spans for at in range(*span)}
-        marked = "".join(sign if at in kept or not sign.isalnum() else "\0" for at, sign in enumerate(text))
-        return re.sub(r"\0(?:[\W_]*\0)?", GAP, marked) if kept else ""
+                is_joined = runs and runs[-1][1] == first.end()
+                runs.append((runs.pop()[0] if is_joined else first.start(), second.end()))
+        return [text[start:end] for start, end in runs if end - start > 8 and not self._is_known(text[start:end])]
 
 
 def _split_header(header: str) -> tuple[str, list[str], str]:

@@ -30,6 +30,9 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _REGEX = re.compile(r"[(,] */((?:\\.|[^/\\\n])+)/[a-z]*[ ),]")
+_EXPECTS = re.compile(r"(?i)assert|expect|match|raises|contain|should|want|^\s*@|\.each\b|= *[\[{]\s*$")
+_GOES_ON = re.compile(r"""(?:[(\[,+"=]|[(\[,:=] *\{)\s*$""")
+_LONGEST_STATEMENT = 200
 _LONGEST_LINE = 2000
 
 
@@ -83,9 +86,9 @@ class Usage:
         return found
 
     @cached_property
-    def fields(self) -> set[tuple[str, str]]:
+    def fields(self) -> list[tuple[str, str]]:
         """The constants, fields and attributes that are made here, each after its class."""
-        found, depth = set(), 0
+        found, depth = list[tuple[str, str]](), 0
         for at, line in enumerate(self.source.bare):
             around = self.source.around[at]
             is_outside = not depth and (around.is_class if around else line[:1] not in " \t")
@@ -95,11 +98,9 @@ class Usage:
                 declared = (
                     _DECLARED.match(line[:200]) if is_outside and not _IMPORT.match(self.lines[at]) else None
                 )
-                found |= {
-                    (owner, name)
-                    for name in (*_OWN_FIELD.findall(line), *(declared.groups() if declared else ()))
-                }
-        return found
+                names = (*_OWN_FIELD.findall(line), *(declared.groups() if declared else ()))
+                found += [(owner, name) for name in names]
+        return list(dict.fromkeys(found))
 
     @property
     def sections(self) -> Iterator[Section]:
@@ -130,3 +131,14 @@ class Usage:
         found += [(at, each) for at in self.bare if self.is_code for each in _REGEX.findall(self.lines[at])]
         parts = ((at, part) for at, text in found for part in re.split(r"\\[nrt]", text[:_LONGEST_LINE]))
         return [(at, text) for at, part in parts if (text := re.sub(r"\\+(\W)", r"\1", part).strip())]
+
+    def is_expected(self, at: int) -> bool:
+        """Whether a test's line may hold what is expected: it is in an assertion, or in a table of cases."""
+        bare = self.source.bare
+        for start in range(at, max(-1, at - _LONGEST_STATEMENT), -1):
+            if _EXPECTS.search(bare[start][:_LONGEST_LINE]):
+                return True
+            is_continued = start in self.source.quoted or bare[start].lstrip()[:1] in (")", "]", "}", ".", "")
+            if not (is_continued or _GOES_ON.search(bare[start - 1][-200:]) or not bare[start - 1].strip()):
+                break
+        return not self.is_code

@@ -1,6 +1,7 @@
 """The definitions and tests in a file of any language, found by their indentation."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -35,6 +36,8 @@ class Source:
         self.outline = Outline(f"\n{text}", PurePosixPath(path).suffix[1:])
         self.lines, self.bare = text.split("\n"), self.outline.bare.split("\n")[1:]
         self.strings = [(line - 1, string) for line, string in self.outline.strings]
+        # The lines that begin within a string.
+        self.quoted = {at + n for at, string in self.strings for n in range(1, string.count("\n") + 1)}
         self.sections = self._sections()
         # For each line, the innermost section.
         self.around: list[Section | None] = [None] * len(self.lines)
@@ -43,9 +46,8 @@ class Source:
 
     def _sections(self) -> list[Section]:
         found, opened, last = [], list[tuple[int, Section]](), 0
-        quoted = {at + n for at, string in self.strings for n in range(1, string.count("\n") + 1)}
         for at, line in enumerate((*self.bare, "end of the file")):
-            if line.strip() and at not in quoted:
+            if line.strip() and at not in self.quoted:
                 indent = len(line) - len(line.lstrip())
                 while opened and opened[-1][0] >= indent + bool(_CLOSES.match(line.strip())):
                     section = opened.pop()[1]
@@ -53,7 +55,7 @@ class Source:
                 may_open = at < len(self.lines) and (not opened or opened[-1][1].is_class)
                 if may_open and (new := self._opened_at(at, opened[-1][1].name if opened else "")):
                     opened.append((indent, new))
-            last = at if line.strip() or at in quoted else last
+            last = at if line.strip() or at in self.quoted else last
         return found
 
     def _opened_at(self, at: int, owner: str) -> Section | None:
@@ -82,6 +84,13 @@ def as_text(content: bytes | None) -> str:
 
 
 def new_lines(before: str, after: str) -> list[int]:
-    """The numbers of the lines that `before` lacks. One that was only moved or indented is not new."""
-    old = {"", *map(str.strip, before.split("\n"))}
-    return [at for at, line in enumerate(after.split("\n")) if line.strip() not in old]
+    """The numbers of the lines that are in no run of three that `before` has. Indentation does not count."""
+
+    def runs(text: str) -> Iterator[tuple[tuple[int, ...], tuple[str, ...]]]:
+        lines = [(at, line.strip()) for at, line in enumerate(text.split("\n")) if line.strip()]
+        padded = [(-1, ""), (-1, ""), *lines, (-1, ""), (-1, "")]
+        return (tuple(zip(*padded[at : at + 3], strict=True)) for at in range(len(lines) + 2))  # type: ignore[misc]
+
+    old = {run for _, run in runs(before)}
+    same = {at for numbers, run in runs(after) if run in old for at in numbers}
+    return [at for at, line in enumerate(after.split("\n")) if line.strip() and at not in same]

@@ -272,9 +272,7 @@ def _finish(workspace: Workspace, mining: Mining) -> None:
     cases = [workspace.cases[case.id] for case in (*mining.made, *mining.earlier)]
     sent = (first_message(workspace.root, workspace.cases[case.id]) for case in mining.made)
     if (longest := max(map(len, sent), default=0) / _CHARACTERS_PER_TOKEN) >= 1000:
-        say(
-            f"The longest prompt, with its files, has about {round(longest, -3):,.0f} tokens."
-        )
+        say(f"The longest prompt, with its files, has about {round(longest, -3):,.0f} tokens.")
     if flagged := flags_of(workspace, cases):
         say(
             "\n".join(

@@ -126,9 +126,7 @@ class Mining:
         else:
             say(f"{count(len(run.tests('passed')), 'test') if run.report else 'They'} passed.")
         if run.ran.exit_code and (empty := self._repository.git.empty_submodules()):
-            say(
-                f"A submodule is empty: {listing(empty)}. {FILL_SUBMODULES}"
-            )
+            say(f"A submodule is empty: {listing(empty)}. {FILL_SUBMODULES}")
 
     def _count(self, commit: str, error: UnprovenError) -> None:
         self._reasons[error.reason] += 1
@@ -159,9 +157,7 @@ class Mining:
         if reasons[NO_PARENT] and self._repository.git.is_shallow:
             say("This clone is shallow. For older commits, run 'git fetch --unshallow' in it.")
         if self._is_hopeless():
-            say(
-                "Stopped, since these fail as the newest does. If older commits work, name their range."
-            )
+            say("Stopped, since these fail as the newest does. If older commits work, name their range.")
         elif not (self.made or self.earlier):
             self._explain()
 

@@ -193,9 +193,7 @@ def _with_files(workspace: Workspace, requests: list[Request]) -> list[Request]:
     requests = _askable(requests, partial(why_not_sent, workspace.root))
     cases = (each.case for each in dict.fromkeys(one.evidence for one in requests))
     if flagged := [case.id for case in cases if case.repo and not case.kept and doubts_of(workspace, case)]:
-        say(
-            f"May be unfair or give the change away: {listing(flagged, 3)}. 'reviewtui cases' shows why."
-        )
+        say(f"May be unfair or give the change away: {listing(flagged, 3)}. 'reviewtui cases' shows why.")
     return requests
 
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from reviewtui.models.briefing import first_message
 from reviewtui.answers.turns import content_text, portable_message
 from reviewtui.cases.settings import Thresholds
+from reviewtui.models.briefing import first_message
 from reviewtui.records import Answer, Confabulation, Message, Ref
 from reviewtui.reports.export.records import why_confabulated
 from reviewtui.scoring.outcomes import has_unseen_suspect, outcome_of
@@ -143,7 +143,9 @@ def _is_plain(messages: list[Message]) -> bool:
 
 def _pairs(root: Path, evidence: Evidence) -> Iterator[JsonObject]:
     for chosen, rejected in _preferred(evidence):
-        (prompt, better), (other, worse) = (_conversation(root, evidence, each) for each in (chosen, rejected))
+        (prompt, better), (other, worse) = (
+            _conversation(root, evidence, each) for each in (chosen, rejected)
+        )
         # A simulated user may have opened the two conversations differently, and a row has one prompt.
         if content_text(prompt[-1]["content"]).split() != content_text(other[-1]["content"]).split():
             continue
