@@ -1,7 +1,7 @@
 """What may make a case unfair or give it away. Each doubt is for a person to settle."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewtui.answers.blocks import blocks_of
@@ -81,7 +81,7 @@ def _of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
     if not (case.repo and case.repo.fix) or case.prompt.startswith(DIAGNOSE):
         return
     message = message_in(case.prompt) if case.repo.show is None else _without_hints(case.prompt, needs)
-    if quoted := given_away(message, comparison):
+    if quoted := given_away(message, comparison, comparison.public):
         says = f"The task quotes the real change: {listing([f'`{each}`' for each in quoted], 3)}."
         yield Doubt("gives away", says, list(map(re.escape, quoted)))
     words = len(WORD.findall(re.sub(r"^\w+(?:\(.*?\))?!?: |https?://\S+", "", message)))
@@ -106,7 +106,7 @@ def _without_hints(task: str, needs: Iterable[Need]) -> str:
     return "\n".join(line for line in task.split("\n") if line not in added).strip()
 
 
-def given_away(task: str, comparison: Comparison) -> list[str]:
+def given_away(task: str, comparison: Comparison, allowed: Collection[str]) -> list[str]:
     """The task's stretches of code, and its names, that only the real change has."""
     added = [each.lines[at] for each in comparison.added for at, bare in each.bare.items() if bare.strip()]
     others = [*(each.text for each in (*comparison.shown, *comparison.tests)), *comparison.old_texts]
@@ -123,6 +123,6 @@ def given_away(task: str, comparison: Comparison) -> list[str]:
                 )
             )
     quoted = [one_line(task[start:end]).strip("` ") for start, end in spans]
-    own = {word for each in comparison.added for word in each.words}
+    own = {word for each in comparison.added for word in each.words} - set(allowed)
     names = (word for word in CODE_WORD.findall(task) if word in own and f" {word} " not in known)
     return quoted + [name for name in dict.fromkeys(names) if name not in " ".join(quoted)]

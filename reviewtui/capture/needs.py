@@ -4,9 +4,8 @@ Each is in the tests' new lines and in the real change's, so nothing of the chan
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -36,7 +35,7 @@ class Need(NamedTuple):
 
     def is_in(self, task: str) -> bool:
         task = " ".join(task.split())
-        return all(re.search(_whole(" ".join(part.split())), task) for part in self.word.split(GAP))
+        return all(" ".join(part.split()) in task if GAP in self.word else _holds(task, " ".join(part.split())) for part in self.word.split(GAP))
 
 
 def _whole(text: str) -> str:
@@ -91,7 +90,14 @@ class Comparison:
         self._imports = {name: place for each in self.tests for name, place in each.imports.items()}
         self._known = _all(self.shown, lambda each: each.words)
         self._known_texts = _all(self.shown, _texts)
-        self._known_prose = "\n".join(self._known_texts)
+        self._known_prose = "\n".join(map(_with_gaps, self._known_texts))
+
+    @property
+    def public(self) -> set[str]:
+        """The names that the change offers to other code, which a task may well ask for."""
+        headers = (word for each in self.added for one in each.sections if one.name[:1] != "_" for word in WORD.findall(one.header))
+        names = {*headers, *(name for each in self.added for _, name in each.fields), *_all(self.added, _texts)}
+        return {name for name in names if not name.startswith("_")}
 
     def needs(self) -> list[Need]:
         named = [
@@ -115,7 +121,9 @@ class Comparison:
                 yield from self._signature(added, section, headers.get((owner, name)), called)
         taken = {*old.fields, *made, *headers}
         for owner, name in added.fields:
-            is_new = (owner, name) not in taken and (not owner or name not in self._known or owner in self.used)
+            is_new = (owner, name) not in taken and (
+                not owner or name not in self._known or owner in self.used
+            )
             if is_new and self._reaches(owner, name):
                 yield self._need(added, owner, name, name)
         module = PurePosixPath(change.path)
@@ -136,13 +144,15 @@ class Comparison:
     def _reaches(self, owner: str, name: str) -> bool:
         """Whether the tests use this definition, and not just another of its name."""
         if not owner:
-            is_method = any(one.owner and one.name == name for each in self.added for one in each.source.sections)
+            is_method = any(
+                one.owner and one.name == name for each in self.added for one in each.source.sections
+            )
             is_given = name.isupper() and name in self._given
             return name in self._foreign or is_given or (not is_method and name in self._read | self._named)
         if owner not in self._known and owner not in self.used:
             # The tests can only have been handed one of this new class.
             return name in self._read and name not in self._known and not owner.startswith("_")
-        is_about_owner = any(re.search(_whole(owner), each.text) for each in self.tests)
+        is_about_owner = any(_holds(each.text, owner) for each in self.tests)
         return name in self._read | self._given | self._named and (is_about_owner or name not in self._known)
 
     def _need(self, added: Usage, owner: str, name: str, code: str) -> Need:
@@ -219,37 +229,28 @@ class Comparison:
 
     def _wordings(self) -> Iterator[Need]:
         """What the change words and a test quotes. The rest of a test's text may be its own input."""
-        templates = [[piece.strip() for piece in _PLACEHOLDER.split(text)] for text in _all(self.added, _texts)]
-        pieces = {piece for template in templates for piece in template if WORD.search(piece)} - self._known_texts
-        prose, pairs = "\n".join(pieces), {pair for piece in pieces for pair in pairwise(WORD.findall(piece))}
-        fresh = [each for each in pieces if len("".join(WORD.findall(each))) > 3 and not self._is_known(each)]
-        anywhere = re.compile("|".join(map(_whole, sorted(fresh, key=len, reverse=True))) or "(?!)")
+        templates = {_with_gaps(text) for text in _all(self.added, _texts)} - set(map(_with_gaps, self._known_texts))
+        worded = [each.split(GAP) for each in sorted(templates) if WORD.search(each)]
+        prose = "\n".join(templates)
+        pairs = {pair for pieces in worded for piece in pieces for pair in pairwise(WORD.findall(piece))}
         found: dict[str, bool] = {}  # Whether it is only a part of a block that is compared.
         for test in self.tests:
-            for at, text in test.strings:
-                if text in pieces and (len(text) > 1 or test.is_expected(at)):
+            for at, text in (each for each in test.strings if WORD.search(each[1])):
+                if text in templates:
                     found.setdefault(text, False)
-                elif not (parts := [*anywhere.findall(text), *self._runs(text, pairs)]) and text not in prose:
-                    continue
                 elif test.is_expected(at):
-                    is_part = len(text) > 3 and re.search(_whole(text), prose) and not self._is_known(text)
+                    parts = [text] if _holds(prose, text) else self._runs(text, pairs)
+                    parts += (part for pieces in worded for part in _parts_within(text, pieces))
                     is_block = not test.is_code or {at, at + 1} <= test.source.quoted
-                    found |= {each: is_block or found.get(each, False) for each in ([text] if is_part else parts)}
-        # Pieces of one message are given together, in their order.
-        for template in sorted(templates):
-            worded = [piece for piece in template if WORD.search(piece)]
-            whole = " ".join(f" {GAP} ".join(template).split())
-            is_quoted = any(all(piece in text for piece in worded) for text in self._quoted)
-            if template[1:] and is_quoted and found.keys() & set(worded):
-                found[whole] = any(found.get(piece) for piece in worded)
+                    found |= {each: is_block or found.get(each, False) for each in parts if self._is_new(each)}
         for text, is_block in found.items():
-            if is_block or not any(text in other and text != other and " " in text for other in found):
-                is_long = len(text) > _LONGEST_TEXT
-                doubt = "compare a longer text than a task can state, around" * (is_block or is_long)
-                yield Need(text, f'the text "{text}"' * (not is_long), doubt)
+            within = [other for other in found if text in other and text != other and text not in templates]
+            is_long = len(text) > _LONGEST_TEXT
+            doubt = "compare a longer text than a task can state, around" * (is_block or is_long)
+            yield from [Need(text, f'the text "{text}"' * (not is_long), doubt)] * (not within)
 
-    def _is_known(self, text: str) -> bool:
-        return text in self._known_prose and bool(re.search(_whole(text), self._known_prose))
+    def _is_new(self, text: str) -> bool:
+        return len("".join(WORD.findall(text))) > 3 and not _holds(self._known_prose, text.strip(GAP))
 
     def _runs(self, text: str, pairs: set[tuple[str, str]]) -> list[str]:
         """The stretches of a text whose words follow each other in the change's texts too."""
@@ -258,7 +259,23 @@ class Comparison:
             if (first[0], second[0]) in pairs:
                 is_joined = runs and runs[-1][1] == first.end()
                 runs.append((runs.pop()[0] if is_joined else first.start(), second.end()))
-        return [text[start:end] for start, end in runs if end - start > 8 and not self._is_known(text[start:end])]
+        return [text[start:end] for start, end in runs if end - start > 8]
+
+
+def _with_gaps(text: str) -> str:
+    return re.sub(f"{GAP}+", GAP, _PLACEHOLDER.sub(GAP, text))
+
+
+def _holds(text: str, part: str) -> bool:
+    return part in text and bool(re.search(_whole(part), text))
+
+
+def _parts_within(text: str, pieces: list[str]) -> Iterator[str]:
+    """The stretches of a message with gaps that a text holds."""
+    for is_held, run in groupby(pieces, lambda piece: piece.strip() in text):
+        part = GAP.join(run).strip() if is_held else ""
+        if WORD.search(part) and (GAP in part or _holds(text, part)):
+            yield part
 
 
 def _split_header(header: str) -> tuple[str, list[str], str]:

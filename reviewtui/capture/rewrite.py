@@ -5,6 +5,7 @@ from typing import NamedTuple
 from reviewtui.answers.fences import fence
 from reviewtui.capture import tasks
 from reviewtui.capture.doubts import baselines_of, given_away
+from reviewtui.capture.usage import WORD
 from reviewtui.cases.model import Case
 from reviewtui.models.client import Client, user_message
 from reviewtui.models.model import RequestError
@@ -44,12 +45,13 @@ class Rewriter(NamedTuple):
         messages: list[Message] = [
             user_message(without_secrets(f"{_ASK}\n{given}", project.secrets_anywhere), ())
         ]
+        allowed = comparison.public & set(WORD.findall(message))
         for _ in range(2):
             reply = await self.client.complete(messages)
             task = without_secrets(reply.text.strip(), project.secrets_anywhere)
             if not (task and is_whole(reply.finish_reason)) or len(task) > MAX_TASK:
                 raise RequestError(f"its reply is empty, cut off, or over {MAX_TASK:,} characters.")
-            if not (quoted := listing([f"`{each}`" for each in given_away(task, comparison)], 5)):
+            if not (quoted := listing([f"`{each}`" for each in given_away(task, comparison, allowed)], 5)):
                 return tasks.with_hints(tasks.for_change(task), comparison.needs())
             messages += [{"role": "assistant", "content": task}, user_message(_AGAIN.format(quoted), ())]
         raise RequestError(f"twice it gave the change away, with {quoted}.")

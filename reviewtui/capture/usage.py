@@ -26,7 +26,8 @@ _IMPORT = re.compile(
     r"""^[ \t]*from +(?P<a>[\w.]+) +import +(?P<names_a>\([^)]*\)|.*)"""
     r"""|^(?:import|export) +(?P<names_b>[^'";]{0,2000}?) from +['"](?P<b>[^'"]+)"""
     r"""|^[ \t]*(?:const|let|var) +(?P<names_c>[^=;]{0,2000})= *require\(['"](?P<c>[^'"]+)"""
-    r"""|^[ \t]*(?:pub )?use +(?P<d>[\w:]+)::(?P<names_d>\{[^}]*\}|\w+)""",
+    r"""|^[ \t]*(?:pub )?use +(?P<d>[\w:]+)::(?P<names_d>\{[^}]*\}|\w+)"""
+    r"""|^import +(?P<e>(?P<names_e>\w+)[\w.]*)$""",
     re.MULTILINE,
 )
 _REGEX = re.compile(r"[(,] */((?:\\.|[^/\\\n])+)/[a-z]*[ ),]")
@@ -81,7 +82,7 @@ class Usage:
         """For each name that the whole file imports, from where."""
         found: dict[str, str] = {}
         for each in _IMPORT.finditer(self.text if self.is_code else ""):
-            form = next(form for form in "abcd" if each[form])
+            form = next(form for form in "abcde" if each[form])
             found |= dict.fromkeys(WORD.findall(each[f"names_{form}"].partition("#")[0]), each[form])
         return found
 
@@ -129,6 +130,8 @@ class Usage:
                     (at, line) for at, line in enumerate(string.split("\n"), start) if at in self.numbers
                 ]
         found += [(at, each) for at in self.bare if self.is_code for each in _REGEX.findall(self.lines[at])]
+        titles = {each.lines.start for each in self.source.sections if each.name not in each.header}
+        found = [each for each in found if each[0] not in titles]
         parts = ((at, part) for at, text in found for part in re.split(r"\\[nrt]", text[:_LONGEST_LINE]))
         return [(at, text) for at, part in parts if (text := re.sub(r"\\+(\W)", r"\1", part).strip())]
 
