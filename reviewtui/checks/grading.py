@@ -48,7 +48,11 @@ class Grading:
         except _SetupFailedError as error:
             # If it has worked with this edit, the edit is not what broke it.
             is_flaky = not all(run.setup_failed for run in self._runs.values())
-            if not (other := error.run if is_flaky else self._reference.failed_setup(check)):
+            if not (
+                other := error.run
+                if is_flaky
+                else self._reference.failed_setup(check, lacks_dir=self._trial.lacks_dir)
+            ):
                 return _ended(error.run, "crashed", SETUP_BROKEN)
             last_line = other.ran.output.strip().rpartition("\n")[2][:_MESSAGE_LENGTH]
             return Verdict("not_run", f"{SETUP_FAILS} {last_line}".strip() + f"\n{other.ran.output}")

@@ -113,13 +113,14 @@ class Reference:
         with self._lock:
             return self._again(check)
 
-    def failed_setup(self, check: Check) -> Run | None:
+    def failed_setup(self, check: Check, *, lacks_dir: bool) -> Run | None:
         """The setup's run with the reference, or else on the base, if it fails there now or did before."""
         assert self._project
         with self._lock:
             base = self._in_tree(self._project.with_tests(self._project.base.entries, self._case.check_files))
-            trial = base if base.lacks_dir else next(iter(self._trials(check)), base)
-            run = self._failed_setup or trial.run(replace(check, value=":"))
+            if lacks_dir and base.lacks_dir:
+                return base.run(check)
+            run = self._failed_setup or [*self._trials(check), base][0].run(replace(check, value=":"))
             self._failed_setup = run if run.setup_failed else None
             return self._failed_setup
 

@@ -16,6 +16,7 @@ from reviewtui.checks.runners import JUNIT, REPORT_NAME, ReportingCommand, texts
 from reviewtui.sandbox.fresh_tree import fresh_trees_for
 from reviewtui.sandbox.git import FILE, PROGRAM, Entries
 from reviewtui.sandbox.limits import Ran, shortened
+from reviewtui.sandbox.line_ends import conversions
 from reviewtui.sandbox.process import scratch_folder
 from reviewtui.sandbox.project import Project, text_entries
 from reviewtui.sandbox.shell import Shell
@@ -140,7 +141,8 @@ def in_folder(shell: Shell, case: Case, code: Files) -> Trial:
 
 def in_tree(shell: Shell, project: Project, tree: Entries) -> Trial:
     git = project.git
-    trees = fresh_trees_for(shell, git, project.repo.dir)
+    trees = fresh_trees_for(shell, git, project.repo.dir, git.checked_out(tree))
+    converted = conversions(git, tree)
 
     def read(name: str) -> str:
         is_file = name in tree and tree[name].mode in (FILE, PROGRAM)
@@ -148,7 +150,7 @@ def in_tree(shell: Shell, project: Project, tree: Entries) -> Trial:
 
     @contextmanager
     def opened(more: Mapping[str, str]) -> Iterator[tuple[Path, int]]:
-        with trees.tree(tree | text_entries(more)) as checkout:
+        with trees.tree(tree | text_entries(more), converted) as checkout:
             yield checkout.folder, checkout.size
 
     return Trial(trees.shell, tree, read, opened, dir=project.repo.dir, setup=project.repo.setup)

@@ -1,6 +1,7 @@
 """The one function that starts git."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,10 +9,18 @@ from pathlib import Path
 from reviewtui.errors import UserError
 
 _OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
+_OWN_SETTINGS = (
+    *("-c", f"core.excludesFile={os.devnull}", "-c", f"core.attributesFile={os.devnull}"),
+    *("-c", "gc.auto=0"),
+)
 
 
 class GitError(UserError):
     pass
+
+
+class OwnershipError(GitError):
+    """Git refuses a repository that another user owns."""
 
 
 def run_git(
@@ -49,6 +58,23 @@ def run_git(
         finally:
             git.kill()  # Does nothing if it has ended.
     if git.returncode:
-        said = errors.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(f"git says: {said.removeprefix('fatal: ')}", remedy)
+        said = errors.decode(errors="replace").strip()
+        # The command stands so in every language.
+        if trust := re.search(r"^\s*(git config --global --add safe\.directory .+)", said, re.MULTILINE):
+            raise OwnershipError(f"Another user owns {folder}. If you trust them, run: {trust[1]}")
+        line = next((line for line in said.split("\n") if not line.startswith("warning: ")), said)
+        raise GitError(f"git says: {line.removeprefix('fatal: ')}", remedy)
     return output + rest
+
+
+def run_plain_git(
+    folder: Path, *arguments: str, given: bytes = b"", variables: Mapping[str, str] = {}
+) -> bytes:
+    """Git with none of the user's settings, hooks or variables."""
+    variables = {
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_ATTR_NOSYSTEM": "1",
+        **variables,
+    }
+    return run_git(folder, *_OWN_SETTINGS, *arguments, given=given, variables=variables, without=("GIT_",))

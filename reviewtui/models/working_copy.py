@@ -12,7 +12,7 @@ from reviewtui.answers.edits.apply import changes_in
 from reviewtui.answers.edits.model import CHECKOUT_DIFF, EditError, FileChange
 from reviewtui.answers.edits.roles import is_test
 from reviewtui.answers.fences import fence
-from reviewtui.files.git import run_git
+from reviewtui.files.git import run_plain_git
 from reviewtui.models.model import RequestError
 from reviewtui.records import MAX_ANSWER_BYTES
 from reviewtui.sandbox.dependencies import dependencies_of
@@ -29,10 +29,6 @@ _LITTER = (
 )
 # Files were written as git holds them, so nothing may convert them on their way back.
 _AS_THEY_ARE = "* -text -filter -ident -working-tree-encoding !eol {diff}\n"
-_OWN_SETTINGS = (
-    *("-c", f"core.excludesFile={os.devnull}", "-c", f"core.attributesFile={os.devnull}"),
-    *("-c", "gc.auto=0"),
-)
 
 
 def _text_of(contents: Iterable[bytes | None]) -> str:
@@ -60,10 +56,10 @@ class WorkingCopy:
         entries = {path: entry for path, entry in entries.items() if path not in away}
         # A change to one of these could not be applied to the base, or would not be graded.
         self._left_out = [*(entries.keys() - base.keys()), *project.tests]
-        borrowed = [*kept_out, *map(str, installed.folders.values())]
+        borrowed = [*kept_out, *map(str, installed.folders.values()), *project.git.checked_out(base)]
         Checkout(folder).update(project.git, entries, spare)
         self._sizes = {path: (folder / path).lstat().st_size for path in entries}
-        self._git("init", "--quiet", "--template=", "--initial-branch=main")
+        run_plain_git(folder, "init", "--quiet", "--template=", "--initial-branch=main")
         (self._git_folder / "info").mkdir()
         self._write("info/exclude", "\n".join([*_LITTER, *map(_pattern_for, borrowed)]) + "\n")
         self._write("info/attributes", _AS_THEY_ARE.format(diff="!diff"))
@@ -183,10 +179,5 @@ class WorkingCopy:
             file.write(text)
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
-        """Git with none of the user's settings, hooks or variables."""
-        variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        if arguments[0] != "init":
-            variables |= {"GIT_DIR": str(self._git_folder), "GIT_WORK_TREE": str(self._folder)}
-        return run_git(
-            self._folder, *_OWN_SETTINGS, *arguments, given=given, variables=variables, without=("GIT_",)
-        )
+        variables = {"GIT_DIR": str(self._git_folder), "GIT_WORK_TREE": str(self._folder)}
+        return run_plain_git(self._folder, *arguments, given=given, variables=variables)

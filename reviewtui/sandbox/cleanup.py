@@ -113,6 +113,10 @@ def run_and_end_daemons(command: list[str]) -> int:
             break
         send_signal(left, number)
         time.sleep(0.01)
+    # A server holds its port until its last thread has ended.
+    with contextlib.suppress(ChildProcessError):
+        while not left:
+            os.wait()
     return code if (code := os.waitstatus_to_exitcode(ended[1])) >= 0 else 128 - code
 
 

@@ -234,7 +234,7 @@ class Confinement:
         mounts.hide(*self._with_history)
         for clone in self._clones:
             own = project if project and project.git.root == clone.root else None
-            _show_dependencies(mounts, clone, folder if own else None, own.repo.dir if own else "")
+            _show_dependencies(mounts, clone, folder, own)
             for name in scripts_of(clone, command, own):
                 mounts.show(clone.root / name)
         place = project.git.root if project else folder
@@ -303,12 +303,16 @@ def _hide_sessions(mounts: _Overlay) -> None:
             mounts.hide(*folders, *files)
 
 
-def _show_dependencies(mounts: _Overlay, clone: Git, checkout: Path | None, folder: str) -> None:
-    installed = dependencies_of(clone, folder)
+def _show_dependencies(mounts: _Overlay, clone: Git, checkout: Path, own: Project | None) -> None:
+    installed = dependencies_of(clone, own.repo.dir if own else "")
     for source, place in installed.folders.items():
-        mounts.show(source, clone.root / place if checkout else source)
-    if checkout is None:
+        mounts.show(source, clone.root / place if own else source)
+    if own is None:
         return
+    for name in clone.checked_out(own.base.entries):
+        if not own.is_hidden(name):
+            mounts.show(clone.root / name)
+            mounts.hide(*(clone.root / name).rglob(".git"))
     # An install that is not editable is a copy of today's code.
     for copy, name in installed.copies().items():
         older = checkout / name

@@ -23,7 +23,7 @@ _Owners = dict[PurePosixPath, PurePosixPath]  # What is installed, and the proje
 
 def _prefixes() -> list[Path]:
     """The installations whose programs are on the PATH."""
-    return [Path(folder).parent for folder in os.environ.get("PATH", "").split(os.pathsep) if folder]
+    return [Path(folder).parent for folder in os.get_exec_path() if os.access(folder, os.R_OK)]
 
 
 class Dependencies:

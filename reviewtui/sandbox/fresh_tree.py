@@ -6,9 +6,10 @@ import os
 import threading
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 from reviewtui.sandbox.dependencies import dependencies_of
-from reviewtui.sandbox.git import LINK, SUBMODULE, Checkout, Entries, Git, TreeEntry
+from reviewtui.sandbox.git import LINK, SUBMODULE, Checkout, Conversions, Entries, Git, TreeEntry
 from reviewtui.sandbox.mounts import installed_with
 from reviewtui.sandbox.process import scratch_folder
 from reviewtui.sandbox.project import overlaid
@@ -23,13 +24,20 @@ _lock = threading.Lock()
 class FreshTrees:
     """Gives clean trees of one repository, and the `shell` that runs commands in them."""
 
-    def __init__(self, shell: Shell, git: Git, folder: str) -> None:
+    def __init__(self, shell: Shell, git: Git, folder: str, submodules: tuple[str, ...] = ()) -> None:
         self._git, installed = git, dependencies_of(git, folder)
         self._idle: list[Checkout] = []
         self._generated = installed.entries
+        lent = [name for name in submodules if not shell.workspace.resolve().is_relative_to(git.root / name)]
+        folders = installed.folders | {git.root / name: PurePosixPath(name) for name in lent}
+        # A submodule may have its history, and its remote's password, within it.
+        histories = (
+            path for name in lent for path in (git.root / name).rglob(".git/") if not path.is_symlink()
+        )
+        covers = [(_kept.enter_context(scratch_folder({})), path) for path in histories]
         self._places = {
             str(place): TreeEntry(SUBMODULE, "") if shell.sandboxed else TreeEntry(LINK, os.fsencode(source))
-            for source, place in installed.folders.items()
+            for source, place in folders.items()
         }
         interpreters = (
             path for name in installed.environments[:1] for path in installed_with(git.root / name)
@@ -39,7 +47,7 @@ class FreshTrees:
                 # An editable install and a script's #! line name the clone, so the tree takes its place.
                 place=git.root,
                 around=tuple((path, path) for path in interpreters if not path.is_relative_to(git.root)),
-                inside=tuple((source, git.root / place) for source, place in installed.folders.items()),
+                inside=(*((source, git.root / place) for source, place in folders.items()), *covers),
                 programs=tuple(map(str, installed.programs)),
                 import_roots=tuple(installed.import_roots(in_place=shell.sandboxed)),
                 off_path=installed.of_other_packages,
@@ -48,7 +56,7 @@ class FreshTrees:
         )
 
     @contextlib.contextmanager
-    def tree(self, entries: Entries) -> Iterator[Checkout]:
+    def tree(self, entries: Entries, converted: Conversions | None = None) -> Iterator[Checkout]:
         """A `scratch_folder` that holds these files and nothing from an earlier command."""
         generated = {path: entry for path, entry in self._generated.items() if path not in entries}
         entries = overlaid(entries, generated | self._places)
@@ -59,7 +67,7 @@ class FreshTrees:
             temporary.chmod(0o700)
             temporary.rename(trash.with_name("old-tmp"))
             temporary.mkdir()
-            checkout.update(self._git, entries, trash)
+            checkout.update(self._git, entries, trash, converted)
         yield checkout
         self._idle.append(checkout)
 
@@ -67,6 +75,6 @@ class FreshTrees:
 _cached = lru_cache(maxsize=64)(FreshTrees)
 
 
-def fresh_trees_for(shell: Shell, git: Git, folder: str = "") -> FreshTrees:
+def fresh_trees_for(shell: Shell, git: Git, folder: str = "", submodules: tuple[str, ...] = ()) -> FreshTrees:
     with _lock:
-        return _cached(shell, git, folder)
+        return _cached(shell, git, folder, submodules)

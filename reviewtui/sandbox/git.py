@@ -5,15 +5,17 @@ Nothing here writes to a repository, or runs its hooks or filters.
 
 import os
 import re
+import shlex
 import stat
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from reviewtui.answers.edits.paths import folders_of
 from reviewtui.files.atomic import naming
-from reviewtui.files.git import GitError, run_git
+from reviewtui.files.git import GitError, OwnershipError, run_git
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
 # A space on a blank line would keep YAML from writing a diff as a readable block.
@@ -31,6 +33,7 @@ class TreeEntry(NamedTuple):
 
 
 Entries = dict[str, TreeEntry]
+Conversions = Mapping[str, Callable[[bytes], bytes]]  # By path, what a checkout does to a file.
 
 
 class Git:
@@ -40,15 +43,41 @@ class Git:
         self.root = Path(self.text("rev-parse", "--absolute-git-dir" if self.is_bare else "--show-toplevel"))
 
     def run(self, *arguments: str, limit: int = -1, given: bytes = b"") -> bytes:
-        remedy = "Check --git and --repo."
-        return run_git(
-            self.root,
-            *_READABLE_DIFFS,
-            *arguments,
-            limit=limit,
-            given=given,
-            without=_OF_A_HOOK,
-            remedy=remedy,
+        try:
+            return run_git(
+                self.root, *_READABLE_DIFFS, *arguments, limit=limit, given=given, without=_OF_A_HOOK
+            )
+        except OwnershipError:
+            raise
+        except GitError as error:
+            raise self._fault(error.title, "Check --git and --repo.") from None
+
+    def _fault(self, title: str, remedy: str) -> GitError:
+        """Each version of git has other words for what a partial clone lacks, so its settings are asked."""
+        with suppress(GitError):
+            keys = run_git(self.root, "config", "--get-regexp", r"^remote\..*\.promisor$", without=_OF_A_HOOK)
+            remote = os.fsdecode(keys).partition(".promisor")[0].removeprefix("remote.")
+            fetch = shlex.join(["git", "-C", str(self.root), "fetch", "--refetch", "--no-filter", remote])
+            return GitError(
+                f"{title.rstrip('.')}. This is a partial clone. To get what it lacks, run: {fetch}"
+            )
+        return GitError(title, remedy)
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
+
+    def empty_submodules(self) -> list[str]:
+        """Those that are not checked out. In such a folder, git finds this repository instead."""
+        listed = "" if self.is_bare else self.text("ls-files", "-z", "--stage")
+        paths = re.findall(rf"(?:^|\0){SUBMODULE} [^\t]*\t([^\0]*)", listed)
+        return [path for path in paths if not os.path.lexists(self.root / path / ".git")]
+
+    def checked_out(self, entries: Entries) -> tuple[str, ...]:
+        """A tree's submodules that the clone has, and not by way of a link."""
+        folders = {path: self.root / path for path, entry in entries.items() if entry.mode == SUBMODULE}
+        return tuple(
+            path for path, at in folders.items() if os.path.lexists(at / ".git") and at.resolve() == at
         )
 
     def text(self, *arguments: str) -> str:
@@ -85,7 +114,7 @@ class Git:
                     continue
                 begin = output.index(b"\n", position) + 1
                 if not (size := output[position:begin].split()[-1]).isdigit():
-                    raise GitError(f"{self.root} lacks some of its files' contents.", "Use a full clone.")
+                    raise self._fault(f"{self.root} lacks some of its files' contents.", "Use a full clone.")
                 position = begin + int(size) + 1
                 yield output[begin : position - 1]
 
@@ -128,7 +157,7 @@ def snapshot(git: Git, commit: str) -> Snapshot:
 # Every file is dated long ago, so that any write shows, however coarse the file system's clock.
 _LONG_AGO = (1_000_000_000, 1_000_000_000)
 _FOLDER_MODE = 0o755
-_Written = dict[str, tuple[TreeEntry, tuple[int, ...]]]  # By path, what was written, and its `_stamp` then.
+_Written = dict[str, tuple[object, tuple[int, ...]]]  # By path, what was written, and its `_stamp` then.
 
 
 def _stamp(facts: os.stat_result) -> tuple[int, ...]:
@@ -146,22 +175,24 @@ class Checkout:
         self.size = 0  # On disk, roughly.
         self._written: _Written = {}
 
-    def update(self, git: Git, entries: Entries, trash: Path) -> None:
+    def update(self, git: Git, entries: Entries, trash: Path, converted: Conversions | None = None) -> None:
         """Makes the folder hold exactly these files. Other folders are moved into `trash`."""
         files = {path: entry for path, entry in entries.items() if entry.mode != SUBMODULE}
         parents = {path.rpartition("/")[0] + "/" for path in files}
         parents |= {f"{path}/" for path in entries.keys() - files.keys()}
         folders = {folder for parent in parents for folder in folders_of(parent)}
         self.folder.mkdir(exist_ok=True)
-        self._written = self._sweep(files, folders, trash)
+        converted = converted or {}
+        wanted = {path: (entry, converted.get(path)) for path, entry in files.items()}
+        self._written = self._sweep(wanted, folders, trash)
         root = str(self.folder)
         missing = [path for path in files if path not in self._written]
         for path, content in zip(missing, git.contents(files[path] for path in missing), strict=True):
-            _write(f"{root}/{path}", files[path].mode, content)
-            self._written[path] = (files[path], _stamp(os.lstat(f"{root}/{path}")))
+            _write(f"{root}/{path}", files[path].mode, converted.get(path, bytes)(content))
+            self._written[path] = (wanted[path], _stamp(os.lstat(f"{root}/{path}")))
         self.size = sum(stamp[2] + 4096 for _, stamp in self._written.values()) + 4096 * len(folders)
 
-    def _sweep(self, files: Entries, folders: set[str], trash: Path) -> _Written:
+    def _sweep(self, files: Mapping[str, object], folders: set[str], trash: Path) -> _Written:
         """Removes all that is not wanted as it is, makes the folders, and returns the files that stay."""
         kept, found, waiting, thrown = {}, set(), [""], 0
         self.folder.chmod(_FOLDER_MODE)

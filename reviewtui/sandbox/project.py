@@ -66,7 +66,8 @@ class Project:
         """Also those in the other files of the base, any of which a test may print."""
         lines = b""
         with suppress(GitError):  # It also fails if it finds nothing.
-            lines = self.git.run("grep", "-hIiE", "-A1", _MAY_NAME_A_SECRET, self._base, limit=5 * MB)
+            # With -I, a file that .gitattributes calls binary would be skipped.
+            lines = self.git.run("grep", "-haiE", "-A1", _MAY_NAME_A_SECRET, self._base, limit=5 * MB)
         # Among so many lines, a plain word is too often a false alarm.
         return self.secrets | set(filter(is_mixed, secret_values(lines.decode(errors="replace"))))
 

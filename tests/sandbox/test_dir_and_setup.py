@@ -172,6 +172,8 @@ def test_a_missing_folder_fails_only_the_answer_that_deleted_it(repo, where):
     for lacking in (replace(where, dir="gone"), Repo("../repo", where.base, made, dir="gone")):
         verdict = grade(repo, lacking, "true", RIGHT)
         assert verdict.status == "not_run" and "There is no folder gone" in verdict.output
+    making = replace(lacking, setup="sh a")
+    assert SETUP_BROKEN in grade(repo, making, "true", new_file("gone/a", "false\n")).output
     deletion = "```diff\ndiff --git a/web/a b/web/a\ndeleted file mode 100644\n```\n"
     verdict = grade(repo, replace(where, dir="web"), "true", deletion)
     assert verdict.status == "failed" and "There is no folder web" in verdict.output
