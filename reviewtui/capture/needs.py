@@ -35,7 +35,10 @@ class Need(NamedTuple):
 
     def is_in(self, task: str) -> bool:
         task = " ".join(task.split())
-        return all(" ".join(part.split()) in task if GAP in self.word else _holds(task, " ".join(part.split())) for part in self.word.split(GAP))
+        return all(
+            " ".join(part.split()) in task if GAP in self.word else _holds(task, " ".join(part.split()))
+            for part in self.word.split(GAP)
+        )
 
 
 def _whole(text: str) -> str:
@@ -95,8 +98,18 @@ class Comparison:
     @property
     def public(self) -> set[str]:
         """The names that the change offers to other code, which a task may well ask for."""
-        headers = (word for each in self.added for one in each.sections if one.name[:1] != "_" for word in WORD.findall(one.header))
-        names = {*headers, *(name for each in self.added for _, name in each.fields), *_all(self.added, _texts)}
+        headers = (
+            word
+            for each in self.added
+            for one in each.sections
+            if one.name[:1] != "_"
+            for word in WORD.findall(one.header)
+        )
+        names = {
+            *headers,
+            *(name for each in self.added for _, name in each.fields),
+            *_all(self.added, _texts),
+        }
         return {name for name in names if not name.startswith("_")}
 
     def needs(self) -> list[Need]:
@@ -229,7 +242,9 @@ class Comparison:
 
     def _wordings(self) -> Iterator[Need]:
         """What the change words and a test quotes. The rest of a test's text may be its own input."""
-        templates = {_with_gaps(text) for text in _all(self.added, _texts)} - set(map(_with_gaps, self._known_texts))
+        templates = {_with_gaps(text) for text in _all(self.added, _texts)} - set(
+            map(_with_gaps, self._known_texts)
+        )
         worded = [each.split(GAP) for each in sorted(templates) if WORD.search(each)]
         prose = "\n".join(templates)
         pairs = {pair for pieces in worded for piece in pieces for pair in pairwise(WORD.findall(piece))}
@@ -242,7 +257,9 @@ class Comparison:
                     parts = [text] if _holds(prose, text) else self._runs(text, pairs)
                     parts += (part for pieces in worded for part in _parts_within(text, pieces))
                     is_block = not test.is_code or {at, at + 1} <= test.source.quoted
-                    found |= {each: is_block or found.get(each, False) for each in parts if self._is_new(each)}
+                    found |= {
+                        each: is_block or found.get(each, False) for each in parts if self._is_new(each)
+                    }
         for text, is_block in found.items():
             within = [other for other in found if text in other and text != other and text not in templates]
             is_long = len(text) > _LONGEST_TEXT

@@ -180,6 +180,8 @@ class Proof:
         """The changed tree, its run and the one before. Raises UnprovenError unless it mends a test."""
         project, command = self._project, self._command
         before = self._test(project.base.entries)
+        if before.setup_failed:
+            raise UnprovenError(SETUP_FAILS, self._recipe.setup, before.ran.output)
         if before.ran.exit_code == 0 and not before.tests("skipped"):
             raise UnprovenError(PASS_BEFORE, command, before.ran.output)
         fixed = project.edited(self._changes(self._files))
@@ -189,8 +191,6 @@ class Proof:
             if not self._is_whole and not self._newly_passing(after := self._test(fixed), before):
                 raise UnprovenError(_NEED_LEFT_OUT, remark=self._left_out)
             return fixed, after, before
-        if after.setup_failed:
-            raise UnprovenError(SETUP_FAILS, self._recipe.setup, after.ran.output)
         is_skipped = after.tests("skipped") and (before.ran.exit_code != 0 or not after.tests("passed"))
         reasons = {None: "pass a limit in their tests", 0: SKIP_AFTER if is_skipped else PASS_BEFORE}
         raise UnprovenError(reasons.get(after.ran.exit_code, FAIL_BOTH), command, after.ran.output)

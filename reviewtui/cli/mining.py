@@ -95,7 +95,7 @@ class Mining:
             say(f"The tests did not run. {refusal}")
             return None
         shell, paths = fresh_trees_for(allowed.shell, git, recipe.dir).shell, snapshot(git, newest).paths
-        if reason := why_not_runnable(shell, Case("", "", ""), f"{recipe.setup}\n{command}", paths):
+        if reason := why_not_runnable(shell, Case("", "", "", repo=recipe.repo(newest)), command, paths):
             say(f"The tests did not run: {reason}\nInstall it in the clone, or activate its environment.")
             return None
         say(f"Running the tests once at {newest[:7]}…")
