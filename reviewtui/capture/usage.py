@@ -20,7 +20,7 @@ _DECLARED = re.compile(
     r"\s*(?:[a-z]+(?:\(\w+\))? )*(\w+)(?:\??: *\S| *=(?!=)|[,({;]?$|\(.*\),$| +[\w*\[].*`| +[\w*.\[\]]+$)"
 )
 _BOUND = re.compile(
-    r"\s*(?:(?:const|let|var|mut|for) +)*([\w, ()\[\]]+?)(?:: [^=]+)? *(?::?=(?!=)| in | of )|.* as (\w+):"
+    r"\s*(?:(?:const|let|var|mut|for) +)*([(\[]?[\w, ]+?)[)\]]?(?:: [^=]+)? *(?::?=(?!=)| in | of )|.* as (\w+):"
 )
 _IMPORT = re.compile(
     r"""^[ \t]*from +(?P<a>[\w.]+) +import +(?P<names_a>\([^)]*\)|.*)"""

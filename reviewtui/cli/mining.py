@@ -39,6 +39,7 @@ from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, one_line
 
 _LINES_SHOWN = 25
+_ERRORS_SHOWN = 3
 _PATIENCE = 5  # Where no test passes at the newest commit, this many may fail before mining stops.
 _ENVIRONMENT = (
     "The tests run with no network, and see only the clone's own .venv or node_modules and the programs on "
@@ -55,6 +56,7 @@ class Mining:
         self._workspace, self._repository, self._recipe = workspace, repository, recipe
         self.made, self.earlier = list[Case](), list[Case]()
         self._reasons, self._examples = Counter[str](), dict[str, tuple[str, UnprovenError]]()
+        self._errors = Counter[str]()
         self._is_broken = False  # No test passes at the newest commit.
 
     def run(self, revision: str, limit: int | None, agreed: Consent, create: Callable[[Case], Case]) -> None:
@@ -121,7 +123,9 @@ class Mining:
                 _error_line(test.message) for test in (run.report or {}).values() if test.name in failed
             )
             # A missing package fails a whole file as one test, so it would be outnumbered.
-            for error in sorted(errors, key=lambda each: ("module" not in each.lower(), -errors[each]))[:3]:
+            for error in sorted(errors, key=lambda each: ("module" not in each.lower(), -errors[each]))[
+                :_ERRORS_SHOWN
+            ]:
                 say(f"{errors[error]:>6,} {error}")
         else:
             say(f"{count(len(run.tests('passed')), 'test') if run.report else 'They'} passed.")
@@ -131,8 +135,10 @@ class Mining:
     def _count(self, commit: str, error: UnprovenError) -> None:
         self._reasons[error.reason] += 1
         self._examples.setdefault(error.reason, (commit, error))
-        if error.reason in (FAIL_BOTH, SETUP_FAILS) and self._reasons[error.reason] == 1:
-            say(f"{commit[:7]} {_in_singular(error.reason)}: {_error_line(error.output)}")
+        if error.reason in (FAIL_BOTH, SETUP_FAILS):
+            self._errors[line := _error_line(error.output)] += 1
+            if self._errors[line] == 1 and len(self._errors) <= _ERRORS_SHOWN:
+                say(f"{commit[:7]} {_in_singular(error.reason)}: {line}")
 
     def _is_hopeless(self) -> bool:
         return self._is_broken and not (self.made or self.earlier) and self._reasons[FAIL_BOTH] == _PATIENCE
@@ -154,6 +160,9 @@ class Mining:
                 ]
             )
         )
+        for line, number in self._errors.most_common(1):
+            if number > 1:
+                say(f"{number:,} of those that fail say: {line}")
         if reasons[NO_PARENT] and self._repository.git.is_shallow:
             say("This clone is shallow. For older commits, run 'git fetch --unshallow' in it.")
         if self._is_hopeless():

@@ -87,7 +87,7 @@ def test_a_long_file_is_shown_in_part_and_a_huge_commit_is_refused(repo):
     assert "it has no message" in repo.capture("HEAD")
     prompt = repo.cases[0].prompt
     assert "in part" in prompt and "line 99\n\nline 100\n" in prompt and "\n...\n" in prompt
-    assert "line 500\n" not in prompt and "new" not in prompt
+    assert len(prompt) < 31_000 and "new" not in prompt
     repo.commit("Huge", {"huge.txt": "x\n" * MAX_DIFF})
     repo.commit("Wide", {f"{number}.txt": "x" for number in range(MAX_FILES + 1)})
     said = repo.capture("HEAD~2..", expect=1)

@@ -2,9 +2,8 @@
 
 import pytest
 
-from reviewtui.answers.edits.model import FileChange
 from reviewtui.answers.edits.roles import is_test, runnable
-from reviewtui.capture.proof import relied_on
+from reviewtui.models.briefing import first_message
 from tests.repository import NEW, OLD
 from tests.support import needs_sandbox, run
 from tests.terminal import Terminal
@@ -50,9 +49,13 @@ def test_only_commits_that_flip_become_cases(repo):
     assert (mean.repo.fix, mean.repo.path, mean.repo.tests) == (fix, "../repo", ("test_empty.py",))
     assert [check.name for check in mean.checks] == ["the commit's tests", "nothing else breaks"]
     assert (len(median.checks), median.by_eye, mean.by_eye[0].text) == (2, mean.by_eye, "is tidy")
-    assert OLD in mean.prompt and "`def median(items, *, low=False)`" in median.prompt
+    sent = first_message(repo.root, mean)
+    assert mean.prompt == "Make this change:\n\nAllow a mean of no items\n" and mean.repo.show == (
+        "stats.py",
+    )
+    assert OLD in sent and "SEARCH" in sent and "`def median(items)`" in median.prompt
     for spoiler in ("max(1", "assert", "Spoiler", "secret"):
-        assert spoiler not in mean.prompt
+        assert spoiler not in sent
     assert "sorted" not in median.prompt and "secret" not in mean.reference
     assert "References pass 4 of 4" in run(repo.root, "lint").stdout
     assert "0 new cases" in repo.capture("HEAD~200..HEAD", *COMMAND)
@@ -105,7 +108,8 @@ def test_paths_choose_what_is_shown_and_a_needed_file_is_named(repo):
     repo.commit("Prepare", {"lib/other.py": "x = 1\n"})
     repo.commit("Allow a mean of no items", {**FIX, "lib/other.py": "x = 2\n"})
     assert "need the change to stats.py" in repo.capture("HEAD", *COMMAND, "--path", "lib")
-    assert OLD not in repo.cases[0].prompt and "x = 1" in repo.cases[0].prompt
+    assert repo.cases[0].repo.show == ("lib/other.py",)
+    assert "edits stats.py, which a model is not shown" in run(repo.root, "cases").stdout
     assert "no source" in repo.capture("HEAD", *COMMAND, "--ask", "diagnose", "--exclude", "*.py", expect=1)
 
 
@@ -185,28 +189,3 @@ def test_ctrl_c_keeps_the_cases_so_far(repo):
 )
 def test_what_a_file_is_for(path, role):
     assert role == ("source" if not is_test(path) else "run" if runnable([path]) else "hidden")
-
-
-def test_the_names_that_tests_rely_on():
-    old = b"class Box:\n    def __init__(self, size):\n        pass\n"
-    new = (
-        b"LIMIT = 4\nclass Box:\n    def __init__(self, size,\n        strict=False):\n        total = 1\n"
-        b"        self.full = False\n        raise ValueError('the box is too small')\n"
-        b"    def _tidy(self): pass\n"
-    )
-    test = b"total = Box(LIMIT, strict=True).full\nraises('too small')\n"
-    assert relied_on([FileChange("box.py", old, new)], [FileChange("test.py", None, test)]) == [
-        "- In `box.py`:",
-        "  - `def __init__(self, size, strict=False)` in `Box`",
-        "  - `LIMIT`",
-        "  - `full`",
-        '  - the text "too small"',
-    ]
-
-
-def test_a_prompt_gives_the_wording_that_tests_rely_on_and_not_their_inputs():
-    new = b"raise ValueError(f'not a known colour: {name}')\n"
-    test = b"raises('not a known colour: mauve')\n"
-    assert relied_on([FileChange("a.py", b"", new)], [FileChange("test.py", None, test)])[1:] == [
-        '  - the text "not a known colour: …"'
-    ]

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests.capture.chat_logs import lines, talk
-from tests.endpoint import Server
+from tests.endpoint import Server, prompt_of
 from tests.models.asking import answers, evidence, failures
 from tests.repository import NEW, OLD, PYTEST
 from tests.support import needs_sandbox, run, stored_text
@@ -43,7 +43,7 @@ def test_it_is_blanked_in_a_file_a_message_and_a_tests_output(repo, ask):
     (each,) = evidence(repo.root).values()
     results = {slot[0]: each.result(one.ref, each.case.checks[0]) for slot, one in each.answers.items()}
     assert (results["m"].status, results["agent"].status) == ("failed", "passed")
-    assert 'API_KEY = "[key]"' in each.case.prompt and "[key]" in results["m"].output
+    assert 'API_KEY = "[key]"' in prompt_of(server.bodies[0]) and "[key]" in results["m"].output
     assert is_nowhere(repo, said, str(server.bodies))
     assert "References pass" in run(repo.root, "lint").stdout
 

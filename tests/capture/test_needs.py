@@ -1,0 +1,185 @@
+"""Hints name what the failing tests need, and nothing of the real change's own design."""
+
+import random
+
+import pytest
+
+from reviewtui.answers.edits.model import FileChange
+from reviewtui.capture.doubts import given_away
+from reviewtui.capture.needs import Comparison
+from reviewtui.capture.tasks import without_trailers
+
+
+def comparison(old, new, test, name="box.py", old_test=None, **more):
+    tests = [FileChange(f"test_{name}", old_test and old_test.encode(), test.encode())]
+    return Comparison([FileChange(name, old.encode(), new.encode())], tests, {name: old}, **more)
+
+
+def hints(*arguments, **options):
+    return list(dict.fromkeys(need.hint for need in comparison(*arguments, **options).needs()))
+
+
+def test_names_are_given_and_the_design_is_not():
+    old = "class Box:\n    def __init__(self, size):\n        pass\n"
+    new = (
+        "LIMIT = 4\nUNUSED = 5\nclass Box:\n    def __init__(self, size,\n        strict=False, fast=True):\n"
+        "        total = sorted(size,\n            key=lambda column: column.seqno,\n        )\n"
+        "        self.full = self._tidy().splitlines()\n        self.spare = 0\n"
+        "        raise ValueError('the box is too small')\n    def _tidy(self): pass\n"
+    )
+    test = (
+        "from box import LIMIT, Box\ntotal = Box(LIMIT, strict=True).full.splitlines()\n"
+        "sorted(total, key=len)\nwith raises(ValueError, match='too small'): pass\n"
+    )
+    assert hints(old, new, test) == [
+        "`def __init__(..., strict=False)` in `Box`",
+        "`LIMIT`, imported from `box`",
+        "`full` in `Box`",
+        'the text "too small"',
+        "the exception `ValueError`",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "new", "test", "wanted"),
+    [
+        ("m.py", "def f():\n    return {'spread_abs': 1}", "assert f()['spread_abs']", "`spread_abs`"),
+        ("m.py", "def f():\n    return dict(spread=1)", "assert f()['spread']", "`spread`"),
+        ("m.py", "def f(**more):\n    return more.get('depth')", "f(depth=1)", "`depth`"),
+        ("m.py", "def f():\n    add('--no-strict')", "run('x --no-strict y')", "the flag `--no-strict`"),
+        ("m.py", "def f():\n    return Reply(409)", "assert f().code == 409", "the number 409"),
+        (
+            "m.py",
+            "def f(n):\n    fail(f'no colour: {n}')",
+            "assert f(1) == 'no colour: mauve'",
+            'the text "no colour: …"',
+        ),
+        (
+            "m.js",
+            "function f(o) {\n  return o.trim;\n}",
+            "it('x', () => {\n  f({ trim: true });\n});",
+            "`trim`",
+        ),
+        ("m.js", "function f(a) {\n  return { a, width: 2 };\n}", "expect(f().width).toBe(2);", "`width`"),
+        (
+            "m.js",
+            "function f() {\n  fail('Bad port given');\n}",
+            "expect(f).toThrow(/Bad port/);",
+            'the text "Bad port"',
+        ),
+        (
+            "m.ts",
+            "class A {\n  size(unit: string): number {\n    return 1;\n  }\n}",
+            "new A().size('m');",
+            "`size(unit: string): number` in `A`",
+        ),
+        (
+            "m.go",
+            "func Twice(n int) int {\n\treturn 2 * n\n}",
+            "func TestIt() {\n\tTwice(1)\n}",
+            "`func Twice(n int) int` in `m.go`",
+        ),
+        (
+            "m.rs",
+            "impl Bag {\n    pub fn len(&self) -> usize {\n        1\n    }\n}",
+            "Bag::new().len();",
+            "`pub fn len(&self) -> usize` in `Bag`",
+        ),
+    ],
+)
+def test_each_kind_of_need(name, new, test, wanted):
+    found = [
+        each.replace('the text "', "`").replace('"', "`") for each in hints("", f"{new}\n", f"{test}\n", name)
+    ]
+    assert wanted.replace('the text "', "`").replace('"', "`") in found
+
+
+def test_what_the_shown_code_has_is_not_repeated():
+    old = "def f(depth):\n    return {'mean': 1}\n"
+    new = "def f(depth):\n    if depth:\n        return {'mean': 2}\n    return {'mean': 1}\n"
+    assert hints(old, new, "assert f(depth=1)['mean'] == 2\n") == []
+
+
+def test_a_message_that_changes_only_between_its_words_is_given():
+    old, new = ("def f(n):\n    return f'too many, got {n}" + end + "'\n" for end in (".", ": {n}."))
+    assert hints(old, new, "assert f(2) == 'too many, got 2: 2.'\n") == ['the text "too many, got …: …."']
+
+
+def test_an_exception_that_is_raised_elsewhere_too_is_named():
+    old = "def f(a):\n    if a:\n        raise Busy(\n            a\n        )\n    return 1\n"
+    new = old + "def g(b):\n    if b < 0:\n        raise Busy(\n            b\n        )\n"
+    assert "the exception `Busy`" in hints(old, new, "with raises(Busy):\n    g(-1)\n")
+
+
+def test_a_test_that_no_answer_has_to_mend_asks_for_nothing():
+    new = "def one(): pass\ndef two(): pass\n"
+    test = "import box\ndef test_one():\n    box.one()\ndef test_two():\n    box.two()\n"
+    assert hints("", new, test, is_idle=lambda name: name == "test_two") == ["`def one()` in `box.py`"]
+
+
+@pytest.mark.parametrize(
+    ("new", "test", "why"),
+    [
+        ("def _split(a): pass\n", "from box import _split\n_split(1)\n", "private"),
+        ("from time import sleep\n", "patch('box.sleep')\n", "patch"),
+        (
+            "def f():\n    return 'ORDER BY rank'\n",
+            'assert f() == """\nSELECT a\nORDER BY rank, b\nLIMIT 1\n"""\n',
+            "longer text",
+        ),
+    ],
+)
+def test_what_cannot_be_stated_is_in_doubt(new, test, why):
+    assert any(why in need.doubt for need in comparison("", new, test).needs())
+
+
+def test_no_hint_holds_a_word_that_the_tests_lack():
+    chance = random.Random(1)
+    forms = ("def {}():\n    pass", "{} = 1", "class {}:\n    pass", "def f():\n    return {{'{}': 1}}")
+    for _ in range(100):
+        names = [f"name_{number}x" for number in chance.sample(range(100), 8)]
+        new = "\n".join(chance.choice(forms).format(name) for name in names) + "\n"
+        test = "import box\n" + "".join(f"assert box.{name}\n" for name in names[:3])
+        said = " ".join(hints("", new, test))
+        assert [name for name in names if name in said] == names[:3]
+
+
+def test_a_task_gives_its_change_away_by_code_and_not_by_public_names():
+    old = "def mean(items):\n    return sum(items) / len(items)\n"
+    new = "def mean(items):\n    return _total(items) / max(1, len(items))\ndef new_api(): pass\n"
+    commit = comparison(old, new, "assert mean([]) == 0\n")
+
+    def quoted(task):
+        return given_away(task, commit, commit.public)
+
+    assert quoted("Divide by `max(1,len(items))`, and add _total") == ["max(1,len(items))", "_total"]
+    assert quoted("Let `mean([])` be 0, not sum(items) / len(items). Add new_api.") == []
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "\n\nSigned-off-by: r1 <r1@example.com>\nChange-Id: I8f",
+        "\n\nSession: https://example.com/code/session_01AbCdEfGhIjKlMnOpQrStUv",
+        "\nhttps://example.com/s/0b5e0c1a-1111-2222-3333-444455556666",
+        "\n\n🤖 Generated with [A Tool](https://example.com/tool)\n\nCo-Authored-By: m1 <m1@example.com>",
+        "\n\nCloses #12\nMade-with: something",
+        "\n\n---------\n\nCo-authored-by: r1 <r1@example.com>",
+        "\n\n(cherry picked from commit 3f1c09a)",
+    ],
+)
+def test_trailers_and_session_links_are_left_out(end):
+    assert without_trailers(f"Allow none\n\nIt gave an error.{end}\n") == "Allow none\n\nIt gave an error."
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Allow none\n\nNote: an empty list gives 0",
+        "Parse ports\n\nThis one failed:\n\nhttp://example.com:80/a",
+        "Send a header\n\n```\n\nContent-Type: text/plain\n```",
+        "Fix #218",
+    ],
+)
+def test_a_messages_own_words_stay(message):
+    assert without_trailers(message) == message
