@@ -11,7 +11,7 @@ from reviewtui.capture.tasks import for_change, without_trailers
 from reviewtui.cases.model import Case, Criterion, Repo
 from reviewtui.checks.sections import as_text
 from reviewtui.errors import InputError, UserError
-from reviewtui.files.git import run_git
+from reviewtui.files.git import GitError, run_git
 from reviewtui.files.names import slug
 from reviewtui.models.briefing import MAX_FILE, MAX_FILES, shown_files, why_not_text
 from reviewtui.records import Baseline
@@ -26,6 +26,7 @@ MAX_COMMITS = 1000
 WHOLE_FILE = 30_000
 
 FILL_SUBMODULES = "Run 'git submodule update --init --recursive' in the clone."
+UNSHALLOW = "This clone is shallow. For older commits, run 'git fetch --unshallow' in it."
 CRITERIA = ("makes the change that the task asks for", "changes nothing that was not asked for")
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "-M")
 
@@ -88,13 +89,30 @@ class Repository:
 
     def commits(self, revision: str, most: int = MAX_COMMITS) -> list[str]:
         """One commit, or those of a range, oldest first."""
+        return list(self.parents(revision, most))[::-1]
+
+    def parents(self, revision: str, most: int) -> dict[str, list[str]]:
+        """The parents of one commit or of each in a range, newest first."""
         walk = ("--topo-order", f"--max-count={most + 1}") if ".." in revision else ("--no-walk",)
-        commits = self.git.text("rev-list", *walk, "--end-of-options", revision, "--").split()
+        if (short := re.fullmatch(r"(.+)~\d+\.\.\1", revision)) and not self.git.commit(
+            revision.partition("..")[0]
+        ):
+            revision = short[1]  # The history is shorter than that, so all of it is meant.
+        try:
+            listed = self.git.text("rev-list", "--parents", *walk, "--end-of-options", revision, "--")
+        except GitError as error:
+            raise GitError(error.title, UNSHALLOW if self.git.is_shallow else error.remedy) from None
+        commits = {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
         if not commits:
             raise UserError(f"'{revision}' names no commit.", "A range is OLD..NEW, such as HEAD~5..HEAD.")
         if len(commits) > most:
             raise UserError(f"'{revision}' holds more than {most:,} commits.", "Name a smaller range.")
-        return commits[::-1]
+        return commits
+
+    def touches(self, commit: str) -> bool:
+        """Whether the commit changes anything in the package."""
+        listed = ("diff-tree", "-r", "-m", "--root", "--name-only", "--no-commit-id", commit, "--", self.dir)
+        return not self.dir or bool(self.git.run(*listed, limit=1))
 
     def about(self, commit: str) -> Commit:
         shown = self.git.run(

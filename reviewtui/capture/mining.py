@@ -11,7 +11,6 @@ from reviewtui.capture.proof import Proof, Recipe, UnprovenError
 from reviewtui.cases.model import Check
 from reviewtui.checks.sections import as_text
 from reviewtui.checks.trial import Run, in_tree
-from reviewtui.errors import UserError
 from reviewtui.sandbox.git import Snapshot
 from reviewtui.sandbox.project import Project
 from reviewtui.sandbox.shell import Shell
@@ -29,20 +28,7 @@ class CommitHistory:
     """The commits to try. A branch comes before its merge, which is tried only if none of it is a case."""
 
     def __init__(self, repository: Repository, revision: str) -> None:
-        git = repository.git
-        short = re.fullmatch(r"(.+)~\d+\.\.\1", revision)
-        if short and not git.commit(revision.partition("..")[0]):
-            # The history is shorter than that, so all of it is meant.
-            revision = short[1]
-        elif len(named := repository.commits(revision, MAX_COMMITS)) == 1:
-            self.commits, self.branches = named, {named[0]: list[str]()}
-            return
-        walk = ("--topo-order", "--parents", f"--max-count={MAX_COMMITS + 1}", "--end-of-options")
-        lines = git.text("rev-list", *walk, revision, "--")
-        parents = {commit: rest for commit, *rest in map(str.split, lines.splitlines())}
-        if len(parents) > MAX_COMMITS:
-            raise UserError(f"'{revision}' holds more than {MAX_COMMITS:,} commits.", "Name a smaller range.")
-        self.branches = _branches(parents)
+        self.branches = _branches(repository.parents(revision, MAX_COMMITS))
         self.commits = [each for merge, branch in self.branches.items() for each in (*branch, merge)]
 
 

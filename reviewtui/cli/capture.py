@@ -172,7 +172,9 @@ def _draft(
     limit: int | None,
 ) -> int:
     """Drafts each commit, with no check."""
-    commits, made, left_out = repository.commits(revision), 0, False
+    commits, made, left_out = [*filter(repository.touches, repository.commits(revision))], 0, False
+    if not commits:
+        raise UserError(f"No commit of {revision} changes {repository.dir}.", "Give --repo the clone's top.")
     for commit in reversed(commits) if limit else commits:
         try:
             case, remarks, _ = repository.draft(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from reviewtui.capture import tasks
-from reviewtui.capture.commits import FILL_SUBMODULES, Draft, Repository
+from reviewtui.capture.commits import FILL_SUBMODULES, UNSHALLOW, Draft, Repository
 from reviewtui.capture.doubts import baselines_of
 from reviewtui.capture.mining import KNOWN, CommitHistory, Miner, first_look
 from reviewtui.capture.proof import (
@@ -115,7 +115,7 @@ class Mining:
             )
         elif not works(run):
             self._is_broken = True
-            _show_output("They fail there:", run.ran.output)
+            _show_output(f"They fail there: {_error_line(run.ran.output)}", run.ran.output, 12)
             say(_ENVIRONMENT)
         elif failed := run.tests("failed"):
             say(f"{count(len(run.tests('passed')), 'test')} passed, and {len(failed):,} failed:")
@@ -164,7 +164,7 @@ class Mining:
             if number > 1:
                 say(f"{number:,} of those that fail say: {line}")
         if reasons[NO_PARENT] and self._repository.git.is_shallow:
-            say("This clone is shallow. For older commits, run 'git fetch --unshallow' in it.")
+            say(UNSHALLOW)
         if self._is_hopeless():
             say("Stopped, since these fail as the newest does. If older commits work, name their range.")
         elif not (self.made or self.earlier):

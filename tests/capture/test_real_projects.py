@@ -5,8 +5,9 @@ import pytest
 from reviewtui.models.briefing import first_message
 from tests.capture.test_mining import COMMAND, FIX, MEDIAN, test_file
 from tests.endpoint import Server
+from tests.models.asking import evidence
 from tests.repository import NEW, OLD
-from tests.support import evidence, needs_sandbox, run, write
+from tests.support import needs_sandbox, run, write
 from tests.terminal import Terminal
 
 pytestmark = needs_sandbox
@@ -54,6 +55,7 @@ def test_the_setup_starts_a_server_for_the_tests(repo):
 
 
 def needing_a_package(repo, commits):
+    repo.commit("Import", {"stats.py": f"import absent_package\n{OLD}"})
     for number in range(commits):
         source = f"import absent_package\n{OLD}# {number}\n"
         repo.commit(f"Change {number}", {"stats.py": source, f"test_{number}.py": test_file("True")})
@@ -71,11 +73,11 @@ def test_ctrl_c_gives_the_reasons_so_far_with_the_error(repo):
     repo.git("rm", "test_slow.py")
     repo.commit("Unhang", {})
     needing_a_package(repo, 2)
-    with Terminal(repo.root, "capture", "--git", "HEAD~4..HEAD", "--repo", repo.folder, *COMMAND) as terminal:
+    with Terminal(repo.root, "capture", "--git", "HEAD~5..HEAD", "--repo", repo.folder, *COMMAND) as terminal:
         terminal.wait_for("2 fail their tests before and after")
         terminal.send("\x03")
         terminal.wait_for("2 of those that fail say: ModuleNotFoundError")
-        assert terminal.exit_code() == 130
+        assert terminal.process.wait(60) == 130
 
 
 @pytest.mark.parametrize("more", [{}, {"poetry.lock": "x\n"}])
@@ -118,8 +120,8 @@ def test_a_shallow_clone_and_an_empty_submodule_get_their_remedies(repo):
     within = run(repo.root, "capture", "--git", "HEAD", "--repo", repo.folder / "lib", expect=2).stderr
     assert "lib is an empty submodule" in within
     repo.git("clone", "--depth=1", f"file://{repo.folder}", "../shallow")
-    for options in (("HEAD~200..HEAD", *COMMAND), ("HEAD~200..HEAD",), ("HEAD~1",)):
-        said = run(repo.root, "capture", "--repo", "../shallow", "--git", *options, expect=None).stderr
+    for code, *options in ((1, "HEAD~200..HEAD", *COMMAND), (1, "HEAD~200..HEAD"), (2, "HEAD~1")):
+        said = run(repo.root, "capture", "--repo", "../shallow", "--git", *options, expect=code).stderr
         assert "git fetch --unshallow" in said
 
 

@@ -14,16 +14,15 @@ from tests.support import run, write
 TASK = "Allow a mean of no items.\n"
 
 
-def add(repo, monkeypatch, prompt=TASK, **fields):
-    monkeypatch.setenv("REVIEWTUI_REPOS", str(repo.folder))
+def add(repo, prompt=TASK, **fields):
     where = {"path": "../repo", "base": repo.git("rev-parse", "HEAD"), **fields}
     case = {"prompt": prompt, "repo": where, "checks": {"mechanical": [{"contains": "max"}]}}
     write(repo.root / "cases" / "c1.yaml", json.dumps(case))
     return Workspace(repo.root).cases.get("c1")
 
 
-def test_a_model_a_command_a_judge_and_training_rows_all_get_the_files(repo, monkeypatch):
-    add(repo, monkeypatch, show=["stats.py"])
+def test_a_model_a_command_a_judge_and_training_rows_all_get_the_files(repo):
+    add(repo, show=["stats.py"])
     repo.commit("Later", {"stats.py": NEW})
     sent = f"{TASK}\n`stats.py`:\n\n```python\n{OLD}```\n\n{HOW_TO_REPLY}"
     with Server(lambda body: "max") as server:
@@ -36,8 +35,8 @@ def test_a_model_a_command_a_judge_and_training_rows_all_get_the_files(repo, mon
     assert (repo.root / "answers" / "echo" / "c1.md").read_text() == "1"
 
 
-def test_a_prompt_without_show_is_sent_as_it_is_and_other_files_make_another_question(repo, monkeypatch):
-    cases = [add(repo, monkeypatch, **fields) for fields in ({}, {"show": []}, {"show": "stats.py"})]
+def test_a_prompt_without_show_is_sent_as_it_is_and_other_files_make_another_question(repo):
+    cases = [add(repo, **fields) for fields in ({}, {"show": []}, {"show": "stats.py"})]
     assert [first_message(repo.root, case) for case in cases[:2]] == [TASK, f"{TASK}\n{HOW_TO_REPLY}"]
     assert len({case.prompt_hash for case in cases}) == 3
 
@@ -45,23 +44,23 @@ def test_a_prompt_without_show_is_sent_as_it_is_and_other_files_make_another_que
 @pytest.mark.parametrize(
     ("name", "why"), [("gone.py", "is not in the commit"), (".env", "may hold a key"), ("a.bin", "binary")]
 )
-def test_a_file_that_cannot_be_sent_stops_its_case(repo, monkeypatch, name, why):
+def test_a_file_that_cannot_be_sent_stops_its_case(repo, name, why):
     repo.commit("More", {".env": "KEY=1\n", "a.bin": "\0"})
-    add(repo, monkeypatch, show=[name])
+    add(repo, show=[name])
     with Server(lambda body: "max") as server:
         assert why in run(repo.root, "run", "m", "--base-url", server.url, expect=1).stderr
     assert not server.bodies and why in run(repo.root, "lint", expect=2).stdout
 
 
 def test_a_repository_that_nobody_named_is_not_read(repo, monkeypatch):
-    add(repo, monkeypatch, show=["stats.py"])
-    monkeypatch.delenv("REVIEWTUI_REPOS")
+    add(repo, show=["stats.py"])
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(repo.root.parent / "another user"))
     with Server(lambda body: "max") as server:
         assert "not agreed" in run(repo.root, "run", "m", "--base-url", server.url, expect=1).stderr
     assert not server.bodies
 
 
-def test_an_excerpt_keeps_imports_and_what_the_task_its_tests_and_the_fix_need(repo, monkeypatch):
+def test_an_excerpt_keeps_imports_and_what_the_task_its_tests_and_the_fix_need(repo):
     def function(number):
         return f"def f{number}(a):\n" + "".join(
             f"    a += {number}_{line}  # Padding.\n" for line in range(20)
@@ -73,14 +72,14 @@ def test_an_excerpt_keeps_imports_and_what_the_task_its_tests_and_the_fix_need(r
     base = repo.commit("Large", {"big.py": old})
     change = {"big.py": old.replace(f"+= {fixed}_7 ", "-= 1 "), "test_big.py": f"assert f{tested}(1)\n"}
     fields = {"base": base, "fix": repo.commit("Fix", change), "tests": ["test_big.py"], "show": ["big.py"]}
-    sent = first_message(repo.root, add(repo, monkeypatch, f"Do as f{named} does.", **fields))
+    sent = first_message(repo.root, add(repo, f"Do as f{named} does.", **fields))
     assert "in part" in sent and "import os\n" in sent and "class Busy(Exception):\n    pass" in sent
     whole = [number for number in range(400) if function(number) in sent]
     assert {named, tested, fixed} <= set(whole) and 50 < len(whole) < 120
     assert all(f"def f{number}(a):" in sent for number in range(400)) and "-= 1" not in sent
 
 
-def test_many_files_are_cut_to_fit_together_and_small_ones_stay_whole(repo, monkeypatch):
+def test_many_files_are_cut_to_fit_together_and_small_ones_stay_whole(repo):
     repo.commit("Many", {f"lib/{number}.txt": f"{number} words\n" * 9000 for number in range(8)})
-    sent = first_message(repo.root, add(repo, monkeypatch, show=["lib", "stats.py"]))
+    sent = first_message(repo.root, add(repo, show=["lib", "stats.py"]))
     assert ALL_FILES * 0.9 < len(sent) < ALL_FILES * 1.02 and sent.count(", in part:") == 8 and OLD in sent

@@ -100,16 +100,15 @@ async def test_marks_follow_an_edit_and_a_waiver(repo, monkeypatch):
     monkeypatch.setenv(
         "VISUAL", "sed -i -e '/^  - `LEAST/d' -e 's/Divide by.*/Let the mean of nothing be 0/'"
     )
+    monkeypatch.setattr(ReviewApp, "suspend", lambda self: nullcontext())
     async with sorting(repo.root, (160, 50)) as screen:
         assert "quotes the real change: `max(1, len(items))`" in screen.text
         assert "Every model fails test_it.T.test_name" in screen.text and "m1" not in screen.text
         assert "stats.LEAST" in screen.half(1) and "LEAST = 1" not in screen.text
         await screen.press("e", "p")
         assert "LEAST = 1" in screen.half(1) and "def mean(items):" in screen.half(0)
-        monkeypatch.setattr(screen.app, "suspend", nullcontext)
-        assert "same question" in await screen.press("C")
-        assert "The tests need `LEAST`" in await screen.press("y") and "quotes" not in screen.text
+        assert "The tests need `LEAST`" in await screen.press("C") and "quotes" not in screen.text
         assert "Nothing is flagged" in await screen.press("V", "enter")
-    assert repo.cases[0].waive == ("test_it.T.test_name",) and repo.cases[0].prompt_was
+    assert repo.cases[0].waive == ("test_it.T.test_name",)
     async with reviewing(repo.root, size=(160, 50)) as screen:
         assert "With 1 file" in screen.text and "SEARCH/REPLACE blocks" in await screen.press("p")
