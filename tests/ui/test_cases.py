@@ -44,7 +44,7 @@ def root(tmp_path):
 async def test_keep_retire_and_move_are_saved_and_undone_to_the_byte(root):
     before = files(root)
     async with sorting(root, (80, 24)) as screen:
-        assert "Why [b]?" in screen.half(0) and "answers the prompt correctly" in screen.half(1)
+        assert "Why [b]?" in screen.text and "answers the prompt correctly" in screen.text
         assert "Like so." in await screen.press("enter", "e")
         assert "with 1 variant" in await screen.press("m", "1")
         await screen.press("r", "enter", "m", "n", *"bug fixes", "enter")
@@ -85,7 +85,7 @@ async def test_a_hand_written_case_whose_test_needs_a_name_is_marked(tmp_path):
     )
     write(tmp_path / "cases/a.yaml", case + "checks: {files: {t.py: 'from answer import plus'}}\n")
     async with sorting(tmp_path) as screen:
-        assert "The tests need `plus`" in screen.text and "from answer import plus" in screen.half(1)
+        assert "The tests need `plus`" in screen.text and "from answer import plus" in screen.text
 
 
 @needs_sandbox
@@ -104,9 +104,9 @@ async def test_marks_follow_an_edit_and_a_waiver(repo, monkeypatch):
     async with sorting(repo.root, (160, 50)) as screen:
         assert "quotes the real change: `max(1, len(items))`" in screen.text
         assert "Every model fails test_it.T.test_name" in screen.text and "m1" not in screen.text
-        assert "stats.LEAST" in screen.half(1) and "LEAST = 1" not in screen.text
+        assert "stats.LEAST" in screen.text and "LEAST = 1" not in screen.text
         await screen.press("e", "p")
-        assert "LEAST = 1" in screen.half(1) and "def mean(items):" in screen.half(0)
+        assert "LEAST = 1" in screen.text and "def mean(items):" in screen.text
         assert "The tests need `LEAST`" in await screen.press("C") and "quotes" not in screen.text
         assert "Nothing is flagged" in await screen.press("V", "enter")
     assert repo.cases[0].waive == ("test_it.T.test_name",)

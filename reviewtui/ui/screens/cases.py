@@ -130,7 +130,7 @@ class Cases(Page):
         rest = min(22, width // 4)
         columns = [("", 1), ("case", width - 2 * rest - 11), ("category", rest), ("flags", rest)]
         self._listing.show(columns, lambda index: self._row(sorting.cases[index]), listed)
-        for side, size in enumerate((width // 2, width - width // 2)):
+        for side, size in enumerate((width * 2 // 5, width - width * 2 // 5)):
             size = width * (side == self._side) if self._is_zoomed else size
             self.show(
                 f"side-{side}", self._pane(side, size, height - 2 - listed - len(doubts)) if size else []
