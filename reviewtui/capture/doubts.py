@@ -1,7 +1,7 @@
 """What may make a case unfair or give it away. Each doubt is for a person to settle."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewtui.answers.blocks import blocks_of
@@ -9,7 +9,7 @@ from reviewtui.answers.edits.model import FileChange
 from reviewtui.answers.edits.roles import is_source
 from reviewtui.answers.fences import extension_for
 from reviewtui.capture.needs import Comparison, Need
-from reviewtui.capture.tasks import CHANGE, CODE_WORD, DIAGNOSE, HINTS, comparison_of, message_in
+from reviewtui.capture.tasks import CODE_WORD, DIAGNOSE, comparison_of, message_in, readable
 from reviewtui.capture.usage import WORD
 from reviewtui.cases.model import Case
 from reviewtui.checks.must_pass import waiver_warning
@@ -17,11 +17,13 @@ from reviewtui.errors import UserError
 from reviewtui.records import Baseline
 from reviewtui.sandbox.clones import project_of
 from reviewtui.scoring.faults import failed_by_all
+from reviewtui.secrets import secret_values
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import count, listing, one_line
 
 _TOKEN = re.compile(r"\w+|[^\w\s`]")
 _QUOTED_TOKENS = 6
+_LONGEST_TASK = 20_000
 _FEWEST_WORDS = 4
 _LINES_PER_WORD = 4
 
@@ -69,7 +71,8 @@ def _comparison(workspace: Workspace, case: Case, baselines: Sequence[Baseline])
         FileChange(f"answer.{extension_for(each.language)}", None, each.code.encode(errors="replace"))
         for each in blocks
     ]
-    return Comparison(code, tests, {}) if code else None
+    secrets = secret_values(case.reference or "", *case.check_files.values()) if code else ()
+    return Comparison(readable(code, secrets), readable(tests, secrets), {}) if code else None
 
 
 def _of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
@@ -80,7 +83,7 @@ def _of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
         yield _about("unstated", f"The tests {why} {{}}.", [need for need in needs if need.doubt == why])
     if not (case.repo and case.repo.fix) or case.prompt.startswith(DIAGNOSE):
         return
-    message = message_in(case.prompt) if case.repo.show is None else _without_hints(case.prompt, needs)
+    message = message_in(case)
     if quoted := given_away(message, comparison, comparison.public):
         says = f"The task quotes the real change: {listing([f'`{each}`' for each in quoted], 3)}."
         yield Doubt("gives away", says, list(map(re.escape, quoted)))
@@ -101,28 +104,31 @@ def _about(kind: str, sentence: str, needs: Sequence[Need]) -> Doubt:
     return Doubt(kind, sentence.replace("{}", listing(words, 4)), [need.pattern for need in needs])
 
 
-def _without_hints(task: str, needs: Iterable[Need]) -> str:
-    added = {CHANGE, HINTS, *(f"- {need.hint}" for need in needs)}
-    return "\n".join(line for line in task.split("\n") if line not in added).strip()
-
-
 def given_away(task: str, comparison: Comparison, allowed: Collection[str]) -> list[str]:
     """The task's stretches of code, and its names, that only the real change has."""
-    added = [each.lines[at] for each in comparison.added for at, bare in each.bare.items() if bare.strip()]
+    added = [each.lines[at] for each in comparison.added for at in each.bodies]
     others = [*(each.text for each in (*comparison.shown, *comparison.tests)), *comparison.old_texts]
-    new, known = (f" {' '.join(_TOKEN.findall(' '.join(each)))} " for each in (added, others))
-    tokens, spans = list(_TOKEN.finditer(task[:20_000])), list[tuple[int, int]]()
-    for at in range(len(tokens) - _QUOTED_TOKENS + 1):
-        run = tokens[at : at + _QUOTED_TOKENS]
-        text = f" {' '.join(each[0] for each in run)} "
-        if re.search(r"[][(=<>*|&+]", text) and text in new and text not in known:
-            spans.append(
-                (
-                    spans.pop()[0] if spans and spans[-1][1] >= run[0].start() else run[0].start(),
-                    run[-1].end(),
-                )
-            )
+    new, known, task = _spaced(" ".join(added)), _spaced(" ".join(others)), task[:_LONGEST_TASK]
+
+    def is_quoted(start: int, end: int, least: int) -> bool:
+        code = _spaced(task[start:end])
+        return code.count(" ") > least and code in new and code not in known
+
+    tokens = [each.span() for each in _TOKEN.finditer(task)]
+    runs = [(first[0], last[1]) for first, last in zip(tokens, tokens[_QUOTED_TOKENS - 1 :], strict=False)]
+    found = [run for run in runs if re.search(r"[][(=<>*|&+]", task[slice(*run)]) and is_quoted(*run, 0)]
+    # What stands alone, on a line or in backticks, may be shorter.
+    marked = re.finditer(r"[^`\n]+", task)
+    found += [each.span() for each in marked if " " in each[0].strip() and is_quoted(*each.span(), 3)]
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        last = spans.pop() if spans and spans[-1][1] >= start else (start, end)
+        spans.append((last[0], max(last[1], end)))
     quoted = [one_line(task[start:end]).strip("` ") for start, end in spans]
     own = {word for each in comparison.added for word in each.words} - set(allowed)
     names = (word for word in CODE_WORD.findall(task) if word in own and f" {word} " not in known)
     return quoted + [name for name in dict.fromkeys(names) if name not in " ".join(quoted)]
+
+
+def _spaced(code: str) -> str:
+    return f" {' '.join(_TOKEN.findall(code))} "

@@ -1,7 +1,7 @@
 """Writes a commit's task: its message or its tests' output, the hints, and which files go with it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from reviewtui.answers.edits import roles
@@ -11,9 +11,10 @@ from reviewtui.capture.needs import Comparison, Need
 from reviewtui.cases.model import Case, Repo
 from reviewtui.checks.sections import as_text, new_lines
 from reviewtui.files.git import GitError
-from reviewtui.models.briefing import shown_files
+from reviewtui.models.briefing import shown_files, why_not_text
 from reviewtui.records import Baseline
 from reviewtui.sandbox.project import Project
+from reviewtui.secrets import blanked
 
 CHANGE = "Make this change:"
 DIAGNOSE = "These tests fail. Explain the cause, and fix it."
@@ -22,17 +23,19 @@ MOST_HINTS = 40
 _OUTPUT = 8000
 _MOST_EXTRA_FILES = 4
 
-_LINK = r"(?:\[[^\]]*\]\()?<?https?://\S+"
-_SIGNED = re.compile(r"(?im)^(?:[\w-]+-by: |Change-Id: |\(cherry picked from commit ).*\n?")
-# A trailer, or a few words and then a link or an issue's number.
-_POINTER = re.compile(
-    rf"(?:[^\s#]+ ){{0,3}}(?:{_LINK}|[\w/.-]*#\d+(?:, #\d+)*\.?)"
-    r"|[\w-]+: (?:.* <\S+@\S+>|[\da-f]{7,})|-{3,}"
-)
-_TRAILER = re.compile(r"[A-Za-z]+(?:-\w+)+: .*")
+_LINK = re.compile(r" ?\(?<?https?://\S+")
 # No model can follow a link, and one with a long random part leads to a session or to the fix.
-_OPAQUE_LINK = re.compile(
-    r" ?\(?<?https?://\S*?[/?=_#-](?=[\w-]*\d)(?:[A-Za-z\d]{20}|[\da-f]{8}-[\da-f-]{27})\S*"
+_RANDOM = re.compile(r"\b(?:[a-z]+_)*(?=[A-Za-z]{0,40}\d)(?:[A-Za-z\d]{20}|[\da-f]{8}-[\da-f-]{27})")
+# Wherever it stands, it credits someone or leads elsewhere.
+_TRAILER = re.compile(
+    r"(?i:[\w-]+-by): (?:.*<.*>|[A-Z@].*|\S+)|\w+(?:-\w+)+: (?:https?://\S+|.* <\S+@\S+>)|Change-Id: \S+"
+    r"|\(cherry picked from commit \w+\)"
+)
+# It says nothing, in a paragraph with only its like.
+_POINTER = re.compile(
+    r"(?:\S+ )?<?https?://\S+|(?:\S+ ){0,3}\[[^\]]*\]\(https?://\S+"
+    r"|(?:[^\s#]+ ){0,2}[\w/.-]*#\d+(?:, #\d+)*\.?"
+    r"|\w+(?:-\w+)+: [\w.-]+|-{3,}"
 )
 # Written as code is: in backticks, before a bracket, or with an underscore or a capital inside.
 CODE_WORD = re.compile(r"(?<=[`.])\w+(?=[`.(])|\w+(?=\()|\b\w*(?:_\w|[a-z][A-Z])\w*")
@@ -40,24 +43,24 @@ CODE_WORD = re.compile(r"(?<=[`.])\w+(?=[`.(])|\w+(?=\()|\b\w*(?:_\w|[a-z][A-Z])
 
 def without_trailers(message: str) -> str:
     """The message without its trailers, and without paragraphs that only point elsewhere."""
-    kept, paragraphs = list[str](), re.split(r"\n(?:[ \t]*\n)+", _SIGNED.sub("", message).strip())
-    for number, paragraph in enumerate(paragraphs, 1):
-        if kept and (kept[-1].endswith(":") or "".join(kept).count("```") % 2):
-            kept.append(paragraph)  # It is an example.
+    lines = (line for line in message.split("\n") if not _TRAILER.fullmatch(line[:500].strip()))
+    kept, is_fenced = list[str](), False
+    for paragraph in re.split(r"\n(?:[ \t]*\n)+", "\n".join(lines).strip()):
+        own = paragraph.split("\n")
+        is_example = is_fenced or (kept and kept[-1].endswith(":"))
+        is_fenced ^= bool(paragraph.count("```") % 2)
+        if not is_example and kept and all(_POINTER.fullmatch(line[:500]) for line in own):
             continue
-        lines = paragraph.split("\n")
-        is_last = number == len(paragraphs)
-        if kept and all(
-            _POINTER.fullmatch(line[:500]) or (is_last and _TRAILER.fullmatch(line)) for line in lines
-        ):
-            continue
-        lines = [
-            _OPAQUE_LINK.sub("", line)
-            for line in lines
-            if not (_OPAQUE_LINK.search(line) and _POINTER.fullmatch(line[:500]))
-        ]
-        kept += ["\n".join(lines).rstrip()] * bool(lines)
+        if not is_fenced and (own := [each for each in map(_without_session_link, own) if each is not None]):
+            paragraph = "\n".join(own).rstrip()
+        kept += [paragraph] if own else []
     return "\n\n".join(kept)
+
+
+def _without_session_link(line: str) -> str | None:
+    """None if the line holds nothing else."""
+    rest = _LINK.sub(lambda link: "" if _RANDOM.search(link[0][:500]) else link[0], line)
+    return None if rest != line and _POINTER.fullmatch(line[:500].strip()) else rest
 
 
 def for_change(message: str) -> str:
@@ -70,10 +73,12 @@ def for_diagnosis(output: str) -> str:
     return f"{DIAGNOSE}\n\n{fence(output.strip(), 'text')}"
 
 
-def message_in(prompt: str) -> str:
-    """A captured task's own words, without its hints and any files that its prompt holds."""
-    end = rf"{HINTS}|\n`.+`(?:, in part)?:\n\n```|\nReply with your edits"
-    return re.split(end, prompt.removeprefix(CHANGE))[0].strip()
+def message_in(case: Case) -> str:
+    """A captured task's own words, without its hints, and without its files if its prompt holds them."""
+    message = re.sub(rf"{HINTS}\n+(?: *- .*\n?)*", "", case.prompt.removeprefix(CHANGE))
+    if case.repo and case.repo.show is None:
+        message = re.split(r"\n`.+`(?:, in part)?:\n\n```|\nReply with your edits", message)[0]
+    return message.strip()
 
 
 def with_hints(task: str, needs: Iterable[Need]) -> str:
@@ -84,6 +89,7 @@ def with_hints(task: str, needs: Iterable[Need]) -> str:
 def comparison_of(project: Project, case: Case, baselines: Sequence[Baseline]) -> Comparison:
     """The case's real change, beside its tests and what its model is shown."""
     changes = [each for each in project.real_changes() if _is_part_of_task(project.repo, each)]
+    tests = project.changes_at(project.latest.under(project.tests))
     shown = {each.path: each.text for each in shown_files(project, case.prompt)}
     own = {name for each in baselines for name in each.own if not case.is_waived(name)}
     others = {name for each in baselines for name in (*each.tests, *each.red, *each.skipped)} - own
@@ -93,21 +99,32 @@ def comparison_of(project: Project, case: Case, baselines: Sequence[Baseline]) -
         whole = re.compile(rf"(?m)(?<!\w){re.escape(name)}(?:$|\[| \(\d|/)")
         return bool(name and own and whole.search(idle) and not whole.search(due))
 
-    tests = project.changes_at(project.latest.under(project.tests))
-    return Comparison(changes, [each for each in tests if b"\0" not in (each.after or b"")], shown, is_idle)
+    secrets = project.secrets
+    return Comparison(readable(changes, secrets), readable(tests, secrets), shown, is_idle)
+
+
+def readable(changes: Iterable[FileChange], secrets: Collection[str]) -> list[FileChange]:
+    """The changes to files that a model may read, with secrets blanked before any text is cut into hints."""
+
+    def clean(content: bytes | None) -> bytes | None:
+        return content and blanked(as_text(content), secrets).encode()
+
+    texts = (
+        each for each in changes if not (roles.why_withheld(each.path) or why_not_text(each.after or b""))
+    )
+    return [each._replace(before=clean(each.before), after=clean(each.after)) for each in texts]
 
 
 def _is_part_of_task(repo: Repo, change: FileChange) -> bool:
-    """False for a document, a lock file, a version number or another package's file, unless it is shown."""
+    """False for a document, a version number or another package's file, unless it is shown."""
     inside, after = change.path.removeprefix(f"{repo.dir}/"), as_text(change.after)
-    if change.path in (repo.show or ()) or "\0" in after:
-        return "\0" not in after
+    if change.path in (repo.show or ()):
+        return True
+    if roles.is_document(inside) or roles.is_test(change.path) or (repo.dir and inside == change.path):
+        return False
     lines = after.split("\n")
-    is_version = roles.is_version_bump(
-        "\n@@" + "".join(f"\n+{lines[at]}" for at in new_lines(as_text(change.before), after))
-    )
-    is_aside = roles.is_document(inside) or roles.is_test(change.path) or roles.why_withheld(change.path)
-    return not (is_aside or is_version or (repo.dir and inside == change.path))
+    added = "".join(f"\n+{lines[at]}" for at in new_lines(as_text(change.before), after))
+    return not roles.is_version_bump(f"\n@@{added}")
 
 
 def files_that_define(project: Project, task: str, comparison: Comparison) -> list[str]:
@@ -128,4 +145,7 @@ def files_that_define(project: Project, task: str, comparison: Comparison) -> li
             found.setdefault(match.split()[-1], []).extend([path] * roles.is_source(path))
     # A name with several definitions does not say which is meant.
     paths = {each[0] for each in found.values() if len(set(each)) == 1}
-    return sorted(paths - {each.path for each in comparison.shown})[:_MOST_EXTRA_FILES]
+    others = sorted(paths - {each.path for each in comparison.shown})[:_MOST_EXTRA_FILES]
+    return [
+        path for path in others if not (roles.why_withheld(path) or why_not_text(project.base.read(path)))
+    ]

@@ -28,11 +28,14 @@ _IMPORT = re.compile(
     r"""|^(?:import|export) +(?P<names_b>[^'";]{0,2000}?) from +['"](?P<b>[^'"]+)"""
     r"""|^[ \t]*(?:const|let|var) +(?P<names_c>[^=;]{0,2000})= *require\(['"](?P<c>[^'"]+)"""
     r"""|^[ \t]*(?:pub )?use +(?P<d>[\w:]+)::(?P<names_d>\{[^}]*\}|\w+)"""
-    r"""|^import +(?P<e>(?P<names_e>\w+)[\w.]*)$""",
+    r"""|^import +(?=(?P<e>[\w.]+))(?:[\w.]+ as )?(?P<names_e>\w+)[\w.]*$""",
     re.MULTILINE,
 )
 _REGEX = re.compile(r"[(,] */((?:\\.|[^/\\\n])+)/[a-z]*[ ),]")
-_EXPECTS = re.compile(r"(?i)assert|expect|match|raises|contain|should|want|^\s*@|\.each\b|= *[\[{]\s*$")
+# An assertion, a comparison, a table of cases, or a text that is kept in a variable.
+_EXPECTS = re.compile(
+    r"""(?i)assert|expect|match|raises|contain|should|[=!]=|^\s*@|\.each\b|= *[\[{(]\s*$| :?= \w?["\[{]"""
+)
 _GOES_ON = re.compile(r"""(?:[(\[,+"=]|[(\[,:=] *\{)\s*$""")
 _LONGEST_STATEMENT = 200
 _LONGEST_LINE = 2000
@@ -67,6 +70,16 @@ class Usage:
     @cached_property
     def keywords(self) -> set[str]:
         return self.found(_KEYWORD)
+
+    @cached_property
+    def bodies(self) -> list[int]:
+        """The lines of code that are no definition's header."""
+        headers = {at for each in self.sections for at in range(each.lines.start, each.body)}
+        return [at for at, line in self.bare.items() if at not in headers and WORD.search(line)]
+
+    @cached_property
+    def called(self) -> set[str]:
+        return {name for at in self.bodies for name in re.findall(r"\b(\w+)\(", self.bare[at])}
 
     @cached_property
     def foreign(self) -> set[str]:
@@ -114,30 +127,21 @@ class Usage:
         """Each line of each string, after its number and without its escapes. Docstrings are left out."""
         found = [] if self.is_code else [(at, self.lines[at].strip()) for at in self.bare]
         for start, string in self.source.strings:
-            is_alone = self.source.bare[start].strip().startswith('"') and self.lines[start].lstrip()[:3] in (
-                '"""',
-                "'''",
-            )
-            before = next(
-                (
-                    line.rstrip()
-                    for line in reversed(self.source.bare[max(0, start - 3) : start])
-                    if line.strip()
-                ),
-                ":",
-            )
-            if not (is_alone and before[-1] not in "(,[=+"):
-                found += [
-                    (at, line) for at, line in enumerate(string.split("\n"), start) if at in self.numbers
-                ]
+            if not self._starts_docstring(start):
+                lines = enumerate(string.split("\n"), start)
+                found += [(at, line) for at, line in lines if at in self.numbers]
         found += [(at, each) for at in self.bare if self.is_code for each in _REGEX.findall(self.lines[at])]
         titles = {each.lines.start for each in self.source.sections if each.name not in each.header}
         found = [each for each in found if each[0] not in titles]
         parts = ((at, part) for at, text in found for part in re.split(r"\\[nrt]", text[:_LONGEST_LINE]))
         return [(at, text) for at, part in parts if (text := re.sub(r"\\+(\W)", r"\1", part).strip())]
 
+    def _starts_docstring(self, at: int) -> bool:
+        before = "".join(self.source.bare[max(0, at - 3) : at]).rstrip()
+        return self.lines[at].lstrip().startswith(('"""', "'''")) and not before.endswith(tuple("(,[=+"))
+
     def is_expected(self, at: int) -> bool:
-        """Whether a test's line may hold what is expected: it is in an assertion, or in a table of cases."""
+        """Whether a test's line may hold what is expected: its statement says so."""
         bare = self.source.bare
         for start in range(at, max(-1, at - _LONGEST_STATEMENT), -1):
             if _EXPECTS.search(bare[start][:_LONGEST_LINE]):

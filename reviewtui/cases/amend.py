@@ -114,7 +114,9 @@ def setting(root: Path, case: Case, **values: str | bool) -> Amendment:
     def change(source: str) -> str:
         for name, value in values.items():
             if len(found := _along(source, (name,))) == 1:
-                source = splice.with_key(source, found[0][1], name)
+                # A new last line would add a line break to a block that ends the file without one.
+                is_open = not (source.endswith("\n") or found[0][1].flow)
+                source = (splice.with_key_first if is_open else splice.with_key)(source, found[0][1], name)
             key, node = _along(source, (name,))[1]
             text = to_yaml({name: value}).partition(": ")[2].rstrip("\n")
             # A text of several lines is a block, which brackets cannot hold.
@@ -122,7 +124,10 @@ def setting(root: Path, case: Case, **values: str | bool) -> Amendment:
             source = splice.replaced_value(source, key, node, text.replace("\n", splice.newline_of(source)))
         return source
 
-    return _CaseFile(root, case).changed(change, **values)
+    file = _CaseFile(root, case)
+    if (file.case.prompt, file.case.kept, file.case.retired) != (case.prompt, case.kept, case.retired):
+        raise _changed(case.path)
+    return file.changed(change, **values)
 
 
 def moving(root: Path, case: Case, category: str) -> list[Amendment]:

@@ -150,3 +150,9 @@ def with_key(source: str, mapping: Node, key: str) -> str:
     if mapping.flow:
         return _in_brackets(source, mapping, f"{key}: null")
     return with_lines_after(source, mapping, [f"{key}:"], column(source, mapping))
+
+
+def with_key_first(source: str, mapping: Node, key: str) -> str:
+    """Adds a key with no value at the start of a mapping that is not in brackets."""
+    start = _start(source, mapping)
+    return f"{source[:start]}{key}:{newline_of(source)}{' ' * column(source, mapping)}{source[start:]}"

@@ -10,12 +10,14 @@ from reviewtui.checks.outline import Outline, defined_name
 
 _TEST = re.compile(r"(?:\w+\.)?(it|test|specify|describe|context|suite)\b[\w.]*[( ]\s*\"")
 _OTHER_HEADER = re.compile(
-    r"impl\b(?:<[^{]*?>)? (?:[^{]* for )?(\w+)"
+    r"(?:impl\b(?:<[^{]*?>)? (?:[^{]* for )?|macro_rules! )(\w+)"
     # A method with a return type, as TypeScript has them.
     r"|(?:[a-z]+ )*(?!case\b)(\w+)(?:<[^(]*>)?\(.*\): [^;]*\{$"
 )
 _HOLDS_OTHERS = re.compile(r"(?:[\w()]+ )*(?:class|struct|enum|interface|trait|type|impl|module|record)\b")
 _CLOSES = re.compile(r"[)\]{}]|(?:end|where)$")
+# Rust's lifetimes would be read as the start of a string.
+_LIFETIME, _TICK = re.compile(r"(?:(?<=[&<])|(?<=[,+:] ))'(?=\w+(?![\w']))"), "\ue000"
 _LONGEST_HEADER = 60
 
 
@@ -32,10 +34,11 @@ class Source:
     """A file's text. What is defined within a function is no section."""
 
     def __init__(self, path: str, text: str) -> None:
+        code = _LIFETIME.sub(_TICK, text) if path.endswith(".rs") else text
         # Its first character keeps `Outline` from moving the lines.
-        self.outline = Outline(f"\n{text}", PurePosixPath(path).suffix[1:])
-        self.lines, self.bare = text.split("\n"), self.outline.bare.split("\n")[1:]
-        self.strings = [(line - 1, string) for line, string in self.outline.strings]
+        self.outline = Outline(f"\n{code}", PurePosixPath(path).suffix[1:])
+        self.lines, self.bare = text.split("\n"), self.outline.bare.replace(_TICK, "'").split("\n")[1:]
+        self.strings = [(line - 1, string.replace(_TICK, "'")) for line, string in self.outline.strings]
         # The lines that begin within a string.
         self.quoted = {at + n for at, string in self.strings for n in range(1, string.count("\n") + 1)}
         self.sections = self._sections()
@@ -94,3 +97,25 @@ def new_lines(before: str, after: str) -> list[int]:
     old = {run for _, run in runs(before)}
     same = {at for numbers, run in runs(after) if run in old for at in numbers}
     return [at for at, line in enumerate(after.split("\n")) if line.strip() and at not in same]
+
+
+def split_header(header: str) -> tuple[str, list[str], str]:
+    """What stands before the first bracket's items, each of them, and the return type."""
+    skipped = re.match(r"func \([^)]*\)|[^(<]*<(?:->|[^<>]|<[^<>]*>)*+>", header)
+    if (opening := header.find("(", skipped.end() if skipped else 0)) < 0:
+        return re.split(r"[:{=]", header)[0].strip(), [], ""
+    items, depth, rest = [""], 0, ""
+    for at, sign in enumerate(header[opening + 1 :], opening + 1):
+        is_angle = header[at - 1].isalnum() or header[at - 1] in ">]"
+        depth += sign in "([{" or (sign == "<" and is_angle)
+        depth -= sign in ")]}" or (sign == ">" and is_angle and depth > 0)
+        if depth < 0:
+            rest = header[at + 1 :]
+            break
+        items += [""] if sign == "," and not depth else [items.pop() + sign]
+    starts_body = r":(?: |$)" if re.match("(?:async )?def |class ", header) else r"\{|=>"
+    return (
+        header[:opening],
+        [each.strip() for each in items if each.strip()],
+        re.split(starts_body, rest)[0].rstrip(),
+    )

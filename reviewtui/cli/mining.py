@@ -201,7 +201,7 @@ class Mining:
 
         async def write(case: Case, advance: Callable[..., None]) -> None:
             try:
-                prompt = await rewriter.prompt_for(case, tasks.message_in(case.prompt))
+                prompt = await rewriter.prompt_for(case, tasks.message_in(case))
                 workspace.amend([amend.setting(workspace.root, case, prompt=prompt, written_by=name)])
                 done.append(case.id)
             except HaltError:

@@ -22,6 +22,7 @@ MAX_FILE = 5 * MB
 MAX_FILES = 100
 _EXCERPT = 60_000
 _PIECE_LINES = 80
+_OUTLINE_LINES = 20  # A longer stretch outside any function is likely a table of data.
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|package|# ?include)\b|.*\brequire\(")
 HOW_TO_REPLY = """\
 Reply with your edits as SEARCH/REPLACE blocks, each under its file's path. The SEARCH lines must match one \
@@ -124,11 +125,12 @@ def _needed(project: Project, path: str, task: str) -> tuple[set[str], set[int]]
 
 def _excerpt(path: str, text: str, words: Collection[str], touched: set[int], limit: int) -> str:
     """The parts that are most needed. Others fill the room, so that the cuts do not point at the fix."""
-    lines, kept = text.split("\n"), set[int]()
+    lines, kept, room = text.split("\n"), set[int](), limit
     for rank, _, piece in sorted(_pieces(path, text, words, touched), key=lambda each: each[:2]):
-        if (size := sum(len(lines[at]) + 1 for at in piece)) <= limit or rank == 0:
+        # What the fix touches may take the room twice over.
+        if (size := sum(len(lines[at]) + 1 for at in piece)) <= room + (limit if rank == 0 else 0):
             kept.update(piece)
-            limit -= size
+            room -= size
     shown = (at for at in range(len(lines)) if at in kept or at == 0 or at - 1 in kept)
     return "\n".join(
         lines[at] if at in kept else re.sub(r"\S.*|$", "...", lines[at], count=1) for at in shown
@@ -158,9 +160,14 @@ def _pieces(
             not touched.isdisjoint(piece)
             or (is_code and not body and any(map(_IMPORT.match, lines[start:end]))),
             body in edited,
-            is_code and not body,
+            is_code
+            and not body
+            and (
+                len(piece) < _OUTLINE_LINES or any(each and each.name in words for each in around[start:end])
+            ),
             is_named,
             body and body.name in called,
+            is_code and not body,
             True,
         )
         yield next(rank for rank, holds in enumerate(reasons) if holds), crc32(str(start).encode()), piece

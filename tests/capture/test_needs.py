@@ -44,6 +44,44 @@ def test_names_are_given_and_the_design_is_not():
     ("name", "new", "test", "wanted"),
     [
         ("m.py", "def f():\n    return {'spread_abs': 1}", "assert f()['spread_abs']", "`spread_abs`"),
+        ("m.py", "def f(n):\n    return f'Hello, {n}!'", "said = 'Hello, you!'", 'the text "Hello, …!"'),
+        (
+            "m.py",
+            "@get('/users/<int:id>/face')\ndef f(): pass",
+            "get('/users/1/face')",
+            'the text "/users/…/face"',
+        ),
+        ("m.py", "def f(q):\n    return q.get('sort_by')", "get('/list?sort_by=name')", "`sort_by`"),
+        ("m.py", "def f(a):\n    a.add('-q')", "run('tool -q')", "the flag `-q`"),
+        ("m.py", "def main(dry_run=False): pass", "invoke(['--dry-run'])", "the flag `--dry-run`"),
+        ("m.py", "def f():\n    return '0.0.0.0'", "assert f() == '0.0.0.0'", "`0.0.0.0`"),
+        ("m.py", "class Point:\n    lat: int\n    lon: int", "Point(1, 2)", "`lon` in `Point`"),
+        (
+            "m.py",
+            "class Bad(OSError):\n    pass",
+            "issubclass(Bad, OSError)",
+            "`class Bad(OSError)` in `m.py`",
+        ),
+        ("m.js", "function f() {\n  return {\n    width,\n  };\n}", "f().width;", "`width`"),
+        (
+            "m.js",
+            "function f({ trim = 1, pad = 0 } = {}) {\n}",
+            "f({ pad: 2 });",
+            "`function f({ pad })` in `m.js`",
+        ),
+        ("m.go", "const (\n\tFast = iota\n\tSlow\n)", "run(Slow)", "`Slow`"),
+        (
+            "m.go",
+            'func F() {\n\tfail("port %d is shut", a)\n}',
+            'if F() != "port 7 is shut" {\n}',
+            "`port … is shut`",
+        ),
+        (
+            "m.rs",
+            "fn g<'a>(s: &'a str) -> &'a str {\n    s\n}",
+            "g(s);",
+            "`fn g<'a>(s: &'a str) -> &'a str` in `m.rs`",
+        ),
         ("m.py", "def f():\n    return dict(spread=1)", "assert f()['spread']", "`spread`"),
         ("m.py", "def f(**more):\n    return more.get('depth')", "f(depth=1)", "`depth`"),
         ("m.py", "def f():\n    add('--no-strict')", "run('x --no-strict y')", "the flag `--no-strict`"),
@@ -154,6 +192,8 @@ def test_a_task_gives_its_change_away_by_code_and_not_by_public_names():
 
     assert quoted("Divide by `max(1,len(items))`, and add _total") == ["max(1,len(items))", "_total"]
     assert quoted("Let `mean([])` be 0, not sum(items) / len(items). Add new_api.") == []
+    commit = comparison(old, "def clamp(n):\n    raise KeyError\nx = clamp(y) or 5\n", "assert x\n")
+    assert quoted("Use `y) or 5` and a helper `clamp`. Raise a KeyError.") == ["y) or 5", "clamp"]
 
 
 @pytest.mark.parametrize(
@@ -179,7 +219,20 @@ def test_trailers_and_session_links_are_left_out(end):
         "Parse ports\n\nThis one failed:\n\nhttp://example.com:80/a",
         "Send a header\n\n```\n\nContent-Type: text/plain\n```",
         "Fix #218",
+        "Fix it\n\nBREAKING-CHANGE: an empty list now gives None",
+        "Fix it\n\nSort-by: now takes a list\n\nHandle empty input #12\n\nDefault: 1000000",
+        "Fix it\n\nDefault to https://example.com/v2",
     ],
 )
 def test_a_messages_own_words_stay(message):
     assert without_trailers(message) == message
+
+
+def test_a_helper_is_not_named_for_a_librarys_function_of_that_name():
+    new = "def normalize(a): pass\ndef split(a): pass\n"
+    assert hints("", new, "import unicodedata\nassert unicodedata.normalize('a b'.split())\n") == []
+
+
+def test_a_test_that_only_loses_its_skip_still_has_needs():
+    test = "import box\n%sdef test_it():\n    a = 1\n    b = 2\n    assert box.new()\n"
+    assert hints("", "def new(): pass\n", test % "", old_test=test % "@skip\n") == ["`def new()` in `box.py`"]

@@ -149,3 +149,13 @@ def test_only_the_failing_tests_give_hints_and_doubts_are_said_until_the_case_is
     path.write_text(path.read_text() + "kept: true\n")
     assert "May be unfair" not in run(repo.root, *asking).stderr
     assert run(repo.root, "cases").stdout == "1 case: 1 kept, 0 flagged.\n"
+
+
+def test_a_helper_that_cannot_be_sent_is_just_not_shown(repo):
+    (repo.folder / "errors.py").write_bytes(b"# coding: latin-1\n# \xe9\nclass NoItems(Exception): pass\n")
+    repo.commit("Errors", {})
+    repo.commit(
+        "Allow no items, and offer NoItems", {**FIX, "stats.py": f"from errors import NoItems\n{NEW}"}
+    )
+    repo.capture("HEAD", *COMMAND)
+    assert repo.cases[0].repo.show == ("stats.py",)

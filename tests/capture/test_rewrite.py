@@ -16,7 +16,9 @@ LEAKY = "Return sorted(items)[len(items) // 2]."
 @pytest.fixture
 def rewrite(repo):
     test = test_file("stats.median([1])") + f'API_KEY = "{SECRET}"\n'
-    repo.commit("Fix #218", {"stats.py": OLD + MEDIAN, "test_m.py": test})
+    repo.commit(
+        "Fix #218", {"stats.py": OLD + MEDIAN, "test_m.py": test, "tests/.pgpass": "db:5432:app:admin:hunter"}
+    )
 
     def rewrite(script, *more, expect=0):
         with Server(script) as server:
@@ -34,7 +36,7 @@ def test_the_task_is_the_models_with_the_hints_and_no_secret_goes_either_way(rep
     assert case.written_by == "w" and f"{GOOD} [key]" in case.prompt and "`def median(items)`" in case.prompt
     assert "218" not in case.prompt and "unfair" not in said
     assert all(each in prompt_of(body) for each in ("Fix #218", "+def median", "stats.median([1])"))
-    assert SECRET not in str(body)
+    assert SECRET not in str(body) and "hunter" not in str(body)
     assert rewrite(lambda body: GOOD)[1] == []
 
 
@@ -69,3 +71,12 @@ def test_a_missing_key_is_said_before_mining(repo, rewrite):
     assert "ABSENT_KEY" in rewrite(lambda body: GOOD, "--key-env", "ABSENT_KEY", expect=2)[0]
     assert not repo.cases
     assert "needs --rewrite" in run(repo.root, "capture", "--max-cost", "1", expect=2).stderr
+
+
+def test_an_edit_made_while_the_model_writes_stays(repo, rewrite):
+    def editing(body):
+        path = repo.root / repo.cases[0].path
+        path.write_text(path.read_text().replace("Fix #218", "My own words"))
+        return GOOD
+
+    assert "changed on disk" in rewrite(editing, expect=1)[0] and "My own words" in repo.cases[0].prompt

@@ -9,7 +9,7 @@ from reviewtui.models.briefing import ALL_FILES, HOW_TO_REPLY, first_message
 from reviewtui.store.workspace import Workspace
 from tests.endpoint import Server, prompt_of
 from tests.repository import NEW, OLD
-from tests.support import run, write
+from tests.support import run, run_process, write
 
 TASK = "Allow a mean of no items.\n"
 
@@ -83,3 +83,21 @@ def test_many_files_are_cut_to_fit_together_and_small_ones_stay_whole(repo):
     repo.commit("Many", {f"lib/{number}.txt": f"{number} words\n" * 9000 for number in range(8)})
     sent = first_message(repo.root, add(repo, show=["lib", "stats.py"]))
     assert ALL_FILES * 0.9 < len(sent) < ALL_FILES * 1.02 and sent.count(", in part:") == 8 and OLD in sent
+
+
+def test_a_table_gives_way_to_a_named_definition_and_one_huge_line_to_the_limit(repo):
+    helper = "def helper():\n" + "    step()\n" * 70
+    table = "TABLE = [\n" + "".join(f"    {number:030},\n" for number in range(6000)) + "]\n"
+    base = repo.commit("Large", {"big.py": table + helper, "data.json": "1" * 2_000_000})
+    fields = {"base": base, "fix": repo.commit("Fix", {"data.json": "2"}), "show": ["big.py", "data.json"]}
+    sent = first_message(repo.root, add(repo, "Mend helper.", **fields))
+    assert helper in sent and len(sent) < 70_000
+
+
+def test_training_rows_whose_files_are_not_here_are_left_out(repo):
+    add(repo, show=["stats.py"])
+    with Server(lambda body: "max") as server:
+        run(repo.root, "run", "m", "--base-url", server.url)
+    repo.folder.rename(repo.folder.with_name("elsewhere"))
+    done = run_process(repo.root, "export", "-", "--format", "chats")
+    assert not done.stdout and "Left out 1 row" in done.stderr

@@ -75,6 +75,8 @@ async def test_any_keys_leave_a_valid_workspace_that_undo_restores(root):
 async def test_a_file_that_changed_meanwhile_keeps_that_change(root):
     async with sorting(root) as screen:
         write(root / "cases/general/a.yaml", "prompt: Newer.\n")
+        assert "has changed on disk" in await screen.press("enter") and "Newer." in screen.text
+        assert not Workspace(root).cases["a"].kept
         await screen.press("enter")
     assert files(root)["cases/general/a.yaml"] == b"prompt: Newer.\nkept: true\n"
 
@@ -112,3 +114,18 @@ async def test_marks_follow_an_edit_and_a_waiver(repo, monkeypatch):
     assert repo.cases[0].waive == ("test_it.T.test_name",)
     async with reviewing(repo.root, size=(160, 50)) as screen:
         assert "With 1 file" in screen.text and "SEARCH/REPLACE blocks" in await screen.press("p")
+
+
+async def test_undo_passes_an_edit_that_was_left_faulty_and_then_mended(root, monkeypatch):
+    write(root / "cases/general/a.yaml", "prompt: |\n  Why?")
+    before = files(root)
+    monkeypatch.setattr(ReviewApp, "suspend", lambda self: nullcontext())
+    async with sorting(root) as screen:
+        await screen.press("r", "up")
+        assert Workspace(root).cases["a"].retired and Workspace(root).cases["a"].prompt == "Why?"
+        monkeypatch.setenv("VISUAL", "sed -i 's/prompt:/[prompt:/'")
+        assert "edit again" in await screen.press("C")
+        monkeypatch.setenv("VISUAL", "sed -i 's/.prompt:/prompt:/; s/Why/How/'")
+        assert "How?" in await screen.press("escape", "C")
+        await screen.press("u", "u")
+    assert files(root) == before

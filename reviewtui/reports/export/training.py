@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reviewtui.answers.turns import content_text, portable_message
 from reviewtui.cases.settings import Thresholds
+from reviewtui.errors import UserError
 from reviewtui.models.briefing import first_message
 from reviewtui.records import Answer, Confabulation, Message, Ref
 from reviewtui.reports.export.records import why_confabulated
@@ -176,10 +177,20 @@ def _chats(
             yield {"messages": opening + replies, **_tools(evidence)}
 
 
+def _with_files(by_case: Iterable[Iterator[JsonObject]], left_out: Counter[str]) -> Iterator[JsonObject]:
+    for rows in by_case:
+        try:
+            yield from rows
+        except UserError:
+            left_out["files under 'show' that cannot be read here, and any others of those cases"] += 1
+
+
 def preference_rows(
     evidence: Iterable[Evidence], root: Path, trainer: str | None, left_out: Counter[str]
 ) -> list[JsonObject]:
-    rows = list(_for_trainer((row for each in evidence for row in _pairs(root, each)), trainer, left_out))
+    rows = list(
+        _for_trainer(_with_files((_pairs(root, each) for each in evidence), left_out), trainer, left_out)
+    )
     # Trainers take text or lists of messages, but a file cannot mix the two.
     columns = ("prompt", "chosen", "rejected")
     if not trainer and all(_is_plain(row[name]) for row in rows for name in columns):
@@ -195,5 +206,7 @@ def chat_rows(
     left_out: Counter[str],
 ) -> Iterator[JsonObject]:
     return _for_trainer(
-        (row for each in evidence for row in _chats(root, each, thresholds, left_out)), trainer, left_out
+        _with_files((_chats(root, each, thresholds, left_out) for each in evidence), left_out),
+        trainer,
+        left_out,
     )

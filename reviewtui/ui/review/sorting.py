@@ -53,6 +53,14 @@ class Sorting:
         by_path = {case.path: case for case in now.values()}
         self.cases = [now.get(case.id) or by_path.get(case.path, case) for case in self.cases]
 
+    def _require_as_shown(self) -> None:
+        """A key is meant for the case on the screen, which another program may have changed since."""
+        shown = self.case
+        self.workspace.reload()
+        self.follow_files()
+        if self.case != shown:
+            raise UserError(f"Not saved: {shown.path} has changed on disk.", "This is how it is now.")
+
     def keep(self) -> str:
         values = {"kept": True} | ({"retired": False} if self.case.retired else {})
         return self._settle(values, f"Kept {self.case.id}.")
@@ -62,6 +70,7 @@ class Sorting:
 
     def _settle(self, values: dict[str, bool], said: str) -> str:
         """Makes the change, and goes on to the next case that waits."""
+        self._require_as_shown()
         if any(getattr(self.case, name) != value for name, value in values.items()):
             self._apply([amend.setting(self.workspace.root, self.case, **values)], said)
         order = (*range(self.index, len(self.cases)), *range(self.index))
@@ -74,6 +83,7 @@ class Sorting:
         """Moves the case with its variants, which are compared only within one category."""
         if fault := name_fault(name := clean_name(typed)):
             raise UserError(f"The category {fault}.")
+        self._require_as_shown()
         every, case = self.workspace.cases.values(), self.case
         name = next(
             (each.category for each in every if category_key(each.category) == category_key(name)), name

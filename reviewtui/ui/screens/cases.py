@@ -68,6 +68,7 @@ class Cases(Page):
         self._listing.can_focus, self._listing.length = False, len(sorting.cases)
         self._doubts: dict[str, tuple[Case, list[Doubt]]] = {}
         self._pages = CasePages(sorting.workspace.root, sorting.case)
+        self._last_valid: dict[str, bytes | None] = {}  # By path, while an edit has left it faulty.
         self._side, self._is_zoomed = 1, False
         self._is_turned = [False, False]  # Whether each side shows its other page.
 
@@ -299,18 +300,19 @@ class Cases(Page):
     def _told(self, change: Callable[[str], str], text: str) -> None:
         self.app.tell(change(text))
 
-    def action_edit_case(self, before: bytes | None = None) -> None:
+    def action_edit_case(self) -> None:
         workspace, case = self._sorting.workspace, self._sorting.case
-        before = before or self._saved(case)
+        self._last_valid.setdefault(case.path, self._saved(case))
 
         def load() -> None:
             if errors := workspace.reload():
-                again = option("e", "edit again", partial(self.action_edit_case, before))
+                again = option("e", "edit again", self.action_edit_case)
                 self.app.push_screen(
                     Choice(case.path, [again], [(str(errors[0]), "bad")], leave=("leave it", lambda: None))
                 )
                 return
             self._sorting.follow_files()
+            before = self._last_valid.pop(case.path)
             self._sorting.note_edit(Amendment(workspace.root, case.path, before, self._saved(case)))
 
         edit_case(self.app, case, load)
