@@ -1,7 +1,9 @@
 """What may make a case unfair or give it away. Each doubt is for a person to settle."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from reviewtui.answers.blocks import blocks_of
@@ -10,7 +12,7 @@ from reviewtui.answers.edits.roles import is_source
 from reviewtui.answers.fences import extension_for
 from reviewtui.capture.needs import Comparison, Need
 from reviewtui.capture.tasks import CODE_WORD, DIAGNOSE, comparison_of, message_in, readable
-from reviewtui.capture.usage import WORD
+from reviewtui.capture.usage import WORD, Usage
 from reviewtui.cases.model import Case
 from reviewtui.checks.must_pass import waiver_warning
 from reviewtui.errors import UserError
@@ -24,6 +26,8 @@ from reviewtui.text import count, listing, one_line
 _TOKEN = re.compile(r"\w+|[^\w\s`]")
 _QUOTED_TOKENS = 6
 _LONGEST_TASK = 20_000
+_SMALL_CHANGE = 5  # Lines, as is the next.
+_SMALL_FUNCTION = 8
 _FEWEST_WORDS = 4
 _LINES_PER_WORD = 4
 
@@ -48,7 +52,7 @@ def doubts_of(workspace: Workspace, case: Case) -> list[Doubt]:
         doubts.append(Doubt("thin", "The prompt is still to be filled in."))
     try:
         if comparison := _comparison(workspace, case, baselines):
-            doubts += _of_task(case, comparison)
+            doubts += of_task(case, comparison)
     except UserError as error:
         doubts.append(Doubt("not read", f"{error.title} {error.remedy}".strip()))
     if tests := failed_by_all(workspace.evidence(case, ("answers", "checks"))):
@@ -75,7 +79,7 @@ def _comparison(workspace: Workspace, case: Case, baselines: Sequence[Baseline])
     return Comparison(readable(code, secrets), readable(tests, secrets), {}) if code else None
 
 
-def _of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
+def of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
     needs = comparison.needs()
     if lacking := [need for need in needs if need.hint and not need.is_in(case.all_prompts)]:
         yield _about("lacks", "The tests need {}, which the task does not name.", lacking)
@@ -84,23 +88,60 @@ def _of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
     if not (case.repo and case.repo.fix) or case.prompt.startswith(DIAGNOSE):
         return
     message = message_in(case)
-    if quoted := given_away(message, comparison, comparison.public):
-        says = f"The task quotes the real change: {listing([f'`{each}`' for each in quoted], 3)}."
-        yield Doubt("gives away", says, list(map(re.escape, quoted)))
-    words = len(WORD.findall(re.sub(r"^\w+(?:\(.*?\))?!?: |https?://\S+", "", message)))
-    lines = sum(bool(WORD.search(line)) for each in comparison.added for line in each.bare.values())
-    if words < _FEWEST_WORDS or lines > _LINES_PER_WORD * words:
-        yield Doubt(
-            "thin", f"The task has only {count(words, 'word')}, for a change of {count(lines, 'line')}."
-        )
+    yield from _of_leaks(message, comparison)
+    yield from islice(_of_thinness(message, comparison, needs), 1)
     shown = {each.path for each in comparison.shown}
     edited = (each.path for each in comparison.changes if each.before and each.after and is_source(each.path))
     if case.repo.show is not None and (unseen := [path for path in edited if path not in shown]):
         yield Doubt("unseen", f"The real change edits {listing(unseen, 3)}, which a model is not shown.")
 
 
+def _of_leaks(message: str, comparison: Comparison) -> Iterator[Doubt]:
+    if quoted := given_away(message, comparison, comparison.public):
+        yield _about(
+            "gives away", "The task quotes the real change: {}.", [Need(each, "") for each in quoted]
+        )
+    elif _size(comparison) <= _SMALL_CHANGE:
+        gone = (_words(comparison.removed) - _words(comparison.added)).keys() - _words(
+            comparison.tests
+        ).keys()
+        if named := [Need(word, "") for word in dict.fromkeys(CODE_WORD.findall(message)) if word in gone]:
+            yield _about("gives away", "The change is small, and the task names what it replaces: {}.", named)
+
+
+def _of_thinness(message: str, comparison: Comparison, needs: Sequence[Need]) -> Iterator[Doubt]:
+    own = re.sub(r"^\w+(?:\(.*?\))?!?: |https?://\S+", "", message)
+    words, lines = len(WORD.findall(own)), _size(comparison)
+    if words < _FEWEST_WORDS or lines > _LINES_PER_WORD * words:
+        yield Doubt(
+            "thin", f"The task has only {count(words, 'word')}, for a change of {count(lines, 'line')}."
+        )
+    said = _stems(message)
+    large = (need for need in needs if need.lines > _SMALL_FUNCTION and not need.doubt)
+    if unasked := [need for need in large if not _stems(need.word) <= said]:
+        yield _about("thin", "The tests call {}, and the task does not say what that does.", unasked)
+    changed = (*comparison.added, *comparison.removed, *comparison.tests)
+    around = {one.name for each in changed for at in each.numbers if (one := each.source.around[at])}
+    code = " ".join([*around, *(each.lines[at] for each in changed for at in each.numbers)])
+    if not _stems(message.partition("\n")[0]) & _stems(code):
+        yield Doubt("thin", "The task's first line shares no word with the change or its tests.")
+
+
+def _size(comparison: Comparison) -> int:
+    return sum(bool(WORD.search(line)) for each in comparison.added for line in each.bare.values())
+
+
+def _words(usages: Iterable[Usage]) -> Counter[str]:
+    return Counter(word for each in usages for line in each.bare.values() for word in WORD.findall(line))
+
+
+def _stems(text: str) -> set[str]:
+    """The start of each word, also of those within a name."""
+    return {word[:4].lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])", text)}
+
+
 def _about(kind: str, sentence: str, needs: Sequence[Need]) -> Doubt:
-    words = list(dict.fromkeys(f"`{one_line(need.word)[:60]}`" for need in needs))
+    words = list(dict.fromkeys(f"`{one_line(need.word)[:80]}`" for need in needs))
     return Doubt(kind, sentence.replace("{}", listing(words, 4)), [need.pattern for need in needs])
 
 

@@ -35,6 +35,7 @@ class Need(NamedTuple):
     word: str  # What a task must hold to state it. A text may have gaps.
     hint: str  # Empty if it cannot be stated.
     doubt: str = ""  # Why stating it is not enough.
+    lines: int = 0  # Of a new function's code.
 
     @property
     def pattern(self) -> str:
@@ -114,6 +115,10 @@ class Comparison:
         )
         names -= _all(self.added, lambda each: each.called)
         return {name for name in names if name[0] != "_"} | _all(self.added, lambda each: each.found(_RAISED))
+
+    @property
+    def removed(self) -> list[Usage]:
+        return [_added(FileChange(each.path, each.after, each.before)) for each in self.changes]
 
     def needs(self) -> list[Need]:
         pairs = zip(self.changes, self.added, strict=True)
@@ -234,7 +239,8 @@ class Comparison:
         code = f"{start}({listed}){'' if earlier or chr(34) in end else end}"
         need = self._need(added, section.owner, section.name, code)
         yield from (need._replace(word=word, doubt="") for word in words)
-        yield from () if earlier else [need._replace(word=called)]
+        if not earlier:
+            yield need._replace(word=called, lines=len(set(added.bodies).intersection(section.lines)))
 
     def _most_arguments(self, name: str) -> int:
         calls = (

@@ -5,9 +5,10 @@ import random
 import pytest
 
 from reviewtui.answers.edits.model import FileChange
-from reviewtui.capture.doubts import given_away
+from reviewtui.capture.doubts import given_away, of_task
 from reviewtui.capture.needs import Comparison
-from reviewtui.capture.tasks import without_trailers
+from reviewtui.capture.tasks import for_change, with_hints, without_trailers
+from reviewtui.cases.model import Case, Repo
 
 
 def comparison(old, new, test, name="box.py", old_test=None, **more):
@@ -236,3 +237,25 @@ def test_a_helper_is_not_named_for_a_librarys_function_of_that_name():
 def test_a_test_that_only_loses_its_skip_still_has_needs():
     test = "import box\n%sdef test_it():\n    a = 1\n    b = 2\n    assert box.new()\n"
     assert hints("", "def new(): pass\n", test % "", old_test=test % "@skip\n") == ["`def new()` in `box.py`"]
+
+
+LONG = "def parse_spans(text):\n" + "".join(f"    text = step{number}(text)\n" for number in range(9))
+SMALL = ("def wait():\n    sleep(OLD_LIMIT)\n", "def wait():\n    sleep(2)\n", "wait()\n")
+
+
+@pytest.mark.parametrize(
+    ("message", "commit", "said"),
+    [
+        ("Make wait return after two seconds", SMALL, None),
+        ("fix(wait): see #12", SMALL, "only 1 word"),
+        ("Let wait stop using OLD_LIMIT", SMALL, "names what it replaces: `OLD_LIMIT`"),
+        ("Bump the linter to its newest", SMALL, "shares no word"),
+        ("Keep the text of comments intact", ("", LONG, "parse_spans('')\n"), "call `parse_spans`"),
+        ("Add a way to parse the spans of a text", ("", LONG, "parse_spans('')\n"), None),
+    ],
+)
+def test_what_a_message_is_flagged_for(message, commit, said):
+    change = comparison(*commit)
+    prompt = with_hints(for_change(message), change.needs())
+    case = Case("c1", "general", prompt, repo=Repo("..", "a", "b", show=("box.py",)))
+    assert [said in each.says for each in of_task(case, change)] == [True] * bool(said)

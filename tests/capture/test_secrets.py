@@ -133,7 +133,7 @@ def test_one_from_an_untouched_file_or_a_tests_parameters_is_not_stored(repo):
 @pytest.mark.parametrize("value", ["Zr8kQ2mVx9Lp%s7TnW4yBc6Hd", "Zr8kQ2mVx9Lp" * 20])
 def test_no_part_of_one_reaches_a_hint_or_a_flag(repo, value):
     setting = f"DB_PASSWORD = '{value}'\n"
-    test = f"{TEST}        assert '<it>' and '{value}'\n"
+    test = f"{TEST}assert '<it>' and '{value}'\n"
     repo.commit("Allow no items at all", {"stats.py": NEW, "conf.py": setting, "test_stats.py": test})
     said = mine(repo) + run(repo.root, "cases").stdout
     assert "Zr8kQ2" not in said + (repo.root / repo.cases[0].path).read_text()
