@@ -75,6 +75,13 @@ def _comparison(workspace: Workspace, case: Case, baselines: Sequence[Baseline])
         FileChange(f"answer.{extension_for(each.language)}", None, each.code.encode(errors="replace"))
         for each in blocks
     ]
+    if not code:
+        # With no reference, what the tests import from the answer is all that is known of it.
+        imports = (Usage(name, text).imports for name, text in case.check_files.items())
+        names = [name for each in imports for name, place in each.items() if "answer" in WORD.findall(place)]
+        code = [FileChange("answer.py", None, "".join(f"{name} = 0\n" for name in names).encode())] * bool(
+            names
+        )
     secrets = secret_values(case.reference or "", *case.check_files.values()) if code else ()
     return Comparison(readable(code, secrets), readable(tests, secrets), {}) if code else None
 

@@ -81,10 +81,12 @@ async def test_a_file_that_changed_meanwhile_keeps_that_change(root):
     assert files(root)["cases/general/a.yaml"] == b"prompt: Newer.\nkept: true\n"
 
 
-async def test_a_hand_written_case_whose_test_needs_a_name_is_marked(tmp_path):
+@pytest.mark.parametrize("lines", [1, 6])
+async def test_a_hand_written_case_whose_test_needs_a_name_is_marked(tmp_path, lines):
     case = (
         "prompt: Add two numbers.\nreference: |\n  ```python\n  def plus(a, b):\n      return a + b\n  ```\n"
     )
+    case = "".join(case.splitlines(keepends=True)[:lines])
     write(tmp_path / "cases/a.yaml", case + "checks: {files: {t.py: 'from answer import plus'}}\n")
     async with sorting(tmp_path) as screen:
         assert "The tests need `plus`" in screen.text and "from answer import plus" in screen.text
