@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from reviewtui.answers.blocks import blocks_of
@@ -96,7 +96,7 @@ def of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
         return
     message = message_in(case)
     yield from _of_leaks(message, comparison)
-    yield from islice(_of_thinness(message, comparison, needs), 1)
+    yield from islice(chain(_of_thinness(message, comparison), _of_unasked(message, comparison, needs)), 1)
     shown = {each.path for each in comparison.shown}
     edited = (each.path for each in comparison.changes if each.before and each.after and is_source(each.path))
     if case.repo.show is not None and (unseen := [path for path in edited if path not in shown]):
@@ -116,22 +116,42 @@ def _of_leaks(message: str, comparison: Comparison) -> Iterator[Doubt]:
             yield _about("gives away", "The change is small, and the task names what it replaces: {}.", named)
 
 
-def _of_thinness(message: str, comparison: Comparison, needs: Sequence[Need]) -> Iterator[Doubt]:
+def _of_thinness(message: str, comparison: Comparison) -> Iterator[Doubt]:
     own = re.sub(r"^\w+(?:\(.*?\))?!?: |https?://\S+", "", message)
     words, lines = len(WORD.findall(own)), _size(comparison)
     if words < _FEWEST_WORDS or lines > _LINES_PER_WORD * words:
         yield Doubt(
             "thin", f"The task has only {count(words, 'word')}, for a change of {count(lines, 'line')}."
         )
-    said = _stems(message)
-    large = (need for need in needs if need.lines > _SMALL_FUNCTION and not need.doubt)
-    if unasked := [need for need in large if not _stems(need.word) <= said]:
-        yield _about("thin", "The tests call {}, and the task does not say what that does.", unasked)
     changed = (*comparison.added, *comparison.removed, *comparison.tests)
-    around = {one.name for each in changed for at in each.numbers if (one := each.source.around[at])}
+    around = (one.name for each in changed for one in each.functions)
     code = " ".join([*around, *(each.lines[at] for each in changed for at in each.numbers)])
     if not _stems(message.partition("\n")[0]) & _stems(code):
         yield Doubt("thin", "The task's first line shares no word with the change or its tests.")
+
+
+def _of_unasked(message: str, comparison: Comparison, needs: Sequence[Need]) -> Iterator[Doubt]:
+    """Signs that the tests check more than the message asks for."""
+    said = _stems(message) | {"test"}
+    large = (need for need in needs if need.lines > _SMALL_FUNCTION and not need.doubt)
+    if unasked := [need for need in large if not _stems(need.word) <= said]:
+        yield _about("unasked", "The tests call {}, and the task does not say what that does.", unasked)
+    tests = [(each, one) for each in comparison.tests for one in each.functions]
+    edited = {one.name for each in (*comparison.added, *comparison.removed) for one in each.functions}
+    used = {word for each, one in tests for at in one.lines for word in WORD.findall(each.source.bare[at])}
+    # Where the change edits one function, that is what the task is about.
+    if len(edited) > 1 and (
+        others := [Need(name, "") for name in sorted(edited & used) if not _stems(name) <= said]
+    ):
+        yield _about("unasked", "The tests check a change to {}, which the task does not mention.", others)
+    titles = (
+        one.name for _, one in tests if one.name.lower().startswith("test") or one.name not in one.header
+    )
+    strangers = [
+        Need(name, "") for name in titles if _stems(name) - said and not _stems(name) & said - {"test"}
+    ]
+    if len(strangers) > 1:
+        yield _about("unasked", "The task shares no word with the tests {}.", strangers)
 
 
 def _size(comparison: Comparison) -> int:

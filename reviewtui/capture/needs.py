@@ -7,6 +7,7 @@ import builtins
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -142,7 +143,8 @@ class Comparison:
         made = {(each.owner, each.name): each for each in added.sections}
         for (owner, name), section in made.items():
             called = ("", owner) if name in _CONSTRUCTORS else (owner, name)
-            if self._reaches(added.path, *called):
+            is_old_method = owner and (owner, name) in headers and name in self._read
+            if is_old_method or self._reaches(added.path, *called):
                 yield from self._signature(added, section, headers.get((owner, name)), called[1])
         taken, places = {*old.fields, *made, *headers}, Counter[str]()
         for owner, name in added.fields:
@@ -233,9 +235,13 @@ class Comparison:
             is_required = not (earlier or re.search(r"=(?!>)|^\*.|^\w+\?", parameter))
             if by_name or is_required or (name not in old and len(old) <= at < by_place):
                 # A default that is a string has been emptied, and is the change's own choice anyway.
-                kept.append(re.sub(r'(?<==) ?.*".*', "...", parameter))
+                kept.append(re.sub(r'(?<==) ?.*".*', "...", re.sub(r': [^=]*"[^=]*?(?= =|$)', "", parameter)))
                 words += by_name or name * bool(earlier)
         listed = ", ".join(["...", *kept] if old else kept).removesuffix(", *")
+        # One with no arguments, such as @property, changes how it is called.
+        above = reversed(added.source.bare[max(0, section.lines.start - 3) : section.lines.start])
+        for line in takewhile(lambda line: re.fullmatch(r"\s*@[\w.]+", line), () if earlier else above):
+            start = f"{line.strip()} {start}"
         code = f"{start}({listed}){'' if earlier or chr(34) in end else end}"
         need = self._need(added, section.owner, section.name, code)
         yield from (need._replace(word=word, doubt="") for word in words)
@@ -263,6 +269,8 @@ class Comparison:
         listed = _all(added, lambda each: each.found(_LISTED) - each.imports.keys()) - self._known - _BUILT_IN
         keys |= listed & (self._read | {name for name in self._foreign if name[0].isupper()})
         yield from (Need(key, f"`{key}`") for key in sorted(keys - self._known_texts) if WORD.fullmatch(key))
+        private = {name for name in self._read & read if re.match("_[a-z]", name)}
+        yield from (Need(name, "", _PRIVATE) for name in sorted(private))
         new, used, known = (
             set(_FLAG.findall("\n".join(each))) for each in (quoted, self._quoted, self._known_texts)
         )

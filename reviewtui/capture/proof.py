@@ -223,7 +223,9 @@ class Proof:
                 waived += sorted(suite.tests("passed") - unaided.tests("passed") - set(waived))
                 self._remarks += [f"{count(len(waived), 'test')} waived: {needed}"] * bool(waived)
             else:
-                self._remarks.append(f"{NO_SUITE}: {needed}")
+                self._remarks.append(
+                    f"{NO_SUITE}: {needed if unaided.ran.exit_code else 'it did not finish.'}"
+                )
         case = replace(self._case(before.ran.output, tuple(checks)), waive=tuple(waived))
         baselines = [
             baseline_of(case, check, runs, earlier, self._fair(check.value))

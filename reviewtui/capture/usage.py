@@ -78,6 +78,12 @@ class Usage:
         return [at for at, line in self.bare.items() if at not in headers and WORD.search(line)]
 
     @cached_property
+    def functions(self) -> list[Section]:
+        """The functions and tests in which these lines stand."""
+        around = (self.source.around[at] for at, line in self.bare.items() if line.strip())
+        return list(dict.fromkeys(each for each in around if each and not each.is_class))
+
+    @cached_property
     def called(self) -> set[str]:
         return {name for at in self.bodies for name in re.findall(r"\b(\w+)\(", self.bare[at])}
 

@@ -240,6 +240,9 @@ def test_a_test_that_only_loses_its_skip_still_has_needs():
 
 
 LONG = "def parse_spans(text):\n" + "".join(f"    text = step{number}(text)\n" for number in range(9))
+PAIR = "def save():\n    return 0\ndef load():\n    return 0\n"
+TWO = (PAIR, PAIR.replace("0", "size"), "def test_size():\n    assert load() == save()\n")
+TITLED = "def test_signal():\n    wait()\ndef test_zero():\n    wait()\n"
 SMALL = ("def wait():\n    sleep(OLD_LIMIT)\n", "def wait():\n    sleep(2)\n", "wait()\n")
 
 
@@ -252,6 +255,9 @@ SMALL = ("def wait():\n    sleep(OLD_LIMIT)\n", "def wait():\n    sleep(2)\n", "
         ("Bump the linter to its newest", SMALL, "shares no word"),
         ("Keep the text of comments intact", ("", LONG, "parse_spans('')\n"), "call `parse_spans`"),
         ("Add a way to parse the spans of a text", ("", LONG, "parse_spans('')\n"), None),
+        ("Let save keep the size too", TWO, "a change to `load`"),
+        ("Let save and load keep the size", TWO, None),
+        ("Let wait return after two seconds", (*SMALL[:2], TITLED), "`test_signal`, `test_zero`"),
     ],
 )
 def test_what_a_message_is_flagged_for(message, commit, said):
@@ -259,3 +265,15 @@ def test_what_a_message_is_flagged_for(message, commit, said):
     prompt = with_hints(for_change(message), change.needs())
     case = Case("c1", "general", prompt, repo=Repo("..", "a", "b", show=("box.py",)))
     assert [said in each.says for each in of_task(case, change)] == [True] * bool(said)
+
+
+def test_a_header_keeps_what_changes_how_it_is_called():
+    old = "class Base:\n    def rows(self):\n        pass\n"
+    new = (
+        old.replace("self", "self, fresh: 'Flag' = False")
+        + "    @property\n    def key(self):\n        pass\n"
+    )
+    assert hints(old, new, "assert made.rows(fresh=True) and made.key\n") == [
+        "`def rows(..., fresh = False)` in `Base`",
+        "`@property def key(self)` in `Base`",
+    ]
