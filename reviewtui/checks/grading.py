@@ -106,6 +106,10 @@ class Grading:
         listed = [name for name in baseline.tests if name not in elsewhere]
         mended = set(baseline.own) if self._case.repo else set(listed)
         first = last = self._run(source)
+        # A suite may hang now and then. If the commit's own tests hang too, it is the answer that does.
+        own = self._case.covered_by(check) if first.ran.timed_out else []
+        if own and not any(self._run(each).ran.timed_out for each in own):
+            first = last = self._run(source, RETRIES + 1)
         failed = set(listed) - first.tests("passed")
         for attempt in range(1, RETRIES + 1):
             if failed - mended and first.tests("passed") and first.ran.exit_code is not None:

@@ -87,6 +87,8 @@ class Mining:
                         break
         finally:
             self._summarise()
+        if not (self.made or self.earlier or any(error.output for _, error in self._examples.values())):
+            say("No commit changes both a test and the source. Try a longer range.")
 
     def _ready_shell(self, newest: str, agreed: Consent) -> Shell | None:
         """Runs the tests once at the newest commit and says how they went. None if mining cannot start."""
@@ -178,7 +180,6 @@ class Mining:
             if self._examples[reason][1].output
         ]
         if not tried:
-            say("No commit so far changes both a test and the source. Try a longer range.")
             return
         commit, error = next((each for each in tried if each[1].reason == FAIL_BOTH), tried[0])
         if not (self._is_broken and error.reason == FAIL_BOTH):

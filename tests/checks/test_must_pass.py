@@ -132,6 +132,21 @@ def test_flaky():
         assert len(log.read_text()) == runs
 
 
+def test_a_suite_that_hangs_once_does_not_fail_a_right_answer(repo, tmp_path):
+    flag = write(tmp_path / "hang-next", "")
+    hangs = f"""import pathlib, time
+def test_hangs():
+    if "Answer" in open("stats.py").read() and (flag := pathlib.Path({str(flag)!r})).exists():
+        flag.unlink()
+        time.sleep(600)
+"""
+    captured(repo, "--no-sandbox", others=hangs)
+    path = repo.root / repo.cases[0].path
+    path.write_text(path.read_text().replace("timeout: 120", "timeout: 8"))
+    checks = graded(repo, {"m1": block(OLD, f"{NEW}# Answer.\n", "stats.py")}, "--no-sandbox")
+    assert [each["status"] for each in checks["m1"]] == ["passed"] * 2 and not flag.exists()
+
+
 def test_what_the_machine_breaks_is_not_the_answers_fault(repo, tmp_path):
     needed = write(tmp_path / "needed", "")
     repo.commit("Need a file", {"conftest.py": f"open({str(needed)!r})\n"})
