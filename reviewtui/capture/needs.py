@@ -279,7 +279,10 @@ class Comparison:
         yield from (Need(flag, f"the flag `{flag}`") for flag in sorted(new & used - known))
         raised = _all(added, lambda each: each.found(_RAISED))
         raised |= _all(tests, lambda each: each.found(_EXPECTED)) - self._known
-        yield from (Need(name, f"the exception `{name}`") for name in sorted(raised & self.used))
+        yield from (
+            Need(name, f"the exception `{name}`")
+            for name in sorted(raised & self.used - {"Error", "Exception"})
+        )
         new, known = (_all(each, lambda usage: usage.found(_NUMBER)) for each in (added, self.shown))
         for test in tests:
             for at, line in test.bare.items():

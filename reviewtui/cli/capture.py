@@ -252,8 +252,9 @@ def _agreed_command(repository: Repository) -> str | None:
         can_ask() and newest and (likely := likely_command(snapshot(repository.git, newest), repository.dir))
     ):
         return None
-    question = "Grade the cases with this command? Without it they are drafts, which no machine can grade."
-    return likely if ask(question, [likely], ("yes", "no")) == "yes" else None
+    say("This project's tests seem to run with:")
+    question = "Grade the cases with that? If not, they are drafts, which no machine can grade."
+    return likely if ask(question, [likely], ("yes", "no"), "yes") == "yes" else None
 
 
 def _create_tested(workspace: Workspace, case_id: str | None, case: Case) -> Case:
@@ -289,9 +290,9 @@ def _finish(workspace: Workspace, mining: Mining) -> None:
         unread
         and can_ask()
         and sys.stdout.isatty()
-        and ask("Go through the cases now?", (), ("yes", "no")) == "yes"
+        and ask("Go through the cases now?", (), ("yes", "no"), "yes") == "yes"
     ):
-        open_cases(workspace, unread)
+        open_cases(workspace, cases)
         unread = []
     say("Next: " + "'reviewtui cases' to go through them, then " * bool(unread) + "'reviewtui run MODEL'.")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import click
 
 from reviewtui.capture.doubts import doubts_of
+from reviewtui.cases.load import category_key
 from reviewtui.cases.model import Case
 from reviewtui.cli.check import ask_about_clones, consent, trust_option
 from reviewtui.cli.options import Invocation, NameType
@@ -25,10 +26,14 @@ def cases(invocation: Invocation, category: str | None, trust_commands: bool) ->
     Outside a terminal, it prints what is in doubt.
     """
     workspace = invocation.workspace()
-    if not (chosen := workspace.cases_in(category)):
-        raise UserError(
-            "There are no cases in use.", "Write one in cases/, or make some: 'reviewtui capture'."
-        )
+    chosen = [
+        case
+        for case in workspace.cases.values()
+        if category_key(category or case.category) == category_key(case.category)
+    ]
+    if not chosen:
+        workspace.cases_in(category)  # Raises if there is no such category.
+        raise UserError("There are no cases yet.", "Write one in cases/, or make some: 'reviewtui capture'.")
     ask_about_clones(workspace, consent(False, trust_commands), chosen)
     if can_ask() and sys.stdout.isatty():
         open_cases(workspace, chosen)
@@ -36,9 +41,8 @@ def cases(invocation: Invocation, category: str | None, trust_commands: bool) ->
     flagged = flags_of(workspace, chosen)
     for lines in flagged:
         show(lines)
-    show(
-        f"{count(len(chosen), 'case')}: {sum(case.kept for case in chosen):,} kept, {len(flagged):,} flagged."
-    )
+    kept = sum(case.kept and not case.retired for case in chosen)
+    show(f"{count(len(chosen), 'case')}: {kept:,} kept, {len(flagged):,} flagged.")
 
 
 def flags_of(workspace: Workspace, chosen: Iterable[Case]) -> list[str]:

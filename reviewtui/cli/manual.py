@@ -9,6 +9,7 @@ from reviewtui.reports.render.markdown import markdown_lines
 
 MANUAL = Path(__file__).parent.parent / "manual"
 _PAGE_LINK = re.compile(r"\[([^\]\n]+)\]\(([a-z-]+)\.md(?:#[\w-]+)?\)")
+_OWN_LINK = re.compile(r"\[([^\]\n]+)\]\(#[\w-]+\)")
 _PLAIN_LABEL = re.compile(r"^```(?:text|console)$", re.MULTILINE)
 
 
@@ -26,7 +27,9 @@ def manual(context: click.Context, topic: str | None) -> None:
         for name, page in pages.items():
             show(f"  {name:<14}{page.splitlines()[0].lstrip('# ')}")
     elif (topic := topic.lower()) in pages:
-        page = _PAGE_LINK.sub(r"\1 (`reviewtui help \2`)", _PLAIN_LABEL.sub("```", pages[topic]))
+        page = _PAGE_LINK.sub(
+            r"\1 (`reviewtui help \2`)", _PLAIN_LABEL.sub("```", _OWN_LINK.sub(r"\1", pages[topic]))
+        )
         show_lines(markdown_lines(page), widest=110)
     elif topic in commands and (command := cli.get_command(context, topic)):
         show(command.get_help(click.Context(command, context.parent, topic)))

@@ -9,7 +9,7 @@ from functools import partial
 from reviewtui.capture import tasks
 from reviewtui.capture.commits import FILL_SUBMODULES, UNSHALLOW, Draft, Repository
 from reviewtui.capture.doubts import baselines_of
-from reviewtui.capture.mining import KNOWN, CommitHistory, Miner, first_look
+from reviewtui.capture.mining import KNOWN, CommitHistory, Miner, first_look, likely_command
 from reviewtui.capture.proof import (
     FAIL_BOTH,
     NO_PARENT,
@@ -72,7 +72,10 @@ class Mining:
         }
         outcomes = Miner(self._repository, shell, self._recipe, known).outcomes(history)
         try:
-            with contextlib.closing(outcomes), meters({"Commits": len(history.commits)}) as advance:
+            with (
+                contextlib.closing(outcomes),
+                meters({"Commits": len(history.commits)}, is_steady=False) as advance,
+            ):
                 for commit, outcome in outcomes:
                     if isinstance(outcome, Draft):
                         self.made.append(case := create(outcome.case))
@@ -101,6 +104,7 @@ class Mining:
         shell, paths = fresh_trees_for(allowed.shell, git, recipe.dir).shell, snapshot(git, newest).paths
         if reason := why_not_runnable(shell, Case("", "", "", repo=recipe.repo(newest)), command, paths):
             say(f"The tests did not run: {reason}\nInstall it in the clone, or activate its environment.")
+            self._suggest_command(newest)
             return None
         say(f"Running the tests once at {newest[:7]}…")
         run, self._recipe = first_look(self._repository, allowed.shell, recipe, newest)
@@ -108,7 +112,14 @@ class Mining:
             _show_output("The setup failed. It said:", run.ran.output)
             return None
         self._say_how_it_went(run)
+        if self._is_broken:
+            self._suggest_command(newest)
         return allowed.shell
+
+    def _suggest_command(self, commit: str) -> None:
+        likely = likely_command(snapshot(self._repository.git, commit), self._recipe.dir)
+        if likely and likely != self._recipe.command:
+            say(f'This project seems to use --test "{likely}".')
 
     def _say_how_it_went(self, run: Run) -> None:
         if run.ran.exit_code is None:

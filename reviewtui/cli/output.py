@@ -66,9 +66,9 @@ def show_report(parts: Iterable["Part"]) -> None:
     show_lines(report_lines(parts))
 
 
-def meters(totals: dict[str, int]) -> AbstractContextManager[_Advance]:
+def meters(totals: dict[str, int], *, is_steady: bool = True) -> AbstractContextManager[_Advance]:
     """Shows progress while the block runs: bars on a terminal, and elsewhere a line now and then."""
-    return _bars(totals) if sys.stderr.isatty() else _progress_lines(totals)
+    return _bars(totals, is_steady) if sys.stderr.isatty() else _progress_lines(totals)
 
 
 @contextmanager
@@ -99,7 +99,7 @@ def _progress_lines(totals: dict[str, int]) -> Iterator[_Advance]:
 
 
 @contextmanager
-def _bars(totals: dict[str, int]) -> Iterator[_Advance]:
+def _bars(totals: dict[str, int], is_steady: bool) -> Iterator[_Advance]:
     from rich import progress
     from rich.console import Console, RenderableType
     from rich.text import Text
@@ -108,7 +108,7 @@ def _bars(totals: dict[str, int]) -> Iterator[_Advance]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(compact=True),
+        progress.TimeRemainingColumn(compact=True) if is_steady else progress.TimeElapsedColumn(),
         progress.TextColumn("{task.fields[remark]}", markup=False),
     )
 
@@ -138,11 +138,13 @@ def tracked(title: str, items: Iterable[T], total: int | None = None) -> Iterato
             advance(title, "")
 
 
-def ask(question: str, commands: Sequence[str], options: Sequence[str]) -> str:
+def ask(question: str, commands: Sequence[str], options: Sequence[str], default: str = "no") -> str:
     for command in commands:
         say("    " + command.strip().replace("\n", "\n      "))
     say(question)
-    return str(click.prompt(" / ".join(options), "no", type=_Initials(options), err=True, show_choices=False))
+    return str(
+        click.prompt(" / ".join(options), default, type=_Initials(options), err=True, show_choices=False)
+    )
 
 
 def can_ask() -> bool:

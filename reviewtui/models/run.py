@@ -209,6 +209,8 @@ class Replay:
                 self._check(unchecked)
                 self._dispatcher.run(tasks)
                 self._dispatcher.flush()
+                if any(each.evidence.case.repo and each.evidence.case.checks for each in requests):
+                    self._warn("The asking is done. Waiting for the tests…")
                 self._checkers.shutdown()
             except BaseException:
                 self._interrupted = True

@@ -13,13 +13,14 @@ from reviewtui.ui.screens.cases import Cases
 from tests.capture.test_mining import COMMAND, test_file
 from tests.repository import NEW, OLD
 from tests.support import add_answers, needs_sandbox, run, write
+from tests.terminal import Terminal
 from tests.ui.driving import Driver, reviewing
 
 
 @asynccontextmanager
 async def sorting(root, size=(100, 30)):
     workspace = Workspace(root)
-    app = ReviewApp(workspace, lambda: Cases(Sorting(workspace, workspace.cases_in(None))))
+    app = ReviewApp(workspace, lambda: Cases(Sorting(workspace, [*workspace.cases.values()])))
     try:
         async with app.run_test(size=size) as pilot:
             await (driver := Driver(pilot)).press()
@@ -126,8 +127,19 @@ async def test_undo_passes_an_edit_that_was_left_faulty_and_then_mended(root, mo
         await screen.press("r", "up")
         assert Workspace(root).cases["a"].retired and Workspace(root).cases["a"].prompt == "Why?"
         monkeypatch.setenv("VISUAL", "sed -i 's/prompt:/[prompt:/'")
-        assert "edit again" in await screen.press("C")
+        assert "Not loaded" in await screen.press("C") and "has an error" in await screen.press("enter")
+        assert "Not loaded" not in await screen.press("u") and Workspace(root).cases["a"].retired
+        await screen.press("C")
         monkeypatch.setenv("VISUAL", "sed -i 's/.prompt:/prompt:/; s/Why/How/'")
-        assert "How?" in await screen.press("escape", "C")
+        assert "How?" in await screen.press("C")
         await screen.press("u", "u")
     assert files(root) == before
+
+
+def test_a_retired_case_is_still_listed_and_can_be_brought_back(tmp_path):
+    write(tmp_path / "cases/a.yaml", "prompt: Why?\nretired: true\n")
+    with Terminal(tmp_path, "cases", "--category", "General") as terminal:
+        terminal.wait_for("0 left")
+        terminal.send("\rq")
+        assert terminal.exit_code() == 0
+    assert Workspace(tmp_path).cases_in(None)[0].kept

@@ -2,7 +2,7 @@
 
 import shutil
 
-from reviewtui.capture.commits import _HOW_TO_REPLY
+from reviewtui.models.briefing import HOW_TO_REPLY
 from reviewtui.records import Confabulation
 from reviewtui.sandbox.git import Git
 from tests.patch_sample import GOOD, NEW, OLD, SLY, build_patches, replacing
@@ -143,7 +143,7 @@ async def test_another_case_has_no_patch(tmp_path):
 
 
 async def test_the_preview_leaves_out_how_to_reply(tmp_path):
-    build_patches(tmp_path, prompt=f"Never charge less.\n\n{_HOW_TO_REPLY}")
+    build_patches(tmp_path, prompt=f"Never charge less.\n\n{HOW_TO_REPLY}")
     async with reviewing(tmp_path, size=WIDE) as ui:
         assert "Never charge less" in ui.text and "Reply with" not in ui.text
         assert "Reply with" in await ui.press("p")

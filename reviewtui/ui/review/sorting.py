@@ -23,9 +23,10 @@ class _Step(NamedTuple):
 class Sorting:
     def __init__(self, workspace: Workspace, cases: Sequence[Case]) -> None:
         """A case stays in the list when it is retired or moved, so that no key lands on another."""
-        self.workspace, self.cases = workspace, list(cases)
-        self.index = next((at for at, case in enumerate(cases) if not case.kept), 0)
+        self.workspace, self.cases = workspace, sorted(cases, key=lambda case: (case.retired, case.path))
+        self.index = next((at for at, case in enumerate(self.cases) if not (case.kept or case.retired)), 0)
         self._steps: list[_Step] = []
+        self.fault = ""  # Why the last edit does not load.
 
     @property
     def case(self) -> Case:
@@ -56,7 +57,9 @@ class Sorting:
     def _require_as_shown(self) -> None:
         """A key is meant for the case on the screen, which another program may have changed since."""
         shown = self.case
-        self.workspace.reload()
+        if errors := self.workspace.reload():
+            raise UserError("Not saved: the workspace has an error.", str(errors[0]))
+        self.fault = ""
         self.follow_files()
         if self.case != shown:
             raise UserError(f"Not saved: {shown.path} has changed on disk.", "This is how it is now.")
@@ -66,7 +69,7 @@ class Sorting:
         return self._settle(values, f"Kept {self.case.id}.")
 
     def retire(self) -> str:
-        return self._settle({"retired": True}, f"Retired {self.case.id}. Its records are kept.")
+        return self._settle({"retired": True}, f"Retired {self.case.id}.")
 
     def _settle(self, values: dict[str, bool], said: str) -> str:
         """Makes the change, and goes on to the next case that waits."""
@@ -120,10 +123,25 @@ class Sorting:
         self.index = next((at for at, case in enumerate(self.cases) if case.id == step.case_id), self.index)
         return f"Undone: {step.said}"
 
-    def note_edit(self, change: amend.Amendment) -> None:
-        """Lets `undo` take back what was done in an editor."""
-        if change.before != change.after:
-            self._steps.append(_Step(self.case.id, [change], f"Edited {change.path}."))
+    def saved(self) -> bytes | None:
+        path = self.workspace.root / self.case.path
+        return path.read_bytes() if path.is_file() else None
+
+    def take_edit(self, before: bytes | None) -> None:
+        """Loads what was done in an editor, which `undo` can take back. `fault` says if it does not load."""
+        case, after = self.case, self.saved()
+        if (
+            self.fault
+            and self._steps
+            and (last := self._steps[-1].amendments[0]).path == case.path
+            and last.after == before
+        ):
+            before = self._steps.pop().amendments[0].before  # No undo may stop at a faulty file.
+        if before != after:
+            change = amend.Amendment(self.workspace.root, case.path, before, after)
+            self._steps.append(_Step(case.id, [change], f"Edited {case.path}."))
+        self.fault = str(next(iter(self.workspace.reload()), ""))
+        self.follow_files()
 
     def _apply(self, amendments: Sequence[amend.Amendment], said: str) -> None:
         self._write(amendments)
@@ -134,4 +152,5 @@ class Sorting:
         if errors := self.workspace.reload():
             self.workspace.amend([each.reversed() for each in reversed(amendments)])
             raise UserError("Not saved: the workspace has an error.", str(errors[0]))
+        self.fault = ""
         self.follow_files()

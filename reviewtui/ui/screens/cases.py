@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager, suppress
 from functools import partial, partialmethod
 from typing import ClassVar
 
+from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.events import Callback
 
 from reviewtui.capture.doubts import Doubt, doubts_of
-from reviewtui.cases.amend import Amendment
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
 from reviewtui.reports.render.spans import Row, clipped, padded, wrap
@@ -68,7 +68,6 @@ class Cases(Page):
         self._listing.can_focus, self._listing.length = False, len(sorting.cases)
         self._doubts: dict[str, tuple[Case, list[Doubt]]] = {}
         self._pages = CasePages(sorting.workspace.root, sorting.case)
-        self._last_valid: dict[str, bytes | None] = {}  # By path, while an edit has left it faulty.
         self._side, self._is_zoomed = 1, False
         self._is_turned = [False, False]  # Whether each side shows its other page.
 
@@ -87,7 +86,7 @@ class Cases(Page):
 
     def _known_doubts(self, case: Case) -> list[Doubt] | None:
         known = self._doubts.get(case.id)
-        return known[1] if known and known[0] == case else None
+        return known[1] if known and replace(known[0], kept=case.kept, retired=case.retired) == case else None
 
     def _own_doubts(self) -> list[Doubt]:
         """Those of the open case, which never shows without them."""
@@ -128,8 +127,9 @@ class Cases(Page):
             bool(listed),
             listed,
         )
-        rest = min(22, width // 4)
-        columns = [("", 1), ("case", width - 2 * rest - 11), ("category", rest), ("flags", rest)]
+        flags = min(22, width // 4)
+        category = min(flags, max(8, *(len(each.category) for each in sorting.cases)))
+        columns = [("", 1), ("case", width - category - flags - 11), ("category", category), ("flags", flags)]
         self._listing.show(columns, lambda index: self._row(sorting.cases[index]), listed)
         for side, size in enumerate((width * 2 // 5, width - width * 2 // 5)):
             size = width * (side == self._side) if self._is_zoomed else size
@@ -162,6 +162,16 @@ class Cases(Page):
     def _doubt_rows(self, width: int, most: int) -> list[Row]:
         """One row or more for each doubt. Where room is short, each is cut to one."""
         said = [[(one_line(each.says), "warn")] for each in self._own_doubts()]
+        if fault := self._sorting.fault:
+            edit, undo = map(self.app.keymap.label, ("edit_case", "undo"))
+            said = [
+                [
+                    (
+                        f"Not loaded: {edit} edits again, and {undo} takes the edit back. {one_line(fault)}",
+                        "bad",
+                    )
+                ]
+            ]
         rows = [
             row for each in said for row in wrap(each, width - 1, [(" ! ", "warn strong")], [("   ", "")])
         ]
@@ -287,7 +297,7 @@ class Cases(Page):
                 )
             )
 
-        if not 0 < len(known) < 10:
+        if len(known) > 9:
             type_one()
             return
         options = [
@@ -301,22 +311,4 @@ class Cases(Page):
         self.app.tell(change(text))
 
     def action_edit_case(self) -> None:
-        workspace, case = self._sorting.workspace, self._sorting.case
-        self._last_valid.setdefault(case.path, self._saved(case))
-
-        def load() -> None:
-            if errors := workspace.reload():
-                again = option("e", "edit again", self.action_edit_case)
-                self.app.push_screen(
-                    Choice(case.path, [again], [(str(errors[0]), "bad")], leave=("leave it", lambda: None))
-                )
-                return
-            self._sorting.follow_files()
-            before = self._last_valid.pop(case.path)
-            self._sorting.note_edit(Amendment(workspace.root, case.path, before, self._saved(case)))
-
-        edit_case(self.app, case, load)
-
-    def _saved(self, case: Case) -> bytes | None:
-        path = self._sorting.workspace.root / case.path
-        return path.read_bytes() if path.is_file() else None
+        edit_case(self.app, self._sorting.case, partial(self._sorting.take_edit, self._sorting.saved()))

@@ -7,7 +7,9 @@ from itertools import chain
 from pathlib import Path
 
 from reviewtui.answers.edits.model import FileChange
+from reviewtui.answers.edits.roles import is_test, runnable
 from reviewtui.cases.model import Case
+from reviewtui.checks.sections import as_text, source_of
 from reviewtui.errors import UserError
 from reviewtui.reports.render.conversation import prompt_lines
 from reviewtui.reports.render.lines import Line, blank, caption, plain_lines
@@ -17,16 +19,9 @@ from reviewtui.reports.render.viewport import Viewport
 from reviewtui.sandbox.clones import project_of
 from reviewtui.text import one_line
 from reviewtui.ui.review.patches import Patches
+from reviewtui.ui.widgets.patch_pages import sent_after
 
-
-def sent_after(workspace: Path, case: Case) -> Iterator[Line]:
-    """What a model gets after the prompt: the files, and how to reply."""
-    from reviewtui.models.briefing import first_message  # It would slow the review's start.
-
-    try:
-        yield from markdown_lines(first_message(workspace, case)[len(case.prompt.rstrip()) + 1 :].rstrip())
-    except UserError as error:
-        yield from (blank(), caption([(one_line(f"⚠ {error.title}"), "warn")]))
+_PREAMBLE = 10  # Lines.
 
 
 def _listed(title: str, items: Sequence[str]) -> Iterator[Line]:
@@ -60,6 +55,7 @@ class CasePages:
         with suppress(UserError):  # Its doubts say why.
             project = project_of(self._workspace, case.repo) if case.repo else None
             changes += project.changes_at(project.latest.under(project.tests)) if project else []
+        changes.sort(key=lambda each: not runnable([each.path]))
         view = PatchView(changes, {})
         about = chain(
             _listed(
@@ -73,7 +69,13 @@ class CasePages:
             _listed("Tools", [tool.name for tool in case.tools]),
         )
         lines = chain(_listed("Waived", case.waive), view.lines(), [blank()] * bool(changes), about)
-        return Viewport(lines, view.length)
+        page = Viewport(lines, view.length)
+        # A new file starts with its licence and its imports.
+        if changes and changes[0].before is None and not case.waive:
+            source = source_of(changes[0].path, as_text(changes[0].after))
+            first = min((each.lines.start for each in source.sections), default=0)
+            page.top = (first if first > _PREAMBLE and page.line(first) else 0, 0)
+        return page
 
     @cached_property
     def change(self) -> Viewport:
@@ -82,7 +84,7 @@ class CasePages:
             and self.case.repo.fix
             and (changes := Patches(self._workspace, self.case).real().changes)
         ):
-            view = PatchView(changes, {})
+            view = PatchView(sorted(changes, key=lambda each: is_test(each.path)), {})
             return Viewport(view.lines(), view.length)
         text = self.case.reference or "This case has no reference."
         return Viewport(markdown_lines(text.rstrip()), len(text))

@@ -8,16 +8,17 @@ from pathlib import Path
 
 from reviewtui.answers.fences import fences
 from reviewtui.cases.keys import Keymap
+from reviewtui.cases.model import Case
+from reviewtui.errors import UserError
 from reviewtui.reports.render.conversation import prompt_lines
 from reviewtui.reports.render.lines import Line, Steps, blank, caption, drawable, in_thread
 from reviewtui.reports.render.markdown import markdown_lines
 from reviewtui.reports.render.patch import Comparison, PatchView
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
-from reviewtui.text import count
+from reviewtui.text import count, one_line
 from reviewtui.ui.review.pairing import Pairing
 from reviewtui.ui.review.patches import Patch, Patches
-from reviewtui.ui.widgets.case_pages import sent_after
 from reviewtui.ui.widgets.pages import PageName, PairingPages
 
 _ABOUT_THE_TEXT = re.compile(r"\b(?:cause|diagnos|expla[ni]|why\b)", re.IGNORECASE)
@@ -165,6 +166,16 @@ class PatchPages(PairingPages):
                 if found and role in line.rows(patch.width)[0][0][1].split():
                     return found[-1] if role == "added" else found[0]
         return None
+
+
+def sent_after(workspace: Path, case: Case) -> Iterator[Line]:
+    """What a model gets after the prompt: the files, and how to reply."""
+    from reviewtui.models.briefing import first_message  # It would slow the review's start.
+
+    try:
+        yield from markdown_lines(first_message(workspace, case)[len(case.prompt.rstrip()) + 1 :].rstrip())
+    except UserError as error:
+        yield from (blank(), caption([(one_line(f"⚠ {error.title}"), "warn")]))
 
 
 def _outline(prompt: str) -> str:
