@@ -38,7 +38,7 @@ _POINTER = re.compile(
     r"|\w+(?:-\w+)+: [\w.-]+|-{3,}"
 )
 # Written as code is: in backticks, before a bracket, or with an underscore or a capital inside.
-CODE_WORD = re.compile(r"(?<=[`.])\w+(?=`)|\w+(?=\()|\b\w*(?:_\w|[a-z][A-Z])\w*")
+CODE_WORD = re.compile(r"(?<=[`.])\w+(?=[`.(])|\w+(?=\()|\b\w*(?:_\w|[a-z][A-Z])\w*")
 
 
 def without_trailers(message: str) -> str:

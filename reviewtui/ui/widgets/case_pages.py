@@ -1,15 +1,19 @@
 """A case as `reviewtui cases` shows it. Each page is read when it is first wanted."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from reviewtui.answers.edits.model import FileChange
 from reviewtui.answers.edits.roles import is_test, runnable
+from reviewtui.capture.usage import Usage
 from reviewtui.cases.model import Case
-from reviewtui.checks.sections import as_text, source_of
+from reviewtui.checks.sections import as_text, new_lines
 from reviewtui.errors import UserError
 from reviewtui.reports.render.conversation import prompt_lines
 from reviewtui.reports.render.lines import Line, blank, caption, plain_lines
@@ -21,7 +25,15 @@ from reviewtui.text import one_line
 from reviewtui.ui.review.patches import Patches
 from reviewtui.ui.widgets.patch_pages import sent_after
 
-_PREAMBLE = 10  # Lines.
+_PREAMBLE = 8  # More lines than this before the first test are imports and a licence.
+_WRAPPED = re.compile(r"(?m)^(\S.{54,})\n(?=[a-z])")
+
+
+def _first_test_line(change: FileChange) -> str:
+    after = as_text(change.after)
+    new = Usage(change.path, after, new_lines(as_text(change.before), after))
+    tests = [each for each in new.functions if "test" in each.name.lower()] or new.functions
+    return new.lines[min(new.numbers.intersection(tests[0].lines))].strip() if tests else ""
 
 
 def _listed(title: str, items: Sequence[str]) -> Iterator[Line]:
@@ -39,7 +51,10 @@ class CasePages:
     def task(self) -> Viewport:
         files = _listed("Sent with it", self.case.repo.show or ()) if self.case.repo else ()
         images = _listed("Images", [image.path for image in self.case.images])
-        return Viewport(chain(prompt_lines(self.case), [blank()], files, images), len(self.case.prompt))
+        # A commit's message was wrapped for another width.
+        is_prose = self.case.repo and "```" not in self.case.prompt
+        case = replace(self.case, prompt=_WRAPPED.sub(r"\1 ", self.case.prompt)) if is_prose else self.case
+        return Viewport(chain(prompt_lines(case), [blank()], files, images), len(self.case.prompt))
 
     @cached_property
     def sent(self) -> Viewport:
@@ -70,11 +85,9 @@ class CasePages:
         )
         lines = chain(_listed("Waived", case.waive), view.lines(), [blank()] * bool(changes), about)
         page = Viewport(lines, view.length)
-        # A new file starts with its licence and its imports.
-        if changes and changes[0].before is None and not case.waive:
-            source = source_of(changes[0].path, as_text(changes[0].after))
-            first = min((each.lines.start for each in source.sections), default=0)
-            page.top = (first if first > _PREAMBLE and page.line(first) else 0, 0)
+        start = _first_test_line(changes[0]) if changes and not case.waive else ""
+        found = (at for at, line in page.lines_from(0) if line.source.strip() == start)
+        page.top = (at - 1, 0) if start and (at := next(found, 0)) > _PREAMBLE else (0, 0)
         return page
 
     @cached_property
