@@ -42,7 +42,7 @@ def bare(repo, runs):
 def measure(folder, files):
     repo = history(folder, files)
     options = ("--git", f"HEAD~{COMMITS}..HEAD", "--repo", repo.folder, "--test", f"{COMMAND} {{tests}}")
-    limit = bare(repo, (["test_it.py"] * 4 + [""]) * COMMITS)
+    limit = bare(repo, [""]) + bare(repo, (["test_it.py"] * 4 + [""]) * COMMITS)
     report(f"Mining, {files:,} files", seconds(repo.root, "capture", *options), "s", ("bare", limit))
     assert len(repo.cases) == COMMITS
     for case in repo.cases:
