@@ -76,7 +76,7 @@ Area = Literal["answers", "checks", "reviews", "judgements", "receipts", "models
 CheckStatus = Literal["passed", "failed", "not_run", "unsure"]
 Cause = Literal["tests", "no_code", "no_edit", "edit_failed", "crashed", "timeout", "value"]
 # Raise it whenever the same answer could get another result. Older results are then redone.
-GRADER = 3
+GRADER = 2
 Winner = Literal["first", "second", "tie", "both_bad"]
 Message = dict[str, Any]
 # The criterion of a tool that gives one verdict for the whole answer.
