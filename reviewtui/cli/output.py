@@ -48,22 +48,25 @@ def say_problems(problems: Sequence[Problem]) -> None:
         say(f"… and {len(problems) - _MAX_PROBLEMS:,} more.")
 
 
-def show_lines(lines: Iterable["Line"], widest: int = 1000) -> None:
+def show_lines(lines: Iterable["Line"], widest: int = 1000) -> int:
+    """Prints the lines, and counts the rows that they took."""
     from reviewtui.reports.render.spans import plain, trimmed
     from reviewtui.reports.render.themes import TERMINAL
 
     width = min(widest, shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns)
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    for line in lines:
-        for row in map(trimmed, line.rows(width)):
-            styled = (TERMINAL.style(role).render(text) for text, role in row)
-            print("".join(styled) if coloured else plain(row).rstrip())
+    rows = 0
+    for row in (trimmed(row) for line in lines for row in line.rows(width)):
+        styled = (TERMINAL.style(role).render(text) for text, role in row)
+        print("".join(styled) if coloured else plain(row).rstrip())
+        rows += 1
+    return rows
 
 
-def show_report(parts: Iterable["Part"]) -> None:
+def show_report(parts: Iterable["Part"]) -> int:
     from reviewtui.reports.render.report import report_lines
 
-    show_lines(report_lines(parts))
+    return show_lines(report_lines(parts))
 
 
 def meters(totals: dict[str, int], *, is_steady: bool = True) -> AbstractContextManager[_Advance]:

@@ -1,12 +1,11 @@
-"""A scorecard's tables of results: by model, level, variant, agent's path, judge and case."""
+"""A scorecard's tables of results: by model, level, variant, agent's path and judge."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from msgspec.structs import asdict
 
+from reviewtui.reports.head_to_head import front_runner, standing
 from reviewtui.reports.parts import (
-    MOST_MODEL_COLUMNS,
     UNKNOWN,
     Bar,
     Cell,
@@ -14,14 +13,14 @@ from reviewtui.reports.parts import (
     Part,
     Sentence,
     Table,
-    Target,
-    Tone,
+    by_model,
     known,
     without_empty_columns,
 )
 from reviewtui.reports.status import pending_reasons
-from reviewtui.reports.wording import already_decided, joined, percent, percent_range, preference_words
-from reviewtui.scoring.card import AnswerRow, CaseRow, ModelCard, PassK, Scorecard, Slice
+from reviewtui.reports.wording import already_decided, joined, percent, percent_range
+from reviewtui.scoring.card import ModelCard, PassK, Scorecard, Slice
+from reviewtui.scoring.pick import pairs_of
 from reviewtui.scoring.results import natural_key
 from reviewtui.text import count, listing
 
@@ -32,25 +31,21 @@ def measured_models(card: Scorecard) -> list[ModelCard]:
 
 
 def work_section(card: Scorecard) -> Iterator[Part]:
-    yield Heading("Does it do my work?")
-    if models := sorted(measured_models(card), key=lambda model: _place(card, model)):
-        header = ["model", "passed", "rate", "", "likely range", "band", "note"]
-        yield without_empty_columns(header, list(map(_row, models)))
-        yield Sentence(
-            "The likely range is where the rate may lie on more work like this (a 95% interval).", "dim"
-        )
-        yield from _footnotes(card, models)
-    yield from (_stopped(model) for model in card.models if model.stopped_early)
     waiting = [model for model in card.models if not model.stopped_early]
+    if models := measured_models(card):
+        yield Heading("Does it do my work?")
+        yield _passes(card, models)
+        yield from _footnotes(card, models)
+        if unscored := [model.name for model in waiting if model.answers and not model.scored]:
+            yield Sentence(f"Nothing is scored yet for {joined(unscored, len(unscored))}.")
+    yield from (_stopped(model) for model in card.models if model.stopped_early)
     if decided := already_decided(card.models):
         yield Sentence(f"Of the pending answers, {decided}, whatever marks they get.")
-    elif unscored := [model.name for model in waiting if model.answers and not model.scored]:
-        yield Sentence(f"Nothing is scored yet for {joined(unscored, len(unscored))}.")
     if silent := [model.name for model in waiting if not (model.answers or model.stale)]:
         yield Sentence(f"There is no answer to show by {joined(silent, len(silent))}.")
     if stale := [f"{model.stale:,} by {model.name}" for model in card.models if model.stale]:
         yield Sentence(
-            f"Stale, and counted as missing: {joined(stale)}. 'reviewtui status' says why.", "warn"
+            f"Stale, and counted as missing: {joined(stale)}.", "warn", "'reviewtui status' says why."
         )
     counts = {model.name: asdict(model.waiting) for model in card.models}
     for model in card.models:
@@ -59,23 +54,34 @@ def work_section(card: Scorecard) -> Iterator[Part]:
     yield from (each.sentence for each in pending_reasons(counts))
 
 
-def _place(card: Scorecard, model: ModelCard) -> tuple[bool, bool, bool, float]:
-    is_pick = card.pick is not None and card.pick.model == model.name
-    return not is_pick, model.disqualified, not model.candidate, -(model.pass_rate or 0)
+def _passes(card: Scorecard, models: list[ModelCard]) -> Table:
+    front = front_runner(card)
+    # Of two models, the headline has said how sure the lead is.
+    pairs = pairs_of(front, card.pairs) if card.models[2:] else {}
+    # The score decides something only under a pass mark or a band of the user's own.
+    has_score = card.pass_at != 100 or any(model.band for model in models)
 
+    def row(model: ModelCard) -> list[Cell]:
+        assert model.pass_rate is not None and model.interval
+        note = UNKNOWN if model.candidate else Cell("few scored", "dim")
+        if model.candidate and (pair := pairs.get(model.name)) and pair.passes:
+            note = standing(model.name, pair, "passes")
+        return [
+            Cell(model.name, "strong"),
+            Cell(f"{model.passed:,}/{model.scored:,}"),
+            Cell(percent(model.pass_rate)),
+            Cell("", "bad" if model.disqualified else "accent", bar=Bar(model.pass_rate, *model.interval)),
+            Cell(percent_range(model.interval)),
+            known(model.score if has_score else None, "{:g}".format),
+            known(model.band, lambda band: band.replace("_", " ")),
+            Cell("disqualified", "bad") if model.disqualified else note,
+        ]
 
-def _row(model: ModelCard) -> list[Cell]:
-    assert model.pass_rate is not None and model.interval
-    note = UNKNOWN if model.candidate else Cell("few scored", "dim")
-    return [
-        Cell(model.name, "strong"),
-        Cell(f"{model.passed:,}/{model.scored:,}"),
-        Cell(percent(model.pass_rate)),
-        Cell("", "bad" if model.disqualified else "accent", bar=Bar(model.pass_rate, *model.interval)),
-        Cell(percent_range(model.interval)),
-        known(model.band, lambda band: band.replace("_", " ")),
-        Cell("disqualified", "bad") if model.disqualified else note,
-    ]
+    def place(model: ModelCard) -> tuple[bool, bool, bool, float]:
+        return model.name != front, model.disqualified, not model.candidate, -(model.pass_rate or 0)
+
+    header = ["model", "passed", "rate", "", "likely range", "mean score", "band", "note"]
+    return without_empty_columns(header, list(map(row, sorted(models, key=place))))
 
 
 def _footnotes(card: Scorecard, models: list[ModelCard]) -> Iterator[Sentence]:
@@ -83,6 +89,17 @@ def _footnotes(card: Scorecard, models: list[ModelCard]) -> Iterator[Sentence]:
         fewest, most = (end(model.scored_cases for model in models) for end in (min, max))
         cases = f"{f'{fewest:,} to ' * (fewest < most)}{count(most, 'case')}"
         yield Sentence(f"'passed' counts answers. The rate counts each case once, over {cases}.", "dim")
+    if (
+        (pick := card.pick)
+        and pick.basis == "leading"
+        and pick.against
+        and pick.ahead_on
+        and not card.decision
+    ):
+        lead = pairs_of(pick.model, card.pairs)[pick.against].leads.get(pick.ahead_on)
+        if lead and lead.leader == pick.model and not card.model(pick.against).stopped_early:
+            wins = count(lead.wins_needed, "more win")
+            yield Sentence(f"{wins} in a row would prove {pick.model} better than {pick.against}.", "dim")
     bands = (("ready from", card.ready_at), ("needs a person below", card.needs_person_below))
     if limits := [f"{words} {score:g}" for words, score in bands if score is not None]:
         yield Sentence(f"Bands, by mean score: {'; '.join(limits)}.", "dim")
@@ -103,34 +120,26 @@ _WARNINGS = {"memorisation": "Likely memorisation", "fragility": "Fragile"}
 
 
 def _by_model(title: str, cells: Mapping[str, Mapping[str, Cell]]) -> Iterator[Table]:
-    cells = {model: own for model, own in cells.items() if own}
     names = sorted({name for own in cells.values() for name in own}, key=natural_key)
-    if len(cells) > MOST_MODEL_COLUMNS:
-        rows = [[Cell(model), *(own.get(name, UNKNOWN) for name in names)] for model, own in cells.items()]
-        yield Table([f"model, by {title}", *names], rows)
-    elif names:
-        yield Table(
-            [title, *cells],
-            [[Cell(name), *(own.get(name, UNKNOWN) for own in cells.values())] for name in names],
-        )
+    rows = [(Cell(name), {model: own[name] for model, own in cells.items() if name in own}) for name in names]
+    return by_model(title, [model for model, own in cells.items() if own], rows)
 
 
 def _rate(rate: float, cases: int) -> Cell:
     return Cell(f"{percent(rate)} of {count(cases, 'case')}")
 
 
-def _slices(title: str, by_model: Mapping[str, list[Slice]]) -> Iterator[Table]:
+def _slices(title: str, found: Mapping[str, list[Slice]]) -> Iterator[Table]:
     cells = {
-        model: {each.name: _rate(each.pass_rate, each.cases) for each in own}
-        for model, own in by_model.items()
+        model: {each.name: _rate(each.pass_rate, each.cases) for each in own} for model, own in found.items()
     }
     return _by_model(title, cells)
 
 
-def _pass_k(by_model: Mapping[str, list[PassK]]) -> Iterator[Table]:
+def _pass_k(found: Mapping[str, list[PassK]]) -> Iterator[Table]:
     cells = {
         model: {f"pass^{each.k}": _rate(each.rate, each.cases) for each in own}
-        for model, own in by_model.items()
+        for model, own in found.items()
     }
     return _by_model("all of k tries pass", cells)
 
@@ -196,7 +205,7 @@ def judges_section(card: Scorecard) -> Iterator[Part]:
     for judge in card.judges:
         yield Heading(f"Model-labelled, by {judge.name}")
         yield Sentence(
-            "No part of the results or the pick. 'reviewtui audit' says how far to trust it.", "dim"
+            "No part of the results or the pick.", "dim", "'reviewtui audit' says how far to trust it."
         )
         rows = [
             [
@@ -215,102 +224,3 @@ def judges_section(card: Scorecard) -> Iterator[Part]:
         if any(model.by_steps for model in judge.models):
             yield from _slices("path length", {model.name: model.by_steps for model in judge.models})
             yield from _pass_k({model.name: model.pass_k for model in judge.models})
-
-
-# A card's outcomes, preferences and notes, case by case.
-
-OUTCOMES: dict[str, tuple[str, Tone]] = {
-    "pass": ("✓ pass", "good"),
-    "fail": ("✗ fail", "bad"),
-    "fatal": ("✖ confabulated", "bad"),
-    "pending": ("· pending", "dim"),
-    "stale": ("~ stale", "warn"),
-}
-_NUMBERED_COLUMNS = 10
-_MOST_PREFERENCES = 3
-
-
-def cases_section(card: Scorecard) -> Iterator[Part]:
-    rows = [row for row in card.rows if row.answers]
-    telling = {each.model for row in rows for each in row.answers if _outcome(each) != OUTCOMES["pending"][0]}
-    names = [model.name for model in card.models if model.name in telling]
-    if names or any(row.preferences for row in rows):
-        yield Heading("Cases")
-        yield from _unanimous(card)
-    if len(names) > MOST_MODEL_COLUMNS:
-        yield from _numbered(rows, names)
-        names = []
-    cells = [
-        [Cell(row.id), *(_outcomes(row, name) for name in names), _preferred(row, len(card.models))]
-        for row in rows
-        if names or row.preferences
-    ]
-    if cells:
-        yield without_empty_columns(["case", *names, "preferred"], cells)
-    notes = dict.fromkeys(
-        (row.id, answer.model, note.reviewer, note.text)
-        for row in rows
-        for answer in row.answers
-        for note in answer.notes
-    )
-    if notes:
-        yield Heading("Notes")
-        yield Table(["case", "model", "reviewer", "note"], [list(map(Cell, note)) for note in notes])
-
-
-def _unanimous(card: Scorecard) -> Iterator[Sentence]:
-    lists = {"passed": card.all_passed, "failed": card.all_failed}
-    said = [f"Every model that answered {verb} {listing(ids)}." for verb, ids in lists.items() if ids]
-    if said:
-        said.append("Such a case tells no models apart: 'retired: true' in its file takes it out.")
-        yield Sentence(" ".join(said), "dim")
-
-
-def _numbered(rows: list[CaseRow], names: list[str]) -> Iterator[Part]:
-    """Many models, ten to a table, with a number for each name and a sign for each outcome."""
-    yield Sentence(", ".join(words for words, _ in OUTCOMES.values()), "dim")
-    for start in range(0, len(names), _NUMBERED_COLUMNS):
-        block = dict(enumerate(names[start : start + _NUMBERED_COLUMNS], start + 1))
-        yield Sentence(", ".join(f"{number}: {name}" for number, name in block.items()))
-        yield Table(
-            ["case", *map(str, block)],
-            [[Cell(row.id), *(_outcomes(row, name, brief=True) for name in block.values())] for row in rows],
-        )
-
-
-def _outcomes(row: CaseRow, model: str, *, brief: bool = False) -> Cell:
-    answers = [answer for answer in row.answers if answer.model == model]
-    if not answers:
-        return UNKNOWN
-    tones = {OUTCOMES[answer.outcome][1] for answer in answers}
-    alike = Counter(_outcome(answer)[: 1 if brief else None] for answer in answers)
-    gap, sign = ("", "") if brief else (", ", " ×")
-    words = gap.join(f"{outcome}{sign}{times}" if times > 1 else outcome for outcome, times in alike.items())
-    target = next((Target(row.id, model, each.repeat) for each in answers if each.outcome != "stale"), None)
-    return Cell(words, tones.pop() if len(tones) == 1 else "warn", target)
-
-
-def _outcome(answer: AnswerRow) -> str:
-    flags = {
-        **{each.words or "check failed": True for each in answer.faults},
-        "unsure": answer.checks_unsure,
-        "overruled": answer.checks_overruled,
-        "hedged": answer.hedged,
-        "cut off": answer.truncated,
-        "earlier wording": answer.earlier_wording,
-    }
-    raised = "; ".join(name for name, is_raised in flags.items() if is_raised)
-    return OUTCOMES[answer.outcome][0] + (f" ({raised})" if raised else "")
-
-
-def _preferred(row: CaseRow, models: int) -> Cell:
-    if not row.preferences:
-        return UNKNOWN
-    if len(row.preferences) <= _MOST_PREFERENCES:
-        said = (preference_words(each) if models != 2 else each.winner or "tie" for each in row.preferences)
-        return Cell("; ".join(said))
-    wins = Counter(each.winner for each in row.preferences if each.winner)
-    played = Counter(name for each in row.preferences for name in (each.a, each.b))
-    most = max(wins.values(), default=0)
-    best = [f"{name} won {most} of {played[name]}" for name, own in wins.items() if own == most]
-    return Cell(joined(best, 2) or "all tied")

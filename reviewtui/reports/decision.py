@@ -7,6 +7,7 @@ from reviewtui.reports.parts import Cell, Excerpt, Heading, Part, Sentence, Tabl
 from reviewtui.reports.wording import SURE, joined, percent, price_beside, share_of_price
 from reviewtui.scoring.card import CaseChange, Decision, Lack, Overruled, Quote, Scorecard, Wait
 from reviewtui.scoring.decision import NO_ANSWER, STALE
+from reviewtui.scoring.results import MIX_UP_REMEDY
 from reviewtui.scoring.rule import ENOUGH, FEW, Advice, MeanPrice
 from reviewtui.text import count, one_line
 
@@ -30,7 +31,15 @@ _LACKS: dict[Lack, tuple[str, str]] = {
 
 
 def decision_sentence(found: Decision) -> Sentence:
-    return Sentence(f"{title_of(found)}. {why(found)}", _TONES[found.decision])
+    return Sentence(f"{title_of(found)}. {why(found)}", _TONES[found.decision], _how(found))
+
+
+def _how(found: Decision) -> str:
+    return MIX_UP_REMEDY if found.mix_up else f"Run '{found.waits_for.command}'." if found.waits_for else ""
+
+
+def without_remedy(mix_up: str) -> str:
+    return mix_up.replace(f" {MIX_UP_REMEDY}", "")
 
 
 def title_of(found: Decision) -> str:
@@ -45,7 +54,7 @@ def why(found: Decision) -> str:
     if old == new:
         return "It is the model that you use here."
     if found.mix_up:
-        return found.mix_up
+        return without_remedy(found.mix_up)
     if found.waits_for:
         return _not_yet(found, found.waits_for, old)
     if found.reason == "disqualified":
@@ -155,12 +164,7 @@ def _disqualified(found: Decision, old: str) -> str:
 
 def _not_yet(found: Decision, wait: Wait, old: str) -> str:
     answers = f"{wait.answers:,} of {count(wait.of, 'answer')} by {joined(wait.models)}"
-    said = [
-        f"{answers} {_LACKS[wait.lack][wait.answers != 1]}.",
-        _so_far(found, old),
-        f"Run '{wait.command}'.",
-    ]
-    return " ".join(filter(None, said))
+    return f"{answers} {_LACKS[wait.lack][wait.answers != 1]}. {_so_far(found, old)}".strip()
 
 
 def _so_far(found: Decision, old: str) -> str:
@@ -245,7 +249,11 @@ _MOST_CASES = 50
 def comparison_sheet(decisions: Sequence[Decision], unnamed: Collection[str] = ()) -> Iterator[Part]:
     """What `compare` prints: each decision, then its cases. Those in `unnamed` are only counted."""
     rows = [
-        [Cell(found.name, "strong"), Cell(title_of(found), _TONES[found.decision]), Cell(why(found))]
+        [
+            Cell(found.name, "strong"),
+            Cell(title_of(found), _TONES[found.decision]),
+            Cell(f"{why(found)} {_how(found)}".strip()),
+        ]
         for found in decisions
     ]
     yield Table(["category", "decision", "why"], rows)

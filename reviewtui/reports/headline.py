@@ -2,18 +2,9 @@
 
 from collections.abc import Iterator
 
-from reviewtui.reports.decision import decision_sentence
-from reviewtui.reports.parts import Sentence
-from reviewtui.reports.wording import (
-    DISQUALIFIED,
-    SURE,
-    already_decided,
-    are,
-    joined,
-    percent,
-    price_beside,
-    result_words,
-)
+from reviewtui.reports.decision import decision_sentence, title_of
+from reviewtui.reports.parts import Cell, Sentence
+from reviewtui.reports.wording import DISQUALIFIED, SURE, are, joined, percent, price_beside, result_words
 from reviewtui.scoring.card import Decision, ModelCard, Pick, Scorecard
 from reviewtui.scoring.pick import beaten_by, most_preferred, pairs_of
 from reviewtui.scoring.rule import ENOUGH, LOW, Advice
@@ -37,7 +28,7 @@ def _why_no_pick(card: Scorecard) -> str:
         unreviewed = [model.name for model in card.models if not model.disqualified]
         started = any(model.scored for model in card.models)
         if not started and any(model.already_failed or model.already_passed for model in card.models):
-            return f"every answer waits for marks, but {already_decided(card.models)}"
+            return "every answer waits for marks"
         return f"not yet reviewed enough ({listing(unreviewed)})" if started else "nothing is scored yet"
     if all((model.pass_rate or 0) < LOW for model in candidates):
         return "no model in the running passes a quarter of its cases"
@@ -80,12 +71,7 @@ _OTHER_DECISIONS: dict[Advice, str] = {
     "stay": "No reason to switch",
     "neither": "Not good enough",
 }
-_GROUNDS = {
-    "cost": "on cost",
-    "latency": "on speed",
-    "level": "no clear difference",
-    "disqualified": "on a confabulation",
-}
+_GROUNDS = {"cost": "on cost", "latency": "on speed"}
 
 
 def headline(card: Scorecard) -> Iterator[Sentence]:
@@ -94,10 +80,8 @@ def headline(card: Scorecard) -> Iterator[Sentence]:
         yield decision_sentence(card.decision)
         rest = [*_other_decisions(card, card.decision), *_preference_alone(card)]
     elif pick := card.pick:
-        objections, sure = list(_objections(card, pick)), how_sure(card, pick)
-        is_firm = sure in ("proven", "clear") and _is_read(card.model(pick.model))
-        yield Sentence(_reason(card, pick, sure), "warn" if objections else "good" if is_firm else "accent")
-        rest = [*objections, *_caveats(card, pick)]
+        yield Sentence(_reason(card, pick, _how_sure(card, pick)), badge(card).tone)
+        rest = [*_objections(card, pick), *_caveats(card, pick)]
     else:
         yield Sentence(f"No pick: {_why_no_pick(card)}.", "warn")
         rest = list(_preference_alone(card))
@@ -105,10 +89,28 @@ def headline(card: Scorecard) -> Iterator[Sentence]:
         yield Sentence(" ".join(rest))
 
 
-def how_sure(card: Scorecard, pick: Pick) -> str:
+def badge(card: Scorecard) -> Cell:
+    """The headline in two or three words, and no surer than it."""
+    if found := card.decision:
+        rival = f": {found.new}" * (found.decision == "promising")
+        return Cell(title_of(found) + rival, decision_sentence(found).tone)
+    if (pick := card.pick) is None:
+        is_open = any(model.pending or model.stale for model in card.models if not model.out_of_reach)
+        return Cell(
+            f"{card.preferred.model} is preferred" if card.preferred else "No pick" + " yet" * is_open, "warn"
+        )
+    own, sure = card.model(pick.model), _how_sure(card, pick)
+    if any(_objections(card, pick)):
+        return Cell(f"{own.name} leads, in part", "warn")
+    if pick.against is None:
+        return Cell(f"Only {own.name}", "accent" if (own.pass_rate or 0) >= ENOUGH else "warn")
+    if sure in ("proven", "clear") and _is_read(own):
+        return Cell(f"Use {own.name}", "good")
+    return Cell(f"{own.name} leads" + f" {sure}" * (sure not in SURE), "accent")
+
+
+def _how_sure(card: Scorecard, pick: Pick) -> str:
     """Proven, clear or could be luck, over every other model; or what decided, if results did not."""
-    if card.decision:
-        return card.decision.sure or _GROUNDS[card.decision.reason]
     if pick.ahead_on is None:
         return _GROUNDS.get(pick.basis, "no other to compare with")
     own, model = pairs_of(pick.model, card.pairs), card.model(pick.model)

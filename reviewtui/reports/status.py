@@ -60,14 +60,16 @@ def pending_reasons(by_model: Mapping[str, Mapping[str, int]]) -> Iterator[Pendi
 
     def said(why: str, counts: Mapping[str, int], command: str) -> Iterator[Pending]:
         if waiting := [f"{number:,} by {model}" for model, number in counts.items() if number]:
-            yield Pending(Sentence(f"Pending, {why}: {listing(waiting)}. Run '{command}'.", "warn"), command)
+            yield Pending(
+                Sentence(f"Pending, {why}: {listing(waiting)}.", "warn", f"Run '{command}'."), command
+            )
 
     if old := [f"{own['to_redo']:,} by {model}" for model, own in by_model.items() if own["to_redo"]]:
-        why = "An older grader checked them, or their case has changed. They decide nothing until"
-        yield Pending(
-            Sentence(f"Outdated results: {listing(old)}. {why} 'reviewtui check' redoes them.", "warn"),
-            "reviewtui check",
+        why = "An older grader checked them, or their case has changed, so they decide nothing."
+        outdated = Sentence(
+            f"Outdated results: {listing(old)}. {why}", "warn", "'reviewtui check' redoes them."
         )
+        yield Pending(outdated, "reviewtui check")
     # Reviewing pairs never reaches an answer that has no other to be paired with, so it is listed apart.
     alone = {model: counts["unpaired"] * (len(by_model) > 1) for model, counts in by_model.items()}
     for reason, (why, command) in _REASONS.items():

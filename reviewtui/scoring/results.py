@@ -174,14 +174,14 @@ class Results:
 
 
 # Two names can hide one model, since llama.cpp answers to any name.
-_REMEDY = "Load the right model, run it under a new name with --as, and 'forget' the old name."
+MIX_UP_REMEDY = "Load the right model, run it under a new name with --as, and 'forget' the old name."
 
 
 def mix_ups(results: Results, cards: Sequence[ModelCard]) -> list[str]:
     """A sentence for each contestant that two models served, and for each model that served several."""
     setups = next((each.setups for each in results.cases.values()), {})
     found = [
-        f"{card.name} was answered by more than one model ({listing(card.served_by)}). {_REMEDY}"
+        f"{card.name} was answered by more than one model ({listing(card.served_by)}). {MIX_UP_REMEDY}"
         for card in cards
         if not all(is_same_model(*two) for two in combinations(card.served_by, 2))
     ]
@@ -196,7 +196,7 @@ def mix_ups(results: Results, cards: Sequence[ModelCard]) -> list[str]:
             if not (is_meant if len(asked) == 2 else a.settings != b.settings):
                 names_of[served] |= {a.name, b.name}
     return found + [
-        f"One model, {served}, answered for {listing(sorted(names))}. {_REMEDY} "
+        f"One model, {served}, answered for {listing(sorted(names))}. {MIX_UP_REMEDY} "
         "To compare two set-ups of one model, give both the same 'model'."
         for served, names in sorted(names_of.items())
     ]

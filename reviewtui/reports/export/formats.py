@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from reviewtui.cases.model import Case
 from reviewtui.errors import Problem
 from reviewtui.records import COMPOSED, Area, Label, Record
-from reviewtui.reports.export.markdown import INDEX, markdown_pages, write_pages
 from reviewtui.reports.export.records import csv_lines, export_records
 from reviewtui.reports.export.training import chat_rows, preference_rows
 from reviewtui.scoring.card import Scorecard
@@ -53,21 +52,11 @@ def exported_cards(
     return scorecards(evidence, settings.thresholds, kept, current=settings.current, unnamed=unnamed)
 
 
-class ExportInput(NamedTuple):
-    """What the formats for people are made from."""
-
-    root: Path
-    cards: list[Scorecard]
-    evidence: dict[str, Evidence]  # Of retired cases too.
-    unnamed: Collection[str]  # The cases whose answers are shown with no names.
-
-
 class FolderFormat(NamedTuple):
     holds: str
-    # Takes the workspace, or a report. It says what it wrote, and what it could not.
+    # Takes the workspace and the folder. It says what it wrote, and what it could not.
     # Harbor's also takes an image, the user's consent and a way to show progress.
     write: Callable[..., tuple[str, list[Problem]]]
-    is_report: bool = False
 
 
 class FileFormat(NamedTuple):
@@ -78,24 +67,6 @@ class FileFormat(NamedTuple):
     header_lines: int = 0
     encoding: str = "utf-8"
     is_training: bool = False
-
-
-class PageFormat(NamedTuple):
-    holds: str
-    # Gives the page in pieces. Once they are read, the list holds the images that did not fit.
-    pieces: Callable[[ExportInput], tuple[Iterator[str], list[str]]]
-
-
-def _html(report: ExportInput) -> tuple[Iterator[str], list[str]]:
-    from reviewtui.reports.export.page import CaseSections, page
-
-    cases = CaseSections(report.evidence, report.unnamed)
-    return page(report.root.name, report.cards, cases), cases.images_left_out
-
-
-def _markdown(report: ExportInput, folder: Path) -> tuple[str, list[Problem]]:
-    write_pages(report.root, folder, markdown_pages(report.cards, report.evidence, report.unnamed))
-    return f"Wrote {count(len(report.cards), 'scorecard')}. Start at {folder / INDEX}", []
 
 
 def _answers(workspace: Workspace, folder: Path) -> tuple[str, list[Problem]]:
@@ -121,9 +92,7 @@ def _json_lines(rows: Iterable[object]) -> Iterator[str]:
     return (to_json(row) + "\n" for row in rows)
 
 
-FORMATS: dict[str, FolderFormat | FileFormat | PageFormat] = {
-    "markdown": FolderFormat("a folder with the scorecards and an index", _markdown, is_report=True),
-    "html": PageFormat("one page with the scorecards and every answer, for a browser", _html),
+DATA_FORMATS: dict[str, FolderFormat | FileFormat] = {
     "answers": FolderFormat("a folder of answers/<model>/<case id>.md", _answers),
     "harbor": FolderFormat("a Harbor task for each case on a repository", _harbor),
     "jsonl": FileFormat(
@@ -143,4 +112,9 @@ FORMATS: dict[str, FolderFormat | FileFormat | PageFormat] = {
         "an answer that passed",
         is_training=True,
     ),
+}
+FORMATS = {
+    "markdown": "a folder with the scorecards and an index",
+    "html": "one page with the scorecards and every answer, for a browser",
+    **{name: each.holds for name, each in DATA_FORMATS.items()},
 }

@@ -1,7 +1,7 @@
 """The markdown export: an index, a card for each category, and the answers that the cards link to."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -16,28 +16,17 @@ from reviewtui.files.bounds import require_inside
 from reviewtui.files.names import link_to, portable_name
 from reviewtui.records import Answer, Mark
 from reviewtui.reports.audit import audit_sheet, receipts_sheet
-from reviewtui.reports.decision import overrule_notice, title_of
-from reviewtui.reports.headline import headline, how_sure
-from reviewtui.reports.parts import (
-    UNKNOWN,
-    Cell,
-    Excerpt,
-    Heading,
-    Locate,
-    Part,
-    Sentence,
-    Table,
-    Target,
-    without_empty_columns,
-)
+from reviewtui.reports.case_table import case_tables, telling_rows
+from reviewtui.reports.export.report import Report
+from reviewtui.reports.overview import overview
+from reviewtui.reports.parts import Cell, Excerpt, Heading, Locate, Part, Sentence, Table, Target
 from reviewtui.reports.render.conversation import findings_of
-from reviewtui.reports.scorecard import card_sheet
 from reviewtui.reports.wording import STILL_BLIND
 from reviewtui.scoring.audit import audit_of
 from reviewtui.scoring.card import Scorecard
 from reviewtui.scoring.outcomes import replaced_but_quoted
 from reviewtui.store.evidence import Evidence
-from reviewtui.text import digest, listing, one_line, visible
+from reviewtui.text import digest, one_line, visible
 
 # Report parts as markdown in which outside text stays text.
 
@@ -95,10 +84,18 @@ _ANSWERS = "evidence"
 _SIGNATURE = "\n[//]: # (exported by reviewtui)\n"
 
 
-def markdown_pages(
-    cards: list[Scorecard], evidence: Mapping[str, Evidence], unnamed: Collection[str]
-) -> dict[Path, str]:
-    pages: dict[Path, str] = {}
+def markdown_summary(report: Report) -> str:
+    """The overview and the cards as one text, for a pull request."""
+    opening = [Heading(report.title, 1), *(overview(report.cards) if report.cards[1:] else ())]
+    return to_markdown([*opening, *(part for card in report.cards for part in report.sheet(card))])
+
+
+def markdown_pages(report: Report) -> dict[Path, str]:
+    evidence, unnamed = report.evidence, report.unnamed
+    index = [Heading(report.title, 1), *overview(report.cards)]
+    pages = {INDEX: to_markdown(index, lambda target: link_to(_card_path(target.case)))}
+    if report.is_summary:
+        return pages | {_card_path(card.name): to_markdown(report.sheet(card)) for card in report.cards}
 
     def answer_page(target: Target) -> str:
         is_blind, own = target.case in unnamed, evidence[target.case]
@@ -122,15 +119,12 @@ def markdown_pages(
         return link_to(path)
 
     found = audit_of(each for each in evidence.values() if not each.case.retired)
-    pages[INDEX] = to_markdown(_index(cards), lambda target: link_to(_card_path(target.case)))
     if found.judges or found.reviewers.names[1:]:
         pages[_AUDIT] = to_markdown(audit_sheet(found, _EXAMPLES, unnamed=unnamed), receipts_page)
         pages[INDEX] += f"\nThe [audit]({_AUDIT}) says how far judges and reviewers can be trusted.\n"
-    for card in cards:
-        pages[_card_path(card.name)] = to_markdown(card_sheet(card, unnamed), answer_page)
-        if unread := list(_unlinked(card, pages, unnamed)):
-            rest: list[Part] = [Heading("Other answers"), Table(["case", "pending answer"], unread)]
-            pages[_card_path(card.name)] += "\n" + to_markdown(rest, answer_page)
+    for card in report.cards:
+        parts = [*report.sheet(card), *_other_cases(card, unnamed)]
+        pages[_card_path(card.name)] = to_markdown(parts, answer_page)
     return pages
 
 
@@ -167,38 +161,15 @@ def _answer_path(case_id: str, model: str) -> Path:
     return Path(_ANSWERS, portable_name(case_id), f"{portable_name(model)}.md")
 
 
-def _unlinked(card: Scorecard, pages: Mapping[Path, str], unnamed: Collection[str]) -> Iterator[list[Cell]]:
-    """A row for each answer that the card does not link to, so that every answer gets its page."""
-    for row in card.rows:
-        if row.id in unnamed:
-            yield [Cell(row.id), Cell("without names", target=Target(row.id, ""))]
-        for model in dict.fromkeys(answer.model for answer in row.answers if answer.outcome != "stale"):
-            if _answer_path(row.id, model) not in pages:
-                yield [Cell(row.id), Cell(model, target=Target(row.id, model))]
-
-
-def _index(cards: list[Scorecard]) -> Iterator[Part]:
-    yield Heading("Scorecards", 1)
-    for card in cards:
-        told = (*headline(card), *overrule_notice(card.overrules))
-        yield Sentence(f"{card.name}: {' '.join(each.text for each in told)}")
-    yield Sentence("Each category has its own card and its own pick.")
-    rows = []
-    for card in cards:
-        picked = card.pick.model if card.pick else "no pick"
-        rows.append(
-            [
-                Cell(card.name, target=Target(card.name, "")),
-                Cell(str(card.cases)),
-                Cell(title_of(card.decision) if card.decision else picked),
-                Cell(how_sure(card, card.pick)) if card.pick else UNKNOWN,
-                Cell(listing(card.disqualified)) if card.disqualified else UNKNOWN,
-                Cell(str(sum(model.pending for model in card.models))),
-            ]
-        )
-    yield without_empty_columns(
-        ["category", "cases", "decision or pick", "how sure", "disqualified", "pending answers"], rows
-    )
+def _other_cases(card: Scorecard, unnamed: Collection[str]) -> Iterator[Part]:
+    """The cases that the card does not list, so that every answer gets its page."""
+    listed = {row.id for row in telling_rows(card)}
+    tables = list(case_tables(card, [row for row in card.rows if row.id not in listed]))
+    if blind := [[Cell(row.id, target=Target(row.id, ""))] for row in card.rows if row.id in unnamed]:
+        tables.append(Table(["answers without names"], blind))
+    if tables:
+        yield Heading("Other cases")
+        yield from tables
 
 
 def _answers(evidence: Evidence, model: str) -> Iterator[Part]:

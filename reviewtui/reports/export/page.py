@@ -1,32 +1,86 @@
-"""The HTML export: one page with the categories, their cards, and then every case with its answers."""
+"""The HTML export: one page with the overview, and then each category's card and cases."""
 
 from base64 import b64encode
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from datetime import date
 from hashlib import sha256
 from importlib.resources import files
+from itertools import pairwise
 
-from reviewtui.answers.masking import without_names
-from reviewtui.answers.reasoning import split_reasoning
-from reviewtui.answers.turns import Step, reasoning_text, shown_value, turns_of
-from reviewtui.cases.images import image_bytes
-from reviewtui.cases.model import Case, Image
-from reviewtui.records import Answer, Confabulation, Mark, Note, Ref
-from reviewtui.reports.breakdowns import OUTCOMES
-from reviewtui.reports.export.html import Content, Html, collapsible, prose, tag, verbatim
-from reviewtui.reports.parts import Bar, Cell, Excerpt, Heading, Locate, Part, Sentence, Table, Target
-from reviewtui.reports.render.conversation import findings_of
-from reviewtui.reports.scorecard import card_sheet
-from reviewtui.reports.wording import STILL_BLIND, duration, money, percent, percent_range, preference_words
-from reviewtui.scoring.card import AnswerRow, CaseRow, Scorecard
-from reviewtui.scoring.outcomes import replaced_but_quoted
-from reviewtui.store.evidence import Evidence
-from reviewtui.text import MB, count, digest
+from reviewtui.reports.case_table import unanimous
+from reviewtui.reports.export.html import Content, Html, tag, verbatim
+from reviewtui.reports.export.page_cases import CaseSections, html_id
+from reviewtui.reports.export.report import Report
+from reviewtui.reports.headline import badge
+from reviewtui.reports.overview import TITLE, overview
+from reviewtui.reports.parts import UNKNOWN, Bar, Cell, Excerpt, Heading, Locate, Part, Table, Target
+from reviewtui.reports.wording import percent, percent_range
+from reviewtui.scoring.card import Scorecard
+from reviewtui.text import count
+
+_MOST_OPEN_CASES = 15  # A longer list is folded, so that the next card stays near.
+_MOST_PHONE_COLUMNS = 2
+
+
+def page(report: Report, images_left_out: list[str]) -> Iterator[str]:
+    """The page in pieces, none larger than a card or a case. It lists the images that do not fit."""
+    cards, work, today = report.cards, report.root.resolve().name, date.today()
+    cases = CaseSections(report.evidence, report.unnamed, images_left_out)
+    head = _head(f"{report.title}: {work}")
+    yield f'<!doctype html>\n<html lang="en">{head}<body>\n'
+    day = tag("time", f"{today.day} {today:%B %Y}", datetime=today.isoformat())
+    yield tag("header.top", tag("h1", report.title), tag("p.dim", f"{work} · ", day), id="top")
+    yield "<main>\n"
+    if cards[1:]:
+        rows = _parts(overview(cards), lambda target: "#" + html_id("card", target.case))
+        yield tag("nav.card.overview", rows, aria_label=TITLE)
+    for card in cards:
+        _, *parts = report.sheet(card, has_cases=report.is_summary)
+        top = tag("a.up", "Top ↑", href="#top") if cards[1:] else None
+        yield f'<section class="card" id="{html_id("card", card.name)}">'
+        yield tag("header", tag("h2", card.name), _badge(badge(card)), top)
+        yield _topics(parts, (lambda target: None) if report.is_summary else cases.locate)
+        yield from () if report.is_summary else _cases(card, cases)
+        yield "</section>\n"
+    yield "</main>"
+    if cards and not report.is_summary:
+        box = tag("input", type="checkbox", id="typed")
+        yield tag("label.typed", box, " Show answers as typed")
+    said = "Exported by reviewtui. Each category stands alone: nothing is added up across them."
+    yield f"{tag('footer.dim', said)}</body></html>\n"
+
+
+def _cases(card: Scorecard, cases: CaseSections) -> Iterator[str]:
+    yield tag("div.topic", _parts([Heading("Cases"), *unanimous(card)], cases.locate))
+    yield f'<details class="cases"{" open" * (card.cases <= _MOST_OPEN_CASES)}>'
+    yield tag("summary", f"{count(card.cases, 'case')}, with the answers")
+    models = {model.name for model in card.models}
+    yield from (cases.section(row, models) + "\n" for row in card.rows)
+    yield "</details>"
+
+
+def _badge(cell: Cell) -> Html:
+    return tag(f"span.badge.{cell.tone}", cell.text)
+
+
+def _head(title: str) -> Html:
+    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+    digest = b64encode(sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'"
+    return tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=f"{policy}; base-uri 'none'"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        tag("style", Html(style)),
+    )
+
 
 # Report parts as HTML.
 
 
-def _card_html(parts: Iterable[Part], locate: Locate) -> Content:
+def _topics(parts: Iterable[Part], locate: Locate) -> Html:
     """The opening, then a box for each heading, so that narrow ones can share a row."""
     topics: list[list[Part]] = [[]]
     for part in parts:
@@ -34,7 +88,7 @@ def _card_html(parts: Iterable[Part], locate: Locate) -> Content:
             topics.append([])
         topics[-1].append(part)
     boxes = (tag("div.topic", _parts(topic, locate)) for topic in topics[1:])
-    return [_parts(topics[0], locate), tag("div.topics", boxes)]
+    return Html(tag("div.opening", _parts(topics[0], locate)) + tag("div.topics", boxes))
 
 
 def _parts(parts: Iterable[Part], locate: Locate) -> Iterator[Html]:
@@ -45,12 +99,17 @@ def _parts(parts: Iterable[Part], locate: Locate) -> Iterator[Html]:
             caption = tag("figcaption", _linked(part.caption, part.target, locate))
             yield tag(f"figure.excerpt.{part.tone}", caption, verbatim(part.text))
         elif isinstance(part, Table):
-            height = "tall" if len(part.rows) > 20 else ""
-            head = tag("tr", (tag("th", name, scope="col") for name in part.header))
-            rows = (tag("tr", (_cell(cell, locate) for cell in row)) for row in part.rows)
-            yield tag(f"div.scroll.{height}", tag("table", tag("thead", head), tag("tbody", rows)))
+            yield _table(part, locate)
         else:
             yield tag(f"p.{part.tone}", part.text)
+
+
+def _table(table: Table, locate: Locate) -> Html:
+    """On a phone the rows of a wide one become blocks, in which each cell has its column's name."""
+    shape = ".tall" * (len(table.rows) > 20) + ".wide" * (len(table.header) > _MOST_PHONE_COLUMNS)
+    head = tag("tr", (tag("th", name, scope="col") for name in table.header))
+    rows = (tag("tr", (_cell(table, at, cell, locate) for at, cell in enumerate(row))) for row in table.rows)
+    return tag(f"div.scroll{shape}", tag("table", tag("thead", head), tag("tbody", rows)))
 
 
 def _linked(text: str, target: Target | None, locate: Locate) -> Content:
@@ -58,11 +117,30 @@ def _linked(text: str, target: Target | None, locate: Locate) -> Content:
     return tag("a", text, href=link) if link else text
 
 
-def _cell(cell: Cell, locate: Locate) -> Html:
+def _cell(table: Table, column: int, cell: Cell, locate: Locate) -> Html:
     if cell.bar:
         return tag(f"td.chart.{cell.tone}", _bar(cell.bar))
-    wraps = "long" if len(cell.text) > 28 else ""
-    return tag(f"td.{cell.tone}.{wraps}", _linked(cell.text, cell.target, locate))
+    kind = "none" if cell == UNKNOWN else "long" if len(cell.text) > 28 else ""
+    shown = _trend(cell.trend) if cell.trend else tag("span", _linked(cell.text, cell.target, locate))
+    model = "model" * (column in table.models)
+    return tag(f"td.{cell.tone}.{kind}.{model}", shown, data_label=table.header[column])
+
+
+def _trend(heights: tuple[float | None, ...]) -> Html:
+    """A line through the models' figures, first to last, above a line at zero."""
+    points = [
+        (f"{at / (len(heights) - 1):.1%}", f"{1 - height:.1%}")
+        for at, height in enumerate(heights)
+        if height is not None
+    ]
+    return tag(
+        "svg.trend",
+        tag("title", "From the first model to the last"),
+        tag("line.track", x1="0", x2="100%", y1="100%", y2="100%"),
+        (tag("line.step", x1=a[0], y1=a[1], x2=b[0], y2=b[1]) for a, b in pairwise(points)),
+        (tag("circle", cx=x, cy=y, r="3") for x, y in points),
+        role="img",
+    )
 
 
 def _bar(bar: Bar) -> Html:
@@ -77,298 +155,4 @@ def _bar(bar: Bar) -> Html:
         tag("line.interval", x1=low, x2=high, y1="10", y2="10"),
         tag("circle", cx=rate, cy="10", r="5"),
         role="img",
-    )
-
-
-# One answer: its outcome, what people and checks said of it, and its turns.
-
-_STATUS = {"passed": ("✓", "good"), "failed": ("✗", "bad"), "not_run": ("·", "warn"), "unsure": ("?", "warn")}
-
-
-def _chip(words: str, tone: str = "dim") -> Html:
-    return tag(f"span.chip.{tone}", words)
-
-
-def _panel(model: str, chips: Content, findings: Content, body: Content, html_id: str | None = None) -> Html:
-    head = tag("header", tag("h4", model), chips)
-    return tag("article.answer", head, tag("div.findings", findings), tag("div.body", body), id=html_id)
-
-
-def _answer_panel(evidence: Evidence, answer: Answer, row: AnswerRow | None, html_id: str) -> Html:
-    """One answer with all that was said of it. With no `row`, it has since been replaced."""
-    marks = evidence.same_text(Confabulation, answer.ref)
-    findings = [_confabulations(marks), _checks(evidence, answer), _opinions(evidence, answer)]
-    findings.append(_suspects(evidence, answer))
-    body = _turns(evidence, answer, [mark.quote for mark in marks])
-    return _panel(answer.ref.model, _chips(answer, row), findings, body, html_id)
-
-
-def _chips(answer: Answer, row: AnswerRow | None) -> Iterator[Html]:
-    if row is None:
-        yield _chip("since replaced or stale", "warn")
-    else:
-        yield _chip(*OUTCOMES[row.outcome])
-        flags = {"hedged": row.hedged, "cut off": row.truncated, "overruled": row.checks_overruled > 0}
-        yield from (_chip(name, "warn") for name, is_raised in flags.items() if is_raised)
-    facts = [money(answer.cost)] if answer.cost is not None else []
-    facts += [duration(answer.latency_ms)] if answer.latency_ms is not None else []
-    yield tag("span.facts", " · ".join(facts))
-
-
-def _confabulations(marks: list[Confabulation]) -> Iterator[Html]:
-    # A mark and its copies on equal texts are one.
-    for quote, by, why in sorted({(mark.quote, mark.by, mark.why) for mark in marks}):
-        caption = f"Confabulation, marked by {by}" + (f": {why}" if why else "")
-        yield tag("figure.excerpt.bad", tag("figcaption", caption), verbatim(quote))
-
-
-def _checks(evidence: Evidence, answer: Answer) -> Iterator[Html]:
-    for check in evidence.case.checks:
-        result, ruling = evidence.result(answer.ref, check), evidence.ruling(answer.ref, check)
-        sign, tone = _STATUS[ruling.status]
-        line = [tag(f"b.{tone}", f"{sign} check {ruling.words} "), tag("code", check.label)]
-        if result and ((found := findings_of(result)) or result.why):
-            why = tag("p.dim", result.why) if result.why else None
-            output = verbatim(found) if found else None
-            yield collapsible(line, why, output, is_open=ruling.machine != "passed")
-        else:
-            yield tag("p", line)
-        yield from (tag("p.warn", reason) for reason in ruling.reasons)
-
-
-def _suspects(evidence: Evidence, answer: Answer) -> Iterator[Html]:
-    if names := evidence.suspected(answer.ref):
-        title = tag("span.dim", f"{count(len(names), 'suspect')} (for a person to judge, not counted)")
-        yield collapsible(
-            title, [tag("p", tag("code", text), tag("span.dim", f" {why}")) for text, why in names]
-        )
-
-
-def _opinions(evidence: Evidence, answer: Answer) -> Iterator[Html]:
-    yield from _marks(evidence, evidence.labels(Mark, answer.ref), only_current=True)
-    for note in evidence.labels(Note, answer.ref):
-        yield tag("p.note", tag("span.dim", f"{note.by}: "), note.text)
-    judged = list(_marks(evidence, evidence.labels(Mark, answer.ref, judge=True), only_current=False))
-    for mark in evidence.labels(Confabulation, answer.ref, judge=True):
-        judged += [
-            tag("p.warn", f"{mark.by} suspects a confabulation: {mark.why}".rstrip()),
-            verbatim(mark.quote),
-        ]
-    if judged:
-        yield collapsible("Judges' marks (model-labelled, not counted)", judged)
-
-
-def _marks(evidence: Evidence, marks: list[Mark], *, only_current: bool) -> Iterator[Html]:
-    order = {criterion.text: place for place, criterion in enumerate(evidence.case.criteria)}
-    for mark in sorted(marks, key=lambda mark: (order.get(mark.criterion, len(order)), mark.by)):
-        if mark.criterion in order or not only_current:
-            sign = tag("b.good", "✓ met ") if mark.met else tag("b.bad", "✗ missed ")
-            reason = f": {mark.reason}" if mark.reason else ""
-            yield tag("p", sign, mark.criterion, tag("span.dim", f" · {mark.by}{reason}"))
-
-
-def _turns(evidence: Evidence, answer: Answer, quotes: list[str]) -> Iterator[Html]:
-    thoughts = dict.fromkeys(filter(None, map(reasoning_text, answer.messages)))
-    for thought in [*(each for each in thoughts if each not in (answer.reasoning or "")), answer.reasoning]:
-        if thought:
-            yield collapsible("Reasoning", prose(thought, quotes), is_open=_holds(thought, quotes))
-    for turn in turns_of(answer, evidence.case.prompt):
-        if turn.step:
-            yield from _reply(turn.text, quotes) if turn.text.strip() else ()
-            yield _step(turn.step, quotes)
-        elif turn.kind == "user":
-            yield tag("div.asked", tag("h5", turn.title), prose(turn.text))
-        else:
-            yield from [tag("h5", turn.title)] if turn.title else ()
-            yield from _reply(turn.text, quotes) if turn.text.strip() else [tag("p.dim", "(empty)")]
-
-
-def _reply(text: str, quotes: list[str]) -> Iterator[Html]:
-    reply, reasoning = split_reasoning(text)
-    start = text.rfind(reply) if reasoning else 0
-    # A quote that runs from the reasoning into the answer is marked only if they stay together.
-    if start > 0 and all(each in reply or each in text[:start] or each not in text for each in quotes):
-        yield collapsible("Reasoning", prose(text[:start], quotes), is_open=_holds(text[:start], quotes))
-        text = text[start:]
-    yield prose(text, quotes)
-
-
-def _step(step: Step, quotes: list[str]) -> Html:
-    call, result = shown_value(step.arguments), shown_value(step.result)
-    summary = [
-        tag("span.dim", f"step {step.number} "),
-        tag("code", step.name),
-        _chip("error", "bad") if step.failed else None,
-        _chip(f"repeats step {step.repeats}", "warn") if step.repeats else None,
-    ]
-    answered = verbatim(*result, quotes) if step.answered_in else tag("p.dim", "(none)")
-    parts = [tag("h5", "call"), verbatim(*call, quotes), tag("h5", "result"), answered]
-    if step.is_brief:
-        return tag("p", summary, f" {step.arguments}")
-    return collapsible(summary, parts, is_open=_holds(call[0] + result[0], quotes))
-
-
-def _holds(text: str, quotes: list[str]) -> bool:
-    return any(quote.strip() in text for quote in quotes)
-
-
-# The cases: each one's prompt and images, and its answers side by side.
-
-_MAX_IMAGE = 5 * MB
-MAX_IMAGES = 15 * MB  # In all, so that the page can still be mailed.
-
-
-def _html_id(*names: object) -> str:
-    """An id that is the same in every export, whatever signs the names hold."""
-    return f"at-{digest(names)}"
-
-
-def _answer_id(case: str, ref: Ref) -> str:
-    return _html_id(case, ref.model, ref.repeat, ref.hash)
-
-
-class CaseSections:
-    """Draws the cases' sections, with their images for as long as those fit the page."""
-
-    def __init__(self, evidence: Mapping[str, Evidence], unnamed: Collection[str]) -> None:
-        self._evidence, self.unnamed = evidence, unnamed
-        self._room = MAX_IMAGES
-        self.images_left_out: list[str] = []
-
-    def locate(self, target: Target) -> str | None:
-        if (evidence := self._evidence.get(target.case)) is None or evidence.case.retired:
-            return None
-        if target.case in self.unnamed:
-            return "#" + _html_id(target.case)
-        ref, current = Ref(target.model, target.repeat, target.hash), evidence.answers
-        if ref not in replaced_but_quoted(evidence):
-            if (target.model, target.repeat) not in current:
-                return "#" + _html_id(target.case)
-            ref = current[target.model, target.repeat].ref
-        return "#" + _answer_id(target.case, ref)
-
-    def section(self, row: CaseRow, models: list[str], back: Html) -> Html:
-        evidence = self._evidence[row.id]
-        answers = _without_names(evidence) if row.id in self.unnamed else _answers(evidence, row, models)
-        return tag(
-            "section.case",
-            tag("header", tag("h3", tag("a", row.id, href="#" + _html_id(row.id))), back),
-            tag("div.prompt", self._prompt(evidence.case)),
-            _preferences(row),
-            list(answers) or tag("p.dim", "No answers yet."),
-            id=_html_id(row.id),
-        )
-
-    def _prompt(self, case: Case) -> Iterator[Html]:
-        if case.system:
-            yield collapsible("System prompt", prose(case.system))
-        yield from map(self._image, case.images)
-        yield prose(case.prompt)
-        for follow_up in case.follow_ups:
-            yield from (tag("h5", "then"), prose(follow_up))
-        if case.reference:
-            yield collapsible("Reference answer", prose(case.reference))
-
-    def _image(self, image: Image) -> Html:
-        if image.size > min(_MAX_IMAGE, self._room):
-            self.images_left_out.append(image.path)
-            return tag("p.warn", f"The image {image.path} ({image.size / MB:.1f} MB) did not fit this page.")
-        self._room -= image.size
-        data = f"data:{image.media_type};base64,{b64encode(image_bytes(image)).decode()}"
-        return tag("img", src=data, alt=image.path)
-
-
-def _preferences(row: CaseRow) -> Html | None:
-    said = "; ".join(map(preference_words, row.preferences))
-    return tag("p.preferred", tag("span.dim", "Preferred: "), said) if said else None
-
-
-def _without_names(evidence: Evidence) -> Iterator[Html]:
-    yield tag("p.dim", STILL_BLIND)
-    answers = without_names(evidence.case, evidence.models, evidence.answers.values())
-    panels = (
-        _panel("An answer", None, _suspects(evidence, each), _turns(evidence, each, [])) for each in answers
-    )
-    yield tag("div.answers", panels)
-
-
-def _answers(evidence: Evidence, row: CaseRow, models: list[str]) -> Iterator[Html]:
-    repeats: dict[int, list[Html]] = defaultdict(list)
-    for each in row.answers:
-        if each.outcome == "stale":
-            why = "an earlier wording of the prompt" if each.earlier_wording else "other settings"
-            repeats[each.repeat].append(
-                _panel(each.model, _chip("stale", "warn"), None, tag("p.dim", f"It answered with {why}."))
-            )
-            continue
-        answer = evidence.answers[each.model, each.repeat]
-        repeats[each.repeat].append(_answer_panel(evidence, answer, each, _answer_id(row.id, answer.ref)))
-    for (model, repeat), failure in sorted(evidence.failures.items()):
-        if model in models:
-            repeats[repeat].append(_panel(model, _chip("no answer", "warn"), None, verbatim(failure.cause)))
-    for ref in replaced_but_quoted(evidence):
-        if ref.model in models:
-            old = _answer_panel(evidence, evidence.history[ref], None, _answer_id(row.id, ref))
-            repeats[ref.repeat].append(old)
-    for repeat, panels in sorted(repeats.items()):
-        if list(repeats) != [1]:
-            yield tag("h5", f"repeat {repeat}")
-        yield tag("div.answers.four" if len(panels) == 4 else "div.answers", panels)
-
-
-# The frame around the cards and the cases.
-
-
-def page(title: str, cards: list[Scorecard], cases: CaseSections) -> Iterator[str]:
-    """The page in pieces, none larger than a card or a case."""
-    sheets = {card.name: list(card_sheet(card, cases.unnamed)) for card in cards}
-    yield f'<!doctype html>\n<html lang="en">{_head(title)}<body>\n'
-    yield tag(
-        "header.top",
-        tag("p.eyebrow", "Model scorecards"),
-        tag("h1", title),
-        tag("p.dim", "Each category has its own card. Nothing is added up across them."),
-        id="top",
-    )
-    leads = ((part for part in sheets[card.name] if isinstance(part, Sentence)) for card in cards)
-    yield tag("nav", (_entry(card, next(lead, None)) for card, lead in zip(cards, leads, strict=True)))
-    yield "<main>\n"
-    for card in cards:
-        links = tag("p.links", _link("Answers ↓", "answers", card), tag("a", "Top ↑", href="#top"))
-        parts = _card_html(sheets[card.name], cases.locate)
-        yield tag("section.card", links, parts, id=_html_id("card", card.name)) + "\n"
-    if cards:
-        box = tag("input", type="checkbox", id="typed")
-        yield tag("label.typed", box, " Show the text as typed, with markdown's signs and LaTeX")
-    for card in cards:
-        yield tag("h2.part", card.name, tag("span.dim", " · answers"), id=_html_id("answers", card.name))
-        models, back = [model.name for model in card.models], _link(f"{card.name} ↑", "card", card)
-        yield from (cases.section(row, models, back) + "\n" for row in card.rows)
-    yield f"</main>{tag('footer.dim', 'Exported by reviewtui.')}</body></html>\n"
-
-
-def _head(title: str) -> Html:
-    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
-    digest = b64encode(sha256(style.encode()).digest()).decode()
-    policy = f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'"
-    return tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=f"{policy}; base-uri 'none'"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{title}: model scorecards"),
-        tag("style", Html(style)),
-    )
-
-
-def _link(words: str, place: str, card: Scorecard) -> Html:
-    return tag("a", words, href="#" + _html_id(place, card.name))
-
-
-def _entry(card: Scorecard, lead: Sentence | None) -> Html:
-    return tag(
-        "a",
-        tag("span.name", tag("b", card.name), tag("span.dim", count(card.cases, "case"))),
-        lead and tag(f"span.{lead.tone}", lead.text),
-        href="#" + _html_id("card", card.name),
     )

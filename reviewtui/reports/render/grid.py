@@ -29,6 +29,13 @@ class Grid:
         words = ((word for cell in column for word in plain(cell).split()) for column in columns)
         return [min(_MAX_WORD, max(map(cells, column), default=1)) for column in words]
 
+    def fits(self, width: int, wrap_at: int) -> bool:
+        """Whether it does with no word broken, if only columns wider than `wrap_at` wrap."""
+        sizes = [
+            max(least, min(size, wrap_at)) for size, least in zip(self._natural, self.unbroken, strict=True)
+        ]
+        return sum(sizes) + len(self._gap) * (len(sizes) - 1) <= width
+
     def widths(self, width: int) -> list[int] | None:
         """The columns' widths, of which the widest give way first. None if they get too narrow."""
         if width not in self._widths:

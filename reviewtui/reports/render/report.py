@@ -1,16 +1,17 @@
 """The parts of a report as lines, for the screen and the terminal alike."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from reviewtui.reports.parts import Bar, Cell, Excerpt, Heading, Part, Sentence, Table
 from reviewtui.reports.render.grid import Grid
 from reviewtui.reports.render.lines import Line, blank, caption, plain_lines
-from reviewtui.reports.render.spans import Row
+from reviewtui.reports.render.spans import Row, wrap
 from reviewtui.text import one_line
 
 _MIN_BAR, _MAX_BAR = 7, 30
 _MAX_SPLIT_ROWS = 40
+_ROOMY = 22  # A column this wide can wrap and still be read.
 
 
 def _bar_spans(bar: Bar, size: int, tone: str) -> Row:
@@ -37,7 +38,7 @@ def report_lines(parts: Iterable[Part]) -> Iterator[Line]:
             yield caption([(f" {text} ", "badge") if part.level == 1 else (text, "heading")])
         elif isinstance(part, Sentence):
             tone = f"{part.tone} strong" if part.tone in ("good", "accent") else part.tone
-            yield caption([(one_line(part.text), tone)])
+            yield caption([(one_line(f"{part.text} {part.how}".strip()), tone)])
         elif isinstance(part, Excerpt):
             heading = caption([(one_line(part.caption), part.tone)])
             heading.target = part.target
@@ -57,13 +58,34 @@ def _grid(table: Table, columns: Sequence[int], bar_size: int = _MIN_BAR) -> Gri
 
 def _table(table: Table) -> Iterator[Line]:
     targets = [next((cell.target for cell in row if cell.target), None) for row in table.rows]
-    if len(table.rows) <= _MAX_SPLIT_ROWS and not any(targets):
+    if len(table.rows) <= _MAX_SPLIT_ROWS and not (any(targets) or table.models):
         yield Line("", partial(_in_sections, table))
         return
-    grid = _grid(table, range(len(table.header)))
-    yield Line("", lambda width: grid.row(0, width) + grid.rule(width))
-    for index, target in enumerate(targets, 1):
-        yield Line("", partial(grid.row, index), target=target)
+    fitted = cache(partial(_fitted, table))
+
+    def rows(index: int, width: int) -> list[Row]:
+        grid, key = fitted(width)
+        above = [row for line in key for row in wrap([(line, "dim")], width, [], [])] if index == 0 else []
+        return above + grid.row(index, width) + (grid.rule(width) if index == 0 else [])
+
+    for index, target in enumerate([None, *targets]):
+        yield Line("", partial(rows, index), target=target)
+
+
+def _fitted(table: Table, width: int) -> tuple[Grid, list[str]]:
+    """The table for this width, and its key. First its cells turn brief, and then the models get numbers."""
+    columns, key = range(len(table.header)), []
+    grid = _grid(table, columns)
+    if not grid.fits(width, 10_000) and any(cell.brief for row in table.rows for cell in row):
+        brief = [[cell._replace(text=cell.brief or cell.text) for cell in row] for row in table.rows]
+        table, key = table._replace(rows=brief), [table.key]
+        grid = _grid(table, columns)
+    if table.models[1:] and not grid.fits(width, _ROOMY):
+        numbers = {column: str(number) for number, column in enumerate(table.models, 1)}
+        key.append(", ".join(f"{number}: {table.header[column]}" for column, number in numbers.items()))
+        header = [numbers.get(column, name) for column, name in enumerate(table.header)]
+        grid = _grid(table._replace(header=header), columns)
+    return grid, [one_line(line) for line in key if line]
 
 
 def _in_sections(table: Table, width: int) -> list[Row]:

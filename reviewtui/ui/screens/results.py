@@ -10,7 +10,8 @@ from textual.binding import BindingType
 from reviewtui.errors import UserError
 from reviewtui.records import IN_RESULTS, Confabulation, Ref
 from reviewtui.reports.audit import audit_sheet, receipts_sheet
-from reviewtui.reports.parts import Part, Sentence, Table, Target
+from reviewtui.reports.overview import TITLE, overview
+from reviewtui.reports.parts import Heading, Part, Sentence, Table, Target
 from reviewtui.reports.render.conversation import (
     answer_lines,
     check_lines,
@@ -32,7 +33,7 @@ from reviewtui.store.workspace import WITH_RECEIPTS
 from reviewtui.text import count, one_line
 from reviewtui.ui.bindings import bindings
 from reviewtui.ui.jobs import Job, each_of
-from reviewtui.ui.review.seen import named_by_card, remember_seen, remembering
+from reviewtui.ui.review.seen import named_by_card, quoted_on, remember_seen, remembering
 from reviewtui.ui.review.session import Session
 from reviewtui.ui.review.unnamed import blind_cases, has_open_pairing
 from reviewtui.ui.screens.dialogs import Choice, Option
@@ -291,8 +292,12 @@ class Receipts(Document):
         return [title_bar([("Receipts", "strong"), (f" · {one_line(self._case)}", "accent")], [], width), []]
 
 
+_NOT_BEGUN = "You have finished no case of this category in this review, so its results are hidden."
+_NOT_SETTLED = "This category is not settled yet. Its results would tell whose answer comes next."
+
+
 class Scorecards(ResultsScreen):
-    """One category's scorecard at a time."""
+    """The overview, if there are several categories, and then one category's scorecard at a time."""
 
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         "focus_a", "focus_other", "next_case", "previous_case", "scorecards", focus_b="next category"
@@ -300,42 +305,51 @@ class Scorecards(ResultsScreen):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.categories, self.index, self._has_audit = [session.pairing.case.category], 0, False
+        self.tabs: list[str | None] = [None]  # The categories, after None for the overview.
+        self.index, self._has_audit = 0, False
 
     def follow(self) -> None:
-        shown = self.categories[self.index]
-        self.categories = sorted(
-            {case.category for case in self.app.workspace.cases_in(None)}, key=str.casefold
-        )
-        self.index = self.categories.index(shown) if shown in self.categories else 0
+        shown = self.tabs[self.index]
+        names = sorted({case.category for case in self.app.workspace.cases_in(None)}, key=str.casefold)
+        self.tabs = [*names] if len(names) == 1 else [None, *names]
+        self.index = self.tabs.index(shown) if shown in self.tabs else 0
         super().follow()
 
     def read(self) -> Steps[list[Evidence]]:
-        return each_of(
-            self.app.workspace.with_retired(self.categories[self.index]), self.app.workspace.evidence
-        )
+        return each_of(self.app.workspace.with_retired(self.tabs[self.index]), self.app.workspace.evidence)
 
     def look(self, evidence: list[Evidence], shown: Shown | None) -> Steps[ResultsPage]:
-        workspace, settings = self.app.workspace, self.app.workspace.settings
+        settings, reviewer = self.app.workspace.settings, self.app.workspace.reviewer
         unnamed = yield from in_thread(lambda: self._still_blind(evidence))
-        (card,) = yield from in_thread(
+        cards = yield from in_thread(
             lambda: scorecards(
                 evidence, settings.thresholds, shown=shown, current=settings.current, unnamed=unnamed
             )
         )
-        self._has_audit = bool(card.judges or card.reviewers[1:])
-        if shown and not card.pick and not any(model.answers or model.disqualified for model in card.models):
-            hidden = "You have finished no case of this category in this review, so its results are hidden."
-            if self.session.selection.guided:
-                hidden = "This category is not settled yet. Its results would tell whose answer comes next."
-            return ResultsPage([Sentence(hidden)], {})
-        models, reviewer = list(self.session.queue.models), workspace.reviewer
+        self._has_audit = any(card.judges or card.reviewers[1:] for card in cards)
+        hidden = {
+            card.name
+            for card in cards
+            if shown
+            and not card.pick
+            and not any(model.answers or model.disqualified for model in card.models)
+        }
+        if self.tabs[self.index] is None:
+            # It only counts, but a count of confabulations tells who wrote the answer that one marked.
+            return ResultsPage([Heading(TITLE), *overview(cards, hidden)], quoted_on(cards))
+        if hidden and self.session.selection.guided:
+            return ResultsPage([Sentence(_NOT_SETTLED)], {})
+        if hidden:
+            return ResultsPage([Sentence(_NOT_BEGUN)], {})
         # Unfinished cases are left out altogether, as the heading says.
         waiting = {case for case in unnamed if shown is None or shown(case, 1)}
-        sheet = card_sheet(card, waiting, self.app.keymap.label("reveal"))
+        sheet, models = (
+            card_sheet(cards[0], waiting, self.app.keymap.label("reveal")),
+            list(self.session.queue.models),
+        )
         return (
             yield from in_thread(
-                lambda: ResultsPage(list(sheet)[1:], named_by_card(evidence, card, models, reviewer))
+                lambda: ResultsPage(list(sheet)[1:], named_by_card(evidence, cards[0], models, reviewer))
             )
         )
 
@@ -348,8 +362,8 @@ class Scorecards(ResultsScreen):
 
     def title_row(self, width: int) -> Row:
         tabs = [
-            (f" {one_line(name)} ", f"{'badge' if index == self.index else 'dim'} @tab:{index}")
-            for index, name in enumerate(self.categories)
+            (f" {one_line(name or 'overview')} ", f"{'badge' if index == self.index else 'dim'} @tab:{index}")
+            for index, name in enumerate(self.tabs)
         ]
         fitting = (
             first for first in range(self.index) if width_of(tabs[first : self.index + 2]) < width - 24
@@ -360,10 +374,10 @@ class Scorecards(ResultsScreen):
 
     def footer_keys(self) -> list[str]:
         *moves, leave = super().footer_keys()
-        return [*["focus_b"] * (len(self.categories) > 1), *moves, *["audit"] * self._has_audit, leave]
+        return [*["focus_b"] * (len(self.tabs) > 1), *moves, *["audit"] * self._has_audit, leave]
 
     def _turn(self, index: int) -> None:
-        self.index = index % len(self.categories)
+        self.index = index % len(self.tabs)
         self.load()
 
     def action_focus_b(self) -> None:
@@ -377,7 +391,10 @@ class Scorecards(ResultsScreen):
     action_scorecards = Document.action_back
 
     def open_target(self, target: Target) -> None:
-        self.app.push_screen(StoredAnswer(self._behind(target), target))
+        if self.tabs[self.index] is not None:
+            self.app.push_screen(StoredAnswer(self._behind(target), target))
+        elif target.case in self.tabs:
+            self._turn(self.tabs.index(target.case))
 
     def action_audit(self) -> None:
         self.app.push_screen(AuditScreen(self.session, is_revealed=self.is_revealed))

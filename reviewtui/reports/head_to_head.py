@@ -1,0 +1,71 @@
+"""The model in front against each of the others, where the table of passes does not already say it."""
+
+from collections.abc import Iterator
+
+from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table
+from reviewtui.reports.wording import passed_words, votes
+from reviewtui.scoring.card import Measure, Pair, Scorecard
+from reviewtui.scoring.pick import most_preferred, pairs_of
+from reviewtui.text import count
+
+
+def front_runner(card: Scorecard) -> str:
+    """The pick or, without one, the model that is nearest to it."""
+    if card.pick:
+        return card.pick.model
+    preferred = [each.model for each in most_preferred(card.models, card.pairs)]
+    return max(
+        card.models,
+        key=lambda each: (not each.disqualified, each.candidate, each.pass_rate or 0, each.name in preferred),
+    ).name
+
+
+def standing(model: str, pair: Pair, on: Measure) -> Cell:
+    """How surely this model is ahead of the other, or behind it."""
+    lead = pair.leads.get(on)
+    proven, clear = lead and lead.proven, pair.clear.get(on)
+    wins, losses = votes(model, pair)
+    by_votes = None if wins == losses else model if wins > losses else pair.other(model)
+    if (leader := proven or clear or (lead.leader if lead else by_votes)) is None:
+        return Cell("level", "dim")
+    way = "ahead" if leader == model else "behind"
+    if proven or clear:
+        return Cell(f"{'proven' if proven else 'clearly'} {way}", "good" if leader == model else "bad")
+    return Cell(f"not clearly {way}", "dim")
+
+
+def head_to_head_section(card: Scorecard) -> Iterator[Part]:
+    if not card.models:
+        return
+    front = front_runner(card)
+    shown = {front: list(pairs_of(front, card.pairs).values())}
+    if (found := card.decision) and found.pair and front not in (found.new, found.current):
+        shown[found.new] = [found.pair]
+    tables = [
+        Table([f"{model} against", "on", "result", "so it is"], rows)
+        for model, pairs in shown.items()
+        if (rows := [row for pair in pairs for row in _rows(card, model, pair)])
+    ]
+    if tables:
+        yield Heading("Head to head")
+        yield from tables
+    if not_blind := sum(pair.not_blind for pairs in shown.values() for pair in pairs):
+        why = "given after a reveal or in a queue chosen by results"
+        yield Sentence(f"Counted, but left out of the proof: {count(not_blind, 'preference')} {why}.", "dim")
+
+
+def _rows(card: Scorecard, model: str, pair: Pair) -> Iterator[list[Cell]]:
+    other = Cell(pair.other(model), "strong")
+    both = [card.model(pair.a), card.model(pair.b)]
+    is_read = not any(each.stopped_early for each in both)
+    if pair.passes and is_read and any(each.scored_cases != pair.passes.cases for each in both):
+        result = (
+            f"{' to '.join(passed_words(model, pair))}, on the {count(pair.passes.cases, 'case')} of both"
+        )
+        yield [other, Cell("passes"), Cell(result), standing(model, pair, "passes")]
+    if voted := pair.a_wins + pair.b_wins + pair.ties:
+        result = "{:,} to {:,}".format(*votes(model, pair)) + f", {pair.ties:,} tied" * bool(pair.ties)
+        sure = standing(model, pair, "preference")
+        if pair.preference and pair.preference.cases != voted:
+            sure = sure._replace(text=f"{sure.text}, over {count(pair.preference.cases, 'case')}")
+        yield [other, Cell("preference"), Cell(result), sure]
