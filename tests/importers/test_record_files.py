@@ -94,6 +94,6 @@ def test_a_terminal_shows_the_command_and_asks(tmp_path):
 
 
 def test_the_manuals_example(tmp_path):
-    page = (REPOSITORY / "reviewtui" / "manual" / "records.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "reviewtui" / "manual" / "store.md").read_text(encoding="utf-8")
     assert said(take_file(tmp_path, "r.jsonl", page.split("```json\n")[1].split("```")[0])) == ""
     assert [row["outcome"] for row in records(tmp_path, "answer")] == ["pass", "fatal"]
