@@ -10,7 +10,7 @@ from reviewtui.cases.load import read_case
 from reviewtui.cases.parse import CASE_KEYS
 from reviewtui.cases.settings import load_settings
 from reviewtui.cli.main import cli
-from tests.support import REPOSITORY, write
+from tests.support import REPOSITORY, run, write
 
 MANUAL = REPOSITORY / "reviewtui" / "manual"
 PAGES = {
@@ -74,3 +74,14 @@ def test_the_table_of_keys_is_the_keymap():
 def test_ci_runs_the_readmes_test_command():
     (command,) = re.findall(r"^.*bin/pytest$", PAGES[REPOSITORY / "README.md"], re.MULTILINE)
     assert command in (REPOSITORY / ".ci" / "run").read_text()
+
+
+RELEASED_TOPICS = """agents capture cases changelog checks commands commits compare compose edits export guided import
+judge models records review run sandbox science scorecards screen settings speed store suspects teams variants"""
+
+
+def test_every_topic_that_a_message_or_a_release_names_has_its_text(tmp_path):
+    source = "".join(path.read_text(encoding="utf-8") for path in MANUAL.parent.rglob("*.py"))
+    for topic in {*RELEASED_TOPICS.split(), *re.findall(r"'(?:reviewtui )?help ([a-z]+)'", source)}:
+        printed = run(tmp_path, "help", topic).stdout
+        assert topic in printed.splitlines()[0].lower() and not printed.startswith("Usage"), topic

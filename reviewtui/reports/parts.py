@@ -46,6 +46,10 @@ class Sentence(NamedTuple):
     tone: Tone = ""
     how: str = ""  # What to run or press about it. An export leaves that out: its reader has no workspace.
 
+    @property
+    def in_full(self) -> str:
+        return f"{self.text} {self.how}".strip()
+
 
 class Table(NamedTuple):
     header: Sequence[str]

@@ -52,13 +52,19 @@ def _fault_tables(card: Scorecard) -> Iterator[Part]:
     """What goes wrong most, in how many of each model's answers."""
     rows: dict[str, dict[str, Cell]] = defaultdict(dict)
     often = Counter[str]()
-    for model in card.models:
+    # Of a model that nothing has graded, "0 of 10" would read as praise.
+    graded = [
+        each
+        for each in card.models
+        if each.by_fault or each.by_criterion or any(n for _, n, _ in _faults(each))
+    ]
+    names = [model.name for model in graded]
+    for model in graded:
         for what, answers, of in _faults(model):
             rows[what][model.name] = Cell(f"{answers:,} of {of:,}", "" if answers else "dim")
             often[what] += answers
     faults = [what for what, _ in (+often).most_common()]
     most = _MOST_FAULTS if faults[_MOST_FAULTS + 1 :] else len(faults)
-    names = [model.name for model in card.models if model.answers]
     yield from by_model(
         "what goes wrong", names, [(Cell(_short(what)), rows[what]) for what in faults[:most]]
     )

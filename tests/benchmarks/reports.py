@@ -73,10 +73,8 @@ def main(folder, program):
             for root in roots:
                 write(root / "reviewtui.yaml", settings)
             few, many = (processor_seconds(program, root, arguments) for root in roots)
-            print(
-                f"| {name}{', with `current`' * bool(settings)} | {few:.1f} s | {many:.1f} s | {many / few:.1f}x |",
-                flush=True,
-            )
+            row = name + ", with `current`" * bool(settings)
+            print(f"| {row} | {few:.1f} s | {many:.1f} s | {many / few:.1f}x |", flush=True)
 
 
 if __name__ == "__main__":

@@ -54,9 +54,9 @@ def test_no_output_has_a_figure_across_categories(tmp_path):
         records = run(root, "export", "-", "--format", "jsonl").stdout.splitlines()
         return (
             printed,
-            (before, after),
+            ([line for line in before.splitlines() if not line.startswith("beta ")], after),
             data,
-            [line for line in index if not line.startswith(("| [beta]", "beta: "))],
+            [line for line in index if not line.startswith("| [beta]")],
             [(root / "cards" / f"{name}.md").read_text() for name in ("alpha", "gamma")],
             [{**json.loads(line), "at": None} for line in records if '"beta-1"' not in line],
         )

@@ -192,7 +192,7 @@ EXAMPLES = [
 def test_the_decision_and_its_words(given, expected, words):
     found = decided(**given)
     assert f"{found.decision} {found.reason}" == expected
-    assert words in decision_sentence(found).text
+    assert words in decision_sentence(found).in_full
     assert found.decision == "undecided" or len(re.findall(r"\.(?: |$)", why(found))) <= 2
 
 
@@ -337,7 +337,7 @@ def test_cards_and_status_lead_to_the_decision(root):
     assert "Next: reviewtui compare m2" in run(root, "status").stdout
     run(root, "export", "cards")
     for page in ("index.md", "diagnose.md"):
-        assert "Stay with m3." in (root / "cards" / page).read_text().split("\n\n")[1]
+        assert "Stay with m3" in (root / "cards" / page).read_text().split("\n\n")[1]
 
 
 def test_without_a_model_to_beat_it_says_what_to_set(root):

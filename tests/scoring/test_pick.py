@@ -12,6 +12,7 @@ from reviewtui.records import Confabulation, Mark, Preference
 from reviewtui.reports.headline import headline
 from reviewtui.reports.parts import Sentence, Table
 from reviewtui.reports.scorecard import card_sheet
+from reviewtui.reports.wording import percent
 from reviewtui.scoring.pick import pick_among
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.evidence import Evidence
@@ -157,9 +158,15 @@ def test_every_count_in_a_headline_is_on_its_card(worlds):
         for ours, cases, theirs in re.findall(
             r"passes (\S+) of (\d+) cases?, (?:the runner-up )?\w ([\d.]*\d%?)", first.text
         ):
-            assert ["passes", cases, f"{ours} to {theirs}"] in [row[1:4] for row in rows]
-        for cases in re.findall(r"(\d+) case", first.text):
-            assert re.search(rf"\b{cases}\b", figures)
+            both = [found.model(name) for name in (found.pick.model, found.pick.against)]
+            if any(each.scored_cases != int(cases) for each in both):
+                assert f"{ours} to {theirs}, on the {cases} case" in figures
+            else:
+                rates = [
+                    percent(each.pass_rate) if "%" in ours else f"{each.pass_rate * int(cases):.0f}"
+                    for each in both
+                ]
+                assert rates == [ours, theirs] and all(percent(each.pass_rate) in figures for each in both)
         bases.add(found.pick and found.pick.basis)
     assert bases >= {None, "proven", "leading", "cost", "only_candidate"}
 

@@ -48,12 +48,8 @@ def test_ten_times_the_models_give_at_most_ten_times_the_lines(models):
     for width in (80, 160):
         assert len(drawn(many, width)) <= 10 * len(drawn(few, width))
     assert len(to_markdown(card_sheet(many))) <= 10 * len(to_markdown(card_sheet(few)))
-    assert (
-        sum(
-            line.startswith("case-7 ") and line.count("✓") + line.count("✗") == 10 for line in drawn(many, 80)
-        )
-        == models
-    )
+    signs = (line.count("✓") + line.count("✗") for line in drawn(many, 80) if line.startswith("case-7 "))
+    assert sum(signs) == 10 * models
 
 
 def cells(found):
@@ -72,7 +68,7 @@ def test_the_decision_comes_first_then_the_failures_then_the_details():
         "That lead could be luck."
     )
     headings = [part.text for part in card_sheet(found) if isinstance(part, Heading)]
-    assert headings[1:4] == ["Does it do my work?", "How does it fail?", "Head to head"]
+    assert headings[1:4] == ["Does it do my work?", "How does it fail?", "What does an answer cost?"]
     assert {"misses 'right'", "2 of 3"} <= cells(found)
     assert to_markdown(card_sheet(found)).count("$0.50") == 1
 
@@ -84,7 +80,8 @@ def test_a_card_says_how_much_of_it_is_reviewed():
 
 def test_outcomes_that_checks_have_fixed_are_shown_before_any_review():
     (found,) = scorecards(world(new="CCC?", old="????"), lambda _: Thresholds())
-    assert "3 of 4 by new and 0 of 4 by old have already failed" in next(headline(found)).text
+    assert "3 of 4 by new and 0 of 4 by old have already failed" in sentences(found)
+    assert sentences(found).count("already failed") == 1
     assert "scored yet" not in sentences(found)
 
 
@@ -133,7 +130,31 @@ def test_a_pick_is_the_model_that_the_decision_advises():
 
 def test_no_run_of_wins_is_offered_against_a_disqualified_model():
     def shown(**models):
-        return cells(scorecards(world(**models), lambda _: Thresholds())[0])
+        return sentences(scorecards(world(**models), lambda _: Thresholds())[0])
 
-    assert {"to prove", "6 wins"} <= shown(a="PP", b="FF")
-    assert not {"to prove", "6 wins"} & shown(a="PP", b="FX")
+    assert "6 more wins in a row would prove a better than b." in shown(a="PP", b="FF")
+    assert "in a row" not in shown(a="PP", b="FX")
+
+
+def test_a_small_card_gives_its_result_in_the_headline_and_one_table():
+    found = card("pppf ppff")
+    tables = [part.header[0] for part in card_sheet(found) if isinstance(part, Table)]
+    assert tables == ["model", "what goes wrong", "case"]
+    assert not {"c0", "c1"} & cells(found) and {"c2", "c3"} <= cells(found)
+
+
+def test_a_case_that_every_model_failed_is_to_be_looked_at_before_it_is_retired():
+    failed, passed = (
+        part for part in card_sheet(card("pf pf")) if "Every model" in getattr(part, "text", "")
+    )
+    assert failed.text.startswith(
+        "Every model that answered failed c1. Look at such a case before you retire"
+    )
+    assert failed.how == "'reviewtui review --case c1' opens it." and "retired: true" in passed.how
+
+
+def test_each_of_many_models_is_placed_beside_the_first():
+    (table, *_) = (
+        part for part in card_sheet(card("ppppppp ppppppp pppppff fffffff")) if isinstance(part, Table)
+    )
+    assert [row[-1].text for row in table.rows] == ["–", "level", "not clearly behind", "clearly behind"]

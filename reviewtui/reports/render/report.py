@@ -38,7 +38,7 @@ def report_lines(parts: Iterable[Part]) -> Iterator[Line]:
             yield caption([(f" {text} ", "badge") if part.level == 1 else (text, "heading")])
         elif isinstance(part, Sentence):
             tone = f"{part.tone} strong" if part.tone in ("good", "accent") else part.tone
-            yield caption([(one_line(f"{part.text} {part.how}".strip()), tone)])
+            yield caption([(one_line(part.in_full), tone)])
         elif isinstance(part, Excerpt):
             heading = caption([(one_line(part.caption), part.tone)])
             heading.target = part.target

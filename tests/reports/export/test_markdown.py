@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from reviewtui.errors import UserError
 from reviewtui.reports.export.markdown import markdown_pages, to_markdown, write_pages
+from reviewtui.reports.export.report import Report
 from reviewtui.reports.parts import Cell, Excerpt, Heading, Sentence, Table
 from reviewtui.store.workspace import Workspace
 from tests.support import add_answers, add_case, write
@@ -61,7 +62,9 @@ def test_any_mix_of_it_stays_text():
 
 def export(root, folder):
     evidence = {each.case.id: each for each in Workspace(root).all_evidence()}
-    write_pages(root, folder, markdown_pages(list(cards_of(root).values()), evidence, ()))
+    write_pages(
+        root, folder, markdown_pages(Report(root, "Cards", list(cards_of(root).values()), {}, evidence))
+    )
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in folder.rglob("*.md")}
 
 
@@ -78,9 +81,11 @@ def root(tmp_path):
 
 def test_the_index_has_a_row_for_each_category_and_no_total(root, tmp_path):
     pages = export(root, tmp_path / "cards")
-    assert [span.content for span in spans(pages["index.md"]) if span.type == "text"][10:] == [
-        *("index", "1", "m1", "could be luck", "–", "0"),
-        *("sql", "1", "m1", "no other to compare with", "m2", "0"),
+    assert [line for line in pages["index.md"].splitlines() if line.startswith("|")] == [
+        "| category | pick | m1 | m2 |",
+        "| --- | --- | --- | --- |",
+        "| [index](index%2B.md) | m1 leads | 1/1 | 0/1 |",
+        "| [sql](sql.md) | Only m1 | 1/1 | 0/1, 1 confabulated |",
     ]
 
 
@@ -113,7 +118,7 @@ def test_an_answer_that_nobody_has_read_has_a_page_and_a_link(tmp_path):
     add_answers(tmp_path, {"c1": {"m1": "One.", "m2": "Two."}})
     pages = export(tmp_path, tmp_path / "cards")
     assert "Two." in pages["evidence/c1/m2.md"]
-    assert "| c1 | [m2](evidence/c1/m2.md) |" in pages["general.md"]
+    assert "| [· pending](evidence/c1/m2.md) |" in pages["general.md"]
 
 
 def test_a_new_export_replaces_only_what_an_export_wrote(root, tmp_path):

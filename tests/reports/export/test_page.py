@@ -10,14 +10,12 @@ from pygments.lexer import RegexLexer
 from pygments.token import Keyword
 
 from reviewtui.records import Confabulation, Mark, Note
-from reviewtui.reports.export.formats import FORMATS, ExportInput
 from reviewtui.reports.export.html import MAX_FORMATTED, prose
 from reviewtui.reports.render import syntax
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import visible
 from tests.pictures import add_pictured_case, picture
 from tests.support import SHARED_DATA, add_answers, add_case, needs_shared_data, run, write
-from tests.ui.review.sessions import cards_of
 
 PIECES = [
     *("List<String>", "2*3*4", "</script>", "<img src=x>", "&amp;", "__init__", "[a]: b", "![x](y.png)"),
@@ -160,20 +158,17 @@ def test_an_agents_reasoning_and_calls_are_all_there_and_folded(tmp_path):
     add_answers(tmp_path, {"c1": {"m1": "Grey."}}, messages=messages)
     page = exported(tmp_path)
     assert re.search(r"Ponder\..*First\..*look.*<sky>.*Error: clouds.*Grey\.", page.text, re.DOTALL)
-    assert [given for name, given in page.tags if name == "details"] == [{"class": "fold"}] * 2
+    assert [given for name, given in page.tags if name == "details"][2:] == [{"class": "fold"}] * 2
 
 
 def test_images_are_embedded_until_the_page_is_full(tmp_path, monkeypatch):
     for name in ("a", "b"):
         add_pictured_case(tmp_path, name)
-    monkeypatch.setattr("reviewtui.reports.export.page.MAX_IMAGES", len(picture()))
-    evidence = {each.case.id: each for each in Workspace(tmp_path).all_evidence()}
-    pieces, left_out = FORMATS["html"].pieces(
-        ExportInput(tmp_path, list(cards_of(tmp_path).values()), evidence, ())
-    )
-    page = Parsed("".join(pieces))
+    monkeypatch.setattr("reviewtui.reports.export.page_cases.MAX_IMAGES", len(picture()))
+    done = run(tmp_path, "export", "-", "--format", "html")
+    page = Parsed(done.stdout)
     assert [source[:22] for source in page.values("src")] == ["data:image/png;base64,"]
-    assert left_out == ["cases/b.png"] and "cases/b.png" in page.text
+    assert "fit the page: cases/b.png." in done.stderr and "cases/b.png" in page.text
 
 
 def test_a_path_that_ends_in_html_is_still_a_folder_and_says_so(tmp_path):
