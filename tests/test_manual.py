@@ -30,8 +30,10 @@ def flags_of(*commands):
 
 @every_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[page])
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        path = page.parent / target if target else page
+        headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+        assert anchor in ("", *(re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings))
 
 
 @every_page
@@ -76,8 +78,11 @@ def test_ci_runs_the_readmes_test_command():
     assert command in (REPOSITORY / ".ci" / "run").read_text()
 
 
-RELEASED_TOPICS = """agents capture cases changelog checks commands commits compare compose edits export guided import
-judge models records review run sandbox science scorecards screen settings speed store suspects teams variants"""
+RELEASED_TOPICS = """
+agents architecture blind capture cases checks commands commits compare compose edits export guided import
+judge mending models programs records review run sandbox science scorecards screen settings speed store
+suspects tables teams tutorial variants
+"""
 
 
 def test_every_topic_that_a_message_or_a_release_names_has_its_text(tmp_path):
