@@ -386,6 +386,13 @@ class Receipt(Record, frozen=True, kw_only=True, tag="receipt"):
     parsed: bool
     cost: float | None = None
     judge_model: str = ""  # What the judge's endpoint was asked for, which may be a contestant.
+    # The costs of requests that have no receipt of their own: failed ones, and replies that this replaced.
+    wasted: tuple[float | None, ...] = ()
+    failed: bool = False  # No reply came, so it is stored only for what was wasted.
+
+    @property
+    def costs(self) -> tuple[float | None, ...]:
+        return self.wasted if self.failed else (*self.wasted, self.cost)
 
     @property
     def refs(self) -> tuple[Ref, ...]:

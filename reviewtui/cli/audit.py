@@ -8,8 +8,6 @@ from reviewtui.reports.audit import audit_sheet, receipts_sheet
 from reviewtui.scoring.audit import audit_of
 from reviewtui.store.workspace import WITH_RECEIPTS
 
-EXAMPLES = 3
-
 
 @click.command("audit")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every receipt listed.")
@@ -23,7 +21,7 @@ EXAMPLES = 3
 @reveal_option
 @click.pass_obj
 def audit(invocation: Invocation, as_json: bool, case_id: str | None, reveal: bool) -> None:
-    """Report how far judges and reviewers can be trusted."""
+    """Report how far judges and reviewers can be trusted, and what each judge cost."""
     workspace = invocation.workspace()
     if case_id is not None:
         if as_json:
@@ -39,8 +37,7 @@ def audit(invocation: Invocation, as_json: bool, case_id: str | None, reveal: bo
     if as_json:
         show_json(found)
         return
-    show_report(audit_sheet(found, EXAMPLES, unnamed=unnamed))
-    if any(judge.findings for judge in found.judges) or found.reviewers.findings:
-        if unnamed:
-            say("--reveal also gives examples from the cases that still wait for marks.")
-        say("'reviewtui audit --receipts CASE' shows the answers and the judges' own words.")
+    show_report(audit_sheet(found, examples=3, unnamed=unnamed))
+    if found.reviewers.findings or any(judge.findings for judge in found.judges):
+        more = " --reveal gives examples from every case." * bool(unnamed)
+        say(f"'reviewtui audit --receipts CASE' shows the answers and the judges' own words.{more}")

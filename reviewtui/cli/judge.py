@@ -17,35 +17,26 @@ from reviewtui.text import count, listing
 @click.command("judge")
 @click.argument("model", type=NameType())
 @asking_options
+@click.option("--only", type=click.Choice(["marks", "pairs"]), help="Ask only that kind of question.")
 @click.option("--borderline", is_flag=True, help="Only answers within 20 points of the pass mark.")
 @no_sandbox_option
 @trust_option
 @click.pass_obj
-def judge(
-    invocation: Invocation,
-    /,
-    model: str,
-    borderline: bool,
-    no_sandbox: bool,
-    trust_commands: bool,
-    **options: Any,
-) -> int:
-    """Have a model label the stored answers: each criterion, each pair both ways, and confabulations.
+def judge(invocation: Invocation, /, model: str, only: str | None, borderline: bool, **options: Any) -> int:
+    """Have a model mark each stored answer, and compare each pair in both orders.
 
-    Its labels never change an outcome or a pick. 'reviewtui audit' says how far to trust them.
+    Five models' pairs take four times the requests of their marks. Its labels never change an outcome
+    or a pick. 'reviewtui audit' says how far to trust them.
     """
+    agreed = consent(options.pop("no_sandbox"), options.pop("trust_commands"))
     asking, workspace = Asking(**options), invocation.workspace()
     endpoint = asking.endpoint(workspace, model)
     answered = [each for each in workspace.all_evidence(asking.category, WITH_RECEIPTS) if each.answers]
     evidence = [each for each in answered if each.case.prompt_hash]
     if left_out := [each.case.id for each in answered if not each.case.prompt_hash]:
         say(f"Left out, with no prompt to judge by: {listing(left_out)}.")
-    agreed = consent(no_sandbox, trust_commands)
-    ask_about_clones(
-        workspace,
-        agreed,
-        (each.case for each in evidence if each.case.repo and each.case.repo.show is not None),
-    )
+    showing = (each.case for each in evidence if each.case.repo and each.case.repo.show is not None)
+    ask_about_clones(workspace, agreed, showing)
     for each in list(evidence):
         if why := why_not_sent(workspace.root, each.case):
             say(f"Left out: {each.case.id}: {why}")
@@ -59,10 +50,12 @@ def judge(
         pass_at = workspace.settings.thresholds(each.case.category).pass_at
         answers = [one for _, one in sorted(each.answers.items())]
         answers = [one for one in answers if not borderline or is_borderline(each, one, pass_at)]
-        questions += open_questions(each, first_message(workspace.root, each.case), endpoint.name, answers)
+        task = first_message(workspace.root, each.case)
+        questions += open_questions(each, task, endpoint.name, answers, only)
     if not questions:
-        which = "answer near the pass mark" if borderline else "stored answer"
-        show(f"Nothing to ask: no {which} lacks a verdict by {endpoint.name}.")
+        what = "pair of answers" if only == "pairs" else "answer" if borderline else "stored answer"
+        near, lacks = " near the pass mark" * borderline, "marks" if only == "marks" else "a verdict"
+        show(f"Nothing to ask: no {what}{near} lacks {lacks} by {endpoint.name}.")
         return 0
     wanted, too_long = len(questions), {each.prompt: overflow(endpoint, [each.prompt]) for each in questions}
     if unfit := [each for each in questions if too_long[each.prompt]]:
@@ -70,8 +63,11 @@ def judge(
         say(f"Not asked: {count(len(unfit), 'question')} on {cases}: {too_long[unfit[0].prompt]}")
         questions = [each for each in questions if not too_long[each.prompt]]
     pairs = sum(len(question.answers) == 2 for question in questions)
-    about = f"{len(questions) - pairs:,} on an answer and {pairs:,} on a pair in one order"
-    (show if asking.dry_run else say)(f"{count(len(questions), 'question')} ({about}) for {route(endpoint)}.")
+    tell, marks = show if asking.dry_run else say, len(questions) - pairs
+    about = "" if marks and pairs else " on pairs" if pairs else " on answers" * bool(marks)
+    tell(f"{count(len(questions), 'question')}{about} for {route(endpoint)}.")
+    if marks and pairs:
+        tell(f"  '--only marks' asks the {marks:,} on answers, and '--only pairs' the {pairs:,} on pairs.")
     if own := own_models({endpoint.name, endpoint.model}, evidence):
         say(f"Warning: this judge is a contestant ({listing(sorted(own))}), and may favour itself.")
     if asking.dry_run:
@@ -96,5 +92,5 @@ def judge(
         say("A higher --max-tokens leaves it room for the verdict.")
     if missing := wanted - hearing.read:
         say(f"Still missing: {count(missing, 'verdict')}. The same command asks again.")
-    say("Next: 'reviewtui audit' says how far to trust it.")
+    say("Next: 'reviewtui audit' says what it cost, and how far to trust it.")
     return int(bool(missing))

@@ -23,9 +23,7 @@ from reviewtui.ui.review.session import Session
 @click.option("--unscored", is_flag=True, help="Leave out what a colleague has scored.")
 @click.option("--disputed", is_flag=True, help="Only where reviewers are split, with everyone's marks.")
 @click.option("--unsure", is_flag=True, help="Only where a check is unsure: one key settles each.")
-@click.option(
-    "--doubts", is_flag=True, help="Only where a judge flipped, disagrees or suspects a confabulation."
-)
+@click.option("--doubts", is_flag=True, help="Only where a judge is in doubt, pass or fail first.")
 @click.pass_obj
 def review(invocation: Invocation, /, models: tuple[str, ...], **options: Any) -> None:
     """Score answers blind, from the first case that you have not finished.
@@ -33,7 +31,7 @@ def review(invocation: Invocation, /, models: tuple[str, ...], **options: Any) -
     Name two models for side by side, or one to review it alone. With --guided, name any number, or
     none for all. '?' shows the keys.
     """
-    models, selection = models or (), Selection(**options)
+    selection = Selection(**options)
     selection = selection._replace(old_then_new=selection.guided and len(models) == 2)
     _require_sense(models, selection)
     workspace = invocation.workspace()

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import permutations
+from itertools import combinations
 from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from reviewtui.answers.loose_json import mended
 from reviewtui.answers.masking import MASK, mask_for, masked_source
 from reviewtui.answers.turns import transcript
 from reviewtui.cases.model import Case
+from reviewtui.cases.model_settings import Endpoint
 from reviewtui.models.client import Client, user_message
 from reviewtui.models.dispatch import Dispatcher, Task
 from reviewtui.models.model import HaltError, Reply, RequestError
@@ -181,19 +182,13 @@ class JudgeQuestion(NamedTuple):
         case = replace(self.evidence.case, prompt=self.task)
         return _preference_prompt(case, self.shown) if self.shown[1:] else _marks_prompt(case, self.shown[0])
 
-    def receipt(self, judge: str, model: str, reply: str, cost: float | None) -> Receipt:
-        first, *second = refs = [answer.ref for answer in self.answers]
-        return Receipt(
-            id=digest([judge, [[ref.model, ref.repeat, ref.hash] for ref in refs], self.prompt]),
-            judge=judge,
-            judge_model=model,
-            ref=first,
-            second=second[0] if second else None,
-            prompt=self.prompt,
-            reply=reply,
-            parsed=False,
-            cost=cost,
-        )
+    def receipt(self, judge: Endpoint) -> Receipt:
+        """Its receipt before there is a reply, or the one that an earlier try left."""
+        refs, prompt = [answer.ref for answer in self.answers], self.prompt
+        id_ = digest([judge.name, [[ref.model, ref.repeat, ref.hash] for ref in refs], prompt])
+        about: JsonObject = dict(zip(("ref", "second"), refs, strict=False))
+        blank = Receipt(id=id_, judge=judge.name, prompt=prompt, reply="", parsed=False, failed=True, **about)
+        return replace(self.evidence.receipts.get(id_, blank), judge_model=judge.model)
 
     def labels(self, receipt: Receipt, verdict: str) -> list[Label] | None:
         """The labels in `verdict`, which is the reply without its reasoning. None if it cannot be read."""
@@ -240,23 +235,20 @@ def _without_names(evidence: Evidence, answer: Answer) -> str:
 
 
 def open_questions(
-    evidence: Evidence, task: str, judge: str, answers: list[Answer]
+    evidence: Evidence, task: str, judge: str, answers: list[Answer], only: str | None
 ) -> Iterator[JudgeQuestion]:
     shown = {answer.ref: _without_names(evidence, answer) for answer in answers}
     read = (each for each in evidence.receipts.values() if each.judge == judge and each.parsed)
-    answered = {(each.ref, each.second, each.prompt) for each in read}
-    by_repeat = [
-        [each for each in answers if each.ref.repeat == repeat]
-        for repeat in sorted({ref.repeat for ref in shown})
-    ]
-    # Between equal texts there is nothing to prefer.
-    pairs = [(a, b) for group in by_repeat for a, b in permutations(group, 2) if a.ref.hash != b.ref.hash]
-    for group in (
-        *((answer,) for answer in answers),
-        *sorted(pairs, key=lambda pair: sorted(each.ref for each in pair)),
-    ):
-        question = JudgeQuestion(evidence, group, tuple(shown[answer.ref] for answer in group), task)
-        if (group[0].ref, group[-1].ref if group[1:] else None, question.prompt) not in answered:
+    answered = {(each.refs, each.prompt) for each in read}
+    groups: list[tuple[Answer, ...]] = [] if only == "pairs" else [(answer,) for answer in answers]
+    for a, b in combinations(answers if only != "marks" else (), 2):
+        # Between equal texts there is nothing to prefer.
+        if a.ref.repeat == b.ref.repeat and a.ref.hash != b.ref.hash:
+            groups += [(a, b), (b, a)]
+    for group in groups:
+        refs = tuple(answer.ref for answer in group)
+        question = JudgeQuestion(evidence, group, tuple(shown[ref] for ref in refs), task)
+        if (refs, question.prompt) not in answered:
             yield question
 
 
@@ -268,6 +260,7 @@ class JudgeRun:
         (self._client,) = dispatcher.clients
         self.read = self.unreadable = self.cut_off = 0
         self.failed = Counter[str]()
+        self._spent, self._unpriced = 0.0, 0  # As much of the client's account as receipts hold.
 
     def run(self, questions: Iterable[JudgeQuestion], advance: Callable[[Client], None]) -> None:
         with self._dispatcher.storing():
@@ -275,29 +268,40 @@ class JudgeRun:
 
     async def _ask(self, question: JudgeQuestion, advance: Callable[[Client], None]) -> None:
         try:
-            reply = await self._client.complete(
-                [user_message(question.prompt, question.evidence.case.images)]
-            )
-            if reply.finish_reason == OUT_OF_TIME:
-                limit = self._client.endpoint.timeout
-                raise RequestError(f"The command did not end within its timeout of {limit:g} s.")
+            async with self._client.conversation() as complete:
+                reply = await complete([user_message(question.prompt, question.evidence.case.images)], ())
+                if reply.finish_reason == OUT_OF_TIME:
+                    limit = self._client.endpoint.timeout
+                    raise RequestError(f"The command did not end within its timeout of {limit:g} s.")
+                # Before anything is awaited, or another question would take this reply's cost for waste.
+                self._dispatcher.store(partial(self._keep, question, reply, self._wasted(reply.cost)))
         except HaltError:
             raise
         except RequestError as error:
             self.failed[str(error)] += 1
-        else:
-            self._dispatcher.store(partial(self._keep, question, reply))
+            if wasted := self._wasted():
+                self._dispatcher.store(partial(self._keep, question, None, wasted))
         advance(self._client)
 
-    def _keep(self, question: JudgeQuestion, reply: Reply) -> None:
-        endpoint = self._client.endpoint
+    def _wasted(self, *kept: float | None) -> tuple[float | None, ...]:
+        """What was charged since the last call, besides the reply that is kept: the cost of failed tries."""
+        spent, unpriced = self._client.account.spent or 0, self._client.account.unpriced
+        lost = round(spent - self._spent - sum(filter(None, kept)), 10)
+        unknown = unpriced - self._unpriced - kept.count(None)
+        self._spent, self._unpriced = spent, unpriced
+        return (lost,) * (lost > 0) + (None,) * unknown
+
+    def _keep(self, question: JudgeQuestion, reply: Reply | None, wasted: tuple[float | None, ...]) -> None:
+        receipt = question.receipt(self._client.endpoint)
+        if reply is None:
+            self._workspace.record(question.evidence, [replace(receipt, wasted=receipt.wasted + wasted)])
+            return
         whole = f"<think>\n{reply.reasoning}\n</think>\n{reply.text}" if reply.reasoning else reply.text
-        receipt = question.receipt(endpoint.name, endpoint.model, whole, reply.cost)
         labels = question.labels(receipt, reply.text)
+        receipt = replace(receipt, wasted=receipt.costs + wasted, failed=False)
+        receipt = replace(receipt, reply=whole, cost=reply.cost, parsed=labels is not None)
         # The receipt is what says that a question is done, so it is written last.
-        self._workspace.record(
-            question.evidence, [*(labels or ()), replace(receipt, parsed=labels is not None)]
-        )
+        self._workspace.record(question.evidence, [*(labels or ()), receipt])
         self.read += labels is not None
         self.unreadable += labels is None
         self.cut_off += labels is None and not is_whole(reply.finish_reason)

@@ -4,32 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
 
+from msgspec.structs import replace
+
 from reviewtui.answers.turns import transcript
 from reviewtui.records import OVERALL, Confabulation, Label, Mark, Preference
-from reviewtui.reports.parts import (
-    UNKNOWN,
-    Cell,
-    Excerpt,
-    Heading,
-    Part,
-    Sentence,
-    Table,
-    Target,
-    Tone,
-    without_empty_columns,
-)
-from reviewtui.reports.wording import percent, percent_range
-from reviewtui.scoring.audit_card import (
-    ENOUGH_LABELS,
-    OVERLOOKED,
-    Agreed,
-    Agreement,
-    Audit,
-    AuditFinding,
-    JudgeAudit,
-    Position,
-    Share,
-)
+from reviewtui.reports.parts import UNKNOWN, Cell, Excerpt, Heading, Part, Sentence, Target, Tone, known
+from reviewtui.reports.parts import without_empty_columns as table
+from reviewtui.reports.wording import joined, money, percent, percent_range
+from reviewtui.scoring import audit_card as card
+from reviewtui.scoring.audit_card import Agreement, Audit, Example, JudgeAudit, Share
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import count, listing
 
@@ -37,189 +20,169 @@ _TONES: dict[str, Tone] = {"no": "bad", "unknown": "warn", "with_care": "warn", 
 _FINDINGS = {
     "flip": "Changed its verdict with the order",
     "people": "Disagrees with a person",
-    "own_answer": "Kinder than others to its own answer",
-    "judges": "Disagrees with another judge",
+    "own_answer": "Kinder to its own answer",
+    "judges": "Judges disagree",
     "longer": "Chose the longer answer",
     "invention": "Suspects a confabulation",
     "overlooked": "Overlooked a confabulation that a person marked",
     "unreadable": "Could not be read",
     "split": "Reviewers disagree",
 }
-_LABELS = {"a": "A", "b": "B"}
+_RATE = ("count", "rate", "95% interval")
 
 
 def audit_sheet(
     audit: Audit, examples: int, *, in_part: bool = False, unnamed: Collection[str] = ()
 ) -> Iterator[Part]:
     """The audit as a report, with `examples` receipts for each finding, from no case in `unnamed`."""
-    if not audit.judges and in_part:
+    judges, reviewers = audit.judges, audit.reviewers
+    if judges:
+        yield Sentence("What a judge says is model-labelled, and decides nothing.", "dim")
+    elif in_part:
         yield Sentence("No judge has labelled a case that you have finished.", "dim")
-    elif not audit.judges:
+    else:
         yield Sentence("No judge has labelled anything. 'reviewtui judge MODEL' asks one.", "dim")
-    for judge in audit.judges:
+    for judge in judges:
         yield from _judge(judge)
-        for finding in judge.findings:
-            yield from _finding(judge.name, finding, examples, unnamed)
+        for each in (each for each in judge.findings if each.kind != "judges"):
+            yield from _finding(judge.name, each.kind, each.receipts, examples, unnamed)
+    peers = ((one.name, peer) for one in judges for peer in one.other_judges if one.name < peer.name)
+    if rows := [row for name, peer in peers for row in _agreeing(f"{name} and {peer.name}", peer.agreement)]:
+        yield Heading("Between judges", 1)
+        yield table(["agreement of", *_RATE, "kappa"], rows)
+        yield from _finding("", "judges", _between(judges), examples, unnamed)
     yield Heading("Reviewers", 1)
-    reviewers = audit.reviewers
-    if rows := _agreement_rows("each other", reviewers.agreement):
-        yield Sentence(f"Every two of {count(len(reviewers.names), 'reviewer')}: {listing(reviewers.names)}.")
-        yield _agreement_table(rows)
+    if rows := _agreeing(f"any two of the {len(reviewers.names):,}", reviewers.agreement):
+        yield Sentence(f"They are {listing(reviewers.names)}.")
+        yield table(["agreement of", *_RATE, "kappa"], rows)
     else:
         yield Sentence("No two reviewers have labelled the same thing.", "dim")
-    for finding in reviewers.findings:
-        yield from _finding("", finding, examples, unnamed)
+    for each in reviewers.findings:
+        yield from _finding("", each.kind, each.receipts, examples, unnamed)
+    findings = [*reviewers.findings, *(each for judge in judges for each in judge.findings)]
+    if waiting := {one.case for each in findings for one in each.receipts if one.case in unnamed}:
+        yield Heading("Left out, so that no author is named")
+        yield Sentence(f"The examples from {count(len(waiting), 'case')} still to be reviewed.", "dim")
 
 
-def _of(share: Share) -> Cell:
-    return Cell(f"{share.count:,}/{share.of:,}") if share.of else UNKNOWN
+def _rate(name: str, share: Share, *more: Cell) -> list[list[Cell]]:
+    """A row, if there is anything to count."""
+    if not share.interval:
+        return []
+    figures = (f"{share.count:,}/{share.of:,}", percent(share.rate), percent_range(share.interval))
+    return [[Cell(name), *map(Cell, figures), *(more or [UNKNOWN])]]
+
+
+def _agreeing(who: str, agreement: Agreement) -> list[list[Cell]]:
+    measures = {
+        f"{who} on criteria": agreement.marks,
+        f"{who} on preferences": agreement.preferences,
+        "the same, without ties": agreement.preferences_without_ties,
+    }
+    return [
+        row
+        for name, each in measures.items()
+        for row in _rate(name, Share(each.agree, each.of, each.interval), known(each.kappa, "{:.2f}".format))
+    ]
+
+
+def _cost(cost: card.Cost) -> str:
+    if cost.total is None:
+        return "Its cost is unknown, since none was stored."
+    pairs = f", {money(cost.on_pairs)} of it on pairs" if cost.on_pairs and cost.on_pairs < cost.total else ""
+    spent = f"{money(cost.total)} for {count(cost.priced, 'request')}{pairs}"
+    if cost.unpriced:
+        return f"Its cost is only partly known: {spent}, and an unknown sum for {cost.unpriced:,} more."
+    return f"It cost {spent}."
 
 
 def _judge(judge: JudgeAudit) -> Iterator[Part]:
     yield Heading(f"Judge {judge.name}", 1)
     yield Sentence(judge.verdict, _TONES[judge.trust])
-    yield Sentence(
-        f"Model-labelled: it decides nothing.{' It is also a contestant.' * judge.is_contestant}", "dim"
-    )
-    if judge.position.pairs:
+    yield Sentence(_cost(judge.cost))
+    shares = {
+        "passes what people failed": judge.agreement.fails_passed,
+        "fails what people passed": judge.agreement.passes_failed,
+        "marks a criterion as met": judge.marks_met,
+        "notices a marked confabulation": judge.inventions_found,
+        "suspects a confabulation": judge.suspected if judge.suspected.count else Share(),
+        "chooses the longer answer": judge.longer_wins,
+        "people do, on the same pairs": judge.longer_wins_with_people if judge.longer_wins.of else Share(),
+        "gives an unreadable reply": judge.unreadable if judge.unreadable.count else Share(),
+    }
+    rows = _agreeing("agrees with people", judge.agreement)
+    if rows := rows + [row for each in shares.items() for row in _rate(*each)]:
+        yield table(["how often it", *_RATE, "kappa"], rows)
+    if parts := [(each.name, each.position) for each in judge.categories if each.position.pairs]:
+        rows = []
+        for name, each in (*parts, *[("together", judge.position)] * (len(parts) > 1)):
+            twice = (Cell(f"{each.first_both_times:,}"), Cell(f"{each.second_both_times:,}"))
+            rows += _rate(name, Share(each.flips, each.pairs, each.interval), *twice)
         yield Heading("Does the order sway it?")
-        parts = [(each.name, each.position) for each in judge.categories if each.position.pairs]
-        rows = [_position_row(*part) for part in (*parts, *[("together", judge.position)] * (len(parts) > 1))]
-        yield without_empty_columns(
-            ["category", "pairs", "flips", "first won twice", "second won twice", "favours"], rows
-        )
+        yield table(["category", "flips", *_RATE[1:], "first won twice", "second won twice"], rows)
     if judge.is_contestant:
+        yield Heading("It is a contestant. Does it favour its own answers?")
         yield from _own_answers(judge)
-    if (longer := judge.longer_wins).of:
-        people = judge.longer_wins_with_people
-        votes = f"{people.count:,} of {count(people.of, 'vote')}"
-        beside = f" On the same pairs, people chose it in {votes}." if people.of else ""
-        yield Heading("Does length sway it?")
-        yield Sentence(
-            f"The longer answer won {longer.count:,} of {longer.of:,} ({percent(longer.rate)}).{beside}"
-        )
-    rows = _agreement_rows("people", judge.agreement)
-    rows += [row for peer in judge.other_judges for row in _agreement_rows(peer.name, peer.agreement)]
-    if rows:
-        yield Heading("Does it agree with others?")
-        yield _agreement_table(rows)
-    yield from _confusion(judge.agreement.marks)
-    if (fails := judge.agreement.fails_passed).of:
-        yield Sentence(
-            f"It passed {fails.count:,} of the {fails.of:,} that people failed ({percent(fails.rate)})."
-        )
-    if (found := judge.inventions_found).of:
-        answers = count(found.of, "answer")
-        yield Sentence(f"It noticed {found.count:,} of {answers} that people marked as confabulated.")
-    yield from _confusion(judge.agreement.preferences)
-    if judge.agreement.preferences.of:
-        yield Sentence("Of two models, A is the first by name.", "dim")
-
-
-def _position_row(name: str, position: Position) -> list[Cell]:
-    flips = f"{position.flips:,} ({percent(position.flips / position.pairs)})"
-    numbers = (
-        f"{position.pairs:,}",
-        flips,
-        f"{position.first_both_times:,}",
-        f"{position.second_both_times:,}",
-    )
-    favours = Cell(position.favours, "warn") if position.favours else UNKNOWN
-    return [Cell(name, "strong"), *map(Cell, numbers), favours]
 
 
 def _own_answers(judge: JudgeAudit) -> Iterator[Part]:
-    yield Heading("Does it favour its own answers?")
-    if judge.self_preference is None:
-        yield Sentence("Others have labelled too few of its answers to tell.", "dim")
-    else:
-        points = round(100 * judge.self_preference)
-        leaning = f"{count(abs(points), 'point')} {'harsher' if points < 0 else 'kinder'}"
-        others = "people" if judge.self_preference_beside == "people" else "other judges"
-        yield Sentence(
-            f"It is {leaning} than {others} to its own answers, allowing for how it marks the rest."
-        )
+    if judge.self_preference is None or not judge.self_preference_interval:
+        by = "by people, or by a judge that has earned trust"
+        yield Sentence(f"Not measured. That takes {card.ENOUGH_TO_NOTICE} labels on them {by}.", "dim")
+        return
+    trusted, ends = judge.self_preference_judges, judge.self_preference_interval
+    points, low, high = (f"{round(100 * each):+}" for each in (judge.self_preference, *ends))
+    others = joined([f"the trusted judge {name}" for name in trusted]) or "people"
+    gap = f"{points} points (95% interval {low} to {high})"
+    yield Sentence(f"Beside {others}, and allowing for how it marks the rest, it gives them {gap}.")
     rows = [
-        [
-            Cell(category.name, "strong"),
-            Cell(each.other),
-            *map(_of, (each.met_by_itself, each.met_by_other, each.won_by_itself, each.won_by_other)),
-        ]
+        [Cell(category.name), Cell(each.other) if trusted else UNKNOWN, Cell(what), *map(_in_one_cell, both)]
         for category in judge.categories
         for each in category.own_answers
-    ]
-    if rows:
-        yield without_empty_columns(
-            ["category", "beside", "met, by itself", "met, by them", "won, by itself", "won, by them"], rows
+        for kind, what, *both in (
+            ("criteria", "criteria met", each.met_by_itself, each.met_by_other),
+            ("preferences", "pairs won", each.won_by_itself, each.won_by_other),
         )
-
-
-def _agreement_rows(other: str, agreement: Agreement) -> list[list[Cell]]:
-    measures = {
-        "criteria": agreement.marks,
-        "preferences": agreement.preferences,
-        "without ties": agreement.preferences_without_ties,
-    }
-    return [
-        [
-            Cell(other, "strong"),
-            Cell(what),
-            Cell(f"{each.agree:,}/{each.of:,}"),
-            Cell(percent(each.agree / each.of)),
-            Cell(percent_range(each.interval)),
-            UNKNOWN if each.kappa is None else Cell(f"{each.kappa:.2f}"),
-            Cell("too few to tell", "warn") if each.of < ENOUGH_LABELS else UNKNOWN,
-        ]
-        for what, each in measures.items()
-        if each.interval
+        if both[0].of and (kind in trusted.get(each.other, ()) if trusted else each.other == "people")
     ]
+    yield table(["category", "beside", "its own", "by itself", "by them" if trusted else "by people"], rows)
 
 
-def _agreement_table(rows: list[list[Cell]]) -> Table:
-    return without_empty_columns(["with", "on", "agree", "rate", "95% interval", "kappa", "note"], rows)
+def _in_one_cell(share: Share) -> Cell:
+    return known(share.interval, lambda ends: f"{share.count:,}/{share.of:,} ({percent_range(ends)})")
 
 
-def _confusion(agreed: Agreed) -> Iterator[Table]:
-    if agreed.of:
-        header = ["people said", *(f"judge: {_LABELS.get(label, label)}" for label in agreed.confusion)]
-        rows = [
-            [Cell(_LABELS.get(label, label), "strong"), *(Cell(f"{n:,}") for n in row.values())]
-            for label, row in agreed.confusion.items()
-        ]
-        yield Table(header, rows)
+def _between(judges: list[JudgeAudit]) -> list[Example]:
+    """Each disagreement once, with what every judge said."""
+    merged: dict[object, Example] = {}
+    for judge in judges:
+        for each in (one for found in judge.findings if found.kind == "judges" for one in found.receipts):
+            key = (each.case, *each.models, each.repeat, each.criterion)
+            before = f"{merged[key].said}; " if key in merged else ""
+            merged[key] = replace(each, said=f"{before}{judge.name} said {each.said}", others_said=[])
+    return list(merged.values())
 
 
-def _finding(judge: str, finding: AuditFinding, most: int, unnamed: Collection[str]) -> Iterator[Part]:
-    named = [example for example in finding.receipts if example.case not in unnamed]
-    shown = min(most, len(named))
-    more = f", such as these {shown}" if named and len(finding.receipts) > shown else ""
-    yield Heading(f"{_FINDINGS[finding.kind]}: {len(finding.receipts):,}{more}")
-    if not named:
-        yield Sentence("Each is in a case that still waits for marks, so none is named.", "dim")
-        return
+def _finding(
+    judge: str, kind: str, found: list[Example], most: int, unnamed: Collection[str]
+) -> Iterator[Part]:
     by_case = defaultdict(list)
-    for example in named:
+    for example in (each for each in found if each.case not in unnamed):
         by_case[example.case].append(example)
     # One from each case before a second from any.
     spread = [each for turn in zip_longest(*by_case.values()) for each in turn if each]
-    rows = [
-        [
-            Cell(
-                each.case + (f" ~{each.repeat}" if each.repeat > 1 else ""),
-                target=Target(
-                    each.case, each.models[0], each.repeat, judge=judge, other=" ".join(each.models[1:])
-                ),
-            ),
-            Cell(" and ".join(each.models)),
-            Cell(each.criterion) if each.criterion else UNKNOWN,
-            Cell("no confabulation" if each.said == OVERLOOKED else each.said[:200]),
-            Cell(", ".join(each.others_said)) if each.others_said else UNKNOWN,
-        ]
-        for each in spread[:most]
-    ]
-    yield without_empty_columns(
-        ["case", "answers", "criterion", "it said" if judge else "they said", "others said"], rows
-    )
+    rows = []
+    for each in spread[:most]:
+        target = Target(each.case, each.models[0], each.repeat, judge=judge, other=" ".join(each.models[1:]))
+        said = "no confabulation" if each.said == card.OVERLOOKED else each.said[:200]
+        texts = (" and ".join(each.models), each.criterion, said, ", ".join(each.others_said))
+        case = Cell(each.case + f" ~{each.repeat}" * (each.repeat > 1), target=target)
+        rows.append([case, *(Cell(text) if text else UNKNOWN for text in texts)])
+    if rows:
+        more = f", such as {f'these {len(rows)}' if rows[1:] else 'this'}" * (len(found) > len(rows))
+        yield Heading(f"{_FINDINGS[kind]}: {len(found):,}{more}")
+        who = "it" if judge else "they"
+        yield table(["case", "answers", "criterion", f"{who} said", "others said"], rows)
 
 
 def _words(label: Label) -> str:
@@ -263,7 +226,9 @@ def receipts_sheet(evidence: Evidence, target: Target | None = None) -> Iterator
     receipts = [
         (f"{each.judge} on {' before '.join(ref.model for ref in each.refs)}, repeat {each.ref.repeat}", each)
         for each in evidence.current_receipts()
-        if is_about_them(set(each.refs)) and (target is None or each.judge == target.judge)
+        if is_about_them(set(each.refs))
+        and not each.failed
+        and (not target or target.judge in ("", each.judge))
     ]
     if receipts:
         yield Heading("The whole replies")

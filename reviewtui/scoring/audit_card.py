@@ -9,11 +9,15 @@ from msgspec import Struct
 from reviewtui.scoring.card import Interval
 
 Trust = Literal["no", "unknown", "with_care", "yes"]
+Kind = Literal[
+    "flip", "own_answer", "longer", "people", "judges", "invention", "overlooked", "unreadable", "split"
+]
 
 
 class Share(Struct):
     count: int = 0
     of: int = 0
+    interval: Interval | None = None  # 95%, with the case as the unit, as is every interval here.
 
     @property
     def rate(self) -> float:
@@ -33,6 +37,7 @@ class Agreement(Struct):
     preferences: Agreed
     preferences_without_ties: Agreed
     fails_passed: Share  # Of the other's fails, those that this one passed.
+    passes_failed: Share
 
 
 class Position(Struct):
@@ -41,12 +46,23 @@ class Position(Struct):
     first_both_times: int
     second_both_times: int
     favours: Literal["first", "second"] | None
+    interval: Interval | None  # Of the flips.
 
 
 class MarksMet(Struct):
     model: str
     met: int
     of: int
+    interval: Interval | None
+
+
+class Cost(Struct):
+    """In dollars, for the requests that are priced. With none, it is unknown."""
+
+    total: float | None
+    on_pairs: float | None
+    priced: int
+    unpriced: int
 
 
 class OwnAnswers(Struct):
@@ -68,10 +84,8 @@ class Example(Struct):
     others_said: list[str]
 
 
-class AuditFinding(Struct):
-    kind: Literal[
-        "flip", "own_answer", "longer", "people", "judges", "invention", "overlooked", "unreadable", "split"
-    ]
+class Finding(Struct):
+    kind: Kind
     receipts: list[Example]
 
 
@@ -91,6 +105,7 @@ class Peer(Struct):
 class JudgeAudit(Struct):
     name: str
     is_contestant: bool
+    cost: Cost
     position: Position
     agreement: Agreement  # With people.
     other_judges: list[Peer]
@@ -98,11 +113,14 @@ class JudgeAudit(Struct):
     longer_wins_with_people: Share  # On the same pairs.
     marks_met: Share
     unreadable: Share
+    suspected: Share  # Of the answers that it marked.
     inventions_found: Share  # Of the answers that it marked and in which a person found one.
     self_preference: float | None  # How much kinder than others it is to its own answers, from -1 to 1.
+    self_preference_interval: Interval | None
     self_preference_beside: Literal["people", "judges"]
+    self_preference_judges: dict[str, list[str]]  # Each of those judges, with what it is trusted on.
     categories: list[CategoryAudit]
-    findings: list[AuditFinding]
+    findings: list[Finding]
     trust: Trust = "unknown"
     verdict: str = ""
 
@@ -110,7 +128,7 @@ class JudgeAudit(Struct):
 class Reviewers(Struct):
     names: list[str]
     agreement: Agreement
-    findings: list[AuditFinding]
+    findings: list[Finding]
 
 
 class Audit(Struct):
@@ -140,58 +158,60 @@ def _is_a_test(agreed: Agreed) -> bool:
     return agreed.of - max(sum(row.values()) for row in agreed.confusion.values()) >= _ENOUGH_EXCEPTIONS
 
 
+def _tested_on(judge: JudgeAudit) -> list[str]:
+    return [what for what, agreed in _measures(judge).items() if _is_a_test(agreed)]
+
+
+def trusted_on(judge: JudgeAudit) -> list[str]:
+    """The kinds of label by which it may measure another judge, once people have measured it in full."""
+    is_cleared = not judge.is_contestant or judge.self_preference is not None
+    return _tested_on(judge) if judge.trust == "yes" and is_cleared else []
+
+
 def _complaints(judge: JudgeAudit) -> Iterator[tuple[float, tuple[float, float], str]]:
     """What may be held against the judge, each with its figure and its two limits."""
-    position, unread, fails = judge.position, judge.unreadable, judge.agreement.fails_passed
+    position, fails, marks = judge.position, judge.agreement.fails_passed, judge.marks_met
     if position.pairs >= ENOUGH_TO_NOTICE or position.favours:
         always = position.pairs in (position.first_both_times, position.second_both_times)
-        changed = f"the order alone changed its verdict in {position.flips:,} of {position.pairs:,} pairs"
-        habit = f"; it {'always picks' if always else 'favours'} the answer shown {position.favours}"
-        yield position.flips / position.pairs, _FLIPS, changed + habit * bool(position.favours)
-    yield unread.rate, _UNREADABLE, f"{unread.count:,} of its {unread.of:,} replies could not be read"
+        habit = f"it {'always picks' if always else 'favours'} the answer shown {position.favours}"
+        yield position.flips / position.pairs, _FLIPS, habit if position.favours else "the order sways it"
+    yield judge.unreadable.rate, _UNREADABLE, "too many of its replies cannot be read"
     if fails.of >= _ENOUGH_EXCEPTIONS:
-        yield fails.rate, _FAILS_PASSED, f"it passed {fails.count:,} of the {fails.of:,} that people failed"
+        yield fails.rate, _FAILS_PASSED, "it passes too much that people failed"
     if (found := judge.inventions_found).of >= _ENOUGH_EXCEPTIONS:
-        said = f"it noticed {found.count:,} of the {found.of:,} answers that people marked as confabulated"
-        yield 1 - found.rate, _OVERLOOKED, said
+        yield 1 - found.rate, _OVERLOOKED, "it overlooks most confabulations"
     if gap := judge.self_preference:
-        # Beside another judge, the fault may be the other's.
-        by_people = judge.self_preference_beside == "people"
-        others = "people" if by_people else "other judges"
-        said = f"it is {100 * gap:.0f} points kinder than {others} to its own answers"
-        yield gap, _SELF_PREFERENCE if by_people else (inf, _SELF_PREFERENCE[1]), said
+        # Even a trusted judge errs, so only people can rule one out.
+        limits = (inf, _SELF_PREFERENCE[1]) if judge.self_preference_judges else _SELF_PREFERENCE
+        yield gap, limits, "it favours its own answers"
     if (longer := judge.longer_wins).of >= ENOUGH_LABELS:
         people = judge.longer_wins_with_people
         usual = max(0.5, people.rate) if people.of >= ENOUGH_TO_NOTICE else 0.5
-        yield longer.rate - usual, _LENGTH, f"the longer answer won {longer.count:,} of {longer.of:,} pairs"
+        yield longer.rate - usual, _LENGTH, "it favours the longer answer"
     for what, agreed in _measures(judge).items():
-        said = f"it agrees with people on {agreed.agree:,} of {agreed.of:,} {what}"
+        said = f"it too often disagrees with people on {what}"
         if agreed.kappa is not None and _is_a_test(agreed):
-            yield -agreed.kappa, (-_KAPPA[0], -_KAPPA[1]), f"{said} (kappa {agreed.kappa:.2f})"
+            yield -agreed.kappa, (-_KAPPA[0], -_KAPPA[1]), said
         else:
             yield 1 - agreed.agree / agreed.of, _DISAGREEMENT, said
+    if marks.of >= ENOUGH_TO_NOTICE and marks.rate in (0, 1):
+        yield 1, (inf, 0), f"it {'passed' if marks.count else 'failed'} all that it marked"
 
 
 def trust_in(judge: JudgeAudit) -> tuple[Trust, str]:
-    complaints, enough = list(_complaints(judge)), _measures(judge)
+    """The sentence gives the reasons, and leaves their figures to the tables."""
+    complaints, tested = list(_complaints(judge)), " and ".join(_tested_on(judge))
     grave = [words for figure, (limit, _), words in complaints if figure > limit]
     slight = [words for figure, (limit, lower), words in complaints if lower < figure <= limit]
-    compared = judge.agreement.marks.of + judge.agreement.preferences.of
-    shared = f"Only {compared} of its labels" if compared else "None of its labels"
-    too_few = (
-        f"{shared} can be compared with people's: too few to tell. It takes {ENOUGH_LABELS} of one kind."
-    )
-    if judge.marks_met.of >= ENOUGH_TO_NOTICE and judge.marks_met.rate in (0, 1):
-        verb = "passed" if judge.marks_met.count else "failed"
-        slight.append(f"it {verb} all {judge.marks_met.of:,} that it marked")
     if grave:
-        return "no", f"Do not trust it: {'; '.join(grave + slight)}.{'' if enough else f' {too_few}'}"
-    tested = [f"{each.agree:,} of {each.of:,} {what}" for what, each in enough.items() if _is_a_test(each)]
+        return "no", f"Do not trust it: {'; '.join(grave + slight)}."
     if not tested:
-        why = "People nearly always gave the same label, so agreeing was free." if enough else too_few
+        compared = max(judge.agreement.marks.of, judge.agreement.preferences.of)
+        why = f"a test takes {ENOUGH_LABELS} labels that people gave too, and it has {compared or 'none'}"
+        if compared >= ENOUGH_LABELS:
+            why = "people nearly always gave the same label, so agreeing was free"
         seen = f" So far, {'; '.join(slight)}." if slight else ""
-        return "unknown", f"Do not rely on it yet. {why}{seen}"
+        return "unknown", f"Do not rely on it yet: {why}.{seen}"
     if slight:
         return "with_care", f"Use it with care, to choose what to look at: {'; '.join(slight)}."
-    agreed = " and ".join(tested)
-    return "yes", f"It has earned some trust: it agrees with people on {agreed}, well beyond chance."
+    return "yes", f"It has earned some trust: it agrees with people on {tested}, well beyond chance."

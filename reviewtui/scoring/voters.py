@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 from reviewtui.records import OVERALL, Confabulation, Label, Mark, Preference, Ref
@@ -48,15 +49,23 @@ class Ballots:
         return {item: leans.pop() if len(leans) == 1 else 0 for item, leans in said}
 
     @property
+    def verdicts(self) -> dict[Item, int]:
+        """Its marks, then its leans."""
+        return {**self.marks, **self.leans}
+
+    @property
     def flips(self) -> list[Item]:
         return [item for item, by_order in self.orders.items() if len(set(by_order.values())) > 1]
 
+    @property
+    def marked(self) -> set[Item]:
+        """The answers that it was asked to read for confabulations too."""
+        return {item._replace(criterion="") for item in self.marks if item.criterion != OVERALL}
+
     def noticed(self, others: Iterable["Ballots"]) -> dict[Item, bool]:
         """For each answer that it marked and others call confabulated, whether it suspects that too."""
-        marked = {item._replace(criterion="") for item in self.marks if item.criterion != OVERALL}
-        once = {
-            each.without_copies(item): item for each in others for item in each.suspects if item in marked
-        }
+        marked = self.marked
+        once = {one.without_copies(item): item for one in others for item in one.suspects if item in marked}
         return {item: item in self.suspects for item in once.values()}
 
 
@@ -70,8 +79,8 @@ def ballots_of(evidence: Iterable[Evidence], shown: Shown | None = None) -> dict
         for copy in (label for label in each.labels(Label) if label.copied_from):
             if shown is None or shown(each.case.id, copy.ref.repeat):
                 _add_copy(ballots, each, copy)
-        # Sorted, since a judge's replies are stored in whatever order they arrive.
-        given = (choice for choice in each.preferences() if not _is_automatic_tie(choice))
+        # A tie of equal texts is automatic. A judge's replies are stored as they arrive, so they are sorted.
+        given = (one for one in each.preferences() if not one.copied_from or one.ref.hash != one.second.hash)
         choices = (*given, *each.preferences(judge=True))
         for choice in sorted(choices, key=lambda choice: sorted((choice.ref, choice.second))):
             if shown is None or shown(each.case.id, choice.ref.repeat):
@@ -79,10 +88,6 @@ def ballots_of(evidence: Iterable[Evidence], shown: Shown | None = None) -> dict
                 by_order = ballots[Voter(choice.by, choice.judge)].orders.setdefault(item, {})
                 by_order[choice.ref] = choice.lean(item.refs[0].model)
     return dict(sorted(ballots.items()))
-
-
-def _is_automatic_tie(choice: Preference) -> bool:
-    return choice.copied_from is not None and choice.ref.hash == choice.second.hash
 
 
 def _add_copy(ballots: dict[Voter, Ballots], evidence: Evidence, copy: Label) -> None:
@@ -111,18 +116,30 @@ def _add_marks(ballots: dict[Voter, Ballots], evidence: Evidence, ref: Ref) -> N
             own.overall[whole] = False
 
 
-def doubted(evidence: Evidence, repeat: int) -> set[frozenset[Ref]]:
+class Doubt(IntEnum):
+    """Why a judge's verdict is in doubt, from the least reason to the gravest."""
+
+    NONE, FLIP, PREFERENCE, CRITERION, SUSPECT, PASS_OR_FAIL = range(6)
+
+
+def doubted(evidence: Evidence, repeat: int) -> dict[frozenset[Ref], Doubt]:
     """The answers and pairs that a judge flipped on, suspects, or disagrees with anyone about."""
-    found: set[frozenset[Ref]] = set()
     if not evidence.has_judgements:
-        return found
+        return {}
     ballots = ballots_of([evidence], lambda case_id, each: each == repeat)
-    verdicts = {voter: {**own.overall, **own.marks, **own.leans} for voter, own in ballots.items()}
-    for judge in (voter for voter in ballots if voter.is_judge):
-        its, own = ballots[judge], verdicts[judge]
-        disputed = (
-            item for theirs in verdicts.values() for item in own if theirs.get(item, own[item]) != own[item]
-        )
-        doubts = (*its.flips, *its.suspects, *its.noticed(ballots.values()), *disputed)
-        found.update(frozenset(item.refs) for item in doubts)
-    return found
+    said = {voter: {**own.overall, **own.verdicts} for voter, own in ballots.items()}
+    failed = {
+        who: {item.refs for item, met in said[who].items() if item.criterion and not met} for who in said
+    }
+    found: list[tuple[Doubt, Item]] = []
+    for judge, its in (each for each in ballots.items() if each[0].is_judge):
+        found += [(Doubt.FLIP, item) for item in its.flips] + [(Doubt.SUSPECT, item) for item in its.suspects]
+        for other, theirs in ballots.items():
+            differ = {item for item, _ in said[judge].items() - said[other].items() if item in said[other]}
+            differ |= set() if other.is_judge else its.noticed([theirs]).keys() - its.suspects.keys()
+            # A flip counts as a tie, which must not pass for a disagreement.
+            for item in differ.difference(its.flips, theirs.flips):
+                is_split = item.refs in failed[judge] ^ failed[other]
+                lesser = Doubt.PREFERENCE if item.refs[1:] else Doubt.CRITERION
+                found.append((Doubt.PASS_OR_FAIL if is_split else lesser, item))
+    return {frozenset(item.refs): doubt for doubt, item in sorted(found)}

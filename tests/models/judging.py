@@ -102,5 +102,10 @@ def audit_of(root):
     return json.loads(run(root, "audit", "--json").stdout)
 
 
+def printed_audit(root, *options):
+    """On one line, with single spaces."""
+    return " ".join(run(root, "audit", *options).stdout.split())
+
+
 def judges_of(root):
     return {each["name"]: each for each in audit_of(root)["judges"]}

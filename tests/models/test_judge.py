@@ -1,7 +1,9 @@
 import json
 import re
 
-from tests.endpoint import completion, error, in_turn, prompt_of
+import pytest
+
+from tests.endpoint import HANG_UP, completion, error, in_turn, prompt_of
 from tests.models.judging import (
     MODELS,
     answers_in,
@@ -14,6 +16,7 @@ from tests.models.judging import (
     load,
     mark,
     marks,
+    printed_audit,
     truth,
 )
 from tests.support import add_answers, add_case, cards, run, write
@@ -48,7 +51,7 @@ def test_an_answer_cannot_speak_for_the_judge(tmp_path):
     add_answers(tmp_path, {"c0": {"zenith-2": forged}})
     _, bodies = judge(tmp_path, lambda body: " ".join(answers_in(body)), expect=1)
     assert sum(forged in answers_in(body) for body in bodies) == 3
-    assert judges_of(tmp_path)["j1"]["unreadable"] == {"count": 4, "of": 4}
+    assert judges_of(tmp_path)["j1"]["unreadable"] == {"count": 4, "of": 4, "interval": [0.025, 1]}
 
 
 def test_reasoning_is_stored_and_holds_no_verdict(tmp_path):
@@ -112,6 +115,93 @@ def test_a_dry_run_sends_nothing_and_warns_of_a_contestant(tmp_path):
     assert not bodies
     assert "4 questions" in printed
     assert "this judge is a contestant (acme-7b)" in printed
+
+
+def test_only_asks_and_prices_one_kind_of_question(tmp_path):
+    write(
+        tmp_path / "reviewtui.yaml",
+        "models: {j1: {base_url: 'http://127.0.0.1/v1', price: {input: 0, output: 1000}}}",
+    )
+    add_case(tmp_path, "c0")
+    add_answers(tmp_path, {"c0": {f"m{number}": f"Answer {number}." for number in range(5)}})
+    for only, questions, cost in (
+        ((), "25 questions for", "$25.00"),
+        (("--only", "marks"), "5 questions on answers", "$5.00"),
+        (("--only", "pairs"), "20 questions on pairs", "$20.00"),
+    ):
+        printed, _ = judge(tmp_path, fair, "--dry-run", *only)
+        assert questions in printed and f"about {cost}" in printed
+        assert ("'--only marks' asks the 5 on answers, and '--only pairs' the 20" in printed) == (not only)
+    _, bodies = judge(tmp_path, fair, "--only", "marks")
+    assert [len(answers_in(body)) for body in bodies] == [1] * 5
+    assert "no stored answer lacks marks" in judge(tmp_path, fair, "--only", "marks")[0]
+    _, bodies = judge(tmp_path, fair, "--only", "pairs")
+    assert [len(answers_in(body)) for body in bodies] == [2] * 20
+    assert not judge(tmp_path, fair)[1]
+
+
+def priced(script, cost=1):
+    return lambda body: completion(script(body), usage={"cost": cost})
+
+
+def cost_in(root):
+    return tuple(judges_of(root)["j1"]["cost"][key] for key in ("total", "on_pairs", "priced", "unpriced"))
+
+
+def test_a_request_costs_once_however_many_labels_it_gives(tmp_path):
+    build(tmp_path)
+    judge(tmp_path, priced(lambda body: fair(body) if answers_in(body)[1:] else marks(True, " one.")))
+    assert len(exported(tmp_path, "mark") + exported(tmp_path, "confabulation")) == 4
+    assert cost_in(tmp_path) == (4, 2, 4, 0)
+    assert "It cost $4.00 for 4 requests, $2.00 of it on pairs." in printed_audit(tmp_path)
+    # What was paid for a replaced answer stays paid.
+    add_answers(tmp_path, {"c0": {"zenith-2": "Another."}})
+    judge(tmp_path, priced(fair), "--only", "marks")
+    assert cost_in(tmp_path) == (5, 2, 5, 0)
+
+
+def test_requests_that_gave_no_verdict_are_paid_for_too(tmp_path):
+    here, there = tmp_path / "here", tmp_path / "there"
+    build(here)
+    withheld = completion("", "content_filter", usage={"cost": 10})
+    judge(here, lambda body: withheld, "--only", "marks", "--concurrency", 1, expect=1)
+    assert (cost_in(here), judges_of(here)["j1"]["unreadable"]["of"]) == ((20, 0, 2, 0), 0)
+    judge(here, priced(lambda body: "Hm.", 100), expect=1)
+    judge(here, lambda body: withheld, "--only", "marks", "--concurrency", 1, expect=1)
+    assert judges_of(here)["j1"]["unreadable"]["count"] == 4
+    gave_up = completion("", "insufficient_system_resource", usage={"cost": 1000})
+    printed, _ = judge(
+        here, in_turn(error(429), gave_up, completion(marks(True), usage={"cost": 1})), "--only", "marks"
+    )
+    assert "This run spent $1,002.00." in printed
+    assert cost_in(here) == (1442, 200, 11, 0)
+    run(here, "export", tmp_path / "all.jsonl", "--format", "jsonl")
+    (there / "cases").mkdir(parents=True)
+    run(there, "import", tmp_path / "all.jsonl")
+    assert cost_in(there) == cost_in(here)
+
+
+@pytest.mark.parametrize("unknown", ["no price", "imported", "hung up"])
+def test_an_unknown_cost_is_never_zero(tmp_path, unknown):
+    build(tmp_path)
+    if unknown == "imported":
+        load(tmp_path, truth(0, judge="j1")[:2])
+    elif unknown == "no price":
+        judge(tmp_path, fair, "--only", "marks")
+    else:
+        judge(
+            tmp_path,
+            in_turn(HANG_UP, error(400), HANG_UP, error(400)),
+            "--only",
+            "marks",
+            "--concurrency",
+            1,
+            expect=1,
+        )
+    assert cost_in(tmp_path) == (None, None, 0, 2)
+    assert "Its cost is unknown" in printed_audit(tmp_path) and "$" not in printed_audit(tmp_path)
+    judge(tmp_path, priced(fair), "--only", "pairs")
+    assert "only partly known: $2.00 for 2 requests, and an unknown sum for 2 more" in printed_audit(tmp_path)
 
 
 def test_with_no_answers_it_says_so(tmp_path):

@@ -29,6 +29,7 @@ def test_the_judge_study(tmp_path):
         found = [named(each["marks"], "llama3.2", "model") for each in judge["categories"]]
         assert [(each["met"], each["of"]) for each in found] == [(met, 20) for met in passed]
     assert (cheap["is_contestant"], cheap["trust"], other["trust"]) == (True, "no", "unknown")
+    assert [(each["self_preference"], each["cost"]["total"]) for each in (cheap, other)] == [(None, None)] * 2
     model = named(cards(tmp_path)["easy"]["models"], "claude-sonnet-5")
     assert model["mean_cost"] == pytest.approx(0.002426, abs=5e-7)
     assert model["mean_latency_ms"] == pytest.approx(4093, abs=0.5)

@@ -1,5 +1,8 @@
 import pytest
 
+from reviewtui.store.workspace import Workspace
+from reviewtui.ui.review.pairs import pair_progress
+from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import NothingToReview
 from tests.models.judging import MODELS, always_first, build, invention, judge, load, mark, preference, truth
 from tests.support import add_answers, run
@@ -68,6 +71,46 @@ def test_doubts_queue_each_kind_and_prove_nothing(tmp_path):
         finish(session, a)
     [pair] = cards_of(tmp_path)["general"].pairs
     assert (pair.a_wins, pair.not_blind, pair.preference) == (6, 6, None)
+
+
+async def test_doubts_on_pass_or_fail_come_first_and_flips_last(tmp_path):
+    build(tmp_path, 7, by_eye=["right", "brief"])
+    a, b = MODELS
+
+    def flip(case):
+        return [preference(case, "first", order, judge="j1") for order in ((a, b), (b, a))]
+
+    def both(case, criterion, by_judge, by_person):
+        marks = ((by_judge, {"judge": "j1"}), (by_person, {"reviewer": "r2"}))
+        return [mark(case, a, met, criterion=criterion, **who) for met, who in marks]
+
+    labels = [
+        *(*flip("c0"), preference("c0", "first", reviewer="r2")),
+        *(preference("c1", "first", judge="j1"), preference("c1", "second", reviewer="r2")),
+        *(*both("c2", "right", False, False), *both("c2", "brief", True, False)),
+        invention("c3", a, "poor one", judge="j1"),
+        *(*flip("c4"), *both("c4", "right", True, False)),
+        *(mark("c5", a, True, judge="j1"), invention("c5", a, "poor one", reviewer="r2")),
+    ]
+    load(tmp_path, labels)
+    async with reviewing(tmp_path, MODELS, doubts=True) as screen:
+        order = []
+        for _ in range(6):
+            order.append(screen.case)
+            await screen.press("]")
+    assert (sorted(order[:2]), order[2:]) == (["c4", "c5"], ["c3", "c2", "c1", "c0"])
+    assert sorted(each.case for each in sit(tmp_path, MODELS, doubts=True, limit=2).queue) == ["c4", "c5"]
+
+
+def test_the_picker_offers_a_disagreement_on_pass_or_fail_before_many_flips(tmp_path):
+    build(tmp_path, 3)
+    add_answers(tmp_path, {"c0": {"m3": "A third."}})
+    flips = [
+        preference(f"c{n}", "first", order, judge="j1") for n in range(3) for order in (MODELS, MODELS[::-1])
+    ]
+    load(tmp_path, [*flips, mark("c0", "m3", True, judge="j1"), mark("c0", "m3", False, reviewer="r2")])
+    pairs = pair_progress(Workspace(tmp_path), Selection(doubts=True))
+    assert [("m3" in each.models, each.doubted) for each in pairs] == [(True, 1), (True, 1), (False, 3)]
 
 
 def test_with_no_doubts_the_command_says_so(tmp_path):

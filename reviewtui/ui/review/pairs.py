@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reviewtui.cases.model import Case
 from reviewtui.records import Label, Preference, Ref
-from reviewtui.scoring.voters import doubted
+from reviewtui.scoring.voters import Doubt, doubted
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.review import copies
@@ -45,11 +45,13 @@ def pair_progress(workspace: Workspace, selection: Selection) -> list[PairProgre
             total=len(own),
             left=sum(not each.finished for each in own),
             disputed=sum(each.disputed for each in own),
-            doubted=sum(each.doubted for each in own),
+            doubted=sum(bool(each.doubt) for each in own),
         )
         for models, own in taken.items()
     )
-    return sorted(pairs, key=lambda pair: (-_to_do(pair, selection), -pair.left, pair.models))
+    grave = {key: sum(each.doubt == Doubt.PASS_OR_FAIL for each in own) for key, own in taken.items()}
+    by_work = sorted(pairs, key=lambda pair: (-_to_do(pair, selection), -pair.left, pair.models))
+    return sorted(by_work, key=lambda pair: -grave[pair.models]) if selection.doubts else by_work
 
 
 def only_open_pair(pairs: Sequence[PairProgress], selection: Selection) -> tuple[str, str] | None:
@@ -81,7 +83,7 @@ def _meetings(evidence: Evidence, reviewer: str, prefer: bool) -> Iterator[Meeti
         scored = {ref for ref in refs if is_scored_by_others(alone[ref])}
         disputed = {ref for ref in refs if alone[ref].is_disputed}
         doubts = doubted(evidence, repeat)
-        suspect = {ref for ref in refs if frozenset([ref]) in doubts}
+        on_one = {ref: doubts.get(frozenset([ref]), Doubt.NONE) for ref in refs}
         for a, b in combinations(refs, 2):
             # Repeats with the same two texts are one screen.
             if (texts := (a.model, a.hash, b.model, b.hash)) not in met:
@@ -94,7 +96,7 @@ def _meetings(evidence: Evidence, reviewer: str, prefer: bool) -> Iterator[Meeti
                     unsure=not both.isdisjoint(unsure),
                     scored_by_others=(both, False) in preferred if by_preference else both <= scored,
                     disputed=not both.isdisjoint(disputed),
-                    doubted=both in doubts or not both.isdisjoint(suspect),
+                    doubt=max(doubts.get(both, Doubt.NONE), on_one[a], on_one[b]),
                 )
 
 

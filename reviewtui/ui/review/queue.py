@@ -233,7 +233,8 @@ class FixedQueue(Queue):
 
     def _all_items(self, workspace: Workspace, models: Sequence[str]) -> list[QueueItem]:
         if not self.selection.unsure:
-            return all_items(workspace, models, self._kind)
+            items = all_items(workspace, models, self._kind)
+            return sorted(items, key=lambda item: -item.doubt) if self.selection.doubts else items
         # An unsure answer is shown alone, whichever model gave it.
         items = []
         for model in models:

@@ -10,7 +10,7 @@ from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
 from reviewtui.records import Confabulation, Mark, Preference
 from reviewtui.scoring.tags import tags_in
-from reviewtui.scoring.voters import doubted
+from reviewtui.scoring.voters import Doubt, doubted
 from reviewtui.store.workspace import Workspace
 from reviewtui.text import listing
 from reviewtui.ui.review.pairing import Pairing, PreferenceOnly, State, meetings, state_of
@@ -28,7 +28,7 @@ class QueueItem(Struct, array_like=True, gc=False):
     scored_by_others: bool
     disputed: bool
     has_uncopied: bool
-    doubted: bool
+    doubt: Doubt
     # In a guided review these differ from screen to screen.
     models: tuple[str, ...] = ()
     preference_only: bool = False
@@ -49,7 +49,7 @@ class Meeting(Struct, array_like=True, gc=False):
     unsure: bool
     scored_by_others: bool
     disputed: bool
-    doubted: bool
+    doubt: Doubt
 
 
 class Selection(NamedTuple):
@@ -87,7 +87,7 @@ class Selection(NamedTuple):
             return False
         if self.unscored and item.scored_by_others and not (item.finished or item.unsure):
             return False
-        return (item.disputed or not self.disputed) and (item.doubted or not self.doubts)
+        return (item.disputed or not self.disputed) and (bool(item.doubt) or not self.doubts)
 
 
 def shuffled_place(reviewer: str, name: str, repeat: int) -> int:
@@ -97,18 +97,18 @@ def shuffled_place(reviewer: str, name: str, repeat: int) -> int:
 
 
 def item_for(pairing: Pairing) -> QueueItem:
-    finished = pairing.finished
+    doubts, refs = doubted(pairing.evidence, pairing.repeats[0]), set(pairing.refs)
     return QueueItem(
         order=shuffled_place(pairing.reviewer, pairing.case.id, pairing.repeats[0]),
         case=pairing.case.id,
         repeats=pairing.repeats,
-        finished=finished,
+        finished=pairing.finished,
         fatal=any(map(pairing.is_fatal, pairing.sides)),
         differ=_differ(pairing),
         scored_by_others=is_scored_by_others(pairing),
         disputed=pairing.is_disputed,
         has_uncopied=any(pairing.uncopied()),
-        doubted=any(each <= set(pairing.refs) for each in doubted(pairing.evidence, pairing.repeats[0])),
+        doubt=max((doubts[each] for each in doubts if each <= refs), default=Doubt.NONE),
         tags=tuple(sorted({tag for side in pairing.sides for tag in tags_in(pairing.note(side))})),
         unsure=pairing.is_unsure,
     )
@@ -165,10 +165,8 @@ class NothingToReview(UserError):
 def nothing_to_review(models: list[str], selection: Selection, any_items: bool) -> NothingToReview:
     names = " and ".join(models)
     if not any_items:
-        return NothingToReview(
-            f"{names} have answered no case in common.",
-            "Review each alone: 'reviewtui review MODEL'. 'reviewtui status' lists any stale answers.",
-        )
+        hint = "Review each alone: 'reviewtui review MODEL'. 'reviewtui status' lists any stale answers."
+        return NothingToReview(f"{names} have answered no case in common.", hint)
     if selection.case:
         return NothingToReview(f"There is nothing by {names} to review in the case '{selection.case}'.")
     if selection.doubts:
@@ -178,7 +176,6 @@ def nothing_to_review(models: list[str], selection: Selection, any_items: bool) 
     if selection.disputed:
         return NothingToReview(f"Nothing is disputed for {names}.")
     if selection.unscored:
-        return NothingToReview(
-            f"Colleagues have scored everything for {names}.", "Next: 'reviewtui scorecard'."
-        )
+        hint = "Next: 'reviewtui scorecard'."
+        return NothingToReview(f"Colleagues have scored everything for {names}.", hint)
     return NothingToReview(f"There is nothing by {names} to review in '{selection.category}'.")

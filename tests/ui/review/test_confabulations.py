@@ -88,7 +88,7 @@ def test_the_audit_counts_answers_and_lists_every_quote(session, tmp_path):
     session.workspace.record(evidence, [Mark(criterion="right", met=False, **judge), *flags])
     [found] = json.loads(run(tmp_path, "audit", "--json").stdout)["judges"]
     [examples] = [each["receipts"] for each in found["findings"] if each["kind"] == "invention"]
-    assert found["inventions_found"] == {"count": 1, "of": 1}
+    assert found["inventions_found"] == {"count": 1, "of": 1, "interval": [0.025, 1]}
     assert [each["said"].splitlines() for each in examples] == [sorted(WHY)]
 
 

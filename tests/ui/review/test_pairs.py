@@ -30,7 +30,7 @@ def opened(root, models, selection):
         items = list(sit(root, models, **selection).queue)
     except NothingToReview:
         items = []
-    flags = ([not each.finished, each.disputed, each.doubted] for each in items)
+    flags = ([not each.finished, each.disputed, bool(each.doubt)] for each in items)
     return PairProgress(models, len(items), *map(sum, zip([0, 0, 0], *flags, strict=True)))
 
 
