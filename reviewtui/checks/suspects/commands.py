@@ -4,7 +4,7 @@ import difflib
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +38,10 @@ class _Word(NamedTuple):
     text: str
     line: int | None = None  # Only a long option has one.
 
+    @property
+    def option(self) -> str:
+        return self.text[2:].partition("=")[0]
+
 
 class _Invocation(NamedTuple):
     name: str
@@ -58,7 +62,10 @@ def _invocations_in(snippet: Snippet) -> Iterator[_Invocation]:
     )
     for step in shell_steps("\n".join(marked)):
         if step.words and not step.all_words[0].startswith("-"):
-            yield from _unwrapped([_word(each) for each in step.words])
+            for call in _unwrapped([_word(each) for each in step.words]):
+                has_option = any(word.line is not None for word in call.words)
+                if has_option and re.fullmatch(r"\w[\w.+-]{0,60}", call.name):
+                    yield call
 
 
 def _typed_lines(code: str) -> Iterator[str]:
@@ -87,19 +94,14 @@ def _unwrapped(words: list[_Word]) -> Iterator[_Invocation]:
         end = start + 1
         while end < len(words) and re.match(r"-|\w+=", words[end].text):
             end += 2 if words[end].text in _WRAPPERS[name] else 1
-        yield from _invocation(name, words[start + 1 : end])
+        yield _Invocation(name, words[start + 1 : end])
         start = end
     if start < len(words):
         name, rest = words[start].text, words[start + 1 :]
         if _PYTHON.fullmatch(name) and len(rest) > 1 and rest[0].text == "-m":
-            yield from _invocation(rest[1].text, rest[2:], is_module=True)
+            yield _Invocation(rest[1].text, rest[2:], is_module=True)
         else:
-            yield from _invocation(name, rest)
-
-
-def _invocation(name: str, words: list[_Word], *, is_module: bool = False) -> Iterator[_Invocation]:
-    if re.fullmatch(r"\w[\w.+-]{0,60}", name) and any(word.line is not None for word in words):
-        yield _Invocation(name, words, is_module)
+            yield _Invocation(name, rest)
 
 
 # Signs that the answer means another program than the installed one.
@@ -128,8 +130,7 @@ _HAVE_SUBCOMMANDS = re.compile(
 
 
 def _all_said(subject: Subject) -> str:
-    case = subject.case
-    return "\n".join((case.all_prompts, subject.text))
+    return f"{subject.case.all_prompts}\n{subject.text}"
 
 
 def _means_another(subject: Subject, snippet: Snippet, name: str) -> bool:
@@ -194,12 +195,11 @@ class _OptionLookup:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        self._reasons: dict[tuple[Subcommand, str], str] = {}
-        self._is_unseen: dict[str, bool] = {}
+        self._reason, self._is_unseen = cache(self._why_missing), cache(self._is_in_no_file)
 
     def missing(self, words: list[_Word]) -> Iterator[Suspect]:
         # Most options are real, and files show that without running anything.
-        if not any(word.line is not None and self._may_be_missing(words, _name(word)) for word in words):
+        if not any(word.line is not None and self._may_be_missing(words, word.option) for word in words):
             return
         subcommand: Subcommand = ()
         previous, has_operand = "", False
@@ -211,11 +211,8 @@ class _OptionLookup:
                 continue
             previous = word.text
             if word.line is not None:
-                key = (subcommand, _name(word))
-                if key not in self._reasons:
-                    self._reasons[key] = self._why_missing(*key)
-                if self._reasons[key]:
-                    yield Suspect(f"--{key[1]}", self._reasons[key], word.line)
+                if reason := self._reason(subcommand, word.option):
+                    yield Suspect(f"--{word.option}", reason, word.line)
             elif word.text.startswith("-"):
                 continue
             elif not has_operand and self._has_command(subcommand, word.text):
@@ -226,20 +223,20 @@ class _OptionLookup:
                 return
 
     def _may_be_missing(self, words: list[_Word], name: str) -> bool:
-        program = self.program
-        if program.name == "git":
+        if self.program.name == "git":
             first = words[0].text
-            return not (re.fullmatch(r"\w[\w-]*", first) and program.manual((first,)).has(name))
-        if name not in self._is_unseen:
-            is_open = not program.manual().has(name) and program.code.is_readable()
-            self._is_unseen[name] = is_open and not program.code.spells(name)
-        return self._is_unseen[name]
+            return not (re.fullmatch(r"\w[\w-]*", first) and self.program.manual(first).has(name))
+        return self._is_unseen(name)
+
+    def _is_in_no_file(self, name: str) -> bool:
+        code = self.program.code
+        return not self.program.manual().has(name) and code.is_readable() and not code.spells(name)
 
     def _pages(self, subcommand: Subcommand) -> Iterator[HelpPage]:
         yield self.program.help(subcommand)
-        yield self.program.manual(subcommand)
+        yield self.program.manual(*subcommand)
         if self.program.name == "git" and subcommand and subcommand[0] in _GIT_HISTORY:
-            yield from (self.program.manual((name,)) for name in ("log", "diff", "rev-list"))
+            yield from (self.program.manual(name) for name in ("log", "diff", "rev-list"))
 
     def _takes_value(self, subcommand: Subcommand, option: str, word: _Word) -> bool:
         """Whether the word is the value of the option before it."""
@@ -270,7 +267,7 @@ class _OptionLookup:
         if self.program.name == "git":
             return bool(subcommand)
         page = self.program.help(subcommand)
-        return (page if page.text else self.program.manual(subcommand)).keeps_its_words
+        return (page if page.text else self.program.manual(*subcommand)).keeps_its_words
 
     def _why_missing(self, subcommand: Subcommand, name: str) -> str:
         """Why the option is a suspect, or nothing if it may be real."""
@@ -294,14 +291,10 @@ class _OptionLookup:
                 return ""
             consulted.append("code")
         real = [option for page in pages for option in page.listed]
-        return _reason(program, subcommand, name, consulted, real)
+        return _sentence(program, subcommand, name, consulted, real)
 
 
-def _name(word: _Word) -> str:
-    return word.text[2:].partition("=")[0]
-
-
-def _reason(
+def _sentence(
     program: Program, subcommand: Subcommand, name: str, consulted: list[str], real: list[str]
 ) -> str:
     *others, last = consulted

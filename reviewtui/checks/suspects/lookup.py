@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from importlib import import_module
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -31,47 +31,7 @@ _BATCH = 1000
 _INLINE = re.compile(CODE_SPAN)
 
 
-class _Finders:
-    """Every language's finder. One that breaks down is noted in `faults`, and stops nothing else."""
-
-    def __init__(self, root: Path) -> None:
-        shell = Shell(root)
-        self.no_sandbox = shell.unavailable
-        self.faults: dict[str, list[str]] = {}
-        self._finders: dict[str, SuspectFinder] = {}
-        for language, (module, name) in FINDERS.items():
-            try:
-                make = getattr(import_module(f"reviewtui.checks.suspects.{module}"), name)
-                self._finders[language] = make(root, working_sandbox(shell))
-            except Exception as error:
-                self._note(language, error)
-
-    def find(self, subjects: Sequence[Subject]) -> list[list[Suspect]]:
-        """Each subject's suspects, in all languages."""
-        found: list[list[Suspect]] = [[] for _ in subjects]
-        for language in self._finders:
-            for own, more in zip(found, self._ask(language, subjects), strict=True):
-                own += more
-        return found
-
-    def _ask(self, language: str, subjects: Sequence[Subject]) -> list[list[Suspect]]:
-        if len(self.faults.get(language, ())) >= _MOST_BREAKDOWNS:
-            return [[] for _ in subjects]
-        try:
-            return [own for _, own in zip(subjects, self._finders[language].find(subjects), strict=True)]
-        except Exception as error:
-            if len(subjects) == 1:
-                self._note(language, error)
-                return [[]]
-        # Whatever one answer sets off, the others are still looked through.
-        half = len(subjects) // 2
-        return self._ask(language, subjects[:half]) + self._ask(language, subjects[half:])
-
-    def _note(self, language: str, error: Exception) -> None:
-        self.faults.setdefault(language, []).append(f"{type(error).__name__}: {error}")
-
-
-def subject_of(case: Case, text: str) -> Subject:
+def subject_of(case: Case, text: str, line: int = 0) -> Subject:
     """The text with its code blocks and its inline code, in order. Reasoning is left out."""
     snippets, fenced = [], set[int]()
     for block in blocks_of(text):
@@ -82,7 +42,7 @@ def subject_of(case: Case, text: str) -> Subject:
             last = block.line + text.count("\n", fence.start, fence.end - 1)
             fenced.update(range(block.line, last + 1))
     snippets += _inline_code(text, fenced)
-    return Subject(case, text, sorted(snippets, key=lambda snippet: snippet.line))
+    return Subject(case, text, sorted(snippets, key=lambda snippet: snippet.line), line)
 
 
 def _inline_code(text: str, fenced: set[int]) -> Iterator[Snippet]:
@@ -93,17 +53,10 @@ def _inline_code(text: str, fenced: set[int]) -> Iterator[Snippet]:
                 yield Snippet(span["code"].strip(), "", number, inline=True)
 
 
-class _CodeTurn(NamedTuple):
-    """A turn that has code, and the line of the answer on which it starts."""
-
-    subject: Subject
-    line: int
-
-
 class _Waiting(NamedTuple):
     evidence: Evidence
     answer: Answer
-    replies: list[_CodeTurn]
+    replies: list[Subject]  # Those that have code.
 
 
 class SuspectSearch:
@@ -111,12 +64,24 @@ class SuspectSearch:
 
     def __init__(self, workspace: Workspace, *, again: bool = False) -> None:
         self._workspace, self._again = workspace, again
-        self._finders: _Finders | None = None  # Not made until some answer has code.
         self.found = 0
+        self.faults: dict[str, list[str]] = {}  # By language. A finder that breaks down stops nothing else.
 
-    @property
-    def faults(self) -> dict[str, list[str]]:
-        return self._finders.faults if self._finders else {}
+    @cached_property
+    def _shell(self) -> Shell:
+        return Shell(self._workspace.root)
+
+    @cached_property
+    def _finders(self) -> dict[str, SuspectFinder]:
+        """Not made until some answer has code."""
+        finders, sandbox = {}, working_sandbox(self._shell)
+        for language, (module, name) in FINDERS.items():
+            try:
+                make = getattr(import_module(f"reviewtui.checks.suspects.{module}"), name)
+                finders[language] = make(self._workspace.root, sandbox)
+            except Exception as error:
+                self._note(language, error)
+        return finders
 
     def through(self, cases: Iterable[Evidence]) -> None:
         batch: list[_Waiting] = []
@@ -135,13 +100,15 @@ class SuspectSearch:
         return [each for each in with_code if self._again or not evidence.suspects.get(each.answer.ref)]
 
     def _look(self, batch: Sequence[_Waiting]) -> None:
-        self._finders = self._finders or _Finders(self._workspace.root)
-        results = iter(self._finders.find([reply.subject for each in batch for reply in each.replies]))
+        replies = [reply for each in batch for reply in each.replies]
+        results = [iter(self._ask(language, replies)) for language in self._finders]
         # With no sandbox or a broken finder, a name may just not have been looked up, so its suspect stays.
-        is_whole = not (self._finders.no_sandbox or self.faults)
+        is_whole = not (self._shell.unavailable or self.faults)
         news: dict[tuple[str, ...], list[Record]] = {}
         for each in batch:
-            found = [one for reply in each.replies for one in _kept(each, reply, next(results))]
+            found = []
+            for reply in each.replies:
+                found += _kept(each, reply, [one for result in results for one in next(result)])
             if each.answer.agent:
                 from reviewtui.checks.suspects.conduct import conduct_suspects
 
@@ -154,25 +121,41 @@ class SuspectSearch:
                 self.found += len({one.text for one in suspects} - {one.text for one in known})
         self._workspace.store.append_each(news)
 
+    def _ask(self, language: str, subjects: Sequence[Subject]) -> list[list[Suspect]]:
+        if len(self.faults.get(language, ())) >= _MOST_BREAKDOWNS:
+            return [[] for _ in subjects]
+        try:
+            return [own for _, own in zip(subjects, self._finders[language].find(subjects), strict=True)]
+        except Exception as error:
+            if len(subjects) == 1:
+                self._note(language, error)
+                return [[]]
+        # Whatever one answer sets off, the others are still looked through.
+        half = len(subjects) // 2
+        return self._ask(language, subjects[:half]) + self._ask(language, subjects[half:])
 
-def _replies(evidence: Evidence, answer: Answer) -> Iterator[_CodeTurn]:
+    def _note(self, language: str, error: Exception) -> None:
+        self.faults.setdefault(language, []).append(f"{type(error).__name__}: {error}")
+
+
+def _replies(evidence: Evidence, answer: Answer) -> Iterator[Subject]:
     line = 0
     for text in replies_of(answer):
-        if len(text) <= MAX_REPLY and (made := subject_of(evidence.case, text)).snippets:
-            yield _CodeTurn(made, line)
+        if len(text) <= MAX_REPLY and (made := subject_of(evidence.case, text, line)).snippets:
+            yield made
         line += text.count("\n") + 1
 
 
-def _kept(waiting: _Waiting, reply: _CodeTurn, suspects: list[Suspect]) -> list[Suspect]:
+def _kept(waiting: _Waiting, reply: Subject, suspects: list[Suspect]) -> list[Suspect]:
     """The suspects that the answer vouches for, with their lines counted from its first turn."""
     if not suspects:
         return []
     from reviewtui.checks.suspects.vouching import vouched_for
 
-    case, lines = waiting.evidence.case, reply.subject.text.count("\n") + 1
+    case, lines = waiting.evidence.case, reply.text.count("\n") + 1
     heard = (
         content_text(one.get("content")) for one in waiting.answer.messages if one.get("role") != "assistant"
     )
     given = "\n".join((case.all_prompts, *heard))
     placed = [each for each in suspects if 0 <= each.line < lines][: 5 * MAX_SUSPECTS]
-    return [replace(each, line=each.line + reply.line) for each in vouched_for(reply.subject, placed, given)]
+    return [replace(each, line=each.line + reply.line) for each in vouched_for(reply, placed, given)]

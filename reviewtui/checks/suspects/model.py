@@ -19,11 +19,12 @@ class Snippet(NamedTuple):
 
 
 class Subject(NamedTuple):
-    """An answer to look through."""
+    """A turn of an answer to look through."""
 
     case: Case
     text: str
     snippets: Sequence[Snippet]
+    line: int = 0  # Of the whole answer, where this turn starts.
 
 
 class SuspectFinder(Protocol):

@@ -10,7 +10,8 @@ import sys
 import sysconfig
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from reviewtui.files.cache import Index, stamp, stamp_of
@@ -222,32 +223,22 @@ _STANDARD_MODULES = {
 _EMPTY_REPOSITORY = {".git/HEAD": "ref: refs/heads/main\n", ".git/objects/.keep": "", ".git/refs/.keep": ""}
 
 
-class _NoReplyError(Exception):
-    """The program was stopped, which says nothing about the next try."""
-
-
+@dataclass
 class Program:
     """An installed program. Each of its pages is read only when needed, and once."""
 
-    def __init__(
-        self,
-        name: str,
-        command: Sequence[str],
-        code: _ProgramCode,
-        version: int,
-        shell: Shell | None,
-        kept: Index[str],
-    ) -> None:
-        self.name, self.code = name, code
-        self._command, self._stamp, self._shell, self._kept = command, version, shell, kept
-        self._replies: dict[Subcommand, HelpPage] = {}
-        self._manuals: dict[Subcommand, HelpPage] = {}
+    name: str
+    command: Sequence[str]
+    code: _ProgramCode
+    stamp: int  # It changes with the program.
+    shell: Shell | None
+    kept: Index[str]
 
-    def manual(self, subcommand: Subcommand = ()) -> HelpPage:
-        if subcommand not in self._manuals:
-            name = "-".join((self.name, *subcommand))
-            self._manuals[subcommand] = _man_page(Path(self._command[0]), name)
-        return self._manuals[subcommand]
+    def __post_init__(self) -> None:
+        self.manual, self._reply = cache(self._manual), cache(self._ask)
+
+    def _manual(self, *subcommand: str) -> HelpPage:
+        return _man_page(Path(self.command[0]), "-".join((self.name, *subcommand)))
 
     def help(self, subcommand: Subcommand = ()) -> HelpPage:
         """The fullest help. The caller has found the subcommand in the program's own pages."""
@@ -256,27 +247,24 @@ class Program:
         return self._reply(*subcommand, "--help", *(["all"] if self.name == "curl" else []))
 
     def version(self) -> str:
-        if len(self._command) > 1:
+        if len(self.command) > 1:
             return f"{sys.version_info.major}.{sys.version_info.minor}"
         found = re.search(r"(?<![\w.])v?(\d+(?:\.\d+)+)", self._reply("--version").text[:200])
         return found[1] if found else ""
 
-    def _reply(self, *arguments: str) -> HelpPage:
-        if arguments not in self._replies:
-            text = ""
-            if self._shell:
-                with contextlib.suppress(_NoReplyError, OSError):
-                    text = self._kept.get(shlex.join([*self._command, *arguments]), self._stamp, self._run)
-            self._replies[arguments] = HelpPage(text)
-        return self._replies[arguments]
+    def _ask(self, *arguments: str) -> HelpPage:
+        if self.shell:
+            with contextlib.suppress(OSError):
+                return HelpPage(self.kept.get(shlex.join([*self.command, *arguments]), self.stamp, self._run))
+        return HelpPage("")
 
     def _run(self, command: str) -> str:
-        assert self._shell
+        assert self.shell
         with scratch_folder(_EMPTY_REPOSITORY if self.name == "git" else {}) as folder:
             # Through a file, since a command's output is kept only in part.
-            ran = self._shell.run(f"COLUMNS=200 PAGER=cat {command} >reply 2>&1", folder, TIME_LIMIT)
+            ran = self.shell.run(f"COLUMNS=200 PAGER=cat {command} >reply 2>&1", folder, TIME_LIMIT)
             if ran.exit_code is None or (folder / "reply").is_symlink():
-                raise _NoReplyError
+                raise TimeoutError  # Not kept, since it says nothing about the next try.
             with (folder / "reply").open(encoding="utf-8", errors="replace") as reply:
                 text = reply.read(MAX_HELP)
         return re.sub(r"\x1b\[[\d;]*m|.\x08", "", text) if len(text) < MAX_HELP else ""
@@ -293,7 +281,7 @@ def installed(name: str, is_module: bool, shell: Shell | None, kept: Index[str])
         if not found or not Path(found).is_absolute():
             return None
         programs = _real_programs(Path(found))
-        if is_module and not any(_is_python_script(path) for path in programs):
+        if is_module and not any(map(_is_python_script, programs)):
             return None
         version = stamp_of([stamp(path.stat()) for path in programs])
     except OSError:

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from reviewtui.checks.suspects.model import Snippet, Subject, working_sandbox
 from reviewtui.checks.suspects.probe import KEYWORD, Steps
@@ -28,6 +27,9 @@ from reviewtui.sandbox.clones import project_of
 from reviewtui.sandbox.fresh_tree import FreshTrees
 from reviewtui.sandbox.git import Git
 from reviewtui.sandbox.shell import Shell
+
+MOST_NAMES = 2000
+MOST_SUSPECTS = 30
 
 _LABELS = {"python", "python3", "py", "py3", "pycon", "ipython", "ipython3", "python-repl", "pyi", "doctest"}
 _PLAIN_LABELS = {"", "text", "txt", "plaintext", "console"}
@@ -99,33 +101,62 @@ def _assumed_meaning(name: str) -> Steps | None:
     return ("builtins", name) if name in vars(builtins) else _ALIASES.get(name)
 
 
-class _Context:
-    """What an answer's surroundings say: which code is Python, and which missing names may be right."""
+class _Answer:
+    """The names that one answer uses, and which of those that are missing may still be right."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject, case = subject, subject.case
-        self._prompt = case.all_prompts
+    def __init__(self, subject: Subject, library: Library) -> None:
+        self._subject, self.library = subject, library
+        self._own: OwnModules | None = None
+        self._uses: list[Use] = []
         self._doubtful: set[int] = set()  # Lines of code that nothing marks as Python.
 
-    @cached_property
-    def _given(self) -> str:
-        """All that the answer was given or will be run with."""
-        files = self._subject.case.files | self._subject.case.check_files
-        return "\n".join((self._prompt, *files, *files.values()))
+    def read(self, own: OwnModules | None) -> None:
+        """`own` are the modules of its repository, if it has one."""
+
+        def unbound(name: str) -> Steps | None:
+            return (name,) if own and own.is_package(name) else _assumed_meaning(name)
+
+        uses = self._code(unbound, blocks=not (own and own.changes)).uses(unbound)
+        if own:
+            # The prose may well name what the edits remove.
+            said = (use for use in uses if not own.removed(use.steps[-1].removeprefix(KEYWORD)))
+            uses = itertools.chain(said, own.added_uses())
+        # Private and special names differ between versions, so they are left out.
+        public = (use for use in uses if "_" not in (use.steps[0][0], use.steps[-1][0]))
+        self._own, self._uses = own, list(itertools.islice(public, MOST_NAMES))
+
+    def to_look_up(self) -> list[Steps]:
+        return [use.steps for use in self._uses if not (self._own and self._own.holds(use.steps))]
+
+    def suspects(self) -> list[Suspect]:
+        """Call it once the library has looked its names up."""
+        found: dict[Steps, Suspect | None] = {}
+        own, lines = self._own, self._subject.text.split("\n")
+        for use in sorted(self._uses, key=lambda each: each.line):
+            why = own.why(use.steps) if own and own.holds(use.steps) else self.library.whys[use.steps]
+            if why and use.steps not in found and len(found) < MOST_SUSPECTS:
+                line = lines[use.line] if use.line < len(lines) else ""
+                text = use.text if use.text in line else use.text.rpartition(".")[2]
+                if text in line:
+                    found[use.steps] = None if self._excuses(use) else Suspect(text, why, use.line)
+        return list(filter(None, found.values()))
 
     @cached_property
     def _everything(self) -> str:
-        return f"{self._subject.case.category}\n{self._given}\n{self._subject.text}"
+        """The answer, with all that it was given or will be run with."""
+        case = self._subject.case
+        files = case.files | case.check_files
+        return "\n".join((case.category, case.all_prompts, *files, *files.values(), self._subject.text))
 
-    def code(self, unbound: Callable[[str], Steps | None], *, blocks: bool = True) -> CodeNames:
+    def _code(self, unbound: Callable[[str], Steps | None], *, blocks: bool) -> CodeNames:
         """The answer's Python, with the prompt's imports. Empty if it plainly names nothing to look up."""
-        code = CodeNames()
+        code, prompt = CodeNames(), self._subject.case.all_prompts
         snippets = [
             each
             for each in self._subject.snippets
             if (_MAY_NAME.search(each.code) if each.inline else blocks)
         ]
-        imports = _IMPORT.findall(self._prompt) if "import " in self._prompt else []
+        imports = _IMPORT.findall(prompt) if "import " in prompt else []
         given = {name: each for line in imports for name, each in _imported_by(line).bindings.items()}
         text = "\n".join(each.code for each in snippets)
         if _may_rely(text, lambda name: name in given or bool(unbound(name))):
@@ -151,7 +182,7 @@ class _Context:
             if not is_python:
                 self._doubtful.update(range(snippet.line, snippet.line + text.count("\n") + 1))
 
-    def excuses(self, use: Use, code: CodeNames) -> bool:
+    def _excuses(self, use: Use) -> bool:
         """Whether a name that was not found may still be right here. Few get this far, so it may be slow."""
         text, name = self._everything, use.steps[-1].removeprefix(KEYWORD)
         if _OTHER_PYTHON.search(text) or _PRINT_STATEMENT.search(self._subject.text):
@@ -161,17 +192,15 @@ class _Context:
         is_defined += rf"|\b(?:(?:has|get|set)attr|patch\w*|object)\(.{{0,200}}[\"'.]{name}[\"']"
         if re.search(is_defined, text) or (not self._subject.case.repo and re.search(is_own, text)):
             return True
-        if use.line in self._doubtful and not self._is_about_python(use, name, code):
+        if use.line in self._doubtful and not self._is_about_python(use, name):
             return True
         is_import = use.root == use.steps[0] and "." not in use.text and not use.steps[-1].startswith(KEYWORD)
-        return (
-            bool(use.root) and use.root not in code.bindings and not is_import and self._is_other(use, name)
-        )
+        return bool(use.root) and not use.is_bound and not is_import and self._is_other(use, name)
 
-    def _is_about_python(self, use: Use, name: str, code: CodeNames) -> bool:
+    def _is_about_python(self, use: Use, name: str) -> bool:
         if _OTHER_LANGUAGE.search(self._everything):
-            return use.root in code.bindings and name.islower()
-        return use.root in code.bindings or "_" in name or bool(_PYTHON.search(self._everything))
+            return use.is_bound and name.islower()
+        return use.is_bound or "_" in name or bool(_PYTHON.search(self._everything))
 
     def _is_other(self, use: Use, name: str) -> bool:
         """Whether a name that the answer never binds may be something other than what it was taken for."""
@@ -194,19 +223,6 @@ class _Context:
         return bool(re.search(binds, self._everything))
 
 
-MOST_NAMES = 2000
-MOST_SUSPECTS = 30
-
-
-class _ParsedAnswer(NamedTuple):
-    """One answer, read and waiting for its look-ups."""
-
-    context: _Context
-    uses: list[tuple[Use, CodeNames]]
-    library: Library
-    own: OwnModules | None = None
-
-
 class PythonFinder:
     def __init__(self, root: Path, sandbox: Shell | None) -> None:
         self._root = root
@@ -216,42 +232,22 @@ class PythonFinder:
 
     def find(self, subjects: Sequence[Subject]) -> Iterable[list[Suspect]]:
         answers = [self._read(subject) for subject in subjects]
-        for library in {parsed.library for parsed in answers}:
+        for library in {each.library for each in answers}:
             library.look_up(
-                use.steps
-                for parsed in answers
-                if parsed.library is library
-                for use, _ in parsed.uses
-                if not (parsed.own and parsed.own.holds(use.steps))
+                steps for each in answers if each.library is library for steps in each.to_look_up()
             )
-        return [_suspects(subject, parsed) for subject, parsed in zip(subjects, answers, strict=True)]
+        return [each.suspects() for each in answers]
 
-    def _read(self, subject: Subject) -> _ParsedAnswer:
-        context = _Context(subject)
+    def _read(self, subject: Subject) -> _Answer:
+        answer, own = _Answer(subject, self._library), None
         # Without its repository, nothing tells a project's modules from installed ones.
         with contextlib.suppress(UserError, RecursionError):
-            if not subject.case.repo:
-                code = context.code(_assumed_meaning)
-                return _ParsedAnswer(
-                    context, _askable((use, code) for use in code.uses(_assumed_meaning)), self._library
-                )
-            project = project_of(self._root, subject.case.repo)
-            own = OwnModules(project, subject.text)
-
-            def unbound(name: str) -> Steps | None:
-                return (name,) if own.is_package(name) else _assumed_meaning(name)
-
-            code = context.code(unbound, blocks=not own.changes)
-            said = code.uses(unbound)
-            # The prose may well name what the edits remove.
-            uses = [(use, code) for use in said if not own.removed(use.steps[-1].removeprefix(KEYWORD))]
-            return _ParsedAnswer(
-                context,
-                _askable([*uses, *own.added_uses()]),
-                self._library_of(project.git, project.repo.dir),
-                own,
-            )
-        return _ParsedAnswer(context, [], self._library)
+            if subject.case.repo:
+                project = project_of(self._root, subject.case.repo)
+                own = OwnModules(project, subject.text)
+                answer.library = self._library_of(project.git, project.repo.dir)
+            answer.read(own)
+        return answer
 
     def _library_of(self, git: Git, folder: str) -> Library:
         if not self._shell:
@@ -267,27 +263,3 @@ class PythonFinder:
 
             self._projects[git, folder] = Library(trees.shell, empty_tree)
         return self._projects[git, folder]
-
-
-def _askable(uses: Iterable[tuple[Use, CodeNames]]) -> list[tuple[Use, CodeNames]]:
-    """The uses to look up. Private and special names differ between versions, so they are left out."""
-    public = (each for each in uses if "_" not in (each[0].steps[0][0], each[0].steps[-1][0]))
-    return list(itertools.islice(public, MOST_NAMES))
-
-
-def _suspects(subject: Subject, parsed: _ParsedAnswer) -> list[Suspect]:
-    context, uses, library, own = parsed
-    found: dict[tuple[str, ...], Suspect | None] = {}
-    lines: list[str] = []
-    for use, code in sorted(uses, key=lambda each: each[0].line):
-        why = own.why(use.steps) if own and own.holds(use.steps) else library.whys[use.steps]
-        if len(found) == MOST_SUSPECTS:
-            break
-        if not why or use.steps in found:
-            continue
-        lines = lines or subject.text.split("\n")
-        line = lines[use.line] if use.line < len(lines) else ""
-        text = use.text if use.text in line else use.text.rpartition(".")[2]
-        if text in line:
-            found[use.steps] = None if context.excuses(use, code) else Suspect(text, why, use.line)
-    return list(filter(None, found.values()))

@@ -27,8 +27,7 @@ _Definitions = dict[str, list[ast.AST]]
 def _folder() -> Path:
     # Only the package's data is wanted, and importing it is slow.
     spec = importlib.util.find_spec("typeshed_client")
-    assert spec
-    assert spec.origin
+    assert spec and spec.origin
     return Path(spec.origin).with_name("typeshed")
 
 
@@ -92,11 +91,6 @@ def _at(home: Sequence[str]) -> list[ast.AST] | None:
     module, name, *inner = home
     nodes = _module(module).get(name)
     return _members(nodes or [], module).get(inner[0]) if inner else nodes
-
-
-def _stub_names(module: str) -> list[str]:
-    """A module's names, unless it is unknown or open to any name."""
-    return [] if "__getattr__" in _module(module) else list(_module(module))
 
 
 def _stubs_have(home: Sequence[str], name: str) -> bool:
@@ -205,8 +199,8 @@ def _why(steps: Steps, missing: MissingName) -> str:
 def _by_reading(steps: Steps) -> str:
     """Looks up a standard module's own names with nothing run: in its stubs, and in its source."""
     module, name = ".".join(steps[:-1]), steps[-1]
-    if not all(map(str.isidentifier, steps)) or not (known := _stub_names(module)):
-        return ""
+    if not all(map(str.isidentifier, steps)) or not (known := _module(module)) or "__getattr__" in known:
+        return ""  # The module is unknown, or open to any name.
     stem = Path(sysconfig.get_path("stdlib"), *steps[:-1])
     for path in (stem.with_suffix(".py"), stem / "__init__.py"):
         with contextlib.suppress(OSError):

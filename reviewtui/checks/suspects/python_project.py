@@ -20,11 +20,7 @@ _OPEN_MODULE = re.compile(rb"(?m)^def __getattr__|\b(?:globals|locals|vars|exec)
 _OPEN_CLASS = re.compile(r"__getattr|setattr|__dict__|__new__|\bvars\(")
 _MOST_HOPS = 8
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-@lru_cache(maxsize=512)
-def _stored(base: Snapshot, path: str) -> bytes:
-    return base.read(path)
+_stored = lru_cache(maxsize=512)(Snapshot.read)
 
 
 @lru_cache(maxsize=128)
@@ -84,7 +80,7 @@ class OwnModules:
         steps = self._steps(path)
         return _read(self._source(path), steps if path.endswith("/__init__.py") else steps[:-1])
 
-    def added_uses(self) -> Iterator[tuple[Use, CodeNames]]:
+    def added_uses(self) -> Iterator[Use]:
         """The uses on lines that the answer adds, each placed where the answer shows that line."""
         shown: dict[str, int] = {}
         for number, line in enumerate(self._text.split("\n")):
@@ -96,7 +92,7 @@ class OwnModules:
                 for use in read[1].uses(lambda name: ("builtins", name) if name in vars(builtins) else None):
                     typed = lines[use.line].decode(errors="replace")
                     if lines[use.line] not in old and typed in shown:
-                        yield use._replace(line=shown[typed]), read[1]
+                        yield use._replace(line=shown[typed])
 
     def why(self, steps: Steps, hops: int = 0) -> str:
         """Why the last step is a suspect, or nothing."""

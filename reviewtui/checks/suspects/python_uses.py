@@ -5,7 +5,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import partial
 from typing import NamedTuple
 
 from reviewtui.checks.suspects.probe import CALL, KEYWORD, Steps
@@ -45,6 +45,7 @@ class Use(NamedTuple):
     text: str
     line: int
     root: str = ""  # The name that the code starts from, unless it is a literal.
+    is_bound: bool = False  # The code gives that name a meaning.
 
 
 class CodeNames:
@@ -147,7 +148,7 @@ class CodeNames:
 
     def uses(self, unbound: Callable[[str], Steps | None]) -> Iterator[Use]:
         """`unbound` says what a name stands for if the code never binds it."""
-        yield from self._imports
+        yield from (use._replace(is_bound=use.root in self.bindings) for use in self._imports)
         meanings: dict[str, Steps | None] = {}
 
         def meaning(name: str) -> Steps | None:
@@ -166,15 +167,16 @@ class CodeNames:
             return _steps(binding, meaning) if isinstance(binding, ast.expr) else binding
 
         for node, offset in self._places:
+            steps = _steps(node if isinstance(node, ast.Attribute) else node.func, meaning)
+            if not steps or not self.assigned.isdisjoint(steps[1:]):
+                continue
+            use = partial(Use, root=(root := _root(node)), is_bound=root in self.bindings)
             if isinstance(node, ast.Attribute):
-                if (steps := _steps(node, meaning)) and self.assigned.isdisjoint(steps[1:]):
-                    line = (node.end_lineno or node.lineno) + offset
-                    yield Use(steps, _dotted(node), line, _root(node))
-            elif (steps := _steps(node.func, meaning)) and self.assigned.isdisjoint(steps[1:]):
+                yield use(steps, _dotted(node), (node.end_lineno or node.lineno) + offset)
+            else:
                 for keyword in node.keywords:
                     if keyword.arg:
-                        asked = (*steps, KEYWORD + keyword.arg)
-                        yield Use(asked, keyword.arg, keyword.lineno + offset, _root(node))
+                        yield use((*steps, KEYWORD + keyword.arg), keyword.arg, keyword.lineno + offset)
 
 
 def _steps(node: ast.expr, meaning: Callable[[str], Steps | None]) -> Steps | None:
@@ -207,27 +209,14 @@ def _root(node: ast.expr) -> str:
 
 
 def _words(node: ast.AST) -> set[str]:
-    words, waiting = set(), [node]
-    for each in waiting:
-        if type(each) is ast.Name:
-            words.add(each.id)
-        elif type(each) is ast.Attribute:
-            words.add(each.attr)
-        for field in _BRANCHES.get(type(each), ()):
-            value = getattr(each, field)
-            waiting += value if type(value) is list else [value]
-    return words
-
-
-@lru_cache(maxsize=4096)
-def _is_guard_word(word: str) -> bool:
-    return bool(_GUARD.search(word))
+    named = (each for each in ast.walk(node) if isinstance(each, ast.Name | ast.Attribute))
+    return {each.id if isinstance(each, ast.Name) else each.attr for each in named}
 
 
 def _is_guard(test: ast.expr) -> bool:
     """Whether a condition tests the version or the platform, so that what it guards may be absent here."""
     words = _words(test)
-    return words >= {"os", "name"} or any(map(_is_guard_word, words))
+    return words >= {"os", "name"} or any(map(_GUARD.search, words))
 
 
 def _leaves_early(node: ast.If) -> bool:

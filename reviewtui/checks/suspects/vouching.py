@@ -1,7 +1,7 @@
 """Leaves out the names that an answer does not vouch for: it was given them, or says that they are wrong."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from reviewtui.checks.suspects.model import Snippet, Subject
@@ -62,10 +62,8 @@ _COMMENT = re.compile(r"(?:^|\s)(?:#|//)(.*)")
 _DIFF = re.compile(r"^(?:@@ |\+\+\+ |\*\*\* Update File)", re.MULTILINE)
 
 
-def vouched_for(subject: Subject, suspects: Iterable[Suspect], given: str) -> list[Suspect]:
+def vouched_for(subject: Subject, suspects: Sequence[Suspect], given: str) -> list[Suspect]:
     """The suspects that the answer itself puts forward. `given` is all that the model was shown."""
-    if not (suspects := list(suspects)):
-        return []
     lines = subject.text.split("\n")
     wrong = {at for block in subject.snippets if not block.inline for at in _shown_as_wrong(block, lines)}
     kept = []
