@@ -11,8 +11,7 @@ import sympy
 
 from reviewtui.answers.latex import GREEK
 from reviewtui.cases.model import Check
-from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, LETTER, symbol_names_in
-from reviewtui.checks.builtin.formulas import parse_formula
+from reviewtui.checks.builtin.formulas import FUNCTIONS, LETTER, parse_formula, symbol_names_in
 from reviewtui.checks.builtin.model import (
     AnswerText,
     Assessment,
@@ -85,13 +84,11 @@ def _compare(given: Any, expected: Any) -> Assessment:
         one, other = _at(given, point), _at(expected, point)
         if one is None or other is None:
             continue
-        if abs(one - other) > (abs(one) + abs(other)) * 1e-20 and (
-            one * other != 0 or abs(one - other) > 1e-40
-        ):
+        apart = abs(one - other)
+        if apart > (abs(one) + abs(other)) * 1e-20 and (one * other != 0 or apart > 1e-40):
             place = ", ".join(f"{symbol} = {float(value):g}" for symbol, value in point.items())
-            return Assessment(
-                False, f"{f'At {place} it' if place else 'It'} is {one.n(6)}, not {other.n(6)}."
-            )
+            subject = f"At {place} it" if place else "It"
+            return Assessment(False, f"{subject} is {one.n(6)}, not {other.n(6)}.")
     if any(simplify(given - expected) == 0 for simplify in _SIMPLIFICATIONS):
         return Assessment(True, "")
     return Assessment(
@@ -122,6 +119,7 @@ def _ratio_of(given: Any, expected: Any) -> Any:
 
 _SIGN = re.compile(r"(<=|>=|!=|==|[=<>≤≥≠])")
 _NO_SYMBOL = re.compile("|".join((*sorted(FUNCTIONS, key=len, reverse=True), r"pi|π|\be\b")))
+# A left side that only names its right side: v, E_k, f(x), dy/dx or mass.
 _ONE_SYMBOL = re.compile(
     rf"(?:{NAME}|(?:{'|'.join(GREEK)}|G?[KP]E|EMF|pH|Re)(?:_\w+)?|[A-Za-z][a-z]{{3,}}(?:[ _][a-z]+)*)"
     rf"(?: ?\([\w, ]+\))?|\(*d ?{NAME}\)?/\(?d ?{NAME}\)*"
@@ -135,17 +133,12 @@ class _Relation(NamedTuple):
     sign: str  # =, ≠, < or ≤
 
 
-def _is_one_symbol(side: str) -> bool:
-    """Whether a left side only names its right side: v, E_k, f(x), dy/dx or mass."""
-    return bool(_ONE_SYMBOL.fullmatch(side.strip()))
-
-
 def _is_relation(text: str) -> bool:
     """Whether it is an inequality, or an equation that does more than name a formula."""
     left, *rest = _SIGN.split(text)
     signs = {SIGN_SPELLINGS.get(sign, sign) for sign in rest[::2]}
     has_symbol = re.search(LETTER, _NO_SYMBOL.sub("", text))  # Of "2 + 3 = 5", the 5 counts.
-    is_equation = len(rest) == 2 and left.strip() and has_symbol and not _is_one_symbol(left)
+    is_equation = len(rest) == 2 and left.strip() and has_symbol and not _ONE_SYMBOL.fullmatch(left.strip())
     return bool(signs - {"="} or is_equation)
 
 
@@ -178,7 +171,8 @@ def _same(given: _Relation, expected: _Relation) -> bool:
     return (given.sign in "=≠" or bool(ratio.is_positive)) and _compare(one, ratio * other).is_sure
 
 
-def _same_relations(given: list[_Relation], expected: list[_Relation]) -> bool:
+def _same_relations(written: str, source: str, names: Collection[str]) -> bool:
+    given, expected = _relations_in(written, names), _relations_in(source, names)
     return all(any(_same(one, other) for other in expected) for one in given) and all(
         any(_same(one, other) for one in given) for other in expected
     )
@@ -252,7 +246,7 @@ def _formula_check(whole: str, field: str | None) -> Judge:
             if is_in_words:
                 raise UnreadableError("part of it is in words.")
             if _is_rearranged(written, left):
-                equal = _same_relations(_relations_in(written, names), _relations_in(whole, names))
+                equal = _same_relations(written, whole, names)
                 return Assessment(equal, f"It {'is' if equal else 'is not'} the equation {quoted(whole)}.")
             return _equality(right_side(written, symbols), source, names)
         except UnreadableError as error:
@@ -287,12 +281,12 @@ def _shape_check(source: str, expected: Shape, field: str | None) -> Judge:
             formulas += [relation.difference for relation in _relations_in(value, names)]
         elif not infinite(value):
             formulas.append(_parsed(right_side(value), names))
-    symbols = _symbols(formulas) | {side.strip() for side in _SIGN.split(source) if _is_one_symbol(side)}
+    symbols = _symbols(formulas) | set(filter(_ONE_SYMBOL.fullmatch, map(str.strip, _SIGN.split(source))))
 
     def equal(written: str, wanted: str) -> bool:
         try:
             if _is_relation(wanted):
-                return _same_relations(_relations_in(written, names), _relations_in(wanted, names))
+                return _same_relations(written, wanted, names)
             return _equality(right_side(written), right_side(wanted), names).is_sure
         except UnreadableError:
             return False

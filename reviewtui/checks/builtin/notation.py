@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import partial
 from typing import NamedTuple
 
 from reviewtui.answers import latex
@@ -40,7 +41,8 @@ _MATRIX = re.compile(
     r"(?:\\begin\{[pb]matrix\}|(?:\\left)?[(\[] ?\\begin\{array\}\{\w{1,20}\})(.{1,2000}?)"
     r"(?:\\end\{[pb]matrix\}|\\end\{array\} ?(?:\\right)?[)\]])"
 )
-_SIMPLE_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_UNSIGNED = re.compile(r"\d+(\.\d+)?")
+_narrow = partial(unicodedata.normalize, "NFKC")
 
 TextRange = tuple[int, int]
 
@@ -85,7 +87,7 @@ def _written(node: LatexNode) -> str:
         return _BOX_ON + given[0] + _BOX_OFF
     if name in latex.FRACTIONS:
         above, below = (without_thousands(each.strip()) for each in given)
-        if _SIMPLE_NUMBER.fullmatch(above) and above[0] != "-" and below.isdecimal():
+        if _UNSIGNED.fullmatch(above) and below.isdecimal():
             return f" {above}⁄{below} "
         return f"(({above})/({below}))"
     if name == "sqrt":
@@ -117,10 +119,6 @@ def _as_rows(matrix: re.Match[str]) -> str:
     rows = [row.split("&") for row in matrix[1].split("\\\\") if row.strip()]
     written = ", ".join(f"({', '.join(row)})" if len(row) > 1 else row[0] for row in rows)
     return f" ({written}) " if len(rows) > 1 else f" {written} "
-
-
-def _narrow(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)
 
 
 def to_plain(source: str) -> PlainText:

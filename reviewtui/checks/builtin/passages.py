@@ -225,10 +225,7 @@ class _Search:
             ]
         for line in lines[lines.index(last[0].line) + 1 :] if last else ():
             if label := _EMPTY_LABEL.search(line.plain.text):
-                return [
-                    *last,
-                    _nothing(line, (label.end(), len(line.plain.text)), _LABELLED_LINE),
-                ]
+                return [*last, _nothing(line, (label.end(), len(line.plain.text)), _LABELLED_LINE)]
         # Values that stand alone, one under another, are a list. And a line in brackets may be an aside.
         for places in ends[1:2]:
             is_next = places[0].line is last[0].line.above and places[0].found.rank >= last[0].found.rank
@@ -268,11 +265,8 @@ class _Search:
 
 def _nothing(line: AnswerLine, span: TextRange, where: str) -> _Place:
     """A marked stretch that holds no candidate, and so fails."""
-    return _Place(
-        line,
-        Candidate(*span, lambda: Assessment(False, "That is not what the check looks for."), None),
-        where,
-    )
+    failure = Assessment(False, "That is not what the check looks for.")
+    return _Place(line, Candidate(*span, lambda: failure, None), where)
 
 
 def _read(place: _Place, later: str | None = None) -> tuple[str, Assessment]:

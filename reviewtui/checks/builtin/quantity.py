@@ -36,10 +36,6 @@ WORKING_LINES = 12
 _TO_EQUALS = re.compile(r"(?: [^\W\d]+)?\)? ?[=≈]|[^=,;.]{0,30}(?:[-+*/×·÷]| x )(?:[^=,;.]|[.,]\d){1,80}=")
 
 
-class _MismatchError(Exception):
-    """The answer's unit rules out any comparison."""
-
-
 def _finder(judge: Callable[[Value], Assessment], unit: Unit | None) -> FindCandidates:
     """Finds and ranks a line's values. One that the working uses is an input, unless it was just reached."""
     values_on = cache(lambda line: numbers_in(line.plain.text))
@@ -61,12 +57,8 @@ def _finder(judge: Callable[[Value], Assessment], unit: Unit | None) -> FindCand
         )
 
     def find(line: AnswerLine) -> list[Candidate]:
-        working = [
-            (each, value)
-            for each in [*islice(line.earlier(), WORKING_LINES)][::-1]
-            for value in values_on(each)
-        ]
-        working += [(line, value) for value in values_on(line)]
+        recent = [line, *islice(line.earlier(), WORKING_LINES)][::-1]
+        working = [(each, value) for each in recent for value in values_on(each)]
         terms = {value.number for each, value in working if is_term(each, value)}
         results = [
             value.number
@@ -77,7 +69,7 @@ def _finder(judge: Callable[[Value], Assessment], unit: Unit | None) -> FindCand
         for value in values_on(line):
             is_aside = text.count("(", 0, value.start) > text.count(")", 0, value.start)
             is_input = is_aside or (value.number in terms and results[-1:] != [value.number])
-            has_other_unit = unit and not unit.is_ratio and not _has_dimension(value.unit, unit)
+            has_other_unit = unit and not unit.is_ratio and _mismatch(value.unit, unit)
             rank = UNFIT if has_other_unit else INPUT if is_input else FRESH
             rank = TERM if value.flaw or is_term(line, value) else rank
             # A number in words is mostly prose: "one way to see this".
@@ -101,8 +93,15 @@ def _other_amounts(line: PlainText, value: Value, unit: Unit | None) -> Iterator
             yield f"{quoted(line.text[start:end])}, worked out", Value(start, end, number)
 
 
-def _has_dimension(given: Unit | None, expected: Unit) -> bool:
-    return given is not None and given.parsed is not None and given.dimension == expected.dimension
+def _mismatch(given: Unit | None, expected: Unit) -> str:
+    """Why the answer's unit rules out any comparison, or nothing."""
+    if given is None:
+        return f"It has no known unit, and one like {expected.written} is expected."
+    if given.parsed is None:
+        return why_unknown(given.written)
+    if given.dimension != expected.dimension:
+        return f"{given.written} does not have the dimension of {expected.written}."
+    return ""
 
 
 def _tolerance(check: Check, source: str, expected: Value) -> str:
@@ -128,18 +127,8 @@ def _stated(source: str) -> Value:
     return value
 
 
-def _matching_unit(given: Unit | None, expected: Unit) -> Unit:
-    if given is None:
-        raise _MismatchError(f"It has no known unit, and one like {expected.written} is expected.")
-    if given.parsed is None:
-        raise _MismatchError(why_unknown(given.written))
-    if given.dimension != expected.dimension:
-        raise _MismatchError(f"{given.written} does not have the dimension of {expected.written}.")
-    return given
-
-
 def _in_unit(value: Value, expected: Value) -> float:
-    """The value's number in the expected unit. Raises _MismatchError."""
+    """The value's number in the expected unit."""
     if (unit := expected.unit) is None:
         if value.unit is None or not value.unit.is_ratio:
             return value.number
@@ -148,9 +137,7 @@ def _in_unit(value: Value, expected: Value) -> float:
         as_share = value.number * value.unit.size
         readings = (value.number, as_share) if is_percentage else (as_share,)
         return min(readings, key=lambda number: abs(number - expected.number))
-    if (unit.is_ratio or unit.is_count) and value.unit is None:
-        return value.number / unit.size
-    return convert(value.number, _matching_unit(value.unit, unit), unit)
+    return convert(value.number, value.unit, unit) if value.unit else value.number / unit.size
 
 
 def _margin(tolerance: str, expected: Value) -> float:
@@ -176,10 +163,11 @@ def _shown(number: float, expected: float, is_close: Callable[[float], bool]) ->
 
 
 def _closeness(value: Value, expected: Value, tolerance: str, source: str) -> Assessment:
-    try:
-        number = _in_unit(value, expected)
-    except _MismatchError as mismatch:
-        return Assessment(False, str(mismatch))
+    # A ratio or a count may be given as a plain number.
+    is_plain = not value.unit and expected.unit and (expected.unit.is_ratio or expected.unit.is_count)
+    if expected.unit and not is_plain and (mismatch := _mismatch(value.unit, expected.unit)):
+        return Assessment(False, mismatch)
+    number = _in_unit(value, expected)
     margin, suffix = _margin(tolerance, expected), f" {expected.unit.written}" if expected.unit else ""
     has_offset = any(unit and unit.has_offset for unit in (value.unit, expected.unit))
     noise = ROUNDING * (abs(expected.number) + margin + 1000 * has_offset)
@@ -206,7 +194,7 @@ def _number_check(check: Check, beside: str | None) -> Judge:
     def judge(value: Value) -> Assessment:
         if expected is bare or not expected.unit:
             return _closeness(value, expected, tolerance, check.value)
-        value = value if _has_dimension(value.unit, expected.unit) else value._replace(unit=expected.unit)
+        value = value._replace(unit=expected.unit) if _mismatch(value.unit, expected.unit) else value
         return _closeness(value, expected, tolerance, f"{check.value.strip()} {expected.unit.written}")
 
     return lambda reply: readings_of(reply, check.field, _finder(judge, expected.unit), "number")
@@ -255,11 +243,9 @@ def _unit_check(check: Check, *, has_number: bool) -> Judge:
         raise FaultyCheckError(why_unknown(check.value))
 
     def judge(value: Value) -> Assessment:
-        try:
-            given = _matching_unit(value.unit, expected)
-        except _MismatchError as mismatch:
-            return Assessment(False, str(mismatch))
-        return Assessment(True, f"{given.written} has the dimension of {expected.written}.")
+        if (mismatch := _mismatch(value.unit, expected)) or not value.unit:
+            return Assessment(False, mismatch)
+        return Assessment(True, f"{value.unit.written} has the dimension of {expected.written}.")
 
     # Alone, it would pass whenever any value of a sentence had the dimension.
     values = _finder(judge, expected if has_number else None)

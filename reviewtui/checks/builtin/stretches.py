@@ -1,11 +1,11 @@
 """Finds the stretches of a line that are maths and not prose: one formula, or several values."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 
 from reviewtui.answers.latex import GREEK
-from reviewtui.checks.builtin.formula_tokens import FUNCTIONS, split_word
+from reviewtui.checks.builtin.formulas import FUNCTIONS, split_word
 from reviewtui.checks.builtin.model import Assessment
 from reviewtui.checks.builtin.notation import PlainText, TextRange
 from reviewtui.checks.builtin.passages import FRESH, UNFIT, AnswerLine, Candidate, overlaps
@@ -46,20 +46,21 @@ def _is_prose(found: re.Match[str], symbols: Collection[str]) -> bool:
     return len(word) > 2 and not is_product and not is_bound
 
 
-def _between_words(text: str, symbols: Collection[str]) -> Iterator[TextRange]:
-    """What lies between the words and the punctuation."""
+def _between(text: str, breaks: Iterable[TextRange], trimmed: Callable[[str], str]) -> Iterator[TextRange]:
+    """What `trimmed` leaves of each stretch between the breaks, if anything."""
     start = 0
-    breaks = [found.span() for found in _BREAK.finditer(text) if _is_prose(found, symbols)]
-    kept = [found.span() for found in _OWN_COMMAS.finditer(text)]
-    breaks = [span for span in breaks if not overlaps(span, kept)]
     for end, following in (*breaks, (len(text), 0)):
-        stretch = text[start:end].rstrip(" ([$").lstrip(" )]$")
-        if stretch.endswith(")") and stretch.count(")") > stretch.count("("):
-            stretch = stretch[:-1]
-        if re.search(r"\w", stretch):
+        if stretch := trimmed(text[start:end]):
             first = text.index(stretch, start)
             yield first, first + len(stretch)
         start = following
+
+
+def _formula_of(stretch: str) -> str:
+    stretch = stretch.rstrip(" ([$").lstrip(" )]$")
+    if stretch.endswith(")") and stretch.count(")") > stretch.count("("):
+        stretch = stretch[:-1]
+    return stretch if re.search(r"\w", stretch) else ""
 
 
 def right_side(equation: str, symbols: Collection[str] = ()) -> str:
@@ -75,7 +76,9 @@ def right_side(equation: str, symbols: Collection[str] = ()) -> str:
 
 def formulas_in(line: PlainText, symbols: Collection[str]) -> Iterator[tuple[TextRange, bool]]:
     """Each stretch, and whether a part of it is in words. One that reaches into a box is cut to it."""
-    for start, end in _between_words(line.text, symbols):
+    kept = [found.span() for found in _OWN_COMMAS.finditer(line.text)]
+    prose = (found.span() for found in _BREAK.finditer(line.text) if _is_prose(found, symbols))
+    for start, end in _between(line.text, (span for span in prose if not overlaps(span, kept)), _formula_of):
         boxed = [
             (max(start, box[0]), min(end, box[1])) for box in line.boxes if overlaps((start, end), [box])
         ]
@@ -90,6 +93,7 @@ _NAMED = rf"(?:{NAME} ?= ?)"
 _BETWEEN_BOXES = re.compile(rf" ?(?:[,;]|,? ?and|,? ?or|) ?{_NAMED}?")
 _COUNTED = re.compile(r"(?<=\d )(?!(?:is|are|and|or|if|too|not)\b)[a-z]+(?=,| and |\.?\Z)")
 _SHARED_UNIT = re.compile(r"(.*[\d)\]}⟧]) ?([^\d)\]}⟧,].*)")
+_MATHS = re.compile(r"[\d=<>≤≥∅π±∞]|infinity|[(\[{].*,|R_set|(?i:all real)|\w ?[-+*/^] ?\w|\w, \w")
 _ASSIGNMENT = re.compile(rf"({NAME}) ?= ?[^=,]{{1,40}}?[,.]?")
 
 
@@ -101,26 +105,16 @@ def _breaks(text: str, symbols: Collection[str]) -> Iterator[TextRange]:
         is_kept = found[0] in _JOINS or infinite(found[0]) or _COUNTED.match(text, found.start())
         if not is_kept and _is_prose(found, symbols) and not overlaps(found.span(), kept):
             yield found.span()
-    yield len(text), len(text)
 
 
-def _trimmed(stretch: str) -> str:
-    """Without the joining words and the stray brackets at its ends."""
+def _values_of(stretch: str) -> str:
+    """Without the joining words and the stray brackets at its ends, or nothing if it holds no maths."""
     stretch = re.sub(r"\A(?:[ ,)\]#]|and\b|or\b)+", "", stretch)
     while (shorter := re.sub(r"(?:[ ,(\[]|\band|\bor)\Z", "", stretch)) != stretch:
         stretch = shorter
     opened = sum(map(stretch.count, "([")) - sum(map(stretch.count, ")]"))
-    return stretch[:-1] if opened < 0 and stretch.endswith(")") else stretch
-
-
-def _shape_spans(text: str, symbols: Collection[str]) -> Iterator[TextRange]:
-    start = 0
-    for end, following in _breaks(text, symbols):
-        stretch = _trimmed(text[start:end])
-        if re.search(r"[\d=<>≤≥∅π±∞]|infinity|[(\[{].*,|R_set|(?i:all real)|\w ?[-+*/^] ?\w|\w, \w", stretch):
-            first = text.index(stretch, start)
-            yield first, first + len(stretch)
-        start = following
+    stretch = stretch.removesuffix(")") if opened < 0 else stretch
+    return stretch if _MATHS.search(stretch) else ""
 
 
 def _boxed(line: PlainText) -> Iterator[TextRange]:
@@ -159,7 +153,7 @@ def shapes_in(
     text, boxed = line.plain.text, list(_boxed(line.plain))
     found = []
     unboxed = "".join(";" if overlaps((at, at + 1), boxed) else sign for at, sign in enumerate(text))
-    for start, end in sorted([*boxed, *_shape_spans(unboxed, symbols)]):
+    for start, end in sorted([*boxed, *_between(unboxed, _breaks(unboxed, symbols), _values_of)]):
         written = text[start:end].strip(" .")
         if several and not boxed and written == text.strip(" ."):
             written = _with_lines_above(written, line.earlier())

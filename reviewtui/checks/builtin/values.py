@@ -60,7 +60,6 @@ _OPERATOR_AFTER = re.compile(
     rf"|(?:(?<=hundred)|(?<=thousand))(?: and)? (?:{_NUMBER_WORD})\b"
 )
 IN_A_SUM = "it is only part of a calculation or a range"
-IN_A_TIME = "it is part of a time or a ratio"
 
 
 class Value(NamedTuple):
@@ -130,7 +129,7 @@ def _finished(text: str, start: int, end: int, number: float, currency: str | No
     if _OPERATOR_BEFORE.search(before) or _OPERATOR_AFTER.match(text, end):
         flaw = IN_A_SUM
     elif re.search(r"\d:\Z", before) or re.match(r":\d", text[end : end + 2]):
-        flaw = IN_A_TIME
+        flaw = "it is part of a time or a ratio"
     elif re.search(r"(±|\+/) ?\Z", before):
         flaw = "it has both signs"
     elif not math.isfinite(number):
