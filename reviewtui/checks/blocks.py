@@ -186,10 +186,6 @@ def answer_files(
     ]
 
 
-def checked_lines(files: Mapping[str, Extract]) -> tuple[int, ...]:
-    return tuple(sorted({line for extract in files.values() for line in extract.lines}))
-
-
 def line_numbers(lines: Sequence[int]) -> str:
     """Such as "lines 3, 9", for lines that are counted from 0."""
     return f"line{'s' * (len(lines) > 1)} {listing([str(line + 1) for line in lines])}"

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reviewtui.answers.edits.model import EditError, FileChange, NoEditError, edit_hash
 from reviewtui.cases.model import Check
-from reviewtui.checks.blocks import Files, NoCodeError, checked_lines, explanation, line_numbers
+from reviewtui.checks.blocks import Files, NoCodeError, explanation, line_numbers
 from reviewtui.checks.grading import PASSES, Grading
 from reviewtui.checks.missing import why_not_runnable
 from reviewtui.checks.must_pass import Reference, ReferenceFailsError
@@ -36,34 +36,16 @@ class CommandChecks:
         self._by_edit: dict[tuple[Check, str], Verdict] = {}
 
     def verdicts(self, checks: Sequence[Check], text: str, *, is_cut_off: bool = False) -> list[Verdict]:
-        return [self._without_secrets(each, text) for each in self._verdicts(checks, text, is_cut_off)]
-
-    def _without_secrets(self, verdict: Verdict, answer: str) -> Verdict:
-        """Blanks the repository's secrets, since a traceback may quote them and the store is shared."""
-        if not self._project:
-            return verdict
-        clean = partial(without_secrets, known=self._project.secrets_anywhere, kept=answer)
-        return replace(
-            verdict,
-            output=clean(verdict.output),
-            messages={name: clean(message) for name, message in verdict.messages.items()},
-            readings=tuple(replace(each, output=clean(each.output)) for each in verdict.readings),
-        )
-
-    def _verdicts(self, checks: Sequence[Check], text: str, is_cut_off: bool) -> list[Verdict]:
         if not self._project:
             return [_guarded(partial(self._on_code, check, text, is_cut_off)) for check in checks]
-        (what, first), *others = self._readings_of_edits(checks, text)
-        verdicts = [
-            replace(agreed([(what, own), *((name, each[at]) for name, each in others)]), edit="")
-            if others
-            else own
-            for at, own in enumerate(first)
-        ]
-        return [
-            in_doubt(each, "its edits", CUT_OFF) if is_cut_off and each.status == "passed" else each
-            for each in verdicts
-        ]
+        verdicts, readings = [], self._readings_of_edits(checks, text)
+        for at, verdict in enumerate(readings[0][1]):
+            if readings[1:]:
+                verdict = replace(agreed([(what, each[at]) for what, each in readings]), edit="")
+            if is_cut_off and verdict.status == "passed":
+                verdict = in_doubt(verdict, "its edits", CUT_OFF)
+            verdicts.append(_without_secrets(verdict, self._project.secrets_anywhere, text))
+        return verdicts
 
     def _readings_of_edits(self, checks: Sequence[Check], text: str) -> list[tuple[str, list[Verdict]]]:
         """Each way to take the answer's edits, in a few words and with a verdict for each check."""
@@ -73,9 +55,8 @@ class CommandChecks:
             changes, dropped = project.graded_changes(case, text)
         except EditError as error:
             cause: Cause = "no_edit" if isinstance(error, NoEditError) else "edit_failed"
-            readings = [
-                ("all its edits together", [Verdict("failed", str(error), cause=cause)] * len(checks))
-            ]
+            failure = Verdict("failed", str(error), cause=cause)
+            readings = [("all its edits together", [failure] * len(checks))]
             for version in ("first", "last"):
                 with suppress(EditError):
                     verdicts = self._on_changes(checks, *project.graded_changes(case, text, version))
@@ -120,7 +101,7 @@ class CommandChecks:
         def tried(code: Files) -> tuple[str, Verdict]:
             trial = in_folder(self._shell, case, code)
             verdict = Grading(case, self.reference, trial, [check]).verdict(check)
-            lines = checked_lines(code)
+            lines = tuple(sorted({line for each in code.values() for line in each.lines}))
             what = f"the code at {line_numbers(lines)}" if lines else "the code"
             return what, replace(verdict, blocks=lines, why=explanation(code))
 
@@ -133,12 +114,11 @@ class CommandChecks:
             if lenient != readings[0] and (other := tried(lenient)[1]).status == "passed":
                 return agreed([*results, ("that code without its examples, beside the prompt's", other)])
         if readings[1:] and verdict.status in ("passed", "failed"):
-            verdict = replace(
-                verdict, why=f"{verdict.why}\nThe other readings of its blocks end the same way."
-            )
-        if readings[MOST_READINGS:] and verdict.status in ("passed", "failed"):
-            untried = Verdict("failed" if verdict.status == "passed" else "passed")
-            return agreed([*results, (f"{len(readings) - MOST_READINGS} more versions, not tried", untried)])
+            if left := len(readings[MOST_READINGS:]):
+                untried = Verdict("failed" if verdict.status == "passed" else "passed")
+                return agreed([*results, (f"{left} more versions, not tried", untried)])
+            why = f"{verdict.why}\nThe other readings of its blocks end the same way."
+            verdict = replace(verdict, why=why)
         return in_doubt(verdict, what, CUT_OFF) if is_cut_off and verdict.status == "passed" else verdict
 
     def _edited(self, changes: Sequence[FileChange]) -> Trial:
@@ -172,6 +152,17 @@ class CommandChecks:
         without = self._edited([change for change in changes if change not in settings])
         other = Grading(self._case, self.reference, without, [check]).verdict(check)
         return agreed([("the edit as it is", verdict), (f"without its edit to {named}", other)])
+
+
+def _without_secrets(verdict: Verdict, secrets: set[str], answer: str) -> Verdict:
+    """Blanks the repository's secrets, since a traceback may quote them and the store is shared."""
+    clean = partial(without_secrets, known=secrets, kept=answer)
+    return replace(
+        verdict,
+        output=clean(verdict.output),
+        messages={name: clean(message) for name, message in verdict.messages.items()},
+        readings=tuple(replace(each, output=clean(each.output)) for each in verdict.readings),
+    )
 
 
 def _guarded(grade: Callable[[], Verdict]) -> Verdict:

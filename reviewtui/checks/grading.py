@@ -48,11 +48,9 @@ class Grading:
         except _SetupFailedError as error:
             # If it has worked with this edit, the edit is not what broke it.
             is_flaky = not all(run.setup_failed for run in self._runs.values())
-            if not (
-                other := error.run
-                if is_flaky
-                else self._reference.failed_setup(check, lacks_dir=self._trial.lacks_dir)
-            ):
+            lacks_dir = self._trial.lacks_dir
+            other = error.run if is_flaky else self._reference.failed_setup(check, lacks_dir=lacks_dir)
+            if not other:
                 return _ended(error.run, "crashed", SETUP_BROKEN)
             last_line = other.ran.output.strip().rpartition("\n")[2][:_MESSAGE_LENGTH]
             return Verdict("not_run", f"{SETUP_FAILS} {last_line}".strip() + f"\n{other.ran.output}")
@@ -70,13 +68,11 @@ class Grading:
         return replace(verdict, basis=self._case.basis_of(check)) if verdict.tests or baseline else verdict
 
     def _run(self, check: Check, attempt: int = 0) -> Run:
-        if (check, attempt) not in self._runs:
-            self._runs[check, attempt] = self._trial.patient_run(
-                check, by_test=self._reference.can_report(check)
-            )
-        if self._runs[check, attempt].setup_failed:
-            raise _SetupFailedError(self._runs[check, attempt])
-        return self._runs[check, attempt]
+        if (key := (check, attempt)) not in self._runs:
+            self._runs[key] = self._trial.patient_run(check, by_test=self._reference.can_report(check))
+        if self._runs[key].setup_failed:
+            raise _SetupFailedError(self._runs[key])
+        return self._runs[key]
 
     def _baseline(self, check: Check) -> Baseline | None:
         try:
@@ -135,12 +131,10 @@ class Grading:
         verdict = self._confirmed(self._of_tests(first, listed, failed), check, source, last)
         if failed.isdisjoint(last.report or ()) and 0 < len(failed) <= len(unknown & last.tests("passed")):
             return in_doubt(verdict, "some listed tests did not run", "as many passed under other names")
-        if verdict.status == "passed" and (
-            unskipped := last.tests("failed") & set(baseline.skipped) - elsewhere
-        ):
-            return in_doubt(
-                verdict, "the listed tests pass", f"{min(unskipped)} fails; the reference skips it"
-            )
+        unskipped = last.tests("failed") & set(baseline.skipped) - elsewhere
+        if verdict.status == "passed" and unskipped:
+            doubt = f"{min(unskipped)} fails; the reference skips it"
+            return in_doubt(verdict, "the listed tests pass", doubt)
         if verdict.status == "passed" and self._trial.rewrites_tests and any(map(self._is_inline, listed)):
             return in_doubt(verdict, "the listed tests pass", "it rewrites tests that stand in the source")
         output = f"These tests ran within '{source.value}':\n" * (source != check) + verdict.output
@@ -191,7 +185,7 @@ class Grading:
             verdict = self._confirmed(verdict if listed else replace(verdict, tests=None), check, check, run)
         if verdict.status == "failed":
             again = self._reference.again(check)
-            if again and not _succeeds(check, again):
+            if again and (again.ran.exit_code != 0 or (check.expect or "") not in again.ran.output):
                 raise ReferenceFailsError(again)
         elif verdict.status == "passed" and run.plan.runners and not passed:
             return in_doubt(verdict, "no test failed", "no test passed either")
@@ -248,10 +242,6 @@ class Grading:
         if not (check.expect or run.report) and (name := may_end_unwatched(given, exiting)):
             return in_doubt(verdict, PASSES, f"{name} can end the program before the tests do")
         return verdict
-
-
-def _succeeds(check: Check, run: Run) -> bool:
-    return run.ran.exit_code == 0 and (check.expect or "") in run.ran.output
 
 
 def _ended(run: Run, cause: Cause, remark: str = "") -> Verdict:

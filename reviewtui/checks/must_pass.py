@@ -117,7 +117,7 @@ class Reference:
         """The setup's run with the reference, or else on the base, if it fails there now or did before."""
         assert self._project
         with self._lock:
-            base = self._in_tree(self._project.with_tests(self._project.base.entries, self._case.check_files))
+            base = self._with_tests(self._project.base.entries)
             if lacks_dir and base.lacks_dir:
                 return base.run(check)
             run = self._failed_setup or [*self._trials(check), base][0].run(replace(check, value=":"))
@@ -144,16 +144,16 @@ class Reference:
         try:
             if project:
                 tree = project.reference_tree(case)
-                return [self._in_tree(project.with_tests(tree, case.check_files))] if tree else []
+                return [self._with_tests(tree)] if tree else []
             if blocks_of(text) or start_of_code(text, len(text)) is not None:
                 return [in_folder(self._shell, case, code) for code in code_for(case, check, text)]
         except (NoCodeError, EditError):
             pass
         return []
 
-    def _in_tree(self, tree: Entries) -> Trial:
+    def _with_tests(self, tree: Entries) -> Trial:
         assert self._project
-        return in_tree(self._shell, self._project, tree)
+        return in_tree(self._shell, self._project, self._project.with_tests(tree, self._case.check_files))
 
     def _run(self, check: Check) -> Run | None:
         """Of a reference with several versions, the first that passes is meant."""
@@ -166,18 +166,15 @@ class Reference:
 
     def _run_untouched(self, check: Check) -> Run:
         assert self._project
-        return self._in_tree(self._project.base.entries).patient_run(check)
+        return in_tree(self._shell, self._project, self._project.base.entries).patient_run(check)
 
     def _measure(self, check: Check) -> tuple[Baseline | None, Run | None]:
         """The baseline and the run that gave it. A run with no baseline means that the reference fails."""
         case, project, trials = self._case, self._project, self._trials(check)
         if not (trials and trials[0].has_runner(check) and (run := self._run(check))):
             return None, None
-        if (
-            run.report is None
-            and not run.setup_failed
-            and trials[0].patient_run(check, by_test=False).ran.exit_code == 0
-        ):
+        lacks_report = run.report is None and not run.setup_failed
+        if lacks_report and trials[0].patient_run(check, by_test=False).ran.exit_code == 0:
             self._cannot_report.add(check)
             return None, None
         if not is_usable(run) or (not project and missing_package(case, run.ran.output)):
@@ -185,7 +182,7 @@ class Reference:
         if project is None:
             found = baseline_of(case, check, [run], (), partial(self._is_the_cases, check))
         else:
-            base = self._in_tree(project.with_tests(project.base.entries, case.check_files))
+            base = self._with_tests(project.base.entries)
             before = () if case.covered_by(check) else [base.patient_run(check)]
             is_fair = fair_on(project, partial(self._untouched, check), case.check_files)
             found = baseline_of(case, check, [run], before, is_fair)

@@ -77,9 +77,7 @@ class Source:
         return None
 
 
-@lru_cache(maxsize=64)
-def source_of(path: str, text: str) -> Source:
-    return Source(path, text)
+source_of = lru_cache(maxsize=64)(Source)
 
 
 def as_text(content: bytes | None) -> str:
@@ -114,8 +112,5 @@ def split_header(header: str) -> tuple[str, list[str], str]:
             break
         items += [""] if sign == "," and not depth else [items.pop() + sign]
     starts_body = r":(?: |$)" if re.match("(?:async )?def |class ", header) else r"\{|=>"
-    return (
-        header[:opening],
-        [each.strip() for each in items if each.strip()],
-        re.split(starts_body, rest)[0].rstrip(),
-    )
+    returned = re.split(starts_body, rest)[0].rstrip()
+    return header[:opening], [each.strip() for each in items if each.strip()], returned

@@ -121,8 +121,7 @@ def _with_safe_names(report: TestReport) -> TestReport:
 
 
 def code_for(case: Case, check: Check, text: str) -> list[Files]:
-    prompt = case.all_prompts
-    return answer_files(text, check.value, case.check_files, check.block, prompt)
+    return answer_files(text, check.value, case.check_files, check.block, case.all_prompts)
 
 
 def in_folder(shell: Shell, case: Case, code: Files) -> Trial:
