@@ -33,8 +33,8 @@ _NOTES = re.compile(
     r"<(?:bash|shell)_metadata>|\n\[(?:stdout|stderr|exit_code|interrupted|metadata|error)\][ \n]"
 )
 REFUSED = "(refused)"
+_SUMMED_UP_IN = 10_000  # An output's last characters.
 # How the runners' summaries start, up to the count that matters.
-_SUMMED_UP_IN = 10_000  # Its last characters.
 _SUMMARY = r"^[ \t=|]*(?:Tests?:? +|test result: \w+\. )?(?:\d+ \w+[,;] )*[1-9]\d* "
 _FAILURES = re.compile(
     rf"{_SUMMARY}(?:failed|failing|errors? in \d)|^FAILED \((?:failures|errors)|^(?:--- )?FAIL\b"

@@ -24,9 +24,5 @@ def fenced_prose(text: str) -> Iterator[str]:
             yield from (line.text for hunk in (*edit.hunks, *edit.readings) for line in hunk.lines)
     for block in blocks_of(text):
         is_words = block.language in NO_LANGUAGE and not any(map(is_code, block.code.splitlines()))
-        if (
-            is_words
-            or has_prose_extension(f".{block.language}")
-            or has_prose_extension(block.file_name or "")
-        ):
+        if is_words or any(map(has_prose_extension, (f".{block.language}", block.file_name or ""))):
             yield block.code

@@ -218,26 +218,24 @@ def _fence_at(text: str, opening: re.Match[str]) -> Fence:
         start, code_start, len(text), len(text), lead, opening["info"].strip(), start == opening.start()
     )
 
-    def ahead(position: int) -> Iterator[_Bar]:
-        return islice(_bars(text, position, opening["bar"], lead), _BARS_AHEAD)
+    def bars(position: int, most: int | None = None) -> Iterator[_Bar]:
+        return islice(_bars(text, position, opening["bar"], lead), most)
 
-    for number, bar in enumerate(_bars(text, code_start, opening["bar"], lead)):
+    for number, bar in enumerate(bars(code_start)):
         may_nest = fence.language in MARKDOWN or (bar.opens and text.count('"""', code_start, bar.line) % 2)
-        if number == 0 and may_nest and (outer := _outer_closing(text, list(ahead(code_start)))):
+        if number == 0 and may_nest and (outer := _outer_closing(text, list(bars(code_start, _BARS_AHEAD)))):
             return fence._replace(code_end=outer.line, end=outer.line_end, regular=outer == bar)
         if bar.closes:
             return fence._replace(code_end=bar.line, end=bar.line_end)
         if bar.opens and fence.language not in (*MARKDOWN, "diff", "patch"):
             return fence._replace(code_end=bar.line, end=bar.line, regular=False)
         # A fence that shares its line ends the block only if no other is left over to do so.
-        spare = sum(each.closes for each in takewhile(lambda each: not each.opens, ahead(bar.line_end)))
-        if spare % 2 == 0 and not bar.opens:
+        spare = takewhile(lambda each: not each.opens, bars(bar.line_end, _BARS_AHEAD))
+        if sum(each.closes for each in spare) % 2 == 0 and not bar.opens:
             code_end, end = (bar.line, bar.end) if bar.alone else (bar.start, bar.line_end)
             return fence._replace(code_end=code_end, end=end, regular=False)
         if number >= _BARS_AHEAD:
-            closing = next(
-                (each for each in _bars(text, bar.line, opening["bar"], lead) if each.closes), None
-            )
+            closing = next((each for each in bars(bar.line) if each.closes), None)
             return fence._replace(code_end=closing.line, end=closing.line_end) if closing else fence
     return fence
 

@@ -265,7 +265,7 @@ def mask_for(case: Prompted, models: Iterable[str], answers: Iterable[Answer] = 
     """With the answers, it knows which of their fenced lines are prose."""
     answers = tuple(answers)
     models = {*models, *(each.agent for each in answers if each.agent)}
-    return NameMask(sorted(models), "\n".join((case.system or "", case.prompt, *case.follow_ups)), answers)
+    return NameMask(sorted(models), case.all_prompts, answers)
 
 
 def masked_outside_code(line: str, mask: Callable[[str], str]) -> str:
@@ -304,9 +304,5 @@ def without_names(case: Prompted, models: Iterable[str], answers: Collection[Ans
         return masked_source(value, mask) if isinstance(value, str) else value
 
     for _, answer in sorted({each.ref.hash: each for each in answers}.items()):
-        yield replace(
-            answer,
-            text=masked(answer.text),
-            reasoning=masked(answer.reasoning),
-            messages=masked(answer.messages),
-        )
+        said = {name: masked(getattr(answer, name)) for name in ("text", "reasoning", "messages")}
+        yield replace(answer, **said)

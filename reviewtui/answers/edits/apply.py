@@ -39,17 +39,13 @@ def _rewritten(before: str, content: str) -> str:
     own = {
         without_ending(line): line.removeprefix(BOM) for line in split_lines(before) if line.endswith("\n")
     }
-    own |= {_as_shown(text): line for text, line in own.items() if not text.isascii()}
+    # A model was shown a replacement character for each byte that is not UTF-8.
+    own |= {encode(text).decode(errors="replace"): line for text, line in own.items() if not text.isascii()}
     lines = [without_ending(line) for line in split_lines(content)]
     if lines == [without_ending(line) for line in split_lines(before)]:
         return before
     ending = _ending(before)
     return BOM * before.startswith(BOM) + "".join(own.get(line, line + ending) for line in lines)
-
-
-def _as_shown(text: str) -> str:
-    """The text as a model was shown it, with a replacement character for each byte that is not UTF-8."""
-    return encode(text).decode(errors="replace")
 
 
 def _patched(before: str, hunks: list[Hunk], trusts_numbers: bool) -> str:
@@ -314,25 +310,13 @@ class _Files:
             and origin in self.known
             and path not in self.known
         }
-        moved = set(moves.values())
-        changes = [
-            FileChange(
-                path,
-                self._base(moves.get(path, path)),
-                after,
-                moves.get(path, ""),
-                self._executable.get(path),
-            )
-            for path, after in self._contents.items()
-            if path not in moved
-        ]
-        return [
-            change
-            for change in changes
-            if change.before != change.after
-            or change.moved_from
-            or (change.after is not None and change.executable is not None)
-        ]
+        moved, changes = set(moves.values()), []
+        for path, after in self._contents.items():
+            origin, executable = moves.get(path, ""), self._executable.get(path)
+            before, sets_mode = self._base(origin or path), after is not None and executable is not None
+            if path not in moved and (before != after or origin or sets_mode):
+                changes.append(FileChange(path, before, after, origin, executable))
+        return changes
 
     def _check_folders(self) -> None:
         """No path may be both a file and a folder at the end. A commit can turn one into the other."""
@@ -341,11 +325,8 @@ class _Files:
             return
         deleted = {path for path, after in self._contents.items() if after is None}
         files = self.known.union(new) - deleted
-        folders = {
-            folder
-            for parent in {path.rpartition("/")[0] for path in files}
-            for folder in folders_of(f"{parent}/")
-        }
+        parents = {path.rpartition("/")[0] for path in files}
+        folders = {folder for parent in parents for folder in folders_of(f"{parent}/")}
         for path in new:
             if path in folders:
                 raise EditError(f"{path}: it is a folder.")

@@ -104,14 +104,13 @@ def starts_file(cursor: LineReader, ahead: int = 0) -> bool:
 
 def _is_boundary(cursor: LineReader, ahead: int = 0) -> bool:
     line = cursor.peek(ahead)
-    if (
-        cursor.raw(ahead) is None
-        or starts_file(cursor, ahead)
-        or line.startswith(("*** ", "Index: ", "diff -"))
-    ):
+    if cursor.raw(ahead) is None or starts_file(cursor, ahead):
         return True
     is_signature = line == "-- " and re.match(r"\d+\.\d+", cursor.peek(ahead + 1))
-    return bool(is_signature) or any(form.match(line) for form in (HEADER, FENCE, TAG, _SHELL_END))
+    is_heading = line.startswith(("*** ", "Index: ", "diff -"))
+    return (
+        is_heading or bool(is_signature) or any(form.match(line) for form in (HEADER, FENCE, TAG, _SHELL_END))
+    )
 
 
 def _is_prose(cursor: LineReader, ahead: int) -> bool:
@@ -284,8 +283,7 @@ def read_file_diff(cursor: LineReader) -> Edit:
             edit.source = old
     _read_modes(edit, fields)
     _read_body(edit, cursor)
-    if not fields and not edit.hunks and edit.action == "change" and not edit.source:
-        edit.is_sketch = True
+    edit.is_sketch = edit.action == "change" and not (fields or edit.hunks or edit.source)
     return edit
 
 

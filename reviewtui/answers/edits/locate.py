@@ -39,9 +39,8 @@ def _indent(line: str) -> str:
 def _shift(start: int, pairs: list[tuple[str, str]]) -> HunkPlace | None:
     """The place, if all of the file's lines differ from the hunk's by the same indent."""
     places = set()
-    for found, wanted in (
-        (_indent(without_ending(found)), _indent(without_ending(wanted))) for found, wanted in pairs
-    ):
+    for pair in pairs:
+        found, wanted = (_indent(without_ending(line)) for line in pair)
         if found.endswith(wanted):
             places.add(HunkPlace(start, indent=found.removesuffix(wanted)))
         elif wanted.endswith(found):
@@ -121,8 +120,6 @@ class HunkFinder:
                 fits[blanks_differ, 1 if place == HunkPlace(start) else 2].append(place)
             elif _shift(start, removed) == HunkPlace(start):
                 fits[blanks_differ, 3].append(HunkPlace(start))
-        if not fits:
-            return []
         # A perfect fit wins. Imperfect ones all count alike, since choosing among them would be a guess.
         return fits.get((False, 0)) or sorted(place for places in fits.values() for place in places)
 

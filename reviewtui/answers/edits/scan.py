@@ -214,7 +214,10 @@ class _Scan:
         cursor.indent = indent[0] if indent else ""
         line = cursor.peek()
         if _SEARCH.match(line):
-            return [self._search_block()]
+            if not (path := self._name_above() or self._last_path()):
+                first = cursor.peek(1)[:200]
+                raise EditError(f"A SEARCH block does not say which file it is for:\n\n  {first}")
+            return [_read_search_block(cursor, path)]
         if _REPLACE.match(line):
             raise EditError(f"The answer has a '{line.strip()}' with no '<<<<<<< SEARCH' before it.")
         if _BEGIN.match(line):
@@ -237,17 +240,9 @@ class _Scan:
             ahead += 1
         return False
 
-    def _search_block(self) -> Edit:
-        cursor = self._cursor
-        path = self._name_above() or self._last_path()
-        if not path:
-            raise EditError(f"A SEARCH block does not say which file it is for:\n\n  {cursor.peek(1)[:200]}")
-        return _read_search_block(cursor, path)
-
     def _nameless_diff(self, is_sketch: bool) -> list[Edit] | None:
         """Hunks with no '---' and '+++' above them."""
-        named = self._name_above()
-        path = named or ("" if is_sketch else self._last_path())
+        path = self._name_above() or ("" if is_sketch else self._last_path())
         hunks = read_hunks(self._cursor)
         if all(hunk.changes_nothing for hunk in hunks):
             return None

@@ -29,6 +29,7 @@ _SAYS_SO = re.compile(
     rf"|^{_COMMENT_SIGN} *+{_DOTS}",
     re.IGNORECASE,
 )
+_NAMES_OLD_CODE = re.compile(r"existing|unchanged|rest of (?:the )?(?:code|file)", re.IGNORECASE)
 _DEFINITION = re.compile(
     r"^[ \t]{0,4}(?:(?:export|default|pub|async|public|private|static) )*+"
     r"(?:def|class|function|func|fn|struct|enum|interface|trait|module) (?:\([^)\n]*+\) )?(\w+)"
@@ -65,9 +66,7 @@ def _gap_in(code: str, before: str) -> str | None:
         is_stub = line == "..." and new[number - 1].endswith((":", '"""'))
         if loses_lines and not (is_stub and new[number - 1] not in old):
             return line
-        if not before and re.search(
-            r"existing|unchanged|rest of (?:the )?(?:code|file)", line, re.IGNORECASE
-        ):
+        if not before and _NAMES_OLD_CODE.search(line):
             return line
     return None
 
@@ -166,18 +165,16 @@ def name_of(block: Block, known: Collection[str]) -> str | None:
 
 def _with_plain_fences(text: str, known: Collection[str]) -> str:
     """Turns tags into fences, and labels a markdown file as one, so that the fences within it pair up."""
+    lines = text.split("\n")
     if "</source>" in text or "</file>" in text:
         inside = {
             n for block in blocks_of(text) for n in range(block.line, block.line + block.code.count("\n") + 1)
         }
-        lines = text.split("\n")
         for number, line in enumerate(lines):
             if number not in inside and (tag := _TAGGED.match(line)):
                 beside = lines[number + 1 if tag[1] else number - 1]
                 lines[number] = (tag[2] or "") if beside.startswith("```") else "`" * 12 + (tag[2] or "")
-        text = "\n".join(lines)
-    lines = text.split("\n")
-    for block in blocks_of(text):
+    for block in blocks_of("\n".join(lines)):
         if block.language in ("", "text") and (name := _heading(block, known)) and name.endswith(".md"):
             lines[block.line] = re.sub(r"([`~]+).*", r"\1markdown", lines[block.line], count=1)
     return "\n".join(lines)
