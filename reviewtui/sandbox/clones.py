@@ -16,21 +16,13 @@ from reviewtui.sandbox.project import Project
 
 CLONES_VARIABLE = "REVIEWTUI_REPOS"
 AGREED_REPOSITORIES = "repositories"  # Their key in `user_choices`.
+git_at = lru_cache(maxsize=64)(Git)
 
 
-class MissingRepositoryError(UserError):
-    pass
-
-
-class UnnamedRepositoryError(MissingRepositoryError):
+class UnnamedRepositoryError(UserError):
     def __init__(self, title: str, folder: Path) -> None:
         super().__init__(title)
         self.folder = folder
-
-
-@lru_cache(maxsize=64)
-def git_at(folder: Path) -> Git:
-    return Git(folder)
 
 
 def _listed_clones() -> list[Path]:
@@ -77,17 +69,14 @@ def project_of(workspace: Path, repo: Repo) -> Project:
             return Project(git, replace(repo, base=base, fix=fix))
         remedy = "It is shallow, so run 'git fetch --unshallow' there" if git.is_shallow else "Fetch it"
         lacking = lacking or f"{git.root} has no commit {(repo.fix if base else repo.base)!s:.12}. {remedy}"
-    if (
-        own.is_dir()
-        and not _clone_at(workspace, own)
-        and not user_choices.is_agreed(AGREED_REPOSITORIES, workspace, own)
-    ):
+    is_unread = own.is_dir() and not _clone_at(workspace, own)
+    if is_unread and not user_choices.is_agreed(AGREED_REPOSITORIES, workspace, own):
         raise UnnamedRepositoryError(
             f"You have not agreed that this workspace reads the repository at {repo.path}. "
             f"Run 'reviewtui check' in a terminal and agree, or list your clone in {CLONES_VARIABLE}.",
             own,
         )
     if refused:
-        raise MissingRepositoryError(refused.title)
+        raise UserError(refused.title)
     problem = lacking or f"There is no git repository at {repo.path}. Clone it there"
-    raise MissingRepositoryError(f"{problem}, or set {CLONES_VARIABLE} to the folder of your own clone.")
+    raise UserError(f"{problem}, or set {CLONES_VARIABLE} to the folder of your own clone.")

@@ -26,8 +26,17 @@ def _prefixes() -> list[Path]:
     return [Path(folder).parent for folder in os.get_exec_path() if os.access(folder, os.R_OK)]
 
 
+def _packages_in(modules: Path) -> Iterator[Path]:
+    """The packages and programs of a node_modules, without its caches."""
+    for item in modules.iterdir():
+        if (item.name == ".bin" or item.name[0] == "@") and item.is_dir() and not item.is_symlink():
+            yield from item.iterdir()
+        elif not item.name.startswith((".cache", ".vite")):
+            yield item
+
+
 class Dependencies:
-    def __init__(self, git: Git, folder: str) -> None:
+    def __init__(self, git: Git, folder: str = "") -> None:
         """`folder` is where commands run. Its own come first, then those of the folders above it."""
         self._root, self._folder = git.root, PurePosixPath(folder)
         self._upwards = [self._folder, *self._folder.parents]
@@ -85,27 +94,11 @@ class Dependencies:
             if name.name in _VERSION_FILES and (self._root / name).is_file():
                 yield str(name), TreeEntry(FILE, (self._root / name).read_bytes())
         for modules in self._modules:
-            items = [
-                item
-                for item in (self._root / modules).iterdir()
-                if not item.name.startswith((".cache", ".vite"))
-            ]
-            groups = [
-                item
-                for item in items
-                if (item.name == ".bin" or item.name[0] == "@") and item.is_dir() and not item.is_symlink()
-            ]
-            for item in (
-                *(set(items) - set(groups)),
-                *(each for group in groups for each in group.iterdir()),
-            ):
+            for item in _packages_in(self._root / modules):
                 inner = item.relative_to(self._root / modules)
+                installed = Path(*[".."] * (len(inner.parts) - 1), _INSTALLED, inner)
                 # A link to one of the project's own packages then leads into the fresh tree.
-                target = (
-                    item.readlink()
-                    if item.is_symlink()
-                    else Path(*[".."] * (len(inner.parts) - 1), _INSTALLED, inner)
-                )
+                target = item.readlink() if item.is_symlink() else installed
                 yield str(modules / inner), TreeEntry(LINK, os.fsencode(target))
 
     @property
@@ -132,11 +125,8 @@ class Dependencies:
                 if "test" in name or not (site / name).exists():
                     continue
                 # Many a project has a utils.py at its top, and so may another that is installed.
-                if (
-                    root not in self._upwards
-                    or (site / name).is_dir()
-                    or filecmp.cmp(site / name, self._root / root / name)
-                ):
+                may_be_other = root in self._upwards and not (site / name).is_dir()
+                if not may_be_other or filecmp.cmp(site / name, self._root / root / name):
                     found[site / name] = str(root / name)
         return found
 
@@ -164,6 +154,4 @@ class Dependencies:
         )
 
 
-@lru_cache(maxsize=64)
-def dependencies_of(git: Git, folder: str = "") -> Dependencies:
-    return Dependencies(git, folder)
+dependencies_of = lru_cache(maxsize=64)(Dependencies)

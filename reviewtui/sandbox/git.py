@@ -130,10 +130,7 @@ class Snapshot:
             # git itself refuses to check out such a path.
             if not {"", ".", "..", ".git"} & set(path.lower().split("/")):
                 self.entries[path] = TreeEntry(about[:6], about.rpartition(" ")[2])
-
-    @property
-    def paths(self) -> Collection[str]:
-        return self.entries.keys()
+        self.paths = self.entries.keys()
 
     def is_file(self, path: str) -> bool:
         return path in self.entries and self.entries[path].mode not in (LINK, SUBMODULE)
@@ -149,10 +146,7 @@ class Snapshot:
         }
 
 
-@lru_cache(maxsize=16)
-def snapshot(git: Git, commit: str) -> Snapshot:
-    return Snapshot(git, commit)
-
+snapshot = lru_cache(maxsize=16)(Snapshot)
 
 # Every file is dated long ago, so that any write shows, however coarse the file system's clock.
 _LONG_AGO = (1_000_000_000, 1_000_000_000)

@@ -25,16 +25,16 @@ _MAY_NAME_A_SECRET = r"(pass|pwd|secret|token|[a-z_-]key)[a-z_]*[^a-z_]{0,3}[:=,
 class Project:
     def __init__(self, git: Git, repo: Repo) -> None:
         """`repo` names its commits by their full hashes."""
-        self.git, self.repo, self._base, self._fix, self.tests = git, repo, repo.base, repo.fix, repo.tests
+        self.git, self.repo, self.tests = git, repo, repo.tests
         self._test_folders = tuple(f"{test}/" for test in self.tests)
 
     @property
     def base(self) -> Snapshot:
-        return snapshot(self.git, self._base)
+        return snapshot(self.git, self.repo.base)
 
     @property
     def fix(self) -> Snapshot | None:
-        return snapshot(self.git, self._fix) if self._fix else None
+        return snapshot(self.git, self.repo.fix) if self.repo.fix else None
 
     @property
     def latest(self) -> Snapshot:
@@ -67,7 +67,7 @@ class Project:
         lines = b""
         with suppress(GitError):  # It also fails if it finds nothing.
             # With -I, a file that .gitattributes calls binary would be skipped.
-            lines = self.git.run("grep", "-haiE", "-A1", _MAY_NAME_A_SECRET, self._base, limit=5 * MB)
+            lines = self.git.run("grep", "-haiE", "-A1", _MAY_NAME_A_SECRET, self.repo.base, limit=5 * MB)
         # Among so many lines, a plain word is too often a false alarm.
         return self.secrets | set(filter(is_mixed, secret_values(lines.decode(errors="replace"))))
 
