@@ -29,6 +29,7 @@ from reviewtui.text import (
 )
 
 _Content = str | list[JsonObject] | None
+_USAGE = {"cost": "cost_usd", "input_tokens": "prompt_tokens", "output_tokens": "completion_tokens"}
 
 
 class _Call(Struct):
@@ -172,11 +173,7 @@ def answer_of(
         call["arguments"] = to_json(call["arguments"])
     has_final = messages and messages[-1]["role"] == "assistant" and "tool_calls" not in messages[-1]
     text = "\n\n".join(filter(None, (messages.pop()["content"] if has_final else "", edit)))
-    for ours, theirs in (
-        ("cost", "cost_usd"),
-        ("input_tokens", "prompt_tokens"),
-        ("output_tokens", "completion_tokens"),
-    ):
+    for ours, theirs in _USAGE.items():
         totals = [total for part in parts if (total := part.total(theirs)) is not None]
         given = sum(totals) if facts.get(ours) is None and totals else facts.get(ours)
         facts[ours] = given if ours == "cost" else whole_amount(given)
@@ -200,12 +197,8 @@ def add_trajectories(batch: Batch) -> None:
     for path, row in batch.trajectories:
         with batch.reporting():
             found.append((path, row, trajectory := whole(path, row)))
-            refs = (
-                ref
-                for step in trajectory.steps
-                for each in step.results
-                for ref in objects(each.subagent_trajectory_ref)
-            )
+            results = (each for step in trajectory.steps for each in step.results)
+            refs = (ref for each in results for ref in objects(each.subagent_trajectory_ref))
             others = (row.data.get("continued_trajectory_ref"), *(ref.get("trajectory_path") for ref in refs))
             parts.update(path.parent / str(name) for name in others if name)
     found = [each for each in found if each[0] not in parts]

@@ -30,8 +30,10 @@ from reviewtui.records import (
     Failure,
     Mark,
     Message,
+    Preference,
     Record,
     Ref,
+    Winner,
     answer_hash,
     why_failed,
 )
@@ -87,9 +89,7 @@ class Batch:
     thresholds: dict[str, Thresholds] = field(default_factory=dict)
     shared: dict[str, Shared] = field(default_factory=dict)  # The records' own, by category key.
     problems: list[Problem] = field(default_factory=list)
-    read_already: set[str] = field(
-        default_factory=set
-    )  # Question files, which several files of answers share.
+    read_already: set[str] = field(default_factory=set)  # Question files, which files of answers share.
     # Ids of faulty cases. The fault is reported once, and not again for each answer.
     refused: set[str] = field(default_factory=set)
     # Each description of which column was taken for what, with the tables that were read so.
@@ -145,9 +145,7 @@ class Batch:
 
     def id_for_prompt(self, case: Case, condition: str = "") -> str:
         """An id for a case that has none. Equal prompts get the same id, under the same condition."""
-        made = f"{self.options.id_prefix}{slug(case.prompt, words=4)}-{str(case.prompt_hash)[:10]}".lstrip(
-            "-"
-        )
+        made = f"{self.options.id_prefix}{slug(case.prompt, words=4)}-{case.prompt_hash!s:.10}".lstrip("-")
         return f"{made}-{condition}" if condition else self._by_prompt.get(case.prompt_hash, made)
 
     def valid_case(self, where: str, data: dict[str, Any]) -> Case:
@@ -246,7 +244,7 @@ class Batch:
         if why := why_failed(answer.finish_reason):
             self.add_failure(where, case, answer.ref.model, answer.ref.repeat, f"{why}.")
             return answer.ref
-        wording = case.prompt_hash
+        wording, shared = case.prompt_hash, self.settings.shared_in(case.category).system
         if asked and asked.prompt_hash == wording:
             answer = replace(answer, prompt_hash=wording)
         if asked and asked.system and wording and _words(asked.system) != _words(case.system or ""):
@@ -257,12 +255,7 @@ class Batch:
             else:
                 self.warn_once(where, f"{other}, which has none. It is kept as the model's own.")
                 answer = replace(answer, settings={**(answer.settings or {}), "system": asked.system})
-        elif (
-            asked
-            and case.system
-            and not asked.system
-            and case.system == self.settings.shared_in(case.category).system
-        ):
+        elif asked and not asked.system and case.system and case.system == shared:
             self._warn_of_shared_system(where, case)
         self.records.append(ImportedRecord(where, case.id, answer, text_only))
         return answer.ref
@@ -283,6 +276,15 @@ class Batch:
         """Another tool's verdict: a judge's label, which never enters an outcome."""
         mark = Mark(ref=ref, by=tool, judge=True, criterion=OVERALL, met=passed, reason=reason[:2000])
         self.add_record(where, case, mark)
+
+    def add_reward(self, where: str, case: Case, ref: Ref, tool: str, reward: float) -> None:
+        self.add_score(where, case, ref, tool, reward > 1 - 1e-6, f"reward {reward:g}")
+
+    def add_preference(
+        self, where: str, case: Case, first: Ref, second: Ref, judge: str, winner: Winner, reason: str
+    ) -> None:
+        label = Preference(ref=first, second=second, by=judge, judge=True, winner=winner, reason=reason)
+        self.add_record(where, case, label)
 
 
 def id_text(given: object) -> str:

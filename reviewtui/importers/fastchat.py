@@ -11,7 +11,7 @@ from reviewtui.errors import InputError
 from reviewtui.files.json_rows import JsonRow, read_rows
 from reviewtui.importers.batch import Batch
 from reviewtui.importers.chats import conversation_answer, texts_in
-from reviewtui.records import Preference, Ref, Winner
+from reviewtui.records import Ref, Winner
 
 QUESTIONS, REFERENCES = "question.jsonl", "reference_answer"
 # What FastChat writes in place of an answer when a request fails.
@@ -110,10 +110,8 @@ def _questions(path: Path, batch: Batch) -> None:
 
 def _reference(turns: list[Any]) -> str | None:
     given = [(number, _text(turn)) for number, turn in enumerate(turns, 1) if _text(turn).strip()]
-    return (
-        "\n\n".join(f"**Turn {number}**\n\n{text}" if len(turns) > 1 else text for number, text in given)
-        or None
-    )
+    parts = (f"**Turn {number}**\n\n{text}" if len(turns) > 1 else text for number, text in given)
+    return "\n\n".join(parts) or None
 
 
 def _case_of(row: JsonRow, question_id: object, batch: Batch) -> Case | None:
@@ -160,12 +158,6 @@ def _judgement(row: JsonRow, batch: Batch) -> None:
         winners: dict[str, Winner] = {first: "first", second: "second", "tie": "tie"}
         if said in winners:
             judge = batch.model(row.where, next(iter(given.judge), "FastChat"))
-            label = Preference(
-                ref=refs[first],
-                second=refs[second],
-                by=judge,
-                judge=True,
-                winner=winners[said],
-                reason=reason or "",
+            batch.add_preference(
+                row.where, case, refs[first], refs[second], judge, winners[said], reason or ""
             )
-            batch.add_record(row.where, case, label)

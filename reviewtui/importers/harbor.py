@@ -77,14 +77,12 @@ class _Trial(_Phase, kw_only=True):
     def set_up(self) -> JsonObject:
         """What sets it apart from the plain agent. Keys and limits do not."""
         agent = as_object(self.config.get("agent"))
-        found = {name: agent.get(name) for name in _SET_UP} | {
-            "name": agent.get("name") != self.agent_info.name and agent.get("name")
-        }
+        found = {name: agent.get(name) for name in _SET_UP}
+        found["name"] = agent.get("name") != self.agent_info.name and agent.get("name")
         found |= {name: self.config.get(name) for name in ("extra_instructions", "extra_instruction_paths")}
+        variables = as_object(agent.get("env"))
         found |= {
-            name: value
-            for name, value in as_object(agent.get("env")).items()
-            if not re.search("KEY|TOKEN$|SECRET|PASS", name)
+            name: variables[name] for name in variables if not re.search("KEY|TOKEN$|SECRET|PASS", name)
         }
         return {name: value for name, value in found.items() if value}
 
@@ -92,11 +90,8 @@ class _Trial(_Phase, kw_only=True):
     def contestant(self) -> str:
         model = as_object(self.agent_info.model_info)
         name = as_object(self.config.get("agent")).get("model_name") or model.get("name")
-        return (
-            self.agent_info.name
-            + (f"/{name}" if name else "")
-            + f"+{digest(self.set_up)[:6]}" * bool(self.set_up)
-        )
+        plain = self.agent_info.name + (f"/{name}" if name else "")
+        return f"{plain}+{digest(self.set_up)[:6]}" if self.set_up else plain
 
 
 def task_name(case_id: str) -> str:
@@ -139,9 +134,8 @@ def read_trials(results: list[Path], batch: Batch) -> None:
             trial = (row := atif.row_in(path)).as_a(_Trial)
             trial.id = trial.id or digest([path.parent.name, row.data])
             parts = _trajectories(path.parent, trial)
-            prompt = (
-                "" if trial.task_name.startswith(_OURS) else _instruction(path.parent, trial, parts, batch)
-            )
+            is_ours = trial.task_name.startswith(_OURS)
+            prompt = "" if is_ours else _instruction(path.parent, trial, parts, batch)
             prompts[trial.task_name] = prompts.get(trial.task_name) or prompt
             trials.append((trial, path.parent, parts, prompt))
     ours = {task_name(each): case for case in batch.existing.values() for each in case.ids}
@@ -211,9 +205,8 @@ def _foreign_case(where: str, trial: _Trial, prompt: str, batch: Batch) -> Case:
 
 def _wording(where: str, case: Case, parts: list[atif.Trajectory], prompt: str, batch: Batch) -> str:
     """The hash of another prompt than the case's, if the trial is known to have had one."""
-    if not case.prompt_hash or (
-        prompt.split() == case.prompt.split() if prompt else _holds(parts, case.prompt)
-    ):
+    is_same = prompt.split() == case.prompt.split() if prompt else _holds(parts, case.prompt)
+    if is_same or not case.prompt_hash:
         return ""
     batch.warn_once(where, f"it is stale, since '{case.id}' has another prompt. --id-prefix keeps it apart.")
     return digest(prompt or parts[0].turns()[0])
@@ -252,11 +245,8 @@ def _add(
     ]
     if case.repo and not edit:
         edit = checkout_diff("")
-        faults += (
-            []
-            if is_late and not reward
-            else ["The trial has no verifier/answer.diff, so its edit is not known."]
-        )
+        if reward or not is_late:
+            faults.append("The trial has no verifier/answer.diff, so its edit is not known.")
     if edit and any(each.is_certain for each in secrets_in(edit, keys_in_environment())):
         faults.append("Its edit holds a key, so it is not stored.")
     # A trial that is graded again is still one attempt.
@@ -276,15 +266,12 @@ def _add(
         facts[ours] = sum(known) if known else None
     spans = [(span.started_at, span.finished_at) for each in phases if (span := each.agent_execution)]
     seconds = sum(end.timestamp() - start.timestamp() for start, end in spans if start and end)
-    facts |= {
-        "latency_ms": amount(round(seconds * 1000)) or None,
-        "finish_reason": OUT_OF_TIME if is_late else None,
-    }
-    ref = batch.add_answer(
-        where, case, atif.answer_of(where, model, repeat, case, parts, edit or "", **facts)
-    )
+    facts["latency_ms"] = amount(round(seconds * 1000)) or None
+    facts["finish_reason"] = OUT_OF_TIME if is_late else None
+    answer = atif.answer_of(where, model, repeat, case, parts, edit or "", **facts)
+    ref = batch.add_answer(where, case, answer)
     if reward is not None:
-        batch.add_score(where, case, ref, "Harbor", reward > 1 - 1e-6, f"reward {reward:g}")
+        batch.add_reward(where, case, ref, "Harbor", reward)
     elif is_late and not case.repo:
         batch.add_score(where, case, ref, "Harbor", False, "out of time, with no reward")
 

@@ -24,8 +24,8 @@ from reviewtui.importers.chats import (
     texts_in,
     tools_in,
 )
-from reviewtui.records import OUT_OF_STEPS, Message, Ref
-from reviewtui.text import MB, amount, objects, to_json, whole_amount
+from reviewtui.records import OUT_OF_STEPS, Answer, Message, Ref
+from reviewtui.text import MB, amount, each_text, objects, to_json, whole_amount
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -59,12 +59,11 @@ def _chat_message(message: Message, attachments: dict[str, str]) -> Message:
 
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:
     """The value with its long texts and images, which the log keeps apart, put back in."""
-    if isinstance(value, list):
-        return [_resolved(each, attachments) for each in value]
-    if isinstance(value, dict):
-        return {name: _resolved(each, attachments) for name, each in value.items()}
-    is_attached = isinstance(value, str) and value.startswith(_ATTACHED)
-    return attachments.get(value.partition("://")[2], value) if is_attached else value
+
+    def whole(text: str) -> str:
+        return attachments.get(text.partition("://")[2], text) if text.startswith(_ATTACHED) else text
+
+    return each_text(value, whole)
 
 
 def _part(part: Any) -> Any:
@@ -114,17 +113,13 @@ class _Call(Struct):
         return bool(self.output.first.message) and not (self.error or self.output.error or self.pending)
 
 
-class _Calls(NamedTuple):
-    solving: list[_Call]
-    grading: list[_Call]
-
-
-def _calls_in(where: str, events: Iterable[dict[str, Any]]) -> _Calls:
+def _calls_in(where: str, events: Iterable[dict[str, Any]]) -> tuple[list[_Call], list[_Call]]:
     """The solver's calls and the graders'.
 
     A grader's lie within a scorer's span or, in older logs, between the two ends of its step.
     """
-    calls, spans, is_in_step = _Calls([], []), set[str](), False
+    solving, grading = list[_Call](), list[_Call]()
+    spans, is_in_step = set[str](), False
     for event in events:
         kind, is_scorer = event.get("event"), event.get("type") in ("scorer", "scorers")
         if kind == "span_begin" and (is_scorer or str(event.get("parent_id")) in spans):
@@ -134,8 +129,8 @@ def _calls_in(where: str, events: Iterable[dict[str, Any]]) -> _Calls:
         elif kind == "model":
             call = JsonRow(where, event).as_a(_Call)
             is_graders = is_in_step or str(event.get("span_id")) in spans or call.role == "grader"
-            (calls.grading if is_graders else calls.solving).append(call)
-    return calls
+            (grading if is_graders else solving).append(call)
+    return solving, grading
 
 
 def _total_usage(calls: Iterable[_Call]) -> dict[str, float]:
@@ -184,21 +179,18 @@ def _add_scores(where: str, scored: list[_Scored], batch: Batch) -> None:
     given = [(name, credit) for each in credits for name, credit in each.items() if not math.isnan(credit)]
     # On a scale from 1 to 5, a 1 is no pass.
     scales = {name for name, credit in given if not 0 <= credit <= 1}
-    for name in sorted(scales):
-        batch.warn(where, f"the scores of '{name}' say neither pass nor fail, so they are not imported.")
-    for name in sorted({name for name, credit in given if 0 < credit < 1} - scales):
-        batch.warn(
-            where, f"the partial scores of '{name}' say neither pass nor fail, so they are not imported."
-        )
+    partial = {name for name, credit in given if 0 < credit < 1} - scales
+    for kind, names in (("scores", scales), ("partial scores", partial)):
+        for name in sorted(names):
+            batch.warn(where, f"the {kind} of '{name}' say neither pass nor fail, so they are not imported.")
     for (place, case, ref, scores), credit in zip(scored, credits, strict=True):
         kept = {name: each for name, each in scores.items() if name not in scales and credit[name] in (0, 1)}
         reasons = (
             f"{name}: {each['value']} {each.get('explanation') or ''}".strip() for name, each in kept.items()
         )
         if kept:
-            batch.add_score(
-                place, case, ref, "inspect", all(credit[name] for name in kept), "; ".join(reasons)
-            )
+            passed = all(credit[name] for name in kept)
+            batch.add_score(place, case, ref, "inspect", passed, "; ".join(reasons))
 
 
 def _credit(value: Any) -> float:
@@ -254,6 +246,18 @@ class _Sample(Struct):
     limit: Any = None
     working_time: float | None = None
 
+    def __post_init__(self) -> None:
+        """Brings it to the present form, with attachments put back in all but its messages and events."""
+        self.attachments = self.attachments or self.transcript.content
+        self.events = self.events or self.transcript.events
+        self.input, self.target, self.metadata = self.resolved([self.input, self.target, self.metadata])
+
+    def resolved(self, value: Any) -> Any:
+        return _resolved(value, self.attachments)
+
+    def chat(self, messages: Iterable[Message]) -> list[Message]:
+        return [_chat_message(each, self.attachments) for each in messages]
+
 
 def recognises(rows: list[JsonRow]) -> bool:
     return rows[0].has("eval", "version") or rows[0].has("eval", "samples")
@@ -279,10 +283,8 @@ def read_archive(path: Path, batch: Batch) -> None:
                 raise InputError(str(path), f"the archive is over its limits: {limits}.")
             names = dict.fromkeys(archive.namelist())
             # A run that was cut off has only its journal.
-            header = next(
-                rows(name for name in ("header.json", "_journal/start.json") if name in names), None
-            )
-            if header is None:
+            headers = (name for name in ("header.json", "_journal/start.json") if name in names)
+            if (header := next(rows(headers), None)) is None:
                 raise InputError(str(path), "this archive is not an Inspect log. Unpack it.")
             samples = (name for name in names if name.startswith("samples/") and name.endswith(".json"))
             _log(header, rows(samples), batch)
@@ -298,27 +300,18 @@ def _log(top: JsonRow, samples: Iterable[JsonRow], batch: Batch) -> None:
     for row in samples:
         found = True
         with batch.reporting():
-            sample = _up_to_date(row.as_a(_Sample))
+            sample = row.as_a(_Sample)
             if sample.invalidation is not None:
                 invalidated += 1
                 continue
-            calls = _calls_in(row.where, sample.events or ())
-            messages = [_chat_message(each, sample.attachments) for each in sample.messages]
-            generated = [
-                each.get("role") == "assistant" and each.get("source") != "input" for each in sample.messages
-            ]
-            first = [*generated, True].index(True)
-            asked = _case(header, sample, messages[:first], calls, batch)
-            if not any(generated):
-                messages = _replies_elsewhere(header, sample, calls, asked)
-            elif any(each.get("role") == "assistant" for each in messages[:first]):
-                messages = [*_opening(asked), *messages[first:]]
-            if messages and not sample.error and not (sample.output and sample.output.error):
-                case, ref = _answer(row.where, header, sample, asked, messages, calls, batch)
+            attempt = _Attempt(row.where, header, sample, batch)
+            if attempt.messages and not (sample.error or attempt.output.error):
+                case = batch.add_case(row.where, attempt.asked)
+                ref = batch.add_answer(row.where, case, attempt.answer(model), attempt.asked)
                 scores = sample.scores or ({"score": sample.score} if sample.score else {})
-                scored.append(_Scored(row.where, case, ref, _resolved(scores, sample.attachments)))
+                scored.append(_Scored(row.where, case, ref, sample.resolved(scores)))
             else:
-                unanswered.append((row.where, asked, sample.epoch, _cause(sample, calls)))
+                unanswered.append((row.where, attempt.asked, sample.epoch, attempt.cause()))
     _add_scores(top.where, scored, batch)
     if invalidated:
         batch.warn(top.where, f"samples that were invalidated in Inspect are left out: {invalidated:,}.")
@@ -332,108 +325,99 @@ def _log(top: JsonRow, samples: Iterable[JsonRow], batch: Batch) -> None:
         raise InputError(top.where, "this Inspect log holds no samples.")
 
 
-def _up_to_date(sample: _Sample) -> _Sample:
-    """The sample in the present form, with attachments put back in all but its messages and events."""
-    attachments = sample.attachments or sample.transcript.content
-    return replace(
-        sample,
-        attachments=attachments,
-        events=sample.events or sample.transcript.events,
-        **{name: _resolved(getattr(sample, name), attachments) for name in ("input", "target", "metadata")},
-    )
-
-
-def _cause(sample: _Sample, calls: _Calls) -> str:
-    error = (sample.error or {}).get("message") or (sample.output and sample.output.error)
-    if not error and (others := sorted({call.model for call in calls.solving if call.has_reply})):
-        return f"The sample has no reply from the run's model, only from {', '.join(others)}."
-    return content_text(_resolved(error, sample.attachments)) or "The sample has no reply."
-
-
 def _opening(asked: Case) -> list[Message]:
     system = [{"role": "system", "content": asked.system}] if asked.system else []
     return [*system, {"role": "user", "content": asked.prompt}]
 
 
-def _by_run_model(header: _Header, calls: list[_Call]) -> list[_Call]:
-    return [call for call in calls if call.model == header.eval.model]
+class _Attempt:
+    """One sample: what was asked, and the conversation that the run's model had."""
 
+    def __init__(self, where: str, header: _Header, sample: _Sample, batch: Batch) -> None:
+        self.where, self.header, self.sample = where, header, sample
+        self.output = sample.output or _Output()
+        self.solving, self.grading = _calls_in(where, sample.events or ())
+        self.own = [call for call in self.solving if call.model == header.eval.model]
+        self.messages = sample.chat(sample.messages)
+        generated = [
+            each.get("role") == "assistant" and each.get("source") != "input" for each in sample.messages
+        ]
+        first = [*generated, True].index(True)
+        self.asked = self._case(self.messages[:first], batch)
+        if not any(generated):
+            self.messages = self._replies_elsewhere()
+        elif any(each.get("role") == "assistant" for each in self.messages[:first]):
+            self.messages[:first] = _opening(self.asked)
 
-def _replies_elsewhere(header: _Header, sample: _Sample, calls: _Calls, asked: Case) -> list[Message]:
-    """The conversation of a solver that called the model itself, and left the sample's messages alone."""
-    replied = [call for call in _by_run_model(header, calls.solving) if call.has_reply]
-    pool = sample.events_data.messages if sample.events_data else sample.message_pool or []
-    messages = _conversation(replied, pool, sample.attachments)
-    # Its output is what was scored, and may be put together from several replies.
-    final = _chat_message((sample.output or _Output()).first.message or {}, sample.attachments)
-    text = content_text(final.get("content"))
-    is_new = text and not (messages and text == content_text(messages[-1].get("content")))
-    if is_new and (replied or not calls.solving):
-        return [*(messages or _opening(asked)), {**final, "role": "assistant"}]
-    return messages
+    def _case(self, opening: list[Message], batch: Batch) -> Case:
+        sample, notes = self.sample, self.sample.metadata or {}
+        tools = next((call.tools for call in self.solving if call.tools), None)
+        given = [{"role": "user", "content": sample.input}] if isinstance(sample.input, str) else sample.input
+        case = replace(
+            asked_in(opening or sample.chat(given)),
+            id=batch.case_id(sample.id),
+            category=batch.category(notes.get("category"), self.header.eval.task.rpartition("/")[2]),
+            reference="\n".join(texts_in(sample.target)) or None,
+            reference_steps=whole_amount(notes.get("reference_steps")),
+            tools=tools_in(sample.resolved(tools)),
+        )
+        return annotated(case, notes)
 
+    def _replies_elsewhere(self) -> list[Message]:
+        """The conversation of a solver that called the model itself, and left the sample's messages alone."""
+        sample, replied = self.sample, [call for call in self.own if call.has_reply]
+        pool = sample.events_data.messages if sample.events_data else sample.message_pool or []
+        messages = _conversation(replied, pool, sample.attachments)
+        # Its output is what was scored, and may be put together from several replies.
+        final = _chat_message(self.output.first.message or {}, sample.attachments)
+        text = content_text(final.get("content"))
+        is_new = text and not (messages and text == content_text(messages[-1].get("content")))
+        if is_new and (replied or not self.solving):
+            return [*(messages or _opening(self.asked)), {**final, "role": "assistant"}]
+        return messages
 
-def _case(header: _Header, sample: _Sample, opening: list[Message], calls: _Calls, batch: Batch) -> Case:
-    tools = next((call.tools for call in calls.solving if call.tools), None)
-    notes = sample.metadata or {}
-    given = [{"role": "user", "content": sample.input}] if isinstance(sample.input, str) else sample.input
-    case = replace(
-        asked_in(opening or [_chat_message(each, sample.attachments) for each in given]),
-        id=batch.case_id(sample.id),
-        category=batch.category(notes.get("category"), header.eval.task.rpartition("/")[2]),
-        reference="\n".join(texts_in(sample.target)) or None,
-        reference_steps=whole_amount(notes.get("reference_steps")),
-        tools=tools_in(_resolved(tools, sample.attachments)),
-    )
-    return annotated(case, notes)
+    def cause(self) -> str:
+        error = (self.sample.error or {}).get("message") or self.output.error
+        if not error and (others := sorted({call.model for call in self.solving if call.has_reply})):
+            return f"The sample has no reply from the run's model, only from {', '.join(others)}."
+        return content_text(self.sample.resolved(error)) or "The sample has no reply."
 
+    def _usage(self, is_one_reply: bool) -> dict[str, Any]:
+        """What the answer used. The sample's total for a model also counts that model's work as a grader."""
+        model, own, last = self.header.eval.model, _total_usage(self.own), self.output.usage
+        if any(call.model == model for call in self.grading) or (is_one_reply and last and not self.solving):
+            return own or (last if is_one_reply else None) or {}
+        return self.sample.model_usage.get(model) or own or last or {}
 
-def _usage(header: _Header, sample: _Sample, calls: _Calls, is_one_reply: bool) -> dict[str, Any]:
-    """What the answer used. The sample's total for a model also counts that model's work as a grader."""
-    total, last = sample.model_usage.get(header.eval.model), (sample.output or _Output()).usage
-    own = _total_usage(_by_run_model(header, calls.solving))
-    if _by_run_model(header, calls.grading) or (is_one_reply and last and not calls.solving):
-        return own or (last if is_one_reply else None) or {}
-    return total or own or last or {}
-
-
-def _answer(
-    where: str,
-    header: _Header,
-    sample: _Sample,
-    asked: Case,
-    messages: list[Message],
-    calls: _Calls,
-    batch: Batch,
-) -> tuple[Case, Ref]:
-    case = batch.add_case(where, asked)
-    output, own = sample.output or _Output(), _by_run_model(header, calls.solving)
-    if own and not output.choices and not output.completion:
-        output = own[-1].output
-    replies = [index for index, each in enumerate(messages) if each.get("role") == "assistant"]
-    is_one_reply = len(replies) == 1
-    usage = _usage(header, sample, calls, is_one_reply)
-    # Inspect counts cached input apart.
-    inputs = [whole_amount(usage.get(f"input_tokens{part}")) for part in ("", "_cache_read", "_cache_write")]
-    seconds = amount(output.time if is_one_reply else sample.working_time)
-    if seconds and not is_one_reply:
-        seconds = amount(seconds - sum(amount(call.output.time) or 0 for call in calls.grading))
-    completion = _resolved(output.completion or "", sample.attachments)
-    answer = conversation_answer(
-        where,
-        batch.model(where, header.eval.model),
-        sample.epoch,
-        messages,
-        # An agent may hand in its answer through a tool.
-        submitted=completion if any(each.get("tool_calls") for each in messages) else "",
-        # A solver may have sent other words than the sample's, and those are kept.
-        keeps_messages=asked.is_for_agents
-        or (replies[0] > 0 and asked_in(messages[: replies[0]]).prompt != asked.prompt),
-        finish_reason=OUT_OF_STEPS if sample.limit else content_text(output.first.stop_reason) or None,
-        cost=amount(usage.get("total_cost")),
-        latency_ms=None if seconds is None else round(1000 * seconds, 1),
-        input_tokens=None if inputs[0] is None else sum(filter(None, inputs)),
-        output_tokens=whole_amount(usage.get("output_tokens")),
-        settings=settings_in(header.plan.get("config")),
-    )
-    return case, batch.add_answer(where, case, answer, asked)
+    def answer(self, model: str) -> Answer:
+        sample, messages, output = self.sample, self.messages, self.output
+        if self.own and not output.choices and not output.completion:
+            output = self.own[-1].output
+        replies = [index for index, each in enumerate(messages) if each.get("role") == "assistant"]
+        is_one_reply = len(replies) == 1
+        usage = self._usage(is_one_reply)
+        # Inspect counts cached input apart.
+        inputs = [
+            whole_amount(usage.get(f"input_tokens{end}")) for end in ("", "_cache_read", "_cache_write")
+        ]
+        seconds = amount(output.time if is_one_reply else sample.working_time)
+        if seconds and not is_one_reply:
+            seconds = amount(seconds - sum(amount(call.output.time) or 0 for call in self.grading))
+        completion = sample.resolved(output.completion or "")
+        return conversation_answer(
+            self.where,
+            model,
+            sample.epoch,
+            messages,
+            # An agent may hand in its answer through a tool.
+            submitted=completion if any(each.get("tool_calls") for each in messages) else "",
+            # A solver may have sent other words than the sample's, and those are kept.
+            keeps_messages=self.asked.is_for_agents
+            or (replies[0] > 0 and asked_in(messages[: replies[0]]).prompt != self.asked.prompt),
+            finish_reason=OUT_OF_STEPS if sample.limit else content_text(output.first.stop_reason) or None,
+            cost=amount(usage.get("total_cost")),
+            latency_ms=None if seconds is None else round(1000 * seconds, 1),
+            input_tokens=None if inputs[0] is None else sum(filter(None, inputs)),
+            output_tokens=whole_amount(usage.get("output_tokens")),
+            settings=settings_in(self.header.plan.get("config")),
+        )

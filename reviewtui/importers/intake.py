@@ -95,14 +95,12 @@ class Intake:
         self._waiting: dict[tuple[str, ...], list[Record]] = {}
 
     def run(self, track: Callable[[list[str]], Iterable[str]] = iter) -> ImportReport:
-        by_case: dict[str, list[ImportedRecord]] = defaultdict(
-            list, {case_id: [] for case_id in self.batch.cases}
-        )
+        by_case: dict[str, list[ImportedRecord]] = {case_id: [] for case_id in self.batch.cases}
         news = [found for found in self.batch.records if not self._is_own_copy(found)]
         if copies := len(self.batch.records) - len(news):
             self.report.counts.update(copies=copies, unchanged=copies)
         for found in news:
-            by_case[found.case_id].append(found)
+            by_case.setdefault(found.case_id, []).append(found)
         models = {found.record.ref.model for found in news if isinstance(found.record, Answer)}
         self.report.restored = self.workspace.store.restore(models, dry_run=self.dry_run)
         cases = self._cases(by_case)
@@ -189,11 +187,10 @@ class Intake:
             record = replace(record, **{name: stored_as[ref] for name, ref in refs if ref in stored_as})
             if isinstance(record, Failure):
                 slot = (record.ref.model, record.ref.repeat)
-                self.report.counts["failures"] += slot not in evidence.answers
-                if slot not in evidence.answers and (
-                    slot not in evidence.failures or evidence.failures[slot].cause != record.cause
-                ):
-                    yield record
+                if slot not in evidence.answers:
+                    self.report.counts["failures"] += 1
+                    if slot not in evidence.failures or evidence.failures[slot].cause != record.cause:
+                        yield record
             elif isinstance(record, CheckResult):
                 if not evidence.has_real_result(record):
                     yield record
@@ -241,14 +238,10 @@ class Intake:
             if isinstance(earlier, Failure) and isinstance(record, Failure):
                 self.report.counts["failures"] += slot not in evidence.answers
                 continue
-            full = (
-                ()
-                if isinstance(earlier, Answer)
-                else evidence.answers
-                if is_current or not given.hash
-                else evidence.stored
-            )
-            while slot in full or (not earlier and (job, *slot) in taken):
+            full = evidence.answers if is_current or not given.hash else evidence.stored
+            while not isinstance(earlier, Answer) and (
+                slot in full or (not earlier and (job, *slot) in taken)
+            ):
                 slot = (slot[0], slot[1] + 1)
             taken.add((job, *slot))
             known[record.trial] = record = replace(record, ref=Ref(*slot, given.hash))
@@ -288,9 +281,8 @@ class Intake:
         elif answer is copied and is_outdated(answer, setup):
             is_new = False  # An old file says nothing of today's model.
         else:
-            is_new = not (current and _is_same_reply(current, answer)) or bool(
-                evidence.unreplaced_texts(slot)[1:]
-            )
+            has_rivals = len(evidence.unreplaced_texts(slot)) > 1
+            is_new = has_rivals or not (current and _is_same_reply(current, answer))
         if not is_new:
             self.report.counts.update(["unchanged", *["stale"] * (slot in evidence.stale)])
             return
@@ -300,32 +292,23 @@ class Intake:
 
     def _attached(self, where: str, evidence: Evidence, label: Label) -> Label | None:
         """The label, bound to the current text if it has no hash. None if there is no such answer."""
+        problems, case = self.report.problems, evidence.case
+        is_verdict = isinstance(label, Mark | Preference | Overrule) and not label.judge
         for name in ("ref", "second"):
             if (ref := getattr(label, name, None)) and not ref.hash:
                 if (answer := evidence.stored.get((ref.model, ref.repeat))) is None:
                     hint = did_you_mean(ref.model, set(evidence.models) - {ref.model})
-                    message = (
-                        f"'{ref.model}' has no answer to '{evidence.case.id}' as repeat {ref.repeat}.{hint}"
-                    )
+                    message = f"'{ref.model}' has no answer to '{case.id}' as repeat {ref.repeat}.{hint}"
                     self._unattached[ref.model].append(Problem(where, message))
                     return None
                 label = replace(label, **{name: answer.ref})
-            elif (
-                ref
-                and ref not in evidence.history
-                and isinstance(label, Mark | Preference | Overrule)
-                and not label.judge
-            ):
+            elif ref and is_verdict and ref not in evidence.history:
                 message = f"no answer by '{ref.model}' has this hash, so the label does not count."
-                self.report.problems.append(Problem(where, message, warning=True))
-        wordings = [text for each in evidence.case.criteria for text in (each.text, *each.was)]
-        if isinstance(label, Mark) and not label.judge and label.criterion not in wordings:
-            message = (
-                f"the case has no criterion '{label.criterion}', so this mark is kept but does not count."
-            )
-            self.report.problems.append(
-                Problem(where, message + did_you_mean(label.criterion, wordings), warning=True)
-            )
+                problems.append(Problem(where, message, warning=True))
+        wordings = [text for each in case.criteria for text in (each.text, *each.was)]
+        if is_verdict and isinstance(label, Mark) and (text := label.criterion) not in wordings:
+            message = f"the case has no criterion '{text}', so this mark is kept but does not count."
+            problems.append(Problem(where, message + did_you_mean(text, wordings), warning=True))
         return label
 
     def _take_categories(self) -> None:
@@ -343,9 +326,7 @@ class Intake:
             return
         # The new cases have these texts already. They move to the settings only if that changes no case.
         shared = dict(batch.shared)
-        for case in (
-            (*workspace.cases.values(), *(case for _, case in batch.cases.values())) if shared else ()
-        ):
+        for case in (*workspace.cases.values(), *(case for _, case in batch.cases.values())):
             if (key := category_key(case.category)) in shared and shared[key].given_to(case) != case:
                 del shared[key]
         names = {category_key(name): name for name in (*batch.thresholds, *wanted)}

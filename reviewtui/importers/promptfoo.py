@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ from reviewtui.errors import InputError
 from reviewtui.files.json_rows import JsonRow, loads, rows_of_list
 from reviewtui.importers.batch import Batch, make_answer
 from reviewtui.importers.chats import annotated, asked_in, is_chat, settings_in, texts_in
-from reviewtui.records import Note, Ref
+from reviewtui.records import Answer, Note, Ref
 from reviewtui.text import amount, as_object, digest, objects, whole_amount
 
 _GIVEN_OUTPUT = "providerOutput"  # The model's name for a text that the test itself holds.
@@ -88,8 +88,12 @@ class _Result(Struct, rename="camel"):
         return _name(self.provider)
 
     @property
+    def test(self) -> _Test:
+        return self.test_case or _Test()
+
+    @property
     def variables(self) -> dict[str, Any]:
-        return self.vars or (self.test_case and self.test_case.vars) or {}
+        return self.vars or self.test.vars or {}
 
     @property
     def grades(self) -> list[_Grading]:
@@ -98,7 +102,7 @@ class _Result(Struct, rename="camel"):
     @property
     def other_answerer(self) -> str | None:
         """The test's own provider or given output, if that answered in place of the column's provider."""
-        test = self.test_case or _Test()
+        test = self.test
         if test.provider_output:
             return _GIVEN_OUTPUT
         if not test.provider:
@@ -114,12 +118,6 @@ def _name(provider: Any) -> str:
     if isinstance(provider, dict):
         return str(provider.get("label") or provider.get("id") or provider.get("modelName") or "")
     return str(provider)
-
-
-class _ResultRow(NamedTuple):
-    where: str
-    result: _Result
-    case: Case
 
 
 def _results(rows: list[JsonRow]) -> list[JsonRow] | None:
@@ -147,21 +145,18 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
     rendered, entries = _rendered([result for _, result in results]), []
     for where, result in results:
         with batch.reporting():
-            entries.append(_ResultRow(where, result, _case(result, rendered, path, batch)))
+            entries.append((where, result, _case(result, rendered, path, batch)))
     if not entries:
         raise InputError(str(path), "these promptfoo results hold no answer.")
-    names = _model_names([entry.result for entry in entries if not entry.result.other_answerer])
-    batch.require_one_model(
-        str(path), set(names.values()) or {str(each.result.other_answerer) for each in entries}
-    )
+    names = _model_names([result for _, result, _ in entries if not result.other_answerer])
+    others = {str(result.other_answerer) for _, result, _ in entries}
+    batch.require_one_model(str(path), set(names.values()) or others)
     wordings = defaultdict(set)
-    for entry in entries:
-        wordings[entry.case.id].add(entry.case.prompt_hash)
+    for _, _, asked in entries:
+        wordings[asked.id].add(asked.prompt_hash)
     repeats: dict[tuple[str, str], int] = defaultdict(int)
     given_outputs = set()
-    for where, result, asked in sorted(
-        entries, key=lambda each: (each.result.repeat_index, each.result.test_idx)
-    ):
+    for where, result, asked in sorted(entries, key=lambda each: (each[1].repeat_index, each[1].test_idx)):
         with batch.reporting():
             case_id = _case_id(asked, len(wordings[asked.id]) > 1, batch)
             case = batch.add_case(where, replace(asked, id=case_id))
@@ -172,13 +167,11 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
                 given_outputs.add(given)
             model = _model(where, result, names, batch)
             repeats[case.id, model] = repeat = max(repeats[case.id, model], result.repeat_index) + 1
-            _answer(
-                _ResultRow(where, result, case),
-                asked,
-                Ref(model, repeat, ""),
-                _settings(config, result),
-                batch,
-            )
+            if cause := _failure(result):
+                batch.add_failure(where, case, model, repeat, cause)
+            else:
+                answer = _answer(where, result, model, repeat, config, batch)
+                _add_grades(where, result, case, batch.add_answer(where, case, answer, asked), batch)
 
 
 def _model(where: str, result: _Result, names: dict[tuple[str, int], str], batch: Batch) -> str:
@@ -262,8 +255,7 @@ def _model_names(results: list[_Result]) -> dict[tuple[str, int], str]:
 
 
 def _case(result: _Result, rendered: dict[str, str], path: Path, batch: Batch) -> Case:
-    test = result.test_case or _Test()
-    variables, raw = result.variables, _prompt(result)
+    test, variables, raw = result.test, result.variables, _prompt(result)
     notes, assertions = {**variables, **(test.metadata or {})}, _assertions(result)
     try:
         chat = loads(raw, "")
@@ -295,16 +287,17 @@ def _settings(config: Any, result: _Result) -> dict[str, Any] | None:
     return settings_in(own[0].get("config")) if len(own) == 1 else None
 
 
-def _answer(entry: _ResultRow, asked: Case, slot: Ref, settings: dict[str, Any] | None, batch: Batch) -> None:
-    where, result, case = entry
+def _failure(result: _Result) -> str:
     response = result.response or _Response()
     # The result's own `error` is also set by a failed assertion, so it alone says nothing.
-    if response.output is None or (
-        not response.output and (response.error or result.failure_reason == _PROVIDER_ERROR)
-    ):
-        cause = content_text(response.error or result.error) or "The provider gave no output."
-        batch.add_failure(where, case, slot.model, slot.repeat, cause)
-        return
+    has_error = response.error or result.failure_reason == _PROVIDER_ERROR
+    if response.output is None or (has_error and not response.output):
+        return content_text(response.error or result.error) or "The provider gave no output."
+    return ""
+
+
+def _answer(where: str, result: _Result, model: str, repeat: int, config: Any, batch: Batch) -> Answer:
+    response = result.response or _Response()
     if response.output == "[output stripped]":
         raise InputError(
             where, "promptfoo left the answer out. Export without PROMPTFOO_STRIP_RESPONSE_OUTPUT."
@@ -316,22 +309,22 @@ def _answer(entry: _ResultRow, asked: Case, slot: Ref, settings: dict[str, Any] 
             "so it is part of the text. 'showThinking: false' in the provider's config leaves it out.",
         )
     usage = response.token_usage or {}
-    answer = make_answer(
+    took_no_time = response.cached or result.other_answerer == _GIVEN_OUTPUT
+    return make_answer(
         where,
-        slot.model,
-        slot.repeat,
+        model,
+        repeat,
         content_text(response.output),
         finish_reason=response.finish_reason,
-        # It writes a cost of 0 where it knows no price, and a cached reply took no time.
-        cost=amount(response.cost) or amount(result.cost) or None,
-        latency_ms=None
-        if response.cached or result.other_answerer == _GIVEN_OUTPUT
-        else amount(result.latency_ms),
+        cost=amount(response.cost) or amount(result.cost) or None,  # It writes 0 where it knows no price.
+        latency_ms=None if took_no_time else amount(result.latency_ms),
         input_tokens=whole_amount(usage.get("prompt")) or None,
         output_tokens=whole_amount(usage.get("completion")) or None,
-        settings=settings,
+        settings=_settings(config, result),
     )
-    ref = batch.add_answer(where, case, answer, asked)
+
+
+def _add_grades(where: str, result: _Result, case: Case, ref: Ref, batch: Batch) -> None:
     if grading := result.grading_result:
         parts = grading.component_results or ([grading] if grading.assertion else [])
         rated = [each for each in parts if each.assertion and each.assertion.type == "human"]
@@ -339,9 +332,8 @@ def _answer(entry: _ResultRow, asked: Case, slot: Ref, settings: dict[str, Any] 
             batch.warn_once(where, "where promptfoo's grader failed to run, the answer has no label.")
         elif automatic := [each for each in parts if each not in rated]:
             passed = all(each.passed for each in automatic) if rated else grading.passed
-            batch.add_score(
-                where, case, ref, "promptfoo", passed, "; ".join(each.reason or "" for each in automatic)
-            )
+            reason = "; ".join(each.reason or "" for each in automatic)
+            batch.add_score(where, case, ref, "promptfoo", passed, reason)
         # A rating from the viewer names no criterion and no person, so it becomes a note and not a mark.
         for each in rated:
             text = f"Rated {'pass' if each.passed else 'fail'}. {each.comment or grading.comment or ''}"

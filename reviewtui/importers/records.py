@@ -37,7 +37,7 @@ from reviewtui.records import (
     hash_for_wording,
 )
 from reviewtui.store.evidence import without_waiver
-from reviewtui.text import JsonObject, listing, one_line
+from reviewtui.text import listing, one_line
 
 _Name = str | int | float
 _Amount = Annotated[float, Meta(ge=0, le=1e15)]
@@ -208,16 +208,18 @@ def _about_a_case(row: JsonRow, kind: str, batch: Batch) -> None:
     if kind == "preference" or subject.second is not None:
         if len({clean_name(str(each)) for each in (subject.first, subject.second) if each is not None}) < 2:
             raise InputError(row.where, "'first' and 'second' must name two different models.")
-        fields |= {
-            "ref": ref(subject.first, subject.first_hash),
-            "second": ref(subject.second, subject.second_hash),
-        }
+        fields["ref"] = ref(subject.first, subject.first_hash)
+        fields["second"] = ref(subject.second, subject.second_hash)
     else:
         fields["ref"] = ref(subject.model, subject.hash)
     for word in {"criterion", "winner"} & fields.keys():
         fields[word] = fields[word].strip() if isinstance(fields[word], str) else fields[word]
     if kind == "overrule":
-        fields |= _overrule_fields(row, case)
+        given = row.as_a(_Overrule)
+        if subject.judge is not None:
+            raise InputError(row.where, "only a 'reviewer' (a person) can overrule a check.")
+        check = _check_hash(row.where, given, case)
+        fields |= {"check": check, "passed": given.passed, "reason": (given.reason or "").strip()}
     whole = JsonRow(row.where, fields)
     record = whole.as_a(Receipt) if kind == "receipt" else whole.as_a(_LABELS[kind])
     batch.add_record(row.where, case, record)
@@ -248,15 +250,6 @@ def _answer(row: JsonRow, case: Case, ref: Ref, batch: Batch) -> None:
             result: dict[str, Any] = asdict(check) | {"command": commands.get(check.definition, "")}
             taken = CheckResult(ref=ref, check=result.pop("definition"), **result)
             batch.add_record(row.where, case, without_waiver(taken))
-
-
-def _overrule_fields(row: JsonRow, case: Case) -> JsonObject:
-    """The fields that an overrule has as a record, bound to one check of the case as it is now."""
-    given = row.as_a(_Overrule)
-    reason = (given.reason or "").strip()
-    if row.data.get("judge") is not None:
-        raise InputError(row.where, "only a 'reviewer' (a person) can overrule a check.")
-    return {"check": _check_hash(row.where, given, case), "passed": given.passed, "reason": reason}
 
 
 def _check_hash(where: str, given: _Overrule, case: Case) -> str:

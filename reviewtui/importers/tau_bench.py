@@ -61,29 +61,22 @@ def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
     for where, trial in sorted(trials, key=lambda each: each[1].info.task is None):
         with batch.reporting():
             task, case_id = trial.info.task, batch.case_id(trial.task_id)
-            found = _case(case_id, task, trial, path, batch) if task else None
-            case = batch.add_case(where, found) if found else batch.known(case_id)
+            case = batch.known(case_id)
+            if task:
+                case = batch.add_case(where, _case(case_id, task, trial, path, batch))
             if case is None:
                 raise InputError(where, f"no trial describes task {trial.task_id}: {trial.info.error}")
+            repeat = trial.trial + 1
             if task is None or not trial.traj:
-                batch.add_failure(
-                    where, case, model, trial.trial + 1, str(trial.info.error or "The trial is empty.")
-                )
+                batch.add_failure(where, case, model, repeat, str(trial.info.error or "The trial is empty."))
                 continue
             ending = OUT_OF_STEPS if trial.info.reward_info is None else None
             answer = conversation_answer(
-                where,
-                model,
-                trial.trial + 1,
-                _with_calls(trial.traj),
-                keeps_messages=True,
-                finish_reason=ending,
+                where, model, repeat, _with_calls(trial.traj), keeps_messages=True, finish_reason=ending
             )
             ref = batch.add_answer(where, case, answer)
             if trial.reward is not None:
-                batch.add_score(
-                    where, case, ref, "tau-bench", trial.reward > 1 - 1e-6, f"reward {trial.reward:g}"
-                )
+                batch.add_reward(where, case, ref, "tau-bench", trial.reward)
 
 
 def _with_calls(messages: list[Message]) -> list[Message]:

@@ -175,10 +175,8 @@ def with_options(prompt: str, options: dict[str, str]) -> str:
         for label, text in options.items()
     ):
         return prompt
-    lines = (
-        text
-        if not label or text.startswith((f"{label}. ", f"{label})", f"({label})", f"{label}: "))
-        else f"{label}. {text}"
-        for label, text in options.items()
-    )
-    return prompt.rstrip() + "\n\n" + "\n".join(lines)
+    lines = [prompt.rstrip(), ""]
+    for label, text in options.items():
+        has_label = text.startswith((f"{label}. ", f"{label})", f"({label})", f"{label}: "))
+        lines.append(text if has_label or not label else f"{label}. {text}")
+    return "\n".join(lines)

@@ -77,35 +77,20 @@ class Columns:
 
     def _answers(self) -> list[str]:
         sample, free = self.sample, self.unread()
-        if (
-            len(
-                sides := [
-                    name
-                    for name in free
-                    if re.search(WRITTEN, column_key(name)) and self._models_beside([name])
-                ]
-            )
-            > 1
-        ):
+        sides = [name for name in free if self._models_beside([name])]
+        if len(sides) > 1:
             return sorted(sides)
         found = named("answer", [name for name in free if named("answer", [name]) and self._has_text(name)])
         found = found or named("answer", free)
         taken = {*found, *named("prompt", free)}
         chats = [name for name in free if name not in taken and self._replies(name)]
         # Beside a model's turn, a plain 'answer' that says something else is the gold.
-        if (
-            chats
-            and found
-            and column_key(found[0]) == "answer"
-            and sample.texts(found[0]) != sample.texts(chats[0])
-        ):
+        is_plain = found and column_key(found[0]) == "answer"
+        if chats and is_plain and sample.texts(found[0]) != sample.texts(chats[0]):
             found = []
         longest, *others = sorted([*found, *chats], key=lambda name: -sample.length(name)) or [""]
-        picks = [
-            name
-            for name in others
-            if re.search("pred|answer", name.lower()) and self.is_picked(name, longest)
-        ]
+        guesses = (name for name in others if re.search("pred|answer", name.lower()))
+        picks = [name for name in guesses if self.is_picked(name, longest)]
         return [name for name in (longest, *others) if name and name not in picks]
 
     def _replies(self, name: str) -> bool:
@@ -118,12 +103,8 @@ class Columns:
     @cached_property
     def _model_columns(self) -> dict[str, str]:
         """By what else their names hold: model_a is under 'a'."""
-        keys = {column_key(name): name for name in self.sample.header}
-        return {
-            re.sub("model|generator|name", "", key): keys[key]
-            for key in keys
-            if re.search("model|generator", key)
-        }
+        names = (name for name in self.sample.header if re.search("model|generator", column_key(name)))
+        return {re.sub("model|generator|name", "", column_key(name)): name for name in names}
 
     def _models_beside(self, answers: Iterable[str]) -> tuple[str, ...]:
         """The columns that name each answer's model, as model_a does for response_a."""
@@ -159,35 +140,29 @@ class Columns:
         ]
 
     def _by_content(self) -> dict[str, list[str]]:
-        sample, free, prompt = self.sample, self.unread(), column_key("".join(self.of("prompt")))
+        free, prompt = self.unread(), column_key("".join(self.of("prompt")))
         keys = {column_key(name): name for name in reversed(free)}
         gold = [keys[key] for key in ("answer", "answers", "solution") if key in keys]
         labels = {(each[1] or each[2]).zfill(2): keys[key] for key in keys if (each := OPTION.fullmatch(key))}
         # Columns named only a and b are more often a sum's operands.
         needed = {"0a", "0b", "0c" if len(labels.get("0a", "")) == 1 else "0b"}
-        failed = {
-            name: sum(
-                bool(cause_of_failure(name, *each))
-                for path in self.of("answer")
-                for each in sample.every(name, path)
-            )
-            for name in error_columns(free)
-        }
+        failed = {name: self._failures_in(name) for name in error_columns(free)}
+        contexts = named("context", free)[:1]
         return {
             "id": [name for name in free if not prompt and _FALLBACK_IDS.fullmatch(column_key(name))][:1],
             "reference": [name for name in gold[:1] if not self._ends_each_reply(name)],
             "options": [labels[each] for each in sorted(labels)]
             * (needed <= labels.keys() or {"01", "02"} <= labels.keys()),
             # A prompt's own name says that it is all that was sent.
-            "context": [
-                name
-                for name in named("context", free)[:1]
-                if prompt not in ("", "prompt") and self._is_needed(name)
-            ],
+            "context": [name for name in contexts if prompt not in ("", "prompt") and self._is_needed(name)],
             # Instruction data sets keep the text to work on in a column of its own.
             "input": [keys[key] for key in keys if (prompt, key) == ("instruction", "input")],
             "error": [max(failed, key=failed.__getitem__)] if any(failed.values()) else [],
         }
+
+    def _failures_in(self, name: str) -> int:
+        rows = (each for path in self.of("answer") for each in self.sample.every(name, path))
+        return sum(bool(cause_of_failure(name, mark, reply)) for mark, reply in rows)
 
     def _ends_each_reply(self, name: str) -> bool:
         """Whether too many replies end in the column's value for it to be the gold."""
@@ -200,7 +175,6 @@ class Columns:
         """Whether a question is surely not whole without it: a context may be a retriever's or a grader's."""
         rows = set(self.sample.every(context, *self.of("prompt"), *self.of("id"), *self.of("model")))
         differs = len({row[1:] for row in rows}) < len(rows)
-        is_apart = self.sample.is_prose(context) and not any(
-            text and text in asked for text, asked, *_ in rows
-        )
+        is_quoted = any(text and text in asked for text, asked, *_ in rows)
+        is_apart = self.sample.is_prose(context) and not is_quoted
         return is_apart and (differs or column_key(context) == "passage")

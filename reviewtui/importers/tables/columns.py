@@ -87,6 +87,7 @@ def is_header(names: list[str], chosen: Roles) -> bool:
 ABSENT: Any = object()
 _SAMPLED_ROWS = 100
 MAX_LEVELS, MAX_KEYS = 6, 100
+_INDEX = re.compile(r"-?[0-9]{1,9}")
 _JSON_TEXT = re.compile(r'"(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"')
 
 
@@ -106,9 +107,7 @@ def value_at(data: Any, path: str) -> Any:
                     return found
     elif isinstance(data, list) and step == "*":
         return [cell_at(item, rest) if rest else item for item in data]
-    elif (
-        isinstance(data, list) and re.fullmatch(r"-?[0-9]{1,9}", step) and -len(data) <= int(step) < len(data)
-    ):
+    elif isinstance(data, list) and _INDEX.fullmatch(step) and -len(data) <= int(step) < len(data):
         return value_at(data[int(step)], rest) if rest else data[int(step)]
     return ABSENT
 
@@ -176,9 +175,8 @@ class Sample:
         return not all(plain) and not self.is_json(path)
 
     def is_prose(self, path: str) -> bool:
-        return _mostly(has_several_words(each) for each in self.texts(path) if each) and not self.is_json(
-            path
-        )
+        has_words = _mostly(has_several_words(each) for each in self.texts(path) if each)
+        return has_words and not self.is_json(path)
 
     def is_json(self, path: str) -> bool:
         """Whether most cells are JSON that is no conversation and no reply of a known API."""
@@ -211,11 +209,8 @@ class Sample:
         """The columns, and after them the paths into their objects, the shallow ones first."""
         found = list(self.header)
         for path in found:
-            inner = (
-                self.inside(path)
-                if len(found) < len(self.header) + 2 * MAX_KEYS and path.count(".") < MAX_LEVELS
-                else []
-            )
+            has_room = len(found) < len(self.header) + 2 * MAX_KEYS and path.count(".") < MAX_LEVELS
+            inner = self.inside(path) if has_room else []
             first = decoded(self.filled(path)[0]) if inner else None
             if isinstance(first, dict) or is_row_list(first):
                 found += [each for each in inner if each == f"{path}.*"] or inner

@@ -65,9 +65,8 @@ def _first_lines(text: str) -> list[str]:
     lines = list(islice(io.StringIO(text), _MAX_TITLE_LINES))
     # A title alone on its line may have several too.
     start = next((at for at, line in enumerate(lines) if _separator(line) in _bare(line)), 0)
-    return lines[
-        : next((at for at, line in enumerate(lines, 1) if at > start and _OPEN_CELL.search(line)), None)
-    ]
+    opening = (at for at, line in enumerate(lines, 1) if at > start and _OPEN_CELL.search(line))
+    return lines[: next(opening, None)]
 
 
 def usual_header(text: str, chosen: Roles) -> str | None:
@@ -80,15 +79,11 @@ def markdown_line(text: str, header: str) -> int:
     """The number of the line that fences this header in, or rules it off. 0 if none does."""
     lines = _first_lines(text)
     above = lines.index(header)
-    marks = [line.startswith(("```", "~~~")) for line in lines[:above]]
-    marks += [
-        False,
-        *(
-            bool(re.fullmatch(r"[-|: ]*-\s*:?\s*\|[-|:\s]*", line[:500]))
-            for line in lines[above + 1 : above + 2]
-        ),
-    ]
-    return marks.index(True) + 1 if any(marks) else 0
+    for number, line in enumerate(lines[: above + 2]):
+        is_fence = number < above and line.startswith(("```", "~~~"))
+        if is_fence or (number > above and re.fullmatch(r"[-|: ]*-\s*:?\s*\|[-|:\s]*", line[:500])):
+            return number + 1
+    return 0
 
 
 def read(path: Path, text: str, batch: Batch) -> None:
@@ -158,19 +153,15 @@ def objects_of(header: list[str], grid: Sequence[JsonRow | Problem]) -> list[Jso
     width = max(at for at, name in enumerate(header, 1) if name.strip())
     is_our_export, seen, names = {"outcome", "score"} <= set(header), Counter[str](), []
     for name in numbered_names(header[:width]):
-        seen[column_key(name)] += 1
-        names.append(
-            name.strip() if seen[column_key(name)] == 1 else f"{name.strip()} ({seen[column_key(name)]})"
-        )
+        seen[key := column_key(name)] += 1
+        names.append(name.strip() if seen[key] == 1 else f"{name.strip()} ({seen[key]})")
     rows: list[JsonRow] = []
     heading = [each.strip().casefold() for each in header[:width]]
     problems = [each for each in grid if isinstance(each, Problem)]
     for where, cells in (each for each in grid if isinstance(each, JsonRow)):
         # Files that were joined bring their headers along.
-        if (
-            not "".join(cells).strip()
-            or [each[:200].strip('\ufeff" ').casefold() for each in cells[:width]] == heading
-        ):
+        is_heading = [each[:200].strip('\ufeff" ').casefold() for each in cells[:width]] == heading
+        if is_heading or not "".join(cells).strip():
             continue
         if "".join(cells[width:]).strip():
             fault = f"the row has {count(len(cells), 'cell')}, but the header has {width}."

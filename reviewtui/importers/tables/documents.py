@@ -37,14 +37,12 @@ def _rows_in(where: str, value: Any) -> list[JsonRow]:
         return [
             JsonRow(f"{where}, key '{key[:60]}'", {name: key, "value": each}) for key, each in value.items()
         ]
-    groups = value.items() if isinstance(value, dict) else ()
-    return [
-        JsonRow(
-            f"{where}, key '{key}'", each | {"key": each.get("key", key)} if isinstance(each, dict) else each
-        )
-        for key, group in groups
-        for each in (group if isinstance(group, list) else [group])
-    ]
+    rows = []
+    for key, group in as_object(value).items():
+        for each in group if isinstance(group, list) else [group]:
+            keyed = each | {"key": each.get("key", key)} if isinstance(each, dict) else each
+            rows.append(JsonRow(f"{where}, key '{key}'", keyed))
+    return rows
 
 
 def _is_text_by_key(value: Any) -> bool:
@@ -103,9 +101,8 @@ def _part(rows: list[JsonRow], path: str) -> list[JsonRow]:
         own = {key for each in inner[:20] for key in as_object(each.data)}
         if len(rows) == 1 and (named("prompt", own) or not named("prompt", cells)):
             models = [] if named("model", own) else named("model", cells)
-            cells = {name: cells[name] for name in models[:1] if isinstance(cells[name], str)} | {
-                "$": row.data
-            }
+            cells = {name: cells[name] for name in models[:1] if isinstance(cells[name], str)}
+            cells["$"] = row.data
         found += _rows_at(row, path, cells) or [row] * (len(rows) > 1)
     return found
 
@@ -134,17 +131,17 @@ def _fitness(rows: list[JsonRow], chosen: Roles) -> int:
     names = [name for name, cell in first.items() if replies_in(cell) is not None]
     answers = chosen.get("answer") or named("answer", names)
     has_answer = any(value_at(first, each) is not ABSENT for each in answers)
-    return (
-        2 if has_answer and is_header(names, chosen) else has_answer or any(map(messages_in, first.values()))
-    )
+    if has_answer and is_header(names, chosen):
+        return 2
+    return has_answer or any(map(messages_in, first.values()))
 
 
 def read(path: Path, rows: list[JsonRow], batch: Batch) -> None:
     if not rows:
         raise InputError(str(path), "the table has no rows to import.")
     is_chat = len(rows) > 1 and (rows[0].has("role") or rows[0].has("from", "value"))
-    if is_chat and any(each["role"] == "assistant" for each in messages_in([row.data for row in rows])):
-        chat = messages_in([row.data for row in rows])
+    chat = messages_in([row.data for row in rows]) if is_chat else []
+    if any(each["role"] == "assistant" for each in chat):
         is_mini = any(str(each["content"]).startswith("<returncode>") for each in chat)
         rows = [JsonRow(str(path), {"messages": chat} | ({"trajectory_format": None} if is_mini else {}))]
     top, wanted, chosen = as_object(rows[0].data), batch.options.rows, batch.options.columns

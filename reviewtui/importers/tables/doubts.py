@@ -46,19 +46,14 @@ def quoted(paths: Iterable[str]) -> str:
 def akin(ours: str, paths: Iterable[str]) -> list[str]:
     """The paths whose own name has a word for the field."""
 
-    def words(path: str) -> list[str]:
+    def is_akin(path: str) -> bool:
         name = re.sub(r"(\.([-*\d]+|text|content))+$", "", path).rpartition(".")[2]
-        return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())
+        words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())
+        if any(re.fullmatch(_WORDS[ours], each) for each in words) and (ours == "model" or words[-1] != "id"):
+            return True
+        return ours == "answer" and bool(MODEL_FAMILY.search(path))
 
-    return [
-        path
-        for path in paths
-        if (
-            any(re.fullmatch(_WORDS[ours], each) for each in words(path))
-            and (ours == "model" or words(path)[-1] != "id")
-        )
-        or (ours == "answer" and MODEL_FAMILY.search(path))
-    ]
+    return list(filter(is_akin, paths))
 
 
 def _doubt(ours: str, says: str, paths: Iterable[str], proposed: Iterable[str]) -> Doubt:
@@ -150,11 +145,10 @@ def _about_rivals(columns: Columns, answer: str, unread: list[str]) -> Iterator[
             return may_be_gold or not columns.is_picked(path, answer)
         if sample.is_prose(path):
             # What a model was given tends to stand before its reply, and remarks on the reply after it.
-            is_given = akin("prompt", [path]) or (
-                path in before and 2 * sample.length(path) > sample.length(prompt)
-            )
-            is_longer = sample.length(path) > sample.length(answer)
-            return bool(is_given) or is_longer or (may_be_gold and not columns.of("model"))
+            is_given = path in before and 2 * sample.length(path) > sample.length(prompt)
+            if is_given or akin("prompt", [path]) or sample.length(path) > sample.length(answer):
+                return True
+            return may_be_gold and not columns.of("model")
         return may_be_gold and 4 * agreed > len(sample.filled(answer)) > 1
 
     if rivals := [path for path in unread if path not in spared and is_rival(path)]:
@@ -163,10 +157,8 @@ def _about_rivals(columns: Columns, answer: str, unread: list[str]) -> Iterator[
         says = f"{quoted(rivals)} would go unread beside the answer in '{answer}'."
         yield _doubt("answer", says, rivals, replies if is_likelier else columns.of("answer"))
     elif column_key(gold) in _OFTEN_GOLD and "reference" not in columns.chosen and sample.is_prose(gold):
-        held = [
-            part.lower() in whole.lower()
-            for part, whole in zip(*map(sample.texts, (answer, gold)), strict=True)
-        ]
+        pairs = zip(sample.texts(answer), sample.texts(gold), strict=True)
+        held = [part.lower() in whole.lower() for part, whole in pairs]
         if columns.is_picked(answer, gold) and 2 * sum(held) > len(held):
             yield _doubt("answer", f"'{answer}' may have been picked out of '{gold}'.", [gold], [answer])
 
@@ -196,39 +188,31 @@ def row_doubts(columns: Columns, entries: list[TableEntry]) -> Iterator[Doubt]:
     """Asks where the rows do not make one answer for each case and model."""
     slots, prompts, askers = defaultdict(list), defaultdict(set), defaultdict(set)
     for entry in entries:
-        slots[entry.case_key, entry.model, str(entry.cells.get("repeat")), entry.cells["repeats"]].append(
-            entry
-        )
+        slot = (entry.case_key, entry.model, str(entry.cells.get("repeat")), entry.cells["repeats"])
+        slots[slot].append(entry)
         if entry.case_id and (prompt := entry.case.prompt.strip()):
             prompts[entry.case_id].add(prompt)
             askers[prompt].add(entry.model)
     groups = [each for each in slots.values() if each[1:]]
     # Equal replies are rows that were logged twice.
-    if any(len({str(entry.cells["answer"]) for entry in group}) > 1 for group in groups) and (
-        doubt := _condition(columns, groups[:: len(groups) // _SAMPLED_CASES + 1])
-    ):
+    has_clash = any(len({str(entry.cells["answer"]) for entry in group}) > 1 for group in groups)
+    if has_clash and (doubt := _condition(columns, groups[:: len(groups) // _SAMPLED_CASES + 1])):
         yield doubt
     elif "id" not in columns.chosen:
-        never_meet = len(prompts) == len(entries) and any(len(each) > 1 for each in askers.values())
-        if never_meet or sum(len(each) > 1 for each in prompts.values()) > 1:
-            says = (
-                "Two models' answers to one prompt have different ids"
-                if never_meet
-                else "One id has several prompts"
-            )
-            yield Doubt(
-                "id", f"{says}. With no id, cases go by their prompts.", columns.of("id"), [{"id": ()}]
-            )
+        if len(prompts) == len(entries) and any(len(each) > 1 for each in askers.values()):
+            says = "Two models' answers to one prompt have different ids"
+        elif sum(len(each) > 1 for each in prompts.values()) > 1:
+            says = "One id has several prompts"
+        else:
+            return
+        yield Doubt("id", f"{says}. With no id, cases go by their prompts.", columns.of("id"), [{"id": ()}])
 
 
 def _condition(columns: Columns, groups: list[list[TableEntry]]) -> Doubt | None:
     """The unread column that tells apart one model's rows for one case, such as a strategy."""
     sample, found = columns.sample, []
-    runs = [
-        name
-        for name in sample.header
-        if RUN.fullmatch(column_key(name)) and not _STAMP.fullmatch(column_key(name))
-    ]
+    stamps = {path for path in (*sample.paths, *columns.of("category")) if _STAMP.fullmatch(column_key(path))}
+    runs = [name for name in sample.header if RUN.fullmatch(column_key(name)) and name not in stamps]
     are_runs = all(
         len({str([each.row.get(name) for name in runs]) for each in group}) == len(group) for group in groups
     )
@@ -238,14 +222,9 @@ def _condition(columns: Columns, groups: list[list[TableEntry]]) -> Doubt | None
         # A score differs here and there. A condition takes the same values for case after case.
         is_grid = len(usual) > 1 and times > max(1, 0.7 * len(groups))
         is_text = sample.is_text(path) and not any(re.match(r"\d{4}-\d\d-\d\d", each) for each in usual)
-        differs = (
-            not are_runs
-            and (is_text or len(usual) > 10)
-            and 2 * sum(len(each) > 1 for each in values) > len(groups)
-        )
-        if (is_grid or differs) and not (
-            path in runs or _STAMP.fullmatch(column_key(path)) or sample.is_json(path)
-        ):
+        varies = 2 * sum(len(each) > 1 for each in values) > len(groups)
+        differs = varies and not are_runs and (is_text or len(usual) > 10)
+        if (is_grid or differs) and not (path in runs or path in stamps or sample.is_json(path)):
             found.append((not is_grid, not is_text, -len(usual), path, sorted(usual)))
     if not found:
         return None

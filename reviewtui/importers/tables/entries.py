@@ -52,11 +52,8 @@ def entries_of(
 ) -> list[TableEntry]:
     entries, roles = [], {ours: paths for ours, paths in roles.items() if paths}
     runs = [*(name for name in sample.header if RUN.fullmatch(column_key(name))), *roles.get("repeats", ())]
-    answers, models, prompt = (
-        roles.get("answer", ("",)),
-        roles.get("model", ()),
-        "".join(roles.get("prompt", ())),
-    )
+    answers, models = roles.get("answer", ("",)), roles.get("model", ())
+    prompt, error = "".join(roles.get("prompt", ())), "".join(roles.get("error", ()))
     is_one_chat, is_whole = prompt in roles.get("answer", ()), prompt and not named("prompt", [prompt])
     names, labels = _model_names(answers), _labels(roles.get("options", ()))
 
@@ -88,9 +85,7 @@ def entries_of(
             elif names:  # One column of models beside several of answers is most likely each row's base.
                 own["model"] = "/".join(filter(None, (joined(data, "model", "/"), names[at])))
             own["model"] = clean_name(content_text(own.get("model")))
-            if cause := cause_of_failure(
-                "".join(roles.get("error", ())), own.get("error"), cell_at(data, path)
-            ):
+            if cause := cause_of_failure(error, own.get("error"), cell_at(data, path)):
                 own |= {"answer": None, "error": cause}
             own |= _from_lists(own["prompt"], own["answer"], path.endswith("s"), is_paired=len(models) > 1)
             asked = _asked(own, is_agent, is_one_chat or "turns" in own)
@@ -133,12 +128,9 @@ def _from_lists(prompt: Any, answer: Any, is_plural: bool, *, is_paired: bool) -
         return {"prompt": turns} if len(turns) == 1 else {}
     if len(turns) != len(replies) or len(turns) == 1:
         return {"prompt": turns, "answer": replies}
-    said = (
-        each
-        for pair in zip(turns, replies, strict=True)
-        for each in zip(("user", "assistant"), pair, strict=True)
-    )
-    chat = [{"role": role, "content": text} for role, text in said]
+    chat = []
+    for turn, reply in zip(turns, replies, strict=True):
+        chat += [{"role": "user", "content": turn}, {"role": "assistant", "content": reply}]
     return {"turns": chat, "answer": None if None in replies else chat}
 
 
@@ -194,9 +186,7 @@ def _asked(cells: dict[str, Any], is_agent: bool, is_one_chat: bool) -> Case:
         if isinstance(given, list) and all(isinstance(each, str) for each in given):
             parts[:1] = given
         asked = Case("", "", "\n\n".join(filter(None, map(content_text, parts))))
-    if asked.prompt.strip() and (context := cells["context"].strip()):
-        asked = replace(asked, prompt=f"{context}\n\n{asked.prompt}")
-    prompt = (
-        with_options(asked.prompt, options_in(cells.get("options"))) if asked.prompt.strip() else asked.prompt
-    )
+    if (prompt := asked.prompt).strip():
+        in_context = "\n\n".join(filter(None, (cells["context"].strip(), prompt)))
+        prompt = with_options(in_context, options_in(cells.get("options")))
     return replace(asked, prompt=prompt, system=asked.system or content_text(cells.get("system")) or None)

@@ -11,8 +11,7 @@ from reviewtui.files.json_rows import JsonRow, read_rows
 from reviewtui.importers.batch import Batch
 from reviewtui.importers.tables.cells import messages_in, with_plain_calls
 from reviewtui.importers.tables.columns import ABSENT, cell_at, named, value_at
-from reviewtui.records import Message
-from reviewtui.text import as_object, listing
+from reviewtui.text import JsonObject, as_object, listing
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _PEEKED_BYTES = 100_000
@@ -27,9 +26,15 @@ class Format(NamedTuple):
     rows: tuple[str, ...] = ()  # Where in a document the rows may be.
     # Makes the rows a plain table, with a second file or with values worked out from others.
     reshape: Callable[[Path, list[JsonRow], Batch], list[JsonRow]] | None = None
+    derived: Callable[[JsonObject], JsonObject] | None = None  # Cells that a row's own others give.
     is_sampled: bool = False  # Equal replies are repeats, not a row logged twice.
     is_agent: bool = False  # Later user messages come from a program, so they are not the case's turns.
     no_answers: str = ""  # Why the file is passed over.
+
+    def as_table(self, path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+        if self.derived:
+            return [_with(row, self.derived(as_object(row.data))) for row in rows]
+        return self.reshape(path, rows, batch) if self.reshape else rows
 
 
 def _first(data: Any, *paths: str) -> Any:
@@ -42,12 +47,8 @@ def _with(row: JsonRow, cells: dict[str, Any]) -> JsonRow:
     return JsonRow(row.where, row.data | cells) if isinstance(row.data, dict) else row
 
 
-def _request(row: JsonRow) -> Any:
-    return _first(row.data, "body.messages", "body.input", "body.prompt")
-
-
-def _batch_requests(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
-    return [_with(row, {"request": _request(row)}) for row in rows]
+def _request(row: JsonObject) -> Any:
+    return _first(row, "body.messages", "body.input", "body.prompt")
 
 
 def _requests_in(file: Path) -> dict[str, Any]:
@@ -55,21 +56,16 @@ def _requests_in(file: Path) -> dict[str, Any]:
         with file.open("rb") as opened:
             if b'"custom_id"' not in (start := opened.read(_PEEKED_BYTES)) or b'"status_code"' in start[:500]:
                 return {}
-        return {
-            str(row.data["custom_id"]): _request(row)
-            for row in read_rows(file, [])
-            if row.has("custom_id", "body")
-        }
+        rows = (row.data for row in read_rows(file, []) if row.has("custom_id", "body"))
+        return {str(row["custom_id"]): _request(row) for row in rows}
     except (OSError, InputError):
         return {}
 
 
 def _requests_for(path: Path, ids: set[str], batch: Batch) -> tuple[Path, dict[str, Any]]:
     """The file with these requests: among those that the user named, else beside the results."""
-    for files in (
-        batch.paths,
-        sorted(each for each in path.parent.iterdir() if each.suffix.lower() in _JSON),
-    ):
+    beside = sorted(each for each in path.parent.iterdir() if each.suffix.lower() in _JSON)
+    for files in (batch.paths, beside):
         found = {file: _requests_in(file) for file in files if file != path and file.is_file()}
         most = max((len(ids & each.keys()) for each in found.values()), default=0)
         if best := [file for file, each in found.items() if 0 < most == len(ids & each.keys())]:
@@ -90,15 +86,11 @@ def _batch_results(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRo
     for row in rows:
         body = cell_at(row.data, "response.body")
         body = {"model": model, "choices": _output_of(body)} | as_object(body)
-        cells = {
-            "response": {"body": body},
-            "error": _first(row.data, "error.message", "response.body.error.message", "error"),
-        }
+        error = _first(row.data, "error.message", "response.body.error.message", "error")
+        cells = {"response": {"body": body}, "error": error}
         if requests:
-            cells |= {
-                "request": requests.get(str(cell_at(row.data, "custom_id"))),
-                "$": {"stem": source.stem},
-            }
+            cells["request"] = requests.get(str(cell_at(row.data, "custom_id")))
+            cells["$"] = {"stem": source.stem}
         made.append(_with(row, cells))
     return made
 
@@ -121,10 +113,8 @@ def _harness_samples(path: Path, rows: list[JsonRow], batch: Batch) -> list[Json
     for row in rows:
         sent = _first(row.data, "arguments.gen_args_0.arg_0", "arguments.0.0")
         # Each task counts its documents from 0.
-        cells = {
-            "task+doc_id": f"{task}-{_first(row.data, 'doc_id')}",
-            "task": batch.options.category or task,
-        }
+        case_id = f"{task}-{cell_at(row.data, 'doc_id')}"
+        cells = {"task+doc_id": case_id, "task": batch.options.category or task}
         prompt = sent[0] if isinstance(sent, list) and len(sent) == 1 and isinstance(sent[0], str) else sent
         made.append(_with(row, cells | {"prompt": prompt} | ({"model": model} if model else {})))
     return made
@@ -162,26 +152,18 @@ def _scenario(task: Any) -> str:
     return "\n\n".join(filter(None, map(content_text, parts)))
 
 
-def _mini_trajectories(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
-    def without_exit(data: Any) -> list[Message]:
-        return [each for each in messages_in(cell_at(data, "messages")) if each["role"] != "exit"]
-
-    return [_with(row, {"messages": without_exit(row.data)}) for row in rows]
+def _mini_messages(row: JsonObject) -> JsonObject:
+    return {"messages": [each for each in messages_in(cell_at(row, "messages")) if each["role"] != "exit"]}
 
 
-def _evalplus_results(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
-    def passed(data: Any) -> bool:
-        return cell_at(data, "base_status") == "pass" and cell_at(data, "plus_status") in ("pass", None)
-
-    return [_with(row, {"plus_status+base_status": passed(row.data)}) for row in rows]
+def _evalplus_verdict(row: JsonObject) -> JsonObject:
+    passed = cell_at(row, "base_status") == "pass" and cell_at(row, "plus_status") in ("pass", None)
+    return {"plus_status+base_status": passed}
 
 
-def _swe_predictions(path: Path, rows: list[JsonRow], batch: Batch) -> list[JsonRow]:
+def _swe_patch(row: JsonObject) -> JsonObject:
     """An agent that left no patch has not solved its task, which is no failed request."""
-    return [
-        _with(row, {"model_patch": row.data["model_patch"] or ""}) if row.has("model_patch") else row
-        for row in rows
-    ]
+    return {"model_patch": row["model_patch"] or ""} if "model_patch" in row else {}
 
 
 TABLE = Format("a table", "")
@@ -206,7 +188,7 @@ FORMATS = (
         "OpenAI Batch requests",
         "custom_id body !response",
         {"id": "custom_id", "prompt": "request", "answer": ""},
-        reshape=_batch_requests,
+        derived=lambda row: {"request": _request(row)},
     ),
     Format(
         "lm-evaluation-harness",
@@ -257,7 +239,7 @@ FORMATS = (
         "instance_id model_patch " + _NO_PROMPT,
         {"id": "instance_id", "answer": "model_patch", "prompt": "problem_statement"},
         rows=(".",),
-        reshape=_swe_predictions,
+        derived=_swe_patch,
     ),
     Format(
         "mini-swe-agent",
@@ -268,7 +250,7 @@ FORMATS = (
             "model": "info.config.model.model_name",
             "cost": "info.model_stats.instance_cost",
         },
-        reshape=_mini_trajectories,
+        derived=_mini_messages,
         is_agent=True,
     ),
     # Its prompts differ from model to model, where the instruction and its input do not.
@@ -278,7 +260,7 @@ FORMATS = (
         "solution base_status",
         {"answer": "solution", "passed": "plus_status+base_status"},
         rows=("eval",),
-        reshape=_evalplus_results,
+        derived=_evalplus_verdict,
         is_sampled=True,
     ),
     Format(
@@ -300,8 +282,7 @@ def format_of(rows: list[JsonRow]) -> Format:
     for each in FORMATS:
         for data in firsts:
             fits = (
-                (value_at(data, key.lstrip("!")) is ABSENT) == key.startswith("!")
-                for key in each.keys.split()
+                (value_at(data, key.lstrip("!")) is ABSENT) == (key[0] == "!") for key in each.keys.split()
             )
             if all(fits) and not (each.columns.get("answer") == "" and named("answer", data)):
                 return each

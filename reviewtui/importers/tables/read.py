@@ -54,8 +54,8 @@ class Table:
         problems = [each for each in found if isinstance(each, Problem)]
         if not (rows := [each for each in found if isinstance(each, JsonRow)]):
             raise InputError(str(self.path), "\n".join(["the table has no rows.", *map(str, problems[:5])]))
-        if (file_format := format_of(rows)).reshape:
-            rows = file_format.reshape(self.path, rows, self.batch)
+        file_format = format_of(rows)
+        rows = file_format.as_table(self.path, rows, self.batch)
         return _Part(file_format, rows, Sample(rows), problems)
 
 
@@ -77,9 +77,8 @@ class Reading:
             if not (" " in paths and "answer" in options.columns)
         }
         self.columns = Columns(sample, own | dict(options.columns))
-        self.stem = "".join(texts_in(cell_at(self.part.rows[0].data, "$.stem"))) or table.path.stem.lstrip(
-            "."
-        )
+        own_stem = "".join(texts_in(cell_at(self.part.rows[0].data, "$.stem")))
+        self.stem = own_stem or table.path.stem.lstrip(".")
 
     @cached_property
     def entries(self) -> list[TableEntry]:
@@ -110,13 +109,8 @@ class Reading:
             return
         if not (columns.of("prompt") or options.create_cases or self._has_cases):
             says = "There are no prompts, and no ids of your cases. It can make cases to fill in."
-            yield Doubt(
-                "cases",
-                says,
-                (),
-                [{"create_cases": True, "--category": options.category or self.stem}],
-                "need",
-            )
+            way = {"create_cases": True, "--category": options.category or self.stem}
+            yield Doubt("cases", says, (), [way], "need")
         yield from self._model_doubts()
         yield from () if self.part.file_format.is_sampled else row_doubts(columns, self.entries)
 
@@ -134,11 +128,8 @@ class Reading:
             yield Doubt("name", says, (), [{"--model": None}], "need")
         elif not (names or self.options.model):
             for path in akin("model", sample.paths) * ("model" not in self.options.columns):
-                if (
-                    sample.is_text(path)
-                    and not sample.is_prose(path)
-                    and path not in self.columns.of("answer")
-                ):
+                is_name = sample.is_text(path) and not sample.is_prose(path)
+                if is_name and path not in self.columns.of("answer"):
                     yield Doubt("model", "No column is named as the model.", [path], [{"model": (path,)}])
                     return
             # Under one name, each sheet's answers would replace the last one's.
@@ -205,9 +196,9 @@ def read_table(table: Table) -> None:
                 where, "with no id or prompt, cases go by the rows' order. Mend the broken rows first."
             )
         notes.append("Cases go by the rows' order, which must be the same for each model.")
-    source = file_format.name + f", from the rows in {reading.part_name}" * (
-        reading.part_name not in ("", ".")
-    )
+    source = file_format.name
+    if reading.part_name not in ("", "."):
+        source += f", from the rows in {reading.part_name}"
     lines = [*wording.described(source, columns), *map(wording.with_flag, doubts), *notes]
     batch.readings.setdefault("\n  ".join(lines), []).append(where)
     reading.take(reading.entries, batch)

@@ -15,7 +15,7 @@ from reviewtui.importers.tables.columns import ABSENT, cell_at
 from reviewtui.importers.tables.entries import TableEntry
 from reviewtui.importers.tables.formats import Format
 from reviewtui.importers.tables.values import number_in, reads_as_error
-from reviewtui.records import Answer, Preference, Ref, Winner
+from reviewtui.records import Answer, Ref, Winner
 from reviewtui.text import count, whole_amount
 
 _VERDICTS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
@@ -59,13 +59,8 @@ class TableImport:
         is_sampled = len(groups) > 1 and len(sizes) == 1 and any(len(group) > 1 for group in groups.values())
         if is_sampled or self.file_format.is_sampled:
             return set()
-        return {
-            at
-            for group in groups.values()
-            for same in group.values()
-            for at in same[1:]
-            if entries[at].cells["answer"] is not ABSENT
-        }
+        later = (at for group in groups.values() for same in group.values() for at in same[1:])
+        return {at for at in later if entries[at].cells["answer"] is not ABSENT}
 
     def _entry(self, entry: TableEntry) -> tuple[Case, Ref] | None:
         where, cells, batch = entry.where, entry.cells, self.batch
@@ -95,14 +90,11 @@ class TableImport:
         for reply in replies:
             # A model's second reply to a case is its second repeat.
             self._repeats[case.id, model] += 1
-            repeat = (
-                self._repeats[case.id, model]
-                if numbered is None or len(replies) > 1
-                else int(numbered) + self._shifts[entry.model]
-            )
-            if reply is None or (
-                isinstance(reply, list) and all(each["role"] != "assistant" for each in reply)
-            ):
+            repeat = self._repeats[case.id, model]
+            if numbered is not None and len(replies) == 1:
+                repeat = int(numbered) + self._shifts[entry.model]
+            is_unanswered = isinstance(reply, list) and all(each["role"] != "assistant" for each in reply)
+            if reply is None or is_unanswered:
                 cause = content_text(cells.get("error")) or "The table has no answer here."
                 batch.add_failure(where, case, model, repeat, cause)
                 continue
@@ -117,17 +109,14 @@ class TableImport:
         return (case, ref) if ref else None
 
     def _answer(self, where: str, model: str, repeat: int, reply: Any, cells: dict[str, Any]) -> Answer:
-        names = ("cost", "latency_ms", "input_tokens", "output_tokens")
-        numbers = {name: number_in(where, cells, name, self.batch) for name in names if name in cells}
-        facts: dict[str, Any] = {
-            name: whole_amount(each) if "tokens" in name else each for name, each in numbers.items()
-        }
-        inside = (
-            cell_at(cells.get("answer"), path) for path in _FINISH_REASONS if reply is not cells.get("answer")
-        )
-        facts["finish_reason"] = (
-            content_text(cells.get("finish_reason") or next(filter(None, inside), "")).strip() or None
-        )
+        facts: dict[str, Any] = {}
+        for name in filter(cells.__contains__, ("cost", "latency_ms", "input_tokens", "output_tokens")):
+            number = number_in(where, cells, name, self.batch)
+            facts[name] = whole_amount(number) if "tokens" in name else number
+        whole = cells.get("answer")
+        inside = (cell_at(whole, path) for path in _FINISH_REASONS if reply is not whole)
+        ending = cells.get("finish_reason") or next(filter(None, inside), "")
+        facts["finish_reason"] = content_text(ending).strip() or None
         if isinstance(reply, list):
             while reply[-1]["role"] == "user" and not self.file_format.is_agent:
                 reply = reply[:-1]
@@ -140,15 +129,8 @@ class TableImport:
     def _prefer(self, entry: TableEntry, case: Case, first: Ref, second: Ref) -> None:
         if isinstance(score := entry.cells.get("preferred"), int | float) and first.model != second.model:
             winner: Winner = "first" if score > 0 else "second" if score < 0 else "tie"
-            label = Preference(
-                ref=first,
-                second=second,
-                by=self.file_format.name,
-                judge=True,
-                winner=winner,
-                reason=f"score {score:g}",
-            )
-            self.batch.add_record(entry.where, case, label)
+            tool, reason = self.file_format.name, f"score {score:g}"
+            self.batch.add_preference(entry.where, case, first, second, tool, winner, reason)
 
     def _case(self, entry: TableEntry) -> Case:
         where, cells, asked, batch = entry.where, entry.cells, entry.case, self.batch

@@ -35,12 +35,8 @@ def cause_of_failure(column: str, mark: Any, reply: Any) -> str | None:
     is_status = column_key(column).startswith("status")
     if said.lower() in _NO_ERROR or (is_status and not _BAD_STATUS.fullmatch(said[:200].lower())):
         return None
-    if (
-        text
-        and text != said
-        and not reads_as_error(text)
-        and not _OF_THE_REQUEST.fullmatch(column_key(column))
-    ):
+    is_reply = text and text != said and not reads_as_error(text)
+    if is_reply and not _OF_THE_REQUEST.fullmatch(column_key(column)):
         return None
     is_flag = is_status or said.lower() in ("true", "yes", "1", "1.0")
     return (text or f"{column}: {said}") if is_flag else said

@@ -52,18 +52,15 @@ def with_flag(doubt: Doubt) -> str:
 def listed(columns: Columns) -> list[str]:
     """Each column with what it would be taken for, and a sample."""
     sample, roles = columns.sample, columns.by_path
-    paths = list(
-        dict.fromkeys([*sample.header, *roles, *(path for path in sample.paths if not sample.is_json(path))])
-    )
-    paths.sort(key=lambda path: path not in roles)
+    plain = (path for path in sample.paths if not sample.is_json(path))
+    paths = sorted(dict.fromkeys([*sample.header, *roles, *plain]), key=lambda path: path not in roles)
     width, lines = min(32, max(map(len, paths), default=0)), []
     for path in paths[:_MAX_LISTED]:
         first = excerpt(next(map(cell_text, sample.filled(path)), ""), 63 - width)
         lines.append(f"  {roles.get(path, '-'):<11} {one_line(path):<{width}}  {first}".rstrip())
-    return [
-        *lines,
-        *[f"  … and {count(len(paths) - _MAX_LISTED, 'more column')}"] * (len(paths) > _MAX_LISTED),
-    ]
+    if len(paths) > _MAX_LISTED:
+        lines.append(f"  … and {count(len(paths) - _MAX_LISTED, 'more column')}")
+    return lines
 
 
 def refusal(doubts: list[Doubt], columns: Columns, commands: list[str]) -> str:
