@@ -97,7 +97,7 @@ class Batch:
     jobs: dict[str, Path] = field(default_factory=dict)  # Of each attempt, by its id.
     first_jobs: dict[tuple[str, str], Path] = field(default_factory=dict)  # By case and model.
     trajectories: list[tuple[Path, JsonRow]] = field(default_factory=list)  # One may be a part of another.
-    _attempts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    attempts: Counter[tuple[str, str]] = field(default_factory=Counter)
     _warned: set[str] = field(default_factory=set)
 
     @contextmanager
@@ -269,8 +269,8 @@ class Batch:
     def next_attempt(self, case: Case, model: str, trial: str, job: Path) -> int:
         """A repeat for an attempt that has no number. It is given its real one when it is stored."""
         self.jobs[trial] = job
-        self._attempts[case.id, model] += 1
-        return self._attempts[case.id, model]
+        self.attempts[case.id, model] += 1
+        return self.attempts[case.id, model]
 
     def add_score(self, where: str, case: Case, ref: Ref, tool: str, passed: bool, reason: str) -> None:
         """Another tool's verdict: a judge's label, which never enters an outcome."""

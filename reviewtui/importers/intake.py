@@ -93,6 +93,19 @@ class Intake:
         # By model, since one file of a judge's verdicts can hold thousands about absent answers.
         self._unattached: dict[str, list[Problem]] = defaultdict(list)
         self._waiting: dict[tuple[str, ...], list[Record]] = {}
+        self._renamed = {} if batch.options.model else dict(self._renamed_contestants())
+
+    def _renamed_contestants(self) -> Iterator[tuple[str, str]]:
+        """Each name that a tool gives its trials, and that `rename` has changed, with the name today."""
+        roster, batch = self.workspace.store.roster, self.batch
+        for old in sorted({model for _, model in batch.attempts}):
+            names = {each.name for key, each in roster.namings.items() if roster.was_named(key, old)}
+            if len(names) == 1 and old not in names and old not in self.workspace.stored_models():
+                message = (
+                    f"its trials count as {min(names)}'s, since it was renamed. --model keeps them apart."
+                )
+                self.report.problems.append(Problem(old, message, warning=True))
+                yield old, min(names)
 
     def run(self, track: Callable[[list[str]], Iterable[str]] = iter) -> ImportReport:
         by_case: dict[str, list[ImportedRecord]] = {case_id: [] for case_id in self.batch.cases}
@@ -101,7 +114,8 @@ class Intake:
             self.report.counts.update(copies=copies, unchanged=copies)
         for found in news:
             by_case.setdefault(found.case_id, []).append(found)
-        models = {found.record.ref.model for found in news if isinstance(found.record, Answer)}
+        answers = (found.record for found in news if isinstance(found.record, Answer))
+        models = {self._model_of(each) for each in answers}
         self.report.restored = self.workspace.store.restore(models, dry_run=self.dry_run)
         cases = self._cases(by_case)
         for case_id in track(list(cases)):
@@ -113,6 +127,10 @@ class Intake:
             more = f" {count(len(others), 'more label')} about this model had no answer either."
             self.report.problems.append(Problem(first.where, first.message + more * bool(others)))
         return self.report
+
+    def _model_of(self, record: Answer | Failure) -> str:
+        name = record.ref.model
+        return self._renamed.get(name, name) if record.trial in self.batch.jobs else name
 
     def _is_own_copy(self, found: ImportedRecord) -> bool:
         """Whether a file is as `run` wrote it. Importing it could undo a rename or a newer answer."""
@@ -230,7 +248,7 @@ class Intake:
             assert isinstance(record, Answer | Failure) and record.trial
             given, job, earlier = record.ref, jobs[record.trial], known.get(record.trial)
             is_current = isinstance(record, Answer) and not evidence.is_reworded(record)
-            slot = (earlier.ref.model, earlier.ref.repeat) if earlier else (given.model, 1)
+            slot = (earlier.ref.model, earlier.ref.repeat) if earlier else (self._model_of(record), 1)
             held = evidence.stored.get(slot)
             if isinstance(earlier, Answer) and not (held and held.trial == record.trial and given.hash):
                 stored_as[given] = earlier.ref  # Another has its place now, or its files are damaged.

@@ -152,6 +152,21 @@ def test_trials_are_known_after_a_rename_a_regrade_and_an_export(root, job, tmp_
     assert (list(evidence.answers), list(evidence.failures)) == ([("mine", 1)], [("mine", 2)])
 
 
+def test_later_trials_follow_a_rename_unless_they_are_named(root, job):
+    trial(job, "t1", said="A")
+    imported(root, job)
+    run(root, "rename", "codex/m1", "ours")
+    run(root, "rename", "ours", "mine")
+    trial(second := job.with_name("second"), "t1", said="B", reward=0)
+    assert "count as mine's" in run(root, "import", second, "--dry-run").stderr
+    evidence = imported(root, second)
+    assert list(evidence.answers) == [("mine", 1), ("mine", 2)] and labels(evidence) == {1: True, 2: False}
+    trial(third := job.with_name("third"), "t1", said="C")
+    assert ("codex/m1", 1) in imported(root, third, "--model", "codex/m1").answers
+    trial(fourth := job.with_name("fourth"), "t1", said="D")
+    assert ("codex/m1", 2) in imported(root, fourth).answers
+
+
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
