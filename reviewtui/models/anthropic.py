@@ -1,16 +1,14 @@
 """Anthropic's messages: the request from a chat, and the reply as a chat completion."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
 from reviewtui.answers.turns import content_text, tool_call
 from reviewtui.models.chat import AS_IT_CAME, capped, chat_reply, joined_chunks
-from reviewtui.models.http import HttpModel
-from reviewtui.models.model import CACHE, Reply, RetryError, fault_of
+from reviewtui.models.http import HttpModel, Stream
+from reviewtui.models.model import CACHE, Reply, RetryError, fault_of, object_in
 from reviewtui.records import Message
 from reviewtui.text import JsonObject, as_object, objects, to_json, whole_amount
 
@@ -70,8 +68,10 @@ def _read_reply(body: Any) -> Reply:
     if not isinstance(body.get("content"), list):
         raise RetryError("The reply holds no message")
     blocks, usage, ending = objects(body["content"]), as_object(body.get("usage")), body.get("stop_reason")
-    calls = [block for block in blocks if block.get("type") == "tool_use"]
-    arguments = [call.pop("partial_json", None) or to_json(call.get("input", {})) for call in calls]
+    calls = []
+    for call in (block for block in blocks if block.get("type") == "tool_use"):
+        arguments = call.pop("partial_json", None) or to_json(call.get("input", {}))
+        calls.append(tool_call(call.get("id"), call.get("name"), arguments))
     fresh, cached, written = (
         whole_amount(usage.get(f"{kind}input_tokens")) for kind in ("", "cache_read_", "cache_creation_")
     )
@@ -80,10 +80,7 @@ def _read_reply(body: Any) -> Reply:
         blocks,
         text="".join(content_text(block.get("text")) for block in blocks if block.get("type") == "text"),
         thoughts=[content_text(block.get("thinking")) for block in blocks],
-        calls=[
-            tool_call(call.get("id"), call.get("name"), given)
-            for call, given in zip(calls, arguments, strict=True)
-        ],
+        calls=calls,
         ending=_ENDINGS.get(str(ending), ending),
         input_tokens=None if fresh is None else fresh + (cached or 0) + (written or 0),
         cached_tokens=cached,
@@ -91,10 +88,8 @@ def _read_reply(body: Any) -> Reply:
     )
 
 
-class _Stream:
+class _Stream(Stream):
     def __init__(self) -> None:
-        self.done = False
-        self.size = 0
         self._body: JsonObject = {}
         self._usage: JsonObject = {}
         self._blocks: defaultdict[str, JsonObject] = defaultdict(dict)
@@ -118,26 +113,21 @@ class _Stream:
         elif kind == "message_stop":
             self.done = True
 
-    def body(self) -> JsonObject:
+    def body(self) -> JsonObject | None:
         if not self._body.get("stop_reason"):
-            raise RetryError("The stream ended before the answer did")
+            return None
         for (index, name), pieces in self._pieces.items():
             block = self._blocks[index]
             if "type" not in block:
                 raise RetryError("The stream left out the start of a block")
             block[name] = joined_chunks([content_text(block.get(name)), *pieces])
             if name == "partial_json":
-                _read_input(block)
+                block.setdefault("input", {})
+                # Arguments that are no JSON object stay as text: they are a mistake, or were cut off.
+                if (given := object_in(block[name])) is not None:
+                    block["input"] = given
+                    del block[name]
         return {**self._body, "content": list(self._blocks.values()), "usage": self._usage}
-
-
-def _read_input(call: JsonObject) -> None:
-    """Arguments that are no JSON object stay as text: they are the model's mistake, or were cut off."""
-    call.setdefault("input", {})
-    with suppress(ValueError, RecursionError):
-        if isinstance(given := json.loads(call["partial_json"]), dict):
-            call["input"] = given
-            del call["partial_json"]
 
 
 class Messages(HttpModel):

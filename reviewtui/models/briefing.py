@@ -156,18 +156,17 @@ def _pieces(
             continue
         piece, body = range(start, end), bodies[start]
         is_named = body and (body.name in words or (body.owner in words and "__" in body.name))
+        is_outline = is_code and not body
+        is_telling = len(piece) < _OUTLINE_LINES or any(
+            each and each.name in words for each in around[start:end]
+        )
         reasons = (
-            not touched.isdisjoint(piece)
-            or (is_code and not body and any(map(_IMPORT.match, lines[start:end]))),
+            not touched.isdisjoint(piece) or (is_outline and any(map(_IMPORT.match, lines[start:end]))),
             body in edited,
-            is_code
-            and not body
-            and (
-                len(piece) < _OUTLINE_LINES or any(each and each.name in words for each in around[start:end])
-            ),
+            is_outline and is_telling,
             is_named,
             body and body.name in called,
-            is_code and not body,
+            is_outline,
             True,
         )
         yield next(rank for rank, holds in enumerate(reasons) if holds), crc32(str(start).encode()), piece

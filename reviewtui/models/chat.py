@@ -1,19 +1,19 @@
 """OpenAI's chat completions: the request, and the reply from a whole body or from a stream's chunks."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from reviewtui.answers.reasoning import split_reasoning
 from reviewtui.answers.turns import content_text, reasoning_text
 from reviewtui.cases.setups import CAPS
-from reviewtui.models.http import HttpModel
-from reviewtui.models.model import BadCallError, Reply, RetryError, fault_of
+from reviewtui.models.http import HttpModel, Stream
+from reviewtui.models.model import BadCallError, Reply, RetryError, fault_of, object_in
 from reviewtui.records import BAD_CALL, Message
 from reviewtui.text import JsonObject, amount, as_object, objects, whole_amount
 
 # Reasoning keeps the name that it came under: endpoints refuse each other's.
 _TEXTS = ("content", "refusal", "reasoning_content", "reasoning")
+_ABOUT = ("model", "usage", "system_fingerprint")
 
 
 def joined_chunks(pieces: list[str]) -> str:
@@ -21,25 +21,24 @@ def joined_chunks(pieces: list[str]) -> str:
     return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
-def _is_json_object(arguments: str) -> bool:
-    try:
-        return arguments.rstrip().endswith("}") and isinstance(json.loads(arguments), dict)
-    except (ValueError, RecursionError):
-        return False
-
-
-class _Deltas:
-    """Puts a stream's deltas together into the message that would have come whole."""
-
+class _Stream(Stream):
     def __init__(self) -> None:
-        self.size = 0
+        self._body: JsonObject = {}
+        self._finish_reason = None
         self._texts: dict[str, list[str]] = {"content": []}
         self._thinking: list[str] = []  # Mistral's, which is a part of the content.
         self._details: list[JsonObject] = []
         self._calls: list[JsonObject] = []
         self._open: dict[str, JsonObject] = {}  # Each call by its index and id, and the last by its index.
 
-    def add(self, delta: JsonObject) -> None:
+    def add(self, chunk: Any) -> None:
+        choice = _first_choice(chunk)
+        # Groq has a place of its own for the usage.
+        for holder in (as_object(as_object(chunk).get("x_groq")), as_object(chunk)):
+            self._body |= {name: holder[name] for name in _ABOUT if holder.get(name)}
+        if self._finish_reason != BAD_CALL:
+            self._finish_reason = choice.get("finish_reason") or self._finish_reason
+        delta = as_object(choice.get("delta"))
         texts = {name: delta.get(name) for name in _TEXTS}
         texts["content"] = content_text(texts["content"])
         if texts["reasoning"] and not isinstance(texts["reasoning"], str):
@@ -76,7 +75,8 @@ class _Deltas:
         if call and name and call["function"]["name"]:
             # Gemini gives every call the index 0, and at times no id.
             has_new_id = call_id and call.get("id") not in (None, call_id)
-            if has_new_id or (arguments.startswith("{") and _is_json_object(call["function"]["arguments"])):
+            so_far = call["function"]["arguments"] if arguments.startswith("{") else ""
+            if has_new_id or (so_far.rstrip().endswith("}") and object_in(so_far) is not None):
                 call = None
         if call is None:
             call = {"type": "function", "function": {"name": "", "arguments": ""}}
@@ -87,7 +87,9 @@ class _Deltas:
         call["function"]["arguments"] += arguments
         self.size += len(arguments) + 1
 
-    def message(self) -> Message:
+    def body(self) -> JsonObject | None:
+        if not (self.done or self._finish_reason):
+            return None
         texts = {name: joined_chunks(pieces) for name, pieces in self._texts.items()}
         message: Message = {"role": "assistant", **texts}
         if thinking := joined_chunks(self._thinking):
@@ -95,10 +97,8 @@ class _Deltas:
             said = [{"type": "text", "text": texts["content"]}] if texts["content"] else []
             message["content"] = [thought, *said]
         lists = {"reasoning_details": self._details, "tool_calls": self._calls}
-        return message | {name: value for name, value in lists.items() if value}
-
-
-_ABOUT = ("model", "usage", "system_fingerprint")
+        message |= {name: value for name, value in lists.items() if value}
+        return {**self._body, "choices": [{"message": message, "finish_reason": self._finish_reason}]}
 
 
 def _first_choice(body: Any) -> JsonObject:
@@ -121,9 +121,8 @@ def read_reply(body: Any) -> Reply:
     choice = _first_choice(body)
     if not isinstance(message := choice.get("message"), dict):
         raise RetryError("The reply holds no message")
-    text, inline = split_reasoning(
-        content_text(message.get("content")) or content_text(message.get("refusal"))
-    )
+    said = content_text(message.get("content")) or content_text(message.get("refusal"))
+    text, inline = split_reasoning(said)
     finish_reason = str(choice["finish_reason"]) if choice.get("finish_reason") else None
     if finish_reason == BAD_CALL:
         message = {name: value for name, value in message.items() if name != "tool_calls"}
@@ -165,47 +164,21 @@ def _cost(usage: JsonObject) -> float | None:
     return cost
 
 
-class Stream:
-    def __init__(self) -> None:
-        self.done = False
-        self.size = 0
-        self._body: JsonObject = {}
-        self._finish_reason = None
-        self._deltas = _Deltas()
-
-    def add(self, chunk: Any) -> None:
-        choice = _first_choice(chunk)
-        # Groq has a place of its own for the usage.
-        for holder in (as_object(as_object(chunk).get("x_groq")), as_object(chunk)):
-            self._body |= {name: holder[name] for name in _ABOUT if holder.get(name)}
-        if self._finish_reason != BAD_CALL:
-            self._finish_reason = choice.get("finish_reason") or self._finish_reason
-        self._deltas.add(as_object(choice.get("delta")))
-        self.size = self._deltas.size
-
-    def body(self) -> JsonObject:
-        """The reply as it would be without streaming."""
-        if not self.done and not self._finish_reason:
-            raise RetryError("The stream ended before the answer did")
-        choice = {"message": self._deltas.message(), "finish_reason": self._finish_reason}
-        return {**self._body, "choices": [choice]}
-
-
 class ChatCompletions(HttpModel):
     ROUTE = "/chat/completions"
-    new_stream = Stream
+    new_stream = _Stream
     read = staticmethod(read_reply)
 
     def request(
         self, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
     ) -> JsonObject:
-        body = {"model": self.endpoint.model, "messages": messages, **({"tools": tools} if tools else {})}
-        streamed = (
-            {"stream": True, "stream_options": {"include_usage": True}} if self.endpoint.streams else {}
-        )
+        body: JsonObject = {"model": self.endpoint.model, "messages": messages}
+        body |= {"tools": tools} if tools else {}
+        if self.endpoint.streams:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
         # This route would pass over the other one's name for the cap, and so have none.
         named = {name.replace("max_output_tokens", "max_tokens"): value for name, value in settings.items()}
-        return body | streamed | named
+        return body | named
 
 
 # What the protocols that are translated to and from chat completions share.

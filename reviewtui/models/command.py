@@ -78,11 +78,10 @@ class CommandModel:
     def reply(self, workdir: Workdir, said: str, prompt: str, known: Sequence[str], ended: Ended) -> Reply:
         """What the program said, with what it changed."""
         (printed, reasoning), copy = split_reasoning(workdir.without_place(said).rstrip("\r\n")), workdir.copy
-        text = (
-            copy.answer(printed, prompt, known, must_edit=bool(self.endpoint.agent))
-            if copy
-            else without_secrets(printed, known, prompt)
-        )
+        if copy:
+            text = copy.answer(printed, prompt, known, must_edit=bool(self.endpoint.agent))
+        else:
+            text = without_secrets(printed, known, prompt)
         if len(text.encode()) > MAX_ANSWER_BYTES:
             raise too_large(MAX_ANSWER_BYTES)
         return Reply(

@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import httpx
@@ -35,14 +35,18 @@ _CONNECT_SECONDS = 15
 _TOO_LARGE = f"The reply is over the limit of {MAX_ANSWER_BYTES // MB} MB"
 
 
-class Streamed(Protocol):
+class Stream(ABC):
     """Puts a stream's events together into the body that would have come without streaming."""
 
-    done: bool
-    size: int
+    done = False
+    size = 0  # Of the reply's texts so far.
 
+    @abstractmethod
     def add(self, chunk: Any) -> None: ...
-    def body(self) -> JsonObject: ...
+
+    @abstractmethod
+    def body(self) -> JsonObject | None:
+        """None if the answer has not ended."""
 
 
 class HttpModel(ABC):
@@ -50,7 +54,7 @@ class HttpModel(ABC):
 
     ROUTE: str
     KEY_HEADER = "Authorization"
-    new_stream: Callable[[], Streamed]
+    new_stream: Callable[[], Stream]
     read: Callable[[Any], Reply]
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -166,7 +170,9 @@ class HttpModel(ABC):
             async with asyncio.timeout(0.2):
                 async for _ in events:
                     pass
-        reply = self._reply_in(stream.body())
+        if (body := stream.body()) is None:
+            raise RetryError("The stream ended before the answer did")
+        reply = self._reply_in(body)
         reply.latency_ms, reply.first_token_ms = latency_ms, first_token_ms
         return reply
 

@@ -5,7 +5,7 @@ import math
 import re
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any, Protocol
@@ -57,6 +57,14 @@ class Model(Protocol):
     def conversation(self, repo: Repo | None) -> AbstractAsyncContextManager[SendRequest]: ...
 
     async def close(self) -> None: ...
+
+
+def object_in(text: str) -> JsonObject | None:
+    """The JSON object that a text spells, if it does."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(data := json.loads(text), dict):
+            return data
+    return None
 
 
 def ms_since(started: float) -> float:
@@ -157,9 +165,7 @@ def _fault(status: int, error: JsonObject, headers: Mapping[str, str]) -> Reques
     told = {"true": True, "false": False}.get(headers.get("x-should-retry", ""))
     if told or (told is None and (status in (200, 408, 409, 429) or status >= 500)):
         retry = RetryError(cause)
-        retry.is_busy = (
-            bool(told) or status in (429, 503, 529) or bool(re.search("overloaded|rate_limit", codes))
-        )
+        retry.is_busy = bool(told or status in (429, 503, 529) or re.search("overloaded|rate_limit", codes))
         retry.wait = _asked_wait({**_retry_info(error), **headers})
         if (retry.wait or 0) > _MAX_WAIT:
             return HaltError(f"{cause}. It asks to wait {retry.wait:,.0f} s")
@@ -211,18 +217,12 @@ def _error_object(body: bytes | JsonObject) -> JsonObject:
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:
-    def as_date(text: str) -> float:
-        return parsedate_to_datetime(text).timestamp() - time.time()
-
     for name, read in (
         ("retry-after-ms", lambda text: float(text) / 1000),
         ("retry-after", float),
-        ("retry-after", as_date),
+        ("retry-after", lambda text: parsedate_to_datetime(text).timestamp() - time.time()),
     ):
-        try:
-            seconds: float = read(headers[name])
-        except (KeyError, ValueError, OverflowError):
-            continue
-        if math.isfinite(seconds):
-            return max(0.0, seconds)
+        with suppress(KeyError, ValueError, OverflowError):
+            if math.isfinite(seconds := float(read(headers[name]))):
+                return max(0.0, seconds)
     return None

@@ -43,13 +43,11 @@ class Pasting:
     @property
     def prompt(self) -> str:
         """What to send now. A web page takes no system prompt, so that goes before the first turn."""
-        systems = () if self.turn else (self._system, self.request.evidence.case.system)
-        turn = (
-            self.turns[self.turn]
-            if self.turn
-            else first_message(self._workspace.root, self.request.evidence.case)
-        )
-        return "\n\n".join(text.strip("\n") for text in (*systems, turn) if text)
+        if self.turn:
+            return self.turns[self.turn].strip("\n")
+        case = self.request.evidence.case
+        texts = (self._system, case.system, first_message(self._workspace.root, case))
+        return "\n\n".join(text.strip("\n") for text in texts if text)
 
     def doubt(self, reply: str) -> str | None:
         """Why this looks like a clipboard that was not renewed."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from reviewtui.answers.turns import content_text, tool_call
 from reviewtui.models.chat import AS_IT_CAME, capped, chat_reply
-from reviewtui.models.http import HttpModel
+from reviewtui.models.http import HttpModel, Stream
 from reviewtui.models.model import Reply, RequestError, RetryError, fault_of
 from reviewtui.records import Message, why_failed
 from reviewtui.text import JsonObject, as_object, objects, whole_amount
@@ -79,10 +79,8 @@ def _read_reply(body: Any) -> Reply:
     )
 
 
-class _Stream:
+class _Stream(Stream):
     def __init__(self) -> None:
-        self.done = False
-        self.size = 0
         self._body: JsonObject = {}
         self._items: list[Any] = []
 
@@ -98,9 +96,9 @@ class _Stream:
             self.done = True
         self.size += len(content_text(event.get("delta")))
 
-    def body(self) -> JsonObject:
+    def body(self) -> JsonObject | None:
         if not self._body:
-            raise RetryError("The stream ended before the answer did")
+            return None
         # The last event may leave the items out, and an item that was cut off may have no event of its own.
         return {**self._body, "output": max(self._items, objects(self._body.get("output")), key=len)}
 
@@ -133,22 +131,16 @@ class Responses(HttpModel):
     async def ask(
         self, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
     ) -> Reply:
-        reply = await self._ask(messages, tools, settings)
+        asked_to_encrypt = tools and self._encrypts
+        try:
+            reply = await super().ask(messages, tools, settings)
+        except RequestError as error:
+            if not (asked_to_encrypt and "encrypted content is not supported" in str(error).lower()):
+                raise
+            self._encrypts = False  # The model has no reasoning to encrypt.
+            reply = await super().ask(messages, tools, settings)
         # llama.cpp calls a reply completed even when the cap ended it.
         cap = whole_amount(capped(settings, _CAP).get(_CAP))
         if reply.finish_reason == "stop" and cap and (reply.output_tokens or 0) >= cap:
             reply.finish_reason = "length"
         return reply
-
-    async def _ask(
-        self, messages: Sequence[Message], tools: Sequence[JsonObject], settings: JsonObject
-    ) -> Reply:
-        """Asks again without `include` if the model has no reasoning to encrypt."""
-        asked_to_encrypt = tools and self._encrypts
-        try:
-            return await super().ask(messages, tools, settings)
-        except RequestError as error:
-            if not (asked_to_encrypt and "encrypted content is not supported" in str(error).lower()):
-                raise
-        self._encrypts = False
-        return await super().ask(messages, tools, settings)

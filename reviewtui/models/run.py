@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -99,10 +100,8 @@ async def converse(
             talk.add({"role": "system", "content": case.system})
         for number, turn in enumerate((case.prompt, *case.follow_ups)):
             if not (talk.out_of_steps or talk.out_of_time):
-                talk.add(
-                    {"role": "user", "content": turn},
-                    user_message(turn, ()) if number else user_message(opening, case.images),
-                )
+                as_sent = user_message(turn, ()) if number else user_message(opening, case.images)
+                talk.add({"role": "user", "content": turn}, as_sent)
                 await talk.take_turn()
     replies = talk.replies
     served = sorted({reply.served_by for reply in replies if reply.served_by})
@@ -151,13 +150,11 @@ class Request(NamedTuple):
 
 def missing_answers(evidence: Sequence[Evidence], models: Iterable[str], repeats: int) -> list[Request]:
     """What to ask, case by case and first repeats first, so that an early stop leaves pairs to review."""
-    requests, models = [], list(models)
-    for repeat in range(1, repeats + 1):
-        for each in evidence:
-            for model in models:
-                if (model, repeat) not in each.answers:
-                    requests.append(Request(each, model, repeat, (model, repeat) in each.stale))
-    return requests
+    return [
+        Request(each, model, repeat, (model, repeat) in each.stale)
+        for repeat, each, model in product(range(1, repeats + 1), evidence, models)
+        if (model, repeat) not in each.answers
+    ]
 
 
 def sampled(cases: Sequence[Case], size: int, seed: str) -> list[Case]:
@@ -168,11 +165,9 @@ def sampled(cases: Sequence[Case], size: int, seed: str) -> list[Case]:
     families = defaultdict(set)
     for case in cases:
         families[case.category].add(case.family)
-    drawn = {
-        name: sorted(ids, key=lambda each: digest([seed, each]))[:size] for name, ids in families.items()
-    }
-    chosen = {(name, each) for name, ids in drawn.items() for each in ids}
-    return [case for case in cases if (case.category, case.family) in chosen]
+    for name, ids in families.items():
+        families[name] = set(sorted(ids, key=lambda each: digest([seed, each]))[:size])
+    return [case for case in cases if case.family in families[case.category]]
 
 
 @dataclass

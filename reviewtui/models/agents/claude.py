@@ -41,9 +41,8 @@ def _read(event: JsonObject, log: Log) -> None:
     elif kind == "model_fallback":
         log.error = f"it went over to another model, {event.get('fallback_model')}"
     elif kind in ("assistant", "user"):
-        _read_message(
-            as_object(message), log, is_own=kind == "assistant" and not event.get("parent_tool_use_id")
-        )
+        is_own = kind == "assistant" and not event.get("parent_tool_use_id")
+        _read_message(as_object(message), log, is_own=is_own)
     elif kind == "result":
         log.ending, log.cost, said = "stop", amount(event.get("total_cost_usd")), event.get("result")
         log.said = [said] if isinstance(said, str) else log.said
@@ -66,10 +65,8 @@ def _read_message(message: JsonObject, log: Log, *, is_own: bool) -> None:
             log.call(block.get("id"), block.get("name"), block.get("input"))
         elif block.get("type") == "tool_result":
             log.result(block.get("tool_use_id"), content_text(block.get("content")), block.get("is_error"))
-        elif is_own and block.get("type") in ("text", "thinking"):
-            (log.said if block["type"] == "text" else log.reasoning).append(
-                content_text(block.get(block["type"]))
-            )
+        elif is_own and (kind := block.get("type")) in ("text", "thinking"):
+            (log.said if kind == "text" else log.reasoning).append(content_text(block.get(kind)))
 
 
 PROGRAM = Program(

@@ -1,6 +1,5 @@
 """An agent's home folder for one run: empty, but for a copy of the user's login."""
 
-import json
 import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from reviewtui.checks.runners import texts_left
 from reviewtui.files.atomic import replacing
 from reviewtui.models.agents.program import Login
+from reviewtui.models.model import object_in
 from reviewtui.secrets import SHORTEST_KEY
 from reviewtui.text import JsonObject, as_object, to_json
 
@@ -20,9 +20,7 @@ _HANDING_BACK = threading.Lock()
 
 
 def _data(text: str) -> JsonObject:
-    with suppress(ValueError, RecursionError):
-        return as_object(json.loads(text))
-    return {}
+    return object_in(text) or {}
 
 
 def _tokens_in(data: JsonObject) -> Iterator[str]:

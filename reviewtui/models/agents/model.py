@@ -1,11 +1,9 @@
 """A coding agent as a model: started on the same terms as every other, and read from its events."""
 
-import json
 import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from reviewtui.answers.turns import tool_call
@@ -13,7 +11,7 @@ from reviewtui.cases.model_settings import Endpoint
 from reviewtui.models.agents.home import Home
 from reviewtui.models.agents.program import Call, Log, Program, Start, Tokens, program_of
 from reviewtui.models.command import CommandModel, error_tail
-from reviewtui.models.model import MAX_COST, Reply, RequestError
+from reviewtui.models.model import MAX_COST, Reply, RequestError, object_in
 from reviewtui.models.prices import cost_of
 from reviewtui.models.workdir import Ended, Workdir
 from reviewtui.records import OUT_OF_TIME, Message, why_failed
@@ -21,7 +19,7 @@ from reviewtui.sandbox.confinement import Confinement
 from reviewtui.sandbox.mounts import needed_online
 from reviewtui.sandbox.shell import Shell
 from reviewtui.secrets import without_secrets
-from reviewtui.text import MB, JsonObject, as_object, each_text, to_json
+from reviewtui.text import MB, JsonObject, each_text, to_json
 
 MAX_EVENTS = 100 * MB
 KEPT_RESULT = 20_000  # Characters of one step's result.
@@ -35,9 +33,7 @@ _NO_LOGIN = (41, 401 % 256)  # Gemini CLI's exit codes.
 def read_events(program: Program, output: str) -> Log:
     log = Log()
     for line in output.split("\n"):
-        event = {}
-        with suppress(ValueError, RecursionError):  # Such as a banner, or the line that a time-out cut.
-            event = as_object(json.loads(line))
+        event = object_in(line) or {}  # A banner is none, nor is the line that a time-out cut.
         if isinstance(event.get("type"), str):
             log.retrying = ""
             program.read(event, log)
@@ -50,10 +46,8 @@ class AgentModel(CommandModel):
         self._program, self._shell = program_of(endpoint), shell
 
     def ask(self, workdir: Workdir, prompt: str, settings: JsonObject) -> Reply:
-        if (file := shutil.which(self.endpoint.agent)) is None:
-            missing = RequestError(
-                f"There is no '{self.endpoint.agent}' on the PATH. Install {self._program.title}"
-            )
+        if (file := shutil.which(name := self.endpoint.agent)) is None:
+            missing = RequestError(f"There is no '{name}' on the PATH. Install {self._program.title}")
             missing.halts, missing.cost = True, 0
             raise missing
         # A key that was named goes alone, so that no login reaches another host or pays in its place.
@@ -66,11 +60,8 @@ class AgentModel(CommandModel):
         known, log = [*self.known_secrets(workdir), *home.secrets], read_events(self._program, ended.output)
 
         def clean(text: str) -> str:
-            return without_secrets(
-                workdir.without_place(text, however_short=True).replace(f"{Path.home()}/", "~/"),
-                known,
-                prompt,
-            )
+            placeless = workdir.without_place(text, however_short=True).replace(f"{Path.home()}/", "~/")
+            return without_secrets(placeless, known, prompt)
 
         totals = list(map(sum, zip(*(each for _, each in log.tokens), strict=True)))
         tokens = Tokens(*totals) if any(totals) else None
@@ -115,7 +106,7 @@ class AgentModel(CommandModel):
 
     def _require_answer(self, ended: Ended, log: Log, workdir: Workdir, known: Sequence[str]) -> None:
         """Raises if the run ended for a reason that is not the agent's doing, whatever its exit code."""
-        title, why = self._program.title, log.error or why_failed(log.ending)
+        why = log.error or why_failed(log.ending)
         if not (why or log.ending):
             retries = _RETRY.findall(ended.last_errors) if ended.code is None else []
             why = log.retrying or "".join(retries[-1:])
@@ -124,17 +115,16 @@ class AgentModel(CommandModel):
         if "Check server logs" in why and (logged := re.findall(r' error="?([^"\n]+)', ended.errors)):
             why = logged[0]  # opencode's own log.
         if why:
-            error = RequestError(f"{title} failed: {why.strip()}")
+            how = f"failed: {why.strip()}"
         elif ended.code:
-            error = RequestError(f"{title} failed with exit code {ended.code}{error_tail(ended, known)}")
+            how = f"failed with exit code {ended.code}"
         elif ended.code == 0 and not (log.ending or (log.has_begun and log.said)):
-            error = RequestError(f"{title} ended before it had answered{error_tail(ended, known)}")
+            how = "ended before it had answered"
         elif not (has_begun or (workdir.copy and workdir.copy.changes())):
-            error = RequestError(
-                f"{title} ran out of time before its model replied{error_tail(ended, known)}"
-            )
+            how = "ran out of time before its model replied"
         else:
             return
+        error = RequestError(f"{self._program.title} {how}{'' if why else error_tail(ended, known)}")
         error.halts = bool(_HALTS.search(str(error))) or ended.code in _NO_LOGIN
         raise error
 
@@ -157,6 +147,5 @@ def _as_messages(number: int, call: Call, clean: Callable[[str], str]) -> Iterat
     if call.result is not None:
         text, half = clean(call.result), KEPT_RESULT // 2
         text = text if len(text) <= KEPT_RESULT else f"{text[:half]}\n…\n{text[-half:]}"
-        yield {"role": "tool", "tool_call_id": made["id"], "content": text} | (
-            {"is_error": True} if call.is_error else {}
-        )
+        error = {"is_error": True} if call.is_error else {}
+        yield {"role": "tool", "tool_call_id": made["id"], "content": text, **error}

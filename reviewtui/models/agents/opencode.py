@@ -57,10 +57,8 @@ def _read(event: JsonObject, log: Log) -> None:
         log.cost = (log.cost or 0) + (amount(part.get("cost")) or 0) or None
     elif kind == "error":
         error = as_object(event.get("error"))
-        log.error = (
-            content_text(as_object(error.get("data")).get("message") or error or event.get("error"))
-            or "an error"
-        )
+        said = as_object(error.get("data")).get("message") or error or event.get("error")
+        log.error = content_text(said) or "an error"
 
 
 PROGRAM = Program(

@@ -40,12 +40,9 @@ class Login(NamedTuple):
 
     @property
     def file(self) -> Path:
-        moved = os.environ.get(self.moved_by)
-        return (
-            Path(moved).expanduser() / Path(self.path).relative_to(self.start)
-            if moved
-            else Path.home() / self.path
-        )
+        if moved := os.environ.get(self.moved_by):
+            return Path(moved).expanduser() / Path(self.path).relative_to(self.start)
+        return Path.home() / self.path
 
 
 @dataclass
