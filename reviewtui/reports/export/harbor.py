@@ -136,10 +136,8 @@ def _checks(
     workspace: Workspace, case: Case, project: Project, consent: Consent
 ) -> tuple[Shell, list[JsonObject]]:
     """The case's commands, each with the tests that must pass. A list that is missing is worked out."""
-    evidence, commands = (
-        workspace.evidence(case, ["checks"]),
-        [each for each in case.checks if each.kind == "run"],
-    )
+    evidence = workspace.evidence(case, ["checks"])
+    commands = [each for each in case.checks if each.kind == "run"]
     if not commands or project.reference_tree(case) is None:
         raise UserError("It needs a test command and a real change, which tell what tests must pass.")
     allowed = permit_for(workspace, consent, [Job(evidence, tuple(commands), "")])
@@ -171,12 +169,9 @@ def _checks(
 def _verifier() -> bytes:
     """The verifier with the modules that it shares with our own grading."""
     package, made = Path(__file__).parents[2], io.BytesIO()
-    patterns = ("*.py", "answers/**/*.py", "cases/*.py", "checks/*.py", "files/*.py", "sandbox/*.py")
-    paths = (
-        path
-        for each in (*patterns, "reports/export/harbor_verifier.py")
-        for path in sorted(package.glob(each))
-    )
+    shared = ("*.py", "answers/**/*.py", "cases/*.py", "checks/*.py", "files/*.py", "sandbox/*.py")
+    patterns = (*shared, "reports/export/harbor_verifier.py")
+    paths = (path for each in patterns for path in sorted(package.glob(each)))
     sources = {path.relative_to(package.parent).as_posix(): path.read_text("utf-8") for path in paths}
     with zipfile.ZipFile(made, "w") as archive:
         for name, source in (sources | _VERIFIER).items():
@@ -190,11 +185,8 @@ def _patterns(paths: Iterable[object]) -> list[str]:
 
 def _installed(project: Project) -> tuple[list[str], dict[str, list[str]]]:
     """What the image may have installed in the tree, as our own sandbox lends it, and the search paths."""
-    found, base, start = (
-        dependencies_of(project.git, project.repo.dir),
-        project.base.entries,
-        project.repo.dir,
-    )
+    base, start = project.base.entries, project.repo.dir
+    found = dependencies_of(project.git, start)
     usual = [PurePosixPath(each, name) for each in (start, "") for name in (".venv/bin", "node_modules/.bin")]
     kept = [
         *(each.parent for each in usual),

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from reviewtui.cases.model import Check
 from reviewtui.cases.settings import Settings
 from reviewtui.cases.write import case_data, shared_data
 from reviewtui.records import (
@@ -27,17 +28,21 @@ from reviewtui.scoring.outcomes import outcome_of
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import JsonObject, one_line, visible
 
+_FINDINGS = (
+    *("why", "cause", "tests", "messages", "waived"),
+    *("rests_on_tests", "readings", "edit", "basis", "grader"),
+)
+
 
 def export_records(evidence: Iterable[Evidence], settings: Settings) -> Iterator[JsonObject]:
     categories = set()
     for each in evidence:
         category = each.case.category
         limits = settings.thresholds(category)
-        if category not in categories and (
-            given := msgspec.to_builtins(limits) | shared_data(settings.shared_in(category))
-        ):
-            yield {"type": "category", "name": category, **given}
-        categories.add(category)
+        if category not in categories:
+            categories.add(category)
+            if given := msgspec.to_builtins(limits) | shared_data(settings.shared_in(category)):
+                yield {"type": "category", "name": category, **given}
         yield {"type": "case", **case_data(each.case)}
         for _, answer in sorted(each.stored.items()):
             yield _answer(each, answer, limits.pass_at)
@@ -72,46 +77,23 @@ def _own_fields(record: Answer | Failure | Label | Receipt, *internal: str) -> J
     return {name: value for name, value in row.items() if name not in ("type", "n", "at", "ref", *internal)}
 
 
-def _findings(result: CheckResult) -> JsonObject:
-    fields = (
-        "why",
-        "cause",
-        "tests",
-        "messages",
-        "waived",
-        "rests_on_tests",
-        "readings",
-        "edit",
-        "basis",
-        "grader",
-    )
-    return {name: msgspec.to_builtins(value) for name in fields if (value := getattr(result, name))}
+def _check(evidence: Evidence, ref: Ref, check: Check) -> JsonObject:
+    result = evidence.result(ref, check) or CheckResult(ref=ref, check="", status="not_run")
+    fields = {name: getattr(result, name) for name in ("status", "output", "exit_code", "blocks")}
+    if result.status != "not_run":
+        fields |= {name: msgspec.to_builtins(value) for name in _FINDINGS if (value := getattr(result, name))}
+    return {"name": check.label, **fields, "definition": evidence.case.check_hash(check)}
 
 
 def _answer(evidence: Evidence, answer: Answer, pass_at: float) -> JsonObject:
     outcome = outcome_of(evidence, answer, pass_at)
-    checks = []
-    for check in evidence.case.checks:
-        result = evidence.result(answer.ref, check)
-        checks.append(
-            {
-                "name": check.label,
-                "status": result.status if result else "not_run",
-                "output": result.output if result else "",
-                "exit_code": result.exit_code if result else None,
-                "blocks": result.blocks if result else (),
-                **(_findings(result) if result and result.status != "not_run" else {}),
-                "definition": evidence.case.check_hash(check),
-            }
-        )
     return {
         "type": "answer",
-        **_place(evidence, answer.ref),
-        "hash": answer.ref.hash,
+        **_about(evidence, answer.ref, None),
         **_own_fields(answer, "replaces"),
         "outcome": outcome.name,
         "score": outcome.score,
-        "checks": checks,
+        "checks": [_check(evidence, answer.ref, check) for check in evidence.case.checks],
         "suspects": [{"text": text, "why": why} for text, why in evidence.suspected(answer.ref)],
     }
 
@@ -123,16 +105,15 @@ def _is_exported(evidence: Evidence, ref: Ref) -> bool:
 
 
 def _still_counts(evidence: Evidence, label: Label) -> bool:
+    is_exported = _is_exported(evidence, label.ref)
     if isinstance(label, Preference):
-        return _is_exported(evidence, label.ref) and _is_exported(evidence, label.second)
+        return is_exported and _is_exported(evidence, label.second)
     if isinstance(label, Mark) and not label.judge:
-        return _is_exported(evidence, label.ref) and any(
-            each.text == label.criterion for each in evidence.case.criteria
-        )
+        return is_exported and any(each.text == label.criterion for each in evidence.case.criteria)
     if isinstance(label, Overrule):
-        return _is_exported(evidence, label.ref) and evidence.check_of(label) is not None
+        return is_exported and evidence.check_of(label) is not None
     # A confabulation outlives its answer, and takes its note along.
-    return _is_exported(evidence, label.ref) or bool(evidence.labels(Confabulation, label.ref))
+    return is_exported or bool(evidence.labels(Confabulation, label.ref))
 
 
 def _label(evidence: Evidence, label: Label) -> JsonObject:

@@ -79,14 +79,18 @@ TRAINERS: dict[str, Callable[[JsonObject], JsonObject]] = {"trl": _for_trl, "ope
 
 
 def _for_trainer(
-    rows: Iterable[JsonObject], trainer: str | None, left_out: Counter[str]
+    by_case: Iterable[Iterator[JsonObject]], trainer: str | None, left_out: Counter[str]
 ) -> Iterator[JsonObject]:
     """The rows that the trainer can take whole. The others are counted in `left_out`, by what they have."""
-    for row in rows:
+    for rows in by_case:
         try:
-            yield TRAINERS[trainer](row) if trainer else row
-        except _UnfitError as error:
-            left_out[str(error)] += 1
+            for row in rows:
+                try:
+                    yield TRAINERS[trainer](row) if trainer else row
+                except _UnfitError as error:
+                    left_out[str(error)] += 1
+        except UserError:
+            left_out["files under 'show' that cannot be read here, and any others of those cases"] += 1
 
 
 # Chooses the answers that make rows.
@@ -144,9 +148,8 @@ def _is_plain(messages: list[Message]) -> bool:
 
 def _pairs(root: Path, evidence: Evidence) -> Iterator[JsonObject]:
     for chosen, rejected in _preferred(evidence):
-        (prompt, better), (other, worse) = (
-            _conversation(root, evidence, each) for each in (chosen, rejected)
-        )
+        prompt, better = _conversation(root, evidence, chosen)
+        other, worse = _conversation(root, evidence, rejected)
         # A simulated user may have opened the two conversations differently, and a row has one prompt.
         if content_text(prompt[-1]["content"]).split() != content_text(other[-1]["content"]).split():
             continue
@@ -154,9 +157,8 @@ def _pairs(root: Path, evidence: Evidence) -> Iterator[JsonObject]:
         models = {"chosen_model": chosen.ref.model, "rejected_model": rejected.ref.model}
         # Text in every row, since a dataset's loader takes a column's type from the first rows.
         why = {"rejected_confabulations": why_confabulated(evidence.same_text(Confabulation, rejected.ref))}
-        yield (
-            {"prompt": prompt, "chosen": better, "rejected": worse} | _tools(evidence) | about | models | why
-        )
+        texts = {"prompt": prompt, "chosen": better, "rejected": worse}
+        yield texts | _tools(evidence) | about | models | why
 
 
 def _chats(
@@ -177,20 +179,10 @@ def _chats(
             yield {"messages": opening + replies, **_tools(evidence)}
 
 
-def _with_files(by_case: Iterable[Iterator[JsonObject]], left_out: Counter[str]) -> Iterator[JsonObject]:
-    for rows in by_case:
-        try:
-            yield from rows
-        except UserError:
-            left_out["files under 'show' that cannot be read here, and any others of those cases"] += 1
-
-
 def preference_rows(
     evidence: Iterable[Evidence], root: Path, trainer: str | None, left_out: Counter[str]
 ) -> list[JsonObject]:
-    rows = list(
-        _for_trainer(_with_files((_pairs(root, each) for each in evidence), left_out), trainer, left_out)
-    )
+    rows = list(_for_trainer((_pairs(root, each) for each in evidence), trainer, left_out))
     # Trainers take text or lists of messages, but a file cannot mix the two.
     columns = ("prompt", "chosen", "rejected")
     if not trainer and all(_is_plain(row[name]) for row in rows for name in columns):
@@ -205,8 +197,4 @@ def chat_rows(
     trainer: str | None,
     left_out: Counter[str],
 ) -> Iterator[JsonObject]:
-    return _for_trainer(
-        _with_files((_chats(root, each, thresholds, left_out) for each in evidence), left_out),
-        trainer,
-        left_out,
-    )
+    return _for_trainer((_chats(root, each, thresholds, left_out) for each in evidence), trainer, left_out)
