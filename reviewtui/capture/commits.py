@@ -94,9 +94,8 @@ class Repository:
     def parents(self, revision: str, most: int) -> dict[str, list[str]]:
         """The parents of one commit or of each in a range, newest first."""
         walk = ("--topo-order", f"--max-count={most + 1}") if ".." in revision else ("--no-walk",)
-        if (short := re.fullmatch(r"(.+)~\d+\.\.\1", revision)) and not self.git.commit(
-            revision.partition("..")[0]
-        ):
+        short = re.fullmatch(r"(.+)~\d+\.\.\1", revision)
+        if short and not self.git.commit(revision.partition("..")[0]):
             revision = short[1]  # The history is shorter than that, so all of it is meant.
         try:
             listed = self.git.text("rev-list", "--parents", *walk, "--end-of-options", revision, "--")
@@ -144,13 +143,10 @@ class Repository:
         remarks += [file.remark for file in files if file.remark]
         if not about.message:
             remarks.append("it has no message, so write the task into the prompt.")
-        task, shown = (
-            for_change(about.message),
-            Project(self.git, Repo("", base, commit, show=old_paths(files))),
-        )
-        prompt = "\n".join(
-            [task, *(each.markdown for each in shown_files(shown, task, WHOLE_FILE) if each.text)]
-        )
+        task = for_change(about.message)
+        before = Project(self.git, Repo("", base, commit, show=old_paths(files)))
+        shown = shown_files(before, task, WHOLE_FILE)
+        prompt = "\n".join([task, *(each.markdown for each in shown if each.text)])
         criteria = tuple(map(Criterion, CRITERIA))
         case = Case(about.case_id, category, prompt, reference=reference_of(files), by_eye=criteria)
         return Draft(case, remarks)

@@ -7,7 +7,7 @@ import random
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from reviewtui.answers.turns import tool_call
@@ -270,11 +270,10 @@ class Composer:
         """The chain again with one wrong call, which the tool really refuses."""
         wrong = [(step, each) for step, call in enumerate(chain.calls) for each in _mistakes(call.arguments)]
         random.Random(digest([call.result for call in chain.calls])).shuffle(wrong)
-        for mistake in islice(wrong, _MISTAKES_TRIED):
+        plan = plan._replace(tools=tuple(call.tool for call in chain.calls))
+        for mistake in wrong[:_MISTAKES_TRIED]:
             with contextlib.suppress(_DroppedError):
-                recovered = self._runner.run(
-                    plan._replace(tools=tuple(call.tool for call in chain.calls)), given, mistake
-                )
+                recovered = self._runner.run(plan, given, mistake)
                 if recovered.value == chain.value:
                     return recovered
         return None

@@ -79,11 +79,11 @@ def _comparison(workspace: Workspace, case: Case, baselines: Sequence[Baseline])
         # With no reference, what the tests import from the answer is all that is known of it.
         imports = (Usage(name, text).imports for name, text in case.check_files.items())
         names = [name for each in imports for name, place in each.items() if "answer" in WORD.findall(place)]
-        code = [FileChange("answer.py", None, "".join(f"{name} = 0\n" for name in names).encode())] * bool(
-            names
-        )
-    secrets = secret_values(case.reference or "", *case.check_files.values()) if code else ()
-    return Comparison(readable(code, secrets), readable(tests, secrets), {}) if code else None
+        if not names:
+            return None
+        code = [FileChange("answer.py", None, "".join(f"{name} = 0\n" for name in names).encode())]
+    secrets = secret_values(case.reference or "", *case.check_files.values())
+    return Comparison(readable(code, secrets), readable(tests, secrets), {})
 
 
 def of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
@@ -105,14 +105,10 @@ def of_task(case: Case, comparison: Comparison) -> Iterator[Doubt]:
 
 def _of_leaks(message: str, comparison: Comparison) -> Iterator[Doubt]:
     if quoted := given_away(message, comparison, comparison.public):
-        yield _about(
-            "gives away", "The task quotes the real change: {}.", [Need(each, "") for each in quoted]
-        )
+        yield _about("gives away", "The task quotes the real change: {}.", quoted)
     elif _size(comparison) <= _SMALL_CHANGE:
-        gone = (_words(comparison.removed) - _words(comparison.added)).keys() - _words(
-            comparison.tests
-        ).keys()
-        if named := [Need(word, "") for word in dict.fromkeys(CODE_WORD.findall(message)) if word in gone]:
+        gone = set(_words(comparison.removed) - _words(comparison.added)) - set(_words(comparison.tests))
+        if named := [word for word in dict.fromkeys(CODE_WORD.findall(message)) if word in gone]:
             yield _about("gives away", "The change is small, and the task names what it replaces: {}.", named)
 
 
@@ -140,16 +136,12 @@ def _of_unasked(message: str, comparison: Comparison, needs: Sequence[Need]) -> 
     edited = {one.name for each in (*comparison.added, *comparison.removed) for one in each.functions}
     used = {word for each, one in tests for at in one.lines for word in WORD.findall(each.source.bare[at])}
     # Where the change edits one function, that is what the task is about.
-    if len(edited) > 1 and (
-        others := [Need(name, "") for name in sorted(edited & used) if not _stems(name) <= said]
-    ):
+    if len(edited) > 1 and (others := [name for name in sorted(edited & used) if not _stems(name) <= said]):
         yield _about("unasked", "The tests check a change to {}, which the task does not mention.", others)
     titles = (
         one.name for _, one in tests if one.name.lower().startswith("test") or one.name not in one.header
     )
-    strangers = [
-        Need(name, "") for name in titles if _stems(name) - said and not _stems(name) & said - {"test"}
-    ]
+    strangers = [name for name in titles if _stems(name) - said and not _stems(name) & said - {"test"}]
     if len(strangers) > 1:
         yield _about("unasked", "The task shares no word with the tests {}.", strangers)
 
@@ -167,7 +159,8 @@ def _stems(text: str) -> set[str]:
     return {word[:4].lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])", text)}
 
 
-def _about(kind: str, sentence: str, needs: Sequence[Need]) -> Doubt:
+def _about(kind: str, sentence: str, named: Sequence[Need | str]) -> Doubt:
+    needs = [Need(each, "") if isinstance(each, str) else each for each in named]
     words = list(dict.fromkeys(f"`{one_line(need.word)[:80]}`" for need in needs))
     return Doubt(kind, sentence.replace("{}", listing(words, 4)), [need.pattern for need in needs])
 

@@ -24,16 +24,9 @@ _MERGE_LINE = re.compile(r"\AMerge (?:pull request|branch|remote-tracking branch
 ProofResult = Draft | UnprovenError
 
 
-class CommitHistory:
-    """The commits to try. A branch comes before its merge, which is tried only if none of it is a case."""
-
-    def __init__(self, repository: Repository, revision: str) -> None:
-        self.branches = _branches(repository.parents(revision, MAX_COMMITS))
-        self.commits = [each for merge, branch in self.branches.items() for each in (*branch, merge)]
-
-
-def _branches(parents: dict[str, list[str]]) -> dict[str, list[str]]:
+def branches_of(repository: Repository, revision: str) -> dict[str, list[str]]:
     """Each commit of the main line, with those that it was the first to bring in. All are newest first."""
+    parents = repository.parents(revision, MAX_COMMITS)
     main_line = [next(iter(parents))]
     while (first := next(iter(parents[main_line[-1]]), "")) in parents:
         main_line.append(first)
@@ -56,12 +49,10 @@ def first_look(repository: Repository, shell: Shell, recipe: Recipe, commit: str
     run = trial.run(check := Check("run", recipe.command_for([]), timeout=recipe.timeout))
     has_no_report = run.plan.runners and run.report is None and run.ran.exit_code is not None
     # The options that ask for a report may be all that is wrong.
-    if (
-        has_no_report
-        and not run.setup_failed
-        and (plain := trial.run(check, by_test=False)).ran.exit_code == 0
-    ):
-        return plain, recipe._replace(by_test=False)
+    if has_no_report and not run.setup_failed:
+        plain = trial.run(check, by_test=False)
+        if plain.ran.exit_code == 0:
+            return plain, recipe._replace(by_test=False)
     return run, recipe._replace(suite_ends=run.ran.exit_code is not None)
 
 
@@ -71,15 +62,16 @@ class Miner:
     ) -> None:
         self._repository, self._shell, self._recipe, self._known = repository, shell, recipe, known
 
-    def outcomes(self, history: CommitHistory) -> Generator[tuple[str, ProofResult], None, None]:
+    def outcomes(self, branches: dict[str, list[str]]) -> Generator[tuple[str, ProofResult], None, None]:
         """Each commit's outcome, in order. Closing this ends the tests that still run."""
         futures: dict[str, Future[ProofResult]] = {}
         waiting: deque[str] = deque()
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             try:
-                for commit in history.commits:
-                    branch = {each: futures[each] for each in history.branches.get(commit, ())}
-                    futures[commit] = pool.submit(self._outcome, commit, commit in history.branches, branch)
+                # A branch comes before its merge, which is tried only if none of it is a case.
+                for commit in (each for merge, branch in branches.items() for each in (*branch, merge)):
+                    branch = {each: futures[each] for each in branches.get(commit, ())}
+                    futures[commit] = pool.submit(self._outcome, commit, commit in branches, branch)
                     waiting.append(commit)
                     if len(waiting) > _AHEAD:
                         yield (first := waiting.popleft()), futures[first].result()
@@ -139,9 +131,8 @@ def likely_command(tree: Snapshot, folder: str) -> str | None:
 
     names = {path.rpartition("/")[2] for path in tree.paths if path.startswith(start)}
     # A monorepo may list its test runner only at its top.
-    package = text("package.json") and text("package.json") + as_text(
-        tree.read("package.json") if tree.is_file("package.json") else b""
-    )
+    if (package := text("package.json")) and tree.is_file("package.json"):
+        package += as_text(tree.read("package.json"))
     found = [command for name, command in _BY_FILE.items() if start + name in tree.paths]
     if any(name.endswith(".py") and "test" in name for name in names):
         settings = text("pyproject.toml", "setup.cfg", "tox.ini", "Makefile")

@@ -85,13 +85,8 @@ class Comparison:
         for test in map(_added, tests):
             # A commit that only takes lines out may have let an old test run.
             numbers = test.numbers or set(range(len(test.lines)))
-            sections = (each for each in test.source.sections if not each.is_class)
-            idle = {
-                at
-                for each in sections
-                if not numbers.isdisjoint(each.lines) and is_idle(each.name)
-                for at in each.lines
-            }
+            touched = (each for each in test.source.sections if not numbers.isdisjoint(each.lines))
+            idle = {at for each in touched if not each.is_class and is_idle(each.name) for at in each.lines}
             self.tests.append(Usage(test.path, test.text, numbers - idle))
         self._quoted = _all(self.tests, _texts)
         # A string may name an attribute too, as in patch("app.mail.send").
@@ -126,10 +121,8 @@ class Comparison:
         named = [need for pair in pairs for need in self._definitions(*pair)]
         said = set(WORD.findall(" ".join(need.hint for need in named)))
         rest = {need.word: need for need in (*self._wordings(), *self._loose_words())}
-        return [
-            *dict.fromkeys(named),
-            *(need for need in rest.values() if need.word not in said and BLANK not in need.word),
-        ]
+        unsaid = (need for need in rest.values() if need.word not in said and BLANK not in need.word)
+        return [*dict.fromkeys(named), *unsaid]
 
     def _wordings(self) -> Iterator[Need]:
         wordings = Wordings(_all(self.added, _texts), self._known_texts)
@@ -164,11 +157,8 @@ class Comparison:
         module = PurePosixPath(change.path)
         stem = module.parent.name if module.stem in ("__init__", "index", "mod") else module.stem
         defined = _all(self.added, lambda each: (one.name for one in each.sections))
-        taken = {
-            name
-            for name, place in self._imports.items()
-            if re.search(rf"\b{re.escape(stem)}(\.\w?[jt]s)?$", place)
-        }
+        own_place = re.compile(rf"\b{re.escape(stem)}(\.\w?[jt]s)?$")
+        taken = {name for name, place in self._imports.items() if own_place.search(place)}
         fresh = added.imports.keys() - old.imports.keys()
         for name in sorted(fresh):
             if any(text.endswith(f"{stem}.{name}") for text in self._quoted):
@@ -279,10 +269,8 @@ class Comparison:
         yield from (Need(flag, f"the flag `{flag}`") for flag in sorted(new & used - known))
         raised = _all(added, lambda each: each.found(_RAISED))
         raised |= _all(tests, lambda each: each.found(_EXPECTED)) - self._known
-        yield from (
-            Need(name, f"the exception `{name}`")
-            for name in sorted(raised & self.used - {"Error", "Exception"})
-        )
+        for name in sorted(raised & self.used - {"Error", "Exception"}):
+            yield Need(name, f"the exception `{name}`")
         new, known = (_all(each, lambda usage: usage.found(_NUMBER)) for each in (added, self.shown))
         for test in tests:
             for at, line in test.bare.items():

@@ -44,8 +44,8 @@ _SLACK = 5
 class Recipe(NamedTuple):
     """The options of `capture --git`."""
 
-    command: str
-    repo_path: str
+    command: str = ""
+    repo_path: str = ""
     dir: str = ""
     setup: str = ""
     category: str = "general"
@@ -75,11 +75,8 @@ class Recipe(NamedTuple):
     def shows(self, file: ChangedFile) -> bool:
         """Documents, version numbers and other packages are shown only if --path asks for them."""
         path = self.inside(file.change.new)
-        is_aside = (
-            roles.is_document(path)
-            or roles.is_version_bump(file.diff)
-            or (self.dir and path == file.change.new)
-        )
+        is_elsewhere = self.dir and path == file.change.new
+        is_aside = is_elsewhere or roles.is_document(path) or roles.is_version_bump(file.diff)
         return self.allows(file.change.new) and bool(self.paths or not is_aside)
 
     def command_for(self, tests: list[str]) -> str:
@@ -156,9 +153,7 @@ class Proof:
             changes = changes_in(reference_of(files), self._project.base)
         except EditError as error:
             raise UnprovenError(_UNWRITABLE, "", str(error)) from None
-        real = {
-            change.path: change.after for change in self._project.changes_at(each.path for each in changes)
-        }
+        real = {each.path: each.after for each in self._project.changes_at(one.path for one in changes)}
         for change in changes:
             wanted = real.get(change.path, change.after) or b""
             if (change.after or b"").splitlines() != wanted.splitlines():
@@ -223,9 +218,8 @@ class Proof:
                 waived += sorted(suite.tests("passed") - unaided.tests("passed") - set(waived))
                 self._remarks += [f"{count(len(waived), 'test')} waived: {needed}"] * bool(waived)
             else:
-                self._remarks.append(
-                    f"{NO_SUITE}: {needed if unaided.ran.exit_code else 'it did not finish.'}"
-                )
+                why = needed if unaided.ran.exit_code else "it did not finish."
+                self._remarks.append(f"{NO_SUITE}: {why}")
         case = replace(self._case(before.ran.output, tuple(checks)), waive=tuple(waived))
         baselines = [
             baseline_of(case, check, runs, earlier, self._fair(check.value))

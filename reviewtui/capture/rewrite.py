@@ -1,7 +1,5 @@
 """Has a model write a case's task from its commit and its tests."""
 
-from typing import NamedTuple
-
 from reviewtui.answers.fences import fence
 from reviewtui.capture import tasks
 from reviewtui.capture.doubts import baselines_of, given_away
@@ -9,7 +7,7 @@ from reviewtui.capture.usage import WORD, Usage
 from reviewtui.cases.model import Case
 from reviewtui.models.client import Client, user_message
 from reviewtui.models.model import RequestError
-from reviewtui.records import Message, is_whole
+from reviewtui.records import is_whole
 from reviewtui.sandbox.clones import project_of
 from reviewtui.secrets import without_secrets
 from reviewtui.store.workspace import Workspace
@@ -35,29 +33,21 @@ def _changed_tests(test: Usage) -> str:
     return "\n".join([f"{test.path}:", *(test.lines[at] for at in numbers)])
 
 
-class Rewriter(NamedTuple):
-    workspace: Workspace
-    client: Client
-
-    async def prompt_for(self, case: Case, message: str) -> str:
-        """The new prompt, with its hints. Raises RequestError if the model gives no usable task."""
-        assert case.repo
-        project = project_of(self.workspace.root, case.repo)
-        comparison = tasks.comparison_of(project, case, baselines_of(self.workspace, case))
-        tests = "\n\n".join(map(_changed_tests, comparison.tests))[:_MOST_OF_TESTS]
-        given = (
-            f"The message:\n\n{fence(message)}\nThe change:\n\n{case.reference}\nThe tests:\n\n{fence(tests)}"
-        )
-        messages: list[Message] = [
-            user_message(without_secrets(f"{_ASK}\n{given}", project.secrets_anywhere), ())
-        ]
-        allowed = comparison.public & set(WORD.findall(message))
-        for _ in range(2):
-            reply = await self.client.complete(messages)
-            task = without_secrets(reply.text.strip(), project.secrets_anywhere)
-            if not (task and is_whole(reply.finish_reason)) or len(task) > MAX_TASK:
-                raise RequestError(f"its reply is empty, cut off, or over {MAX_TASK:,} characters.")
-            if not (quoted := listing([f"`{each}`" for each in given_away(task, comparison, allowed)], 5)):
-                return tasks.with_hints(tasks.for_change(task), comparison.needs())
-            messages += [{"role": "assistant", "content": task}, user_message(_AGAIN.format(quoted), ())]
-        raise RequestError(f"twice it gave the change away, with {quoted}.")
+async def rewritten_prompt(workspace: Workspace, client: Client, case: Case) -> str:
+    """The new prompt, with its hints. Raises RequestError if the model gives no usable task."""
+    assert case.repo
+    project, message = project_of(workspace.root, case.repo), tasks.message_in(case)
+    comparison = tasks.comparison_of(project, case, baselines_of(workspace, case))
+    tests = "\n\n".join(map(_changed_tests, comparison.tests))[:_MOST_OF_TESTS]
+    given = f"The message:\n\n{fence(message)}\nThe change:\n\n{case.reference}\nThe tests:\n\n{fence(tests)}"
+    messages = [user_message(without_secrets(f"{_ASK}\n{given}", project.secrets_anywhere), ())]
+    allowed = comparison.public & set(WORD.findall(message))
+    for _ in range(2):
+        reply = await client.complete(messages)
+        task = without_secrets(reply.text.strip(), project.secrets_anywhere)
+        if not (task and is_whole(reply.finish_reason)) or len(task) > MAX_TASK:
+            raise RequestError(f"its reply is empty, cut off, or over {MAX_TASK:,} characters.")
+        if not (quoted := listing([f"`{each}`" for each in given_away(task, comparison, allowed)], 5)):
+            return tasks.with_hints(tasks.for_change(task), comparison.needs())
+        messages += [{"role": "assistant", "content": task}, user_message(_AGAIN.format(quoted), ())]
+    raise RequestError(f"twice it gave the change away, with {quoted}.")

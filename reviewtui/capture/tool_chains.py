@@ -45,9 +45,7 @@ class Port(NamedTuple):
 
     def starts(self, parameter: "Port") -> bool:
         """Whether a starting value for this parameter serves that one too."""
-        return self.feeds(parameter) or (
-            self.name == parameter.name and not self.types and not parameter.types
-        )
+        return self.feeds(parameter) or (self.name == parameter.name and not (self.types or parameter.types))
 
 
 def _types(schema: Any) -> set[str]:
@@ -90,20 +88,14 @@ class Wiring:
         return [field for tool in self.reachable for field in self.gives[tool] if field.can_be_goal]
 
     def _unfilled(self, tool: str, reached: Sequence[str]) -> list[Port]:
-        return [
-            each
-            for each in self.takes[tool]
-            if each.required
-            and not each.examples
-            and not any(one.tool in reached for one in self.sources(each))
-        ]
+        needed = (each for each in self.takes[tool] if each.required and not each.examples)
+        return [each for each in needed if not any(one.tool in reached for one in self.sources(each))]
 
     def _reachable(self) -> list[str]:
         reached: list[str] = []
+        runnable = [name for name, tool in self.tools.items() if tool.run]
         while more := [
-            name
-            for name, tool in self.tools.items()
-            if name not in reached and tool.run and not self._unfilled(name, reached)
+            name for name in runnable if name not in reached and not self._unfilled(name, reached)
         ]:
             reached += more
         return reached

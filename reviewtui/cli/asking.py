@@ -164,11 +164,8 @@ class Asking(NamedTuple):
 
     def require_consent(self, workspace: Workspace, endpoints: Sequence[Endpoint], consent: Consent) -> None:
         """Ends the program unless each command, and each key's host, was typed just now or agreed to."""
-        hosts = {
-            f"${each.key_env} to {each.origin}"
-            for each in endpoints
-            if not (each.has_usual_key or self.base_url)
-        }
+        unusual = (each for each in endpoints if not (each.has_usual_key or self.base_url))
+        hosts = {f"${each.key_env} to {each.origin}" for each in unusual}
         if refused := refused_keys(workspace.root, consent, hosts):
             raise UserError(
                 f"Nothing was asked: you have not agreed that reviewtui.yaml sends {listing(refused)}.",
@@ -263,13 +260,10 @@ def route(endpoint: Endpoint) -> str:
     if endpoint.command:
         return f"the command '{without_keys(endpoint.command)}'"
     if endpoint.agent:
-        program, model = (
-            program_of(endpoint),
-            f"'{endpoint.model}'" if endpoint.model else "its default model",
-        )
-        own = ["your login"] * program.logins[0].file.exists() + [
-            f"${each}" for each in program.given(endpoint.model)
-        ]
+        program = program_of(endpoint)
+        model = f"'{endpoint.model}'" if endpoint.model else "its default model"
+        own = ["your login"] if program.logins[0].file.exists() else []
+        own += [f"${each}" for each in program.given(endpoint.model)]
         title = program.title + " (not installed)" * (not shutil.which(endpoint.agent))
         return f"{title} on {model}{_way_in(endpoint, listing(own) or 'no login or key')}"
     exposed = ", unencrypted" if endpoint.origin.startswith("http:") and not endpoint.is_local else ""

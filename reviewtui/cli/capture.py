@@ -5,6 +5,7 @@ import itertools
 import os
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,11 +57,9 @@ MAX_PASTED = MAX_CASE_BYTES // 5
 @click.option("--category", type=NameType(), default="general", help="Default: general.")
 @click.option("--test", metavar="CMD", help='Keep the commits that it proves: "pytest -q {tests}".')
 @click.option("--setup", metavar="CMD", help="Runs before the tests, and may start a server.")
-@click.option(
-    "--ask", "question", type=click.Choice(["change", "diagnose"]), default="change", help="Default: change."
-)
+@click.option("--ask", type=click.Choice(["change", "diagnose"]), default="change", help="Default: change.")
 @click.option("--path", "paths", metavar="GLOB", multiple=True, help="Show only these files.")
-@click.option("--exclude", metavar="GLOB", multiple=True, help="Do not show these files.")
+@click.option("--exclude", "excluded", metavar="GLOB", multiple=True, help="Do not show these files.")
 @click.option("--by-eye", "criteria", metavar="TEXT", multiple=True, help="A criterion for each case.")
 @click.option("--limit", metavar="N", type=click.IntRange(1), help="Stop at the newest N cases.")
 @click.option(
@@ -78,24 +77,21 @@ def capture(
     repo: Path | None,
     chats: Path | None,
     case_id: str | None,
-    category: str,
     test: str | None,
     setup: str | None,
-    question: str,
     rewrite: str | None,
-    paths: tuple[str, ...],
-    exclude: tuple[str, ...],
     criteria: tuple[str, ...],
     limit: int | None,
-    timeout: int,
     no_sandbox: bool,
     trust_commands: bool,
-    **endpoint: Any,
+    **options: Any,
 ) -> int:
     """Make cases from commits, chats, or a prompt on standard input. It never replaces a case."""
     workspace = invocation.workspace(may_be_new=True)
     criteria = tuple(dict.fromkeys(filter(None, map(str.strip, criteria))))
-    asking, agreed = Asking(**endpoint), consent(no_sandbox, trust_commands)
+    own = {name: options.pop(name) for name in ("category", "ask", "paths", "excluded", "timeout")}
+    recipe = Recipe(setup=(setup or "").strip(), criteria=criteria, **own)
+    asking, agreed = Asking(**options), consent(no_sandbox, trust_commands)
     for name, text in (("--test", test), ("--setup", setup)):
         if text is not None and not text.strip():
             raise click.UsageError(f"{name} needs a command.")
@@ -104,23 +100,21 @@ def capture(
                 f"{name} holds a secret, and the command is written into each case.",
                 f"Give the tests a made-up value, in a script of the repository that {name} runs.",
             )
-    if not rewrite and (flag := next((name for name, value in endpoint.items() if value is not None), None)):
-        raise click.UsageError(f"--{flag.replace('_', '-')} needs --rewrite MODEL.")
-    if rewrite and question == "diagnose":
+    if not rewrite:
+        given = {f"--{name.replace('_', '-')}": value is not None for name, value in options.items()}
+        _refuse(given, "needs --rewrite MODEL.")
+    elif recipe.ask == "diagnose":
         raise click.UsageError("--rewrite does not go with --ask diagnose, whose task is the tests' output.")
-    for_tests = {"--setup": setup, "--rewrite": rewrite, "--ask diagnose": question == "diagnose"}
-    for_git = {"--repo": repo, "--test": test, "--path": paths, "--exclude": exclude, **for_tests}
+    for_tests = {"--setup": setup, "--rewrite": rewrite, "--ask diagnose": recipe.ask == "diagnose"}
+    for_git = {"--repo": repo, "--test": test, "--path": recipe.paths, "--exclude": recipe.excluded}
     if chats:
-        given = {"--git": revision, "--id": case_id, **for_git}
-        if flag := next((flag for flag, value in given.items() if value), None):
-            raise click.UsageError(f"{flag} does not go with --chats.")
-        return _capture_chats(workspace, chats, category, criteria, limit)
+        _refuse({"--git": revision, "--id": case_id, **for_git, **for_tests}, "does not go with --chats.")
+        return _capture_chats(workspace, chats, recipe.category, criteria, limit)
     if revision is None:
-        if flag := next((flag for flag, value in {**for_git, "--limit": limit}.items() if value), None):
-            raise click.UsageError(f"{flag} needs --git REV.")
+        _refuse({**for_git, **for_tests, "--limit": limit}, "needs --git REV.")
         prompt = _pasted()
         with workspace.adding_cases():
-            case = Case(case_id or _id_for(workspace, prompt), category, prompt)
+            case = Case(case_id or _id_for(workspace, prompt), recipe.category, prompt)
             _create(workspace, _with_criteria(case, criteria or (DEFAULT_CRITERION,)))
         return 0
     repository = Repository(repo)
@@ -128,21 +122,9 @@ def capture(
         raise click.UsageError(f"--id names one case, but {revision} holds {number} commits.")
     user_choices.agree(AGREED_REPOSITORIES, workspace.root, [repository.git.root])
     where, test = _path_from(workspace.root, repository.git.root), test or _agreed_command(repository)
-    recipe = Recipe(
-        test or "",
-        where,
-        repository.dir,
-        (setup or "").strip(),
-        category,
-        question,
-        paths,
-        exclude,
-        criteria,
-        timeout,
-    )
+    recipe = recipe._replace(command=test or "", repo_path=where, dir=repository.dir)
     if not test:
-        if flag := next((flag for flag, value in for_tests.items() if value), None):
-            raise click.UsageError(f"{flag} needs --test CMD.")
+        _refuse(for_tests, "needs --test CMD.")
         return _draft(workspace, repository, revision, recipe, case_id, limit)
     # Before mining, so that a missing key does not show only after it.
     writers = [asking.endpoint(workspace, rewrite)] if rewrite else []
@@ -157,6 +139,11 @@ def capture(
     add_criteria(workspace, mining.earlier, criteria)
     _finish(workspace, mining)
     return int(not is_done)
+
+
+def _refuse(flags: Mapping[str, object], why: str) -> None:
+    if given := [flag for flag, value in flags.items() if value]:
+        raise click.UsageError(f"{given[0]} {why}")
 
 
 def _with_criteria(case: Case, criteria: tuple[str, ...]) -> Case:
@@ -247,10 +234,8 @@ def _path_from(workspace: Path, clone: Path) -> str:
 
 def _agreed_command(repository: Repository) -> str | None:
     """The test command that the project seems to use, if the user takes it."""
-    newest = repository.git.commit("HEAD")
-    if not (
-        can_ask() and newest and (likely := likely_command(snapshot(repository.git, newest), repository.dir))
-    ):
+    newest = repository.git.commit("HEAD") if can_ask() else None
+    if not (likely := newest and likely_command(snapshot(repository.git, newest), repository.dir)):
         return None
     say("This project's tests seem to run with:")
     question = "Grade the cases with that? If not, they are drafts, which no machine can grade."
@@ -277,21 +262,11 @@ def _finish(workspace: Workspace, mining: Mining) -> None:
     if (longest := max(map(len, sent), default=0) / _CHARACTERS_PER_TOKEN) >= 1000:
         say(f"The longest prompt, with its files, has about {round(longest, -3):,.0f} tokens.")
     if flagged := flags_of(workspace, cases):
-        say(
-            "\n".join(
-                [
-                    f"{len(flagged):,} of {len(cases):,} may be unfair or give the change away:",
-                    *flagged,
-                ]
-            )
-        )
+        say(f"{len(flagged):,} of {len(cases):,} may be unfair or give the change away:")
+        say("\n".join(flagged))
     unread = [case for case in cases if not (case.kept or case.retired)]
-    if (
-        unread
-        and can_ask()
-        and sys.stdout.isatty()
-        and ask("Go through the cases now?", (), ("yes", "no"), "yes") == "yes"
-    ):
+    can_show = can_ask() and sys.stdout.isatty()
+    if unread and can_show and ask("Go through the cases now?", (), ("yes", "no"), "yes") == "yes":
         open_cases(workspace, cases)
         unread = []
     say("Next: " + "'reviewtui cases' to go through them, then " * bool(unread) + "'reviewtui run MODEL'.")
@@ -366,10 +341,10 @@ def _report(history: ChatHistory, path: Path) -> None:
 
 def _ticked(workspace: Workspace, prompts: list[Prompt], ticked: int) -> list[Prompt]:
     """The prompts that the user chooses on a screen, where the first `ticked` start as chosen."""
-    from reviewtui.ui.app import ReviewApp
+    from reviewtui.cli.screen import show_screen
     from reviewtui.ui.screens.chat_prompts import ChatPrompts
 
     taken: list[Prompt] = []
     if prompts:
-        ReviewApp(workspace, lambda: ChatPrompts(prompts, ticked, taken)).run()
+        show_screen(workspace, lambda: ChatPrompts(prompts, ticked, taken))
     return taken

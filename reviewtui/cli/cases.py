@@ -26,11 +26,9 @@ def cases(invocation: Invocation, category: str | None, trust_commands: bool) ->
     Outside a terminal, it prints what is in doubt.
     """
     workspace = invocation.workspace()
-    chosen = [
-        case
-        for case in workspace.cases.values()
-        if category_key(category or case.category) == category_key(case.category)
-    ]
+    chosen = list(workspace.cases.values())
+    if category:
+        chosen = [case for case in chosen if category_key(case.category) == category_key(category)]
     if not chosen:
         workspace.cases_in(category)  # Raises if there is no such category.
         raise UserError("There are no cases yet.", "Write one in cases/, or make some: 'reviewtui capture'.")
@@ -52,13 +50,10 @@ def flags_of(workspace: Workspace, chosen: Iterable[Case]) -> list[str]:
 
 
 def open_cases(workspace: Workspace, chosen: Sequence[Case]) -> None:
-    from reviewtui.ui.app import ReviewApp
+    from reviewtui.cli.screen import show_screen
     from reviewtui.ui.review.sorting import Sorting
     from reviewtui.ui.screens.cases import Cases
 
     sorting = Sorting(workspace, chosen)
-    app = ReviewApp(workspace, lambda: Cases(sorting))
-    app.run()
-    if app.return_code:
-        sys.exit(app.return_code)
+    show_screen(workspace, lambda: Cases(sorting))
     say(sorting.summary())

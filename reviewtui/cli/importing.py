@@ -1,11 +1,11 @@
 """`import`: stores answers from files, and shows a table whose columns are unclear."""
 
 import gc
-import signal
 import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -35,19 +35,12 @@ _REMEMBERED = "tables.json"
 
 
 def _show(workspace: Workspace, reading: Reading) -> Reading | None:
-    from reviewtui.ui.app import ReviewApp
+    from reviewtui.cli.screen import show_screen
     from reviewtui.ui.review.import_draft import ImportDraft
     from reviewtui.ui.screens.import_preview import ImportPreview
 
     draft = ImportDraft(reading)
-    app = ReviewApp(workspace, lambda: ImportPreview(draft))
-    # The screen listens for the signals that end a program, and the import goes on after it.
-    handlers = {each: signal.getsignal(each) for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")}
-    app.run()
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
-    if app.return_code:
-        sys.exit(app.return_code)
+    show_screen(workspace, lambda: ImportPreview(draft))
     if draft.outcome is None:
         raise UserError("Nothing was imported.")
     return draft.reading if draft.outcome == "import" else None
@@ -65,16 +58,10 @@ def _preview(batch: Batch) -> list[str]:
     case = batch.known(first.case_id) if first else None
     if not first or not case or not batch.readings or not isinstance(first.record, Answer):
         return []
-    texts = {
-        "prompt": case.prompt,
-        "reference": case.reference,
-        "model": first.record.ref.model,
-        "answer": first.record.text,
-    }
+    model, answer = first.record.ref.model, first.record.text
+    texts = {"prompt:": case.prompt, "reference:": case.reference, "model:": model, "answer:": answer}
     lines = [
-        f"  {name + ':':<11}{excerpt(text, _PREVIEW_WIDTH)}"
-        for name, text in texts.items()
-        if text is not None
+        f"  {name:<11}{excerpt(text, _PREVIEW_WIDTH)}" for name, text in texts.items() if text is not None
     ]
     return [f"The first case is {case.id}, in {case.category}:", *lines]
 
@@ -118,20 +105,11 @@ def importing(
     invocation: Invocation,
     /,
     paths: tuple[Path, ...],
-    model: str | None,
-    category: str | None,
-    create_cases: bool,
-    id_prefix: str,
     columns: tuple[str, ...],
-    rows: str | None,
-    layout: str | None,
-    prompts: str | None,
-    case: str | None,
     dry_run: bool,
     no_check: bool,
     no_sandbox: bool,
-    preview: bool,
-    **conditions: tuple[str, ...],
+    **given: Any,
 ) -> int:
     """Store answers, and run their checks. PATH is a folder of answers/<model>/<case id>.md, or a file."""
     for path in paths:
@@ -140,30 +118,22 @@ def importing(
                 f"{path} does not exist.",
                 "Save each answer as answers/<model>/<case id>.md, or name another tool's results.",
             )
-    if create_cases and not category:
+    conditions = {ours: names for ours in CONDITIONS if (names := given.pop(f"{ours}_by"))}
+    options = ImportOptions(**given)
+    if options.create_cases and not options.category:
         raise click.UsageError("--create-cases needs --category, so that unrelated work is never pooled.")
-    if case and (len(paths) > 1 or paths[0].is_dir() or layout or prompts or columns):
+    if options.case and (len(paths) > 1 or paths[0].is_dir() or options.layout or options.prompts or columns):
         raise click.UsageError("--case is for one answer: a single file, or - for standard input.")
     workspace = invocation.workspace(may_be_new=True)
-    if not (can_show := can_ask() and sys.stdout.isatty()) and preview:
+    if not (can_show := can_ask() and sys.stdout.isatty()) and options.preview:
         raise click.UsageError("--preview needs a terminal. Elsewhere, --dry-run says how a table is read.")
-    named = _columns(columns) | {ours: given for ours in CONDITIONS if (given := conditions[f"{ours}_by"])}
     switches = {"--dry-run": dry_run, "--no-check": no_check, "--no-sandbox": no_sandbox}
-    options = ImportOptions(
-        model=model,
-        category=category,
-        create_cases=create_cases,
-        id_prefix=id_prefix,
-        columns=named,
-        rows=rows,
-        layout=layout,
-        prompts=prompts,
-        case=case,
+    options = options._replace(
+        columns=_columns(columns) | conditions,
         track=partial(tracked, "Reading"),
         command=("reviewtui", *(("-C", str(invocation.folder)) if invocation.folder else ()), "import"),
         flags=tuple(flag for flag, is_on in switches.items() if is_on),
         ask=partial(_show, workspace) if can_show else None,
-        preview=preview,
     )
     known = _remembered(workspace)
     batch = read_paths(paths, workspace.cases, options, workspace.root, workspace.settings, known)
@@ -178,9 +148,8 @@ def importing(
     if not dry_run:
         note_answer_places(workspace.root, paths)
     report = Intake(workspace, batch, dry_run=dry_run).run(partial(tracked, "Storing"))
-    if not dry_run and (
-        new := {key: each for key, each in batch.remembered.items() if known.get(key) != each}
-    ):
+    new = {key: each for key, each in batch.remembered.items() if known.get(key) != each}
+    if new and not dry_run:
         workspace.store.keep_own_note(_REMEMBERED, to_json(_remembered(workspace) | new))
     say_problems(report.problems)
     has_failed = any(not problem.warning for problem in report.problems)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator
+from contextlib import suppress
 
 import click
 
@@ -33,51 +34,27 @@ _NO_SUITE = (
 )
 
 
-def _unknown_categories(workspace: Workspace) -> list[Problem]:
-    known = {category_key(case.category) for case in workspace.cases.values()}
-    return [
-        Problem(
-            workspace.settings.place(name),
-            f"no case has the category '{name}'.{did_you_mean(name, known)}",
-            warning=True,
-        )
-        for name in workspace.settings.categories
-        if name not in known
-    ]
-
-
-def _unknown_current(workspace: Workspace) -> list[Problem]:
-    named = dict.fromkeys(workspace.settings.in_use.values())
-    known = {*workspace.models, *workspace.settings.models} if named else set()
-    return [
-        Problem(
-            FILE_NAME, f"the current model '{name}' has no answers.{did_you_mean(name, known)}", warning=True
-        )
-        for name in named
-        if name not in known
-    ]
-
-
-def _secrets(workspace: Workspace) -> Iterator[Problem]:
+def _warnings(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Each with its place: unknown names in the settings, lost marks, and secrets."""
     settings = workspace.settings
+    categories = {category_key(case.category) for case in workspace.cases.values()}
+    for name in settings.categories:
+        if name not in categories:
+            yield settings.place(name), f"no case has the category '{name}'.{did_you_mean(name, categories)}"
+    for name in dict.fromkeys(settings.in_use.values()):
+        if name not in (models := {*workspace.models, *settings.models}):
+            yield FILE_NAME, f"the current model '{name}' has no answers.{did_you_mean(name, models)}"
+    with suppress(StoreError):  # The cases can be linted without the store.
+        for files, what, line in lost_sentences(workspace_progress(workspace).lost):
+            yield files, f"{what}\n    {line}"
     for name, shared in settings.shared.items():
         if secret_values(shared.system or ""):
-            yield Problem(
-                settings.place(name, "system"), "this system prompt seems to hold a secret.", warning=True
-            )
+            yield settings.place(name, "system"), "this system prompt seems to hold a secret."
     for case in workspace.cases.values():
         asked = settings.as_written(case).all_prompts
         for field, text in (("prompt", asked), ("reference", case.reference or "")):
             if secret_values(text):
-                yield Problem(case.path, f"its {field} seems to hold a secret.", warning=True)
-
-
-def _lost_marks(workspace: Workspace) -> list[Problem]:
-    try:
-        lost = lost_sentences(workspace_progress(workspace).lost)
-    except StoreError:  # The cases can be linted without the store.
-        return []
-    return [Problem(files, f"{what}\n    {line}", warning=True) for files, what, line in lost]
+                yield case.path, f"its {field} seems to hold a secret."
 
 
 def _repository_fault(workspace: Workspace, case: Case) -> str | None:
@@ -86,12 +63,10 @@ def _repository_fault(workspace: Workspace, case: Case) -> str | None:
     try:
         project = project_of(workspace.root, case.repo)
         first_message(workspace.root, case)
-        absent = (
-            test
-            for test in project.tests
-            if not any(side and side.under([test]) for side in (project.fix, project.base))
-        )
-        return next((f"the test '{test}' is in neither commit." for test in absent), None)
+        for test in project.tests:
+            if not any(side and side.under([test]) for side in (project.fix, project.base)):
+                return f"the test '{test}' is in neither commit."
+        return None
     except UnnamedRepositoryError:
         return None  # It is no fault of the case. Its checks say why they are not run.
     except UserError as error:
@@ -149,9 +124,8 @@ def _try_references(
                 failures.append(Problem(case.path, f"the reference fails its own check '{label}'.{ending}"))
             elif verdict.status == "unsure":
                 readings = "; ".join(one_line(each.what) for each in verdict.readings)
-                warnings.append(
-                    Problem(case.path, f"'{label}' is unsure of the reference: {readings}.", warning=True)
-                )
+                message = f"'{label}' is unsure of the reference: {readings}."
+                warnings.append(Problem(case.path, message, warning=True))
             elif left_out:
                 message = f"'{label}' leaves out what fails with the reference too: {listing(left_out, 3)}."
                 warnings.append(Problem(case.path, message, warning=True))
@@ -168,10 +142,7 @@ def _try_references(
 def lint(invocation: Invocation, no_sandbox: bool, trust_commands: bool) -> int:
     """Validate the cases and the settings, and run each case's checks on its reference."""
     workspace = invocation.workspace(may_be_invalid=True)
-    workspace.problems += (
-        _unknown_categories(workspace) + _unknown_current(workspace) + _lost_marks(workspace)
-    )
-    workspace.problems += _secrets(workspace)
+    workspace.problems += [Problem(*each, warning=True) for each in _warnings(workspace)]
     agreed = consent(no_sandbox, trust_commands)
     ask_about_clones(workspace, agreed, workspace.cases_in(None))
     unusable = _unusable(workspace.cases_in(None))

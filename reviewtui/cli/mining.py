@@ -9,7 +9,7 @@ from functools import partial
 from reviewtui.capture import tasks
 from reviewtui.capture.commits import FILL_SUBMODULES, UNSHALLOW, Draft, Repository
 from reviewtui.capture.doubts import baselines_of
-from reviewtui.capture.mining import KNOWN, CommitHistory, Miner, first_look, likely_command
+from reviewtui.capture.mining import KNOWN, Miner, branches_of, first_look, likely_command
 from reviewtui.capture.proof import (
     FAIL_BOTH,
     NO_PARENT,
@@ -19,7 +19,7 @@ from reviewtui.capture.proof import (
     UnprovenError,
     works,
 )
-from reviewtui.capture.rewrite import Rewriter
+from reviewtui.capture.rewrite import rewritten_prompt
 from reviewtui.cases import amend
 from reviewtui.cases.model import Case
 from reviewtui.checks.missing import why_not_runnable
@@ -60,8 +60,8 @@ class Mining:
         self._is_broken = False  # No test passes at the newest commit.
 
     def run(self, revision: str, limit: int | None, agreed: Consent, create: Callable[[Case], Case]) -> None:
-        history, recipe = CommitHistory(self._repository, revision), self._recipe
-        if not (shell := self._ready_shell(next(iter(history.branches)), agreed)):
+        branches, recipe = branches_of(self._repository, revision), self._recipe
+        if not (shell := self._ready_shell(next(iter(branches)), agreed)):
             return
         known = {
             case.repo.fix: case
@@ -70,12 +70,10 @@ class Mining:
             and case.repo.dir == recipe.dir
             and case.prompt.startswith(tasks.DIAGNOSE) == (recipe.ask == "diagnose")
         }
-        outcomes = Miner(self._repository, shell, self._recipe, known).outcomes(history)
+        outcomes = Miner(self._repository, shell, self._recipe, known).outcomes(branches)
+        total = len(branches) + sum(map(len, branches.values()))
         try:
-            with (
-                contextlib.closing(outcomes),
-                meters({"Commits": len(history.commits)}, is_steady=False) as advance,
-            ):
+            with contextlib.closing(outcomes), meters({"Commits": total}, is_steady=False) as advance:
                 for commit, outcome in outcomes:
                     if isinstance(outcome, Draft):
                         self.made.append(case := create(outcome.case))
@@ -136,9 +134,8 @@ class Mining:
                 _error_line(test.message) for test in (run.report or {}).values() if test.name in failed
             )
             # A missing package fails a whole file as one test, so it would be outnumbered.
-            for error in sorted(errors, key=lambda each: ("module" not in each.lower(), -errors[each]))[
-                :_ERRORS_SHOWN
-            ]:
+            ranked = sorted(errors, key=lambda each: ("module" not in each.lower(), -errors[each]))
+            for error in ranked[:_ERRORS_SHOWN]:
                 say(f"{errors[error]:>6,} {error}")
         else:
             say(f"{count(len(run.tests('passed')), 'test') if run.report else 'They'} passed.")
@@ -165,14 +162,8 @@ class Mining:
 
     def _summarise(self) -> None:
         reasons, tried = self._reasons, count(len(self.made) + self._reasons.total(), "commit")
-        say(
-            "\n".join(
-                [
-                    f"{count(len(self.made), 'new case')} from {tried}.{' The others:' * bool(reasons)}",
-                    *self._tally(),
-                ]
-            )
-        )
+        heading = f"{count(len(self.made), 'new case')} from {tried}.{' The others:' * bool(reasons)}"
+        say("\n".join([heading, *self._tally()]))
         for line, number in self._errors.most_common(1):
             if number > 1:
                 say(f"{number:,} of those that fail say: {line}")
@@ -185,12 +176,8 @@ class Mining:
 
     def _explain(self) -> None:
         """Says why no commit became a case, with the output of one of them."""
-        tried = [
-            self._examples[reason]
-            for reason, _ in self._reasons.most_common()
-            if self._examples[reason][1].output
-        ]
-        if not tried:
+        examples = (self._examples[reason] for reason, _ in self._reasons.most_common())
+        if not (tried := [each for each in examples if each[1].output]):
             return
         commit, error = next((each for each in tried if each[1].reason == FAIL_BOTH), tried[0])
         if not (self._is_broken and error.reason == FAIL_BOTH):
@@ -203,17 +190,15 @@ class Mining:
     def rewrite(self, dispatcher: Dispatcher) -> bool:
         """Has a model write the tasks that are still as they were captured. False if any is left."""
         workspace, (client,) = self._workspace, dispatcher.clients
-        rewriter, name, done = Rewriter(workspace, client), client.endpoint.name, list[str]()
+        name, done, made = client.endpoint.name, list[str](), {case.id for case in self.made}
         cases = [workspace.cases[case.id] for case in (*self.made, *self.earlier)]
-        due = [
-            case for case in cases if case.id in {each.id for each in self.made} or self._is_untouched(case)
-        ]
+        due = [case for case in cases if case.id in made or self._is_untouched(case)]
         if left := [case.id for case in cases if case not in due and not case.written_by]:
             say(f"Not rewritten, since you have edited, kept or asked them: {listing(left, 3)}.")
 
         async def write(case: Case, advance: Callable[..., None]) -> None:
             try:
-                prompt = await rewriter.prompt_for(case, tasks.message_in(case))
+                prompt = await rewritten_prompt(workspace, client, case)
                 workspace.amend([amend.setting(workspace.root, case, prompt=prompt, written_by=name)])
                 done.append(case.id)
             except HaltError:

@@ -78,11 +78,9 @@ def _sheet(rows: list[dict[str, Any]]) -> Iterator[Part]:
         yield Excerpt(caption, row["passage"], tone="bad" if row["similarity"] >= SAME else "warn")
     if others := rows[len(flagged) :]:
         yield Heading("Nothing close")
-        places = (f"{row['file']}:{row['line']}" if row["file"] else "–" for row in others)
-        cells = (
-            (row["case"], f"{row['similarity']:.2f}", place, one_line(row["passage"] or "–")[:60])
-            for row, place in zip(others, places, strict=True)
-        )
-        yield Table(
-            ["case", "similarity", "at", "closest passage"], [list(map(Cell, each)) for each in cells]
-        )
+        cells = []
+        for row in others:
+            place = f"{row['file']}:{row['line']}" if row["file"] else "–"
+            texts = (row["case"], f"{row['similarity']:.2f}", place, one_line(row["passage"] or "–")[:60])
+            cells.append(list(map(Cell, texts)))
+        yield Table(["case", "similarity", "at", "closest passage"], cells)

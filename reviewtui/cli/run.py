@@ -106,9 +106,8 @@ def run_models(
         workspace.ask_as(alias or model, setup)
 
     # A dry run reads a repository only for the files that it would send.
-    ask_about_clones(
-        workspace, agreed, [case for case in cases if not asking.dry_run or (case.repo and case.repo.show)]
-    )
+    read = [case for case in cases if not asking.dry_run or (case.repo and case.repo.show)]
+    ask_about_clones(workspace, agreed, read)
     if paste:
         known = workspace.settings.models.get(models[0]) or Endpoint(models[0], models[0])
         system = asking.system_for(known)
@@ -195,11 +194,8 @@ def _with_files(
     workspace: Workspace, requests: list[Request], explorers: Container[str] = ()
 ) -> list[Request]:
     """The requests whose files can be had. It also names the cases that are flagged and not yet kept."""
-    sent = set(
-        _askable(
-            [each for each in requests if each.model not in explorers], partial(why_not_sent, workspace.root)
-        )
-    )
+    with_files = [each for each in requests if each.model not in explorers]
+    sent = set(_askable(with_files, partial(why_not_sent, workspace.root)))
     requests = [each for each in requests if each.model in explorers or each in sent]
     cases = (each.case for each in dict.fromkeys(one.evidence for one in requests))
     if flagged := [case.id for case in cases if case.repo and not case.kept and doubts_of(workspace, case)]:
@@ -218,12 +214,8 @@ def _without_tools(requests: list[Request], commands: set[str]) -> list[Request]
 def _fitting(workspace: Workspace, requests: list[Request], endpoint: Endpoint) -> list[Request]:
     """The requests, without those whose prompt cannot fit this model's context."""
     cases = {each.evidence.case.id: each.evidence.case for each in requests if each.model == endpoint.name}
-    too_long = {
-        name: why
-        for name, case in cases.items()
-        if (why := overflow(endpoint, _prompts(workspace, case, endpoint)))
-    }
-    if too_long:
+    whys = {name: overflow(endpoint, _prompts(workspace, case, endpoint)) for name, case in cases.items()}
+    if too_long := {name: why for name, why in whys.items() if why}:
         say(f"Not asked of {endpoint.name}: {listing(list(too_long))}: {next(iter(too_long.values()))}")
     return [each for each in requests if each.model != endpoint.name or each.evidence.case.id not in too_long]
 
@@ -275,9 +267,8 @@ def _whole_categories(workspace: Workspace, cases: list[Case]) -> list[str]:
 
 
 def _announce(endpoint: Endpoint, requests: list[Request], dry_run: bool) -> None:
-    (show if dry_run else say)(
-        f"{endpoint.name}: {count(len(requests), 'answer')} to ask of {route(endpoint)}."
-    )
+    tell = show if dry_run else say
+    tell(f"{endpoint.name}: {count(len(requests), 'answer')} to ask of {route(endpoint)}.")
     whys = [_why_stale(each) for each in requests]
     for why, number in Counter(filter(None, whys)).items():
         say(f"{endpoint.name}: {number:,} of them in place of a stale answer, {why}.")
@@ -311,9 +302,8 @@ def _summarise(replay: Replay, evidence: list[Evidence]) -> None:
             show(f"  Failed on {listing(sorted(set(cases)))}: {cause}")
         if len(tally.failed) > _MAX_CAUSES:
             show(f"  … and {count(len(tally.failed) - _MAX_CAUSES, 'other cause')}.")
-        if too_long := {
-            case for cause in filter(_TOO_LONG.match, tally.failed) for case in tally.failed[cause]
-        }:
+        causes = filter(_TOO_LONG.match, tally.failed)
+        if too_long := {case for cause in causes for case in tally.failed[cause]}:
             is_llama = any(_OF_LLAMA in cause for cause in tally.failed)
             show(
                 f"  Its context is too small for {count(len(too_long), 'case')}. Before you ask again, "
@@ -372,10 +362,7 @@ def _why_not_pasted(case: Case) -> str | None:
 def _open_paste_screen(workspace: Workspace, pasting: Pasting) -> None:
     if not can_ask():
         raise UserError("--paste needs a terminal.", "'reviewtui import' takes answers from files.")
-    from reviewtui.ui.app import ReviewApp
+    from reviewtui.cli.screen import show_screen
     from reviewtui.ui.screens.paste import Paste
 
-    app = ReviewApp(workspace, lambda: Paste(pasting))
-    app.run()
-    if app.return_code:
-        raise SystemExit(app.return_code)
+    show_screen(workspace, lambda: Paste(pasting))

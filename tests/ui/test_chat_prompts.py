@@ -1,12 +1,14 @@
 """The list of `capture --chats`."""
 
 import gc
+import signal
 
 from reviewtui.capture.chats.history import ChatHistory
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.app import ReviewApp
 from reviewtui.ui.screens.chat_prompts import ChatPrompts
 from tests.capture.chat_logs import lines, talk
+from tests.terminal import Terminal
 from tests.ui.driving import Driver
 
 
@@ -25,3 +27,11 @@ async def test_ticks_outlast_a_search_and_one_escape(tmp_path):
         await pilot.press("enter")
     gc.unfreeze()
     assert [each.turn.prompt for each in taken] == ["New regex", "Old SQL query"]
+
+
+def test_a_signal_that_ends_the_list_ends_the_command(tmp_path):
+    log = lines(tmp_path / "1.jsonl", talk("Old SQL query", "Reply"))
+    with Terminal(tmp_path, "capture", "--chats", log) as terminal:
+        terminal.wait_for("Old SQL query")
+        terminal.process.send_signal(signal.SIGTERM)
+        assert terminal.exit_code() == 128 + signal.SIGTERM

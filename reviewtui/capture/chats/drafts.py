@@ -92,10 +92,8 @@ class Drafts:
     def create(self, prompt: Prompt) -> Path | None:
         """Writes the prompt's case file. None if another capture has just made it."""
         case = self._case(prompt)
-        if (
-            prompt.size > MAX_CASE_BYTES // 20
-            and len(to_yaml(case_data(case)).encode()) > MAX_CASE_BYTES - 999
-        ):
+        is_large = prompt.size > MAX_CASE_BYTES // 20
+        if is_large and len(to_yaml(case_data(case)).encode()) > MAX_CASE_BYTES - 999:
             raise InputError(prompt.turn.where, f"its case would be over {MAX_CASE_BYTES // MB} MB.")
         notes = (f"From {prompt.source}, {prompt.day}.", *remarks_on(prompt))
         path = self._workspace.add_case(case, HEADING + "".join(f"# {each}\n" for each in notes))
@@ -112,11 +110,8 @@ class Drafts:
         evidence = self._workspace.evidence(case, ["answers"])
         # A chat that lacked the category's system prompt was another question, so its replies are stale.
         answers = {_model(each): _answer(each, asked) for each in (*prompt.others, prompt) if each.has_answer}
-        written = {
-            record.ref.model
-            for record in self._workspace.store.read(case.ids, ["answers"])
-            if isinstance(record, Answer)
-        }
+        stored = self._workspace.records_of(case, ["answers"])
+        written = {each.ref.model for each in stored if isinstance(each, Answer)}
         new = [answer for model, answer in answers.items() if model not in {*written, *evidence.models}]
         if new:
             self._workspace.record(evidence, map(evidence.replacing, new))

@@ -107,10 +107,8 @@ class ChatHistory:
             before, lacks = after[turn.before]
             lacks |= turn.lacks
             if not turn.prompt:
-                after[turn] = (
-                    before,
-                    lacks | ({CONTEXT} if turn.replies and COMMANDS not in lacks else set()),
-                )
+                is_context = turn.replies and COMMANDS not in lacks
+                after[turn] = (before, lacks | {CONTEXT} if is_context else lacks)
                 continue
             if before and before.turn.prompt == turn.prompt and not before.has_answer:
                 before = before.before
