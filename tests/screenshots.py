@@ -24,3 +24,4 @@ if __name__ == "__main__":
     else:
         main("screenshots", (130, 38), {"review", "light", "diff", "scorecard", "agent"})
         main("screenshots", (130, 26), {"patch", "science"})
+        main("screenshots", (110, 17), {"overview"})

@@ -57,7 +57,7 @@ def work_section(card: Scorecard) -> Iterator[Part]:
 def _passes(card: Scorecard, models: list[ModelCard]) -> Table:
     front = front_runner(card)
     # Of two models, the headline has said how sure the lead is.
-    pairs = pairs_of(front, card.pairs) if card.models[2:] else {}
+    pairs = pairs_of(front, card.pairs) if models[2:] else {}
     # The score decides something only under a pass mark or a band of the user's own.
     has_score = card.pass_at != 100 or any(model.band for model in models)
 

@@ -95,7 +95,9 @@ async def test_the_scorecards_are_remembered_for_what_they_showed(tmp_path):
     assert seen("m1", "m3") == []
     await look("s")
     assert (seen("m1", "m3"), seen("m3", "m4")) == ([], [])
-    await look(*"sRhlhl")
+    await look(*"sR")
+    assert stored(tmp_path, Reveal, "c2") == []  # The overview only counts.
+    await look(*"sRllhl")
     assert (seen("m1", "m2"), seen("m3", "m4")) == (["c1", "c2", "c3"], [])
     assert len(stored(tmp_path, Reveal, "c1")) == 2
     session = sit(tmp_path, case="c2")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from textual import events
 
@@ -110,7 +112,9 @@ async def test_each_category_has_its_own_card(tmp_path):
     build(tmp_path, ["c1"], category="alpha")
     build(tmp_path, ["c2", "c3"], category="beta")
     async with reviewing(tmp_path, size=(120, 70), category="alpha") as screen:
-        assert "1 case." in await screen.press("s", "R")
+        assert (await screen.press("s")).count("under review") == 2
+        assert re.search(r"beta +No pick yet +2 pending +2 pending", await screen.press("R"))
+        assert "1 case." in await screen.press("enter")
         assert "2 cases " in await screen.press("l")
         await screen.click(screen.find("alpha"))
         assert "1 case." in screen.text

@@ -46,6 +46,7 @@ from reviewtui.ui.widgets.rows import Rows
 class ResultsPage(NamedTuple):
     parts: list[Part]
     named: dict[str, list[Ref]]  # By case, the answers whose authors these parts give away.
+    opens_on: Target | None = None  # The row that is chosen at first.
 
 
 def _lines_of(parts: list[Part]) -> list[Line]:
@@ -115,7 +116,8 @@ class ResultsScreen(Document):
         self._asked_for, self._newer = asked_for, newer
         named = {case: refs for case, refs in look.named.items() if case not in newer}
         top, chosen = self.viewport.top, self.viewport.line(self.chosen) if self.chosen is not None else None
-        same = [at for at, line in enumerate(lines) if chosen and line.target == chosen.target]
+        wanted = chosen.target if chosen else look.opens_on
+        same = [at for at, line in enumerate(lines) if wanted and line.target == wanted]
         at = min(same, key=lambda each: abs(each - (self.chosen or 0)), default=None)
         self.fill(lines)
         self.fit()
@@ -335,8 +337,9 @@ class Scorecards(ResultsScreen):
             and not any(model.answers or model.disqualified for model in card.models)
         }
         if self.tabs[self.index] is None:
+            in_review = Target(self.session.pairing.case.category, "")
             # It only counts, but a count of confabulations tells who wrote the answer that one marked.
-            return ResultsPage([Heading(TITLE), *overview(cards, hidden)], quoted_on(cards))
+            return ResultsPage([Heading(TITLE), *overview(cards, hidden)], quoted_on(cards), in_review)
         if hidden and self.session.selection.guided:
             return ResultsPage([Sentence(_NOT_SETTLED)], {})
         if hidden:

@@ -101,7 +101,9 @@ def test_three_quotes_are_one_answer(session, tmp_path):
     focus(sit(tmp_path, reviewer="r2"), "m2").marking.confabulate("Since 1999.")
     model = next(each for each in cards(tmp_path)["general"]["models"] if each["name"] == "m2")
     assert (model["scored"], model["confabulated"], len(model["confabulations"])) == (1, 1, 4)
-    assert "1 answer, 3 quotes" in run(tmp_path, "scorecard", "m1", "m2").stdout
+    assert run(tmp_path, "scorecard", "m1", "m2").stdout.count("m2 confabulated in c1") == 4
+    run(tmp_path, "export", "cards")
+    assert "0/1, 1 confabulated" in (tmp_path / "cards" / "index.md").read_text()
     page = run(tmp_path, "export", "-", "--format", "html", "--model", "m2").stdout
     assert page.count("Confabulation, marked by") == 4
     rows = csv.DictReader(io.StringIO(run(tmp_path, "export", "-", "--format", "csv").stdout))
@@ -114,7 +116,8 @@ def test_three_quotes_are_one_answer(session, tmp_path):
 def test_a_repeat_with_the_same_text_is_another_answer(session, tmp_path):
     add_answers(tmp_path, {"c1": {"m1": "Use reset.", "m2": TEXT}}, repeat=2)
     sit(tmp_path)
-    assert "2 answers, 3 quotes" in run(tmp_path, "scorecard", "m1", "m2").stdout
+    printed = run(tmp_path, "scorecard", "m1", "m2").stdout
+    assert "✖ confabulated ×2" in printed and printed.count("m2 confabulated in c1") == 3
 
 
 def test_a_colleague_reads_the_reason_with_names_masked(session, tmp_path):
