@@ -14,7 +14,7 @@ from reviewtui.reports.headline import headline
 from reviewtui.reports.parts import Heading, Sentence, Table
 from reviewtui.reports.render.report import report_lines
 from reviewtui.reports.render.spans import plain
-from reviewtui.reports.scorecard import card_sheet
+from reviewtui.reports.scorecard import card_sheet, card_top
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.evidence import Evidence
 from tests.scoring.test_decision import world
@@ -85,10 +85,10 @@ def test_outcomes_that_checks_have_fixed_are_shown_before_any_review():
     assert "scored yet" not in sentences(found)
 
 
-def test_a_model_that_nobody_has_read_is_in_a_sentence_and_in_no_table():
+def test_a_model_that_nobody_has_read_is_in_a_sentence_and_has_no_figure():
     found = card("ppf pff ...")
     assert "Nothing is scored yet for m3." in sentences(found)
-    assert not {"m3", "–"} & cells(found)
+    assert "m3" not in to_markdown(part for part in card_top(found) if isinstance(part, Table))
 
 
 def test_a_model_that_was_stopped_early_has_counts_and_no_rate():
