@@ -1,8 +1,11 @@
 """Textual's bindings, made from the table of keys. A binding's id and its action are the name in settings."""
 
+from functools import partialmethod
+
 from textual.binding import Binding, BindingType
 
 from reviewtui.cases.keys import DEFAULT_KEYS, Keymap
+from reviewtui.reports.render.viewport import Viewport
 
 UNBOUND = "unbound_"
 SCROLLING = ("scroll_down", "scroll_up", "page_down", "page_up", "top", "bottom")
@@ -29,3 +32,23 @@ def changed_keys(keymap: Keymap) -> dict[str, str]:
     """For `App.set_keymap`. An action with no key left gets one that nobody has, and stays in the palette."""
     changed = {action: keys for action, keys in keymap.keys.items() if keys != DEFAULT_KEYS[action]}
     return {action: _listed(keys) or UNBOUND + action for action, keys in changed.items()}
+
+
+class Scrolls:
+    """The actions of `SCROLLING`, for a screen or a widget that says what they move."""
+
+    def scrolled(self) -> list[Viewport]:
+        raise NotImplementedError
+
+    def _scroll(self, rows: int, pages: int = 0) -> None:
+        for viewport in self.scrolled():
+            viewport.scroll(rows + pages * max(1, viewport.height - 1))
+
+    action_scroll_down, action_scroll_up = partialmethod(_scroll, 1), partialmethod(_scroll, -1)
+    action_page_down, action_page_up = partialmethod(_scroll, 0, 1), partialmethod(_scroll, 0, -1)
+
+    def action_top(self) -> None:
+        self.scrolled()[0].to_top()
+
+    def action_bottom(self) -> None:
+        self.scrolled()[0].to_bottom()

@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
 
@@ -146,7 +145,7 @@ class BaseScreen(Screen[None], inherit_bindings=False):
 class Page(BaseScreen):
     """A screen with a title bar and a footer."""
 
-    BINDINGS: ClassVar[list[BindingType]] = bindings("back", "theme", "help", "palette", "quit")
+    BINDINGS = bindings("back", "theme", "help", "palette", "quit")
 
     def content(self) -> ComposeResult:
         yield Rows(id="heading")

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import partial, partialmethod
-from typing import ClassVar
 
 from msgspec.structs import replace
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.events import Callback
 
@@ -18,7 +16,7 @@ from reviewtui.errors import UserError
 from reviewtui.reports.render.spans import Row, clipped, padded, wrap
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import one_line
-from reviewtui.ui.bindings import SCROLLING, bindings, fixed
+from reviewtui.ui.bindings import SCROLLING, Scrolls, bindings, fixed
 from reviewtui.ui.review.sorting import Sorting
 from reviewtui.ui.screens.amending import edit_case
 from reviewtui.ui.screens.base import Page
@@ -48,19 +46,16 @@ _KEYS = (
 _AHEAD = 30  # The doubts of this many cases around the open one are worked out between keys.
 
 
-class Cases(Page):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bindings(
-            *(*SCROLLING, "row_up", "row_down", "next_case", "previous_case"),
-            *("focus_a", "focus_b", "focus_other", "zoom", "next_match", "reference", "prompt"),
-            next_unfinished="keep",
-            edit_case="edit",
-            waive="waive",
-            undo="undo",
-            quit="quit",
-        ),
-        *fixed(retire=("r", "retire"), move=("m", "move")),
-    ]
+class Cases(Scrolls, Page):
+    BINDINGS = bindings(
+        *(*SCROLLING, "row_up", "row_down", "next_case", "previous_case"),
+        *("focus_a", "focus_b", "focus_other", "zoom", "next_match", "reference", "prompt"),
+        next_unfinished="keep",
+        edit_case="edit",
+        waive="waive",
+        undo="undo",
+        quit="quit",
+    ) + fixed(retire=("r", "retire"), move=("m", "move"))
 
     def __init__(self, sorting: Sorting) -> None:
         super().__init__()
@@ -76,13 +71,12 @@ class Cases(Page):
         with Horizontal(id="panes"):
             yield from (Pane(f"side-{side}", lambda side=side: [self._view(side)]) for side in (0, 1))  # type: ignore[misc]
 
-    def _view(self, side: int | None = None) -> Viewport:
+    def _view(self, side: int) -> Viewport:
         if self._pages.case != self._sorting.case:
             self._pages = CasePages(self._sorting.workspace.root, self._sorting.case)
-        side, pages = self._side if side is None else side, self._pages
         if self._is_turned[side]:
-            return pages.change if side else pages.sent
-        return pages.tests if side else pages.task
+            return self._pages.change if side else self._pages.sent
+        return self._pages.tests if side else self._pages.task
 
     def _known_doubts(self, case: Case) -> list[Doubt] | None:
         known = self._doubts.get(case.id)
@@ -222,33 +216,19 @@ class Cases(Page):
     def _focus_side(self, side: int) -> None:
         self._side = side
 
-    def _scroll(self, rows: int, pages: int = 0) -> None:
-        self._view().scroll(rows + pages * max(1, self._view().height - 1))
+    def scrolled(self) -> list[Viewport]:
+        return [self._view(self._side)]
 
     action_row_down = action_next_case = partialmethod(_go, 1)
     action_row_up = action_previous_case = partialmethod(_go, -1)
     action_prompt, action_reference = partialmethod(_turn, 0), partialmethod(_turn, 1)
     action_focus_a, action_focus_b = partialmethod(_focus_side, 0), partialmethod(_focus_side, 1)
-    action_scroll_down, action_scroll_up = partialmethod(_scroll, 1), partialmethod(_scroll, -1)
-    action_page_down, action_page_up = partialmethod(_scroll, 0, 1), partialmethod(_scroll, 0, -1)
-
-    def around_action(self) -> AbstractContextManager[None]:
-        # A key that was typed ahead may be the first to use this case's pages.
-        if not self._view().width:
-            self.redraw()
-        return super().around_action()
 
     def action_focus_other(self) -> None:
         self._side = 1 - self._side
 
     def action_zoom(self) -> None:
         self._is_zoomed = not self._is_zoomed
-
-    def action_top(self) -> None:
-        self._view().to_top()
-
-    def action_bottom(self) -> None:
-        self._view().to_bottom()
 
     def action_next_match(self) -> None:
         for side in (self._side, 1 - self._side):

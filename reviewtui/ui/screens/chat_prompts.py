@@ -1,10 +1,9 @@
 """`capture --chats`: the user's own prompts, to search and tick."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from reviewtui.capture.chats.drafts import remarks_on
 from reviewtui.capture.chats.history import Prompt
@@ -21,19 +20,18 @@ from reviewtui.ui.widgets.listing import Listing
 from reviewtui.ui.widgets.rows import Rows
 
 _PREVIEW = 5000
+_MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 
 
 class ChatPrompts(Page, inherit_bindings=False):
     """Letters are the search, so its keys are its own."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *fixed(tick=("tab", "tick"), tick_all=("ctrl+a", "tick all shown"), take=("enter", "make drafts")),
-        *fixed(back=("escape", "")),
-        *(
-            Binding(key, f"move({rows})")
-            for key, rows in {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}.items()
-        ),
-    ]
+    BINDINGS = fixed(
+        tick=("tab", "tick"),
+        tick_all=("ctrl+a", "tick all shown"),
+        take=("enter", "make drafts"),
+        back=("escape", ""),
+    ) + [Binding(key, f"move({rows})") for key, rows in _MOVES.items()]
 
     def __init__(self, prompts: Sequence[Prompt], ticked: int, taken: list[Prompt]) -> None:
         """Starts with the first `ticked` prompts ticked. Enter puts the ticked ones into `taken`."""

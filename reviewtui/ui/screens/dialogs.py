@@ -60,9 +60,7 @@ class LineInput(Input):
 class TextDialog(Dialog):
     """Asks for one line. If `submit` fails, the line stays open."""
 
-    BINDINGS: ClassVar[list[BindingType]] = fixed(
-        submit=("enter", ""), cancel=("escape", ""), recall=("up", ""), complete=("tab", "")
-    )
+    BINDINGS = fixed(submit=("enter", ""), cancel=("escape", ""), recall=("up", ""), complete=("tab", ""))
     _KEYS = "enter done · esc cancel"
 
     def __init__(

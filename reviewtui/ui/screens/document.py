@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import ClassVar
+from functools import partialmethod
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from reviewtui.cases.keys import ACTIONS, Keymap
 from reviewtui.reports.parts import Target
 from reviewtui.reports.render.lines import Line, blank, caption
 from reviewtui.reports.render.spans import Row, padded, wrap
 from reviewtui.reports.render.viewport import Viewport
-from reviewtui.ui.bindings import SCROLLING, bindings
+from reviewtui.ui.bindings import SCROLLING, Scrolls, bindings
 from reviewtui.ui.screens.base import Page
 from reviewtui.ui.widgets.bars import title_bar
 from reviewtui.ui.widgets.frame import BARE, FRAME_WIDTH, Highlights, body_rows
@@ -22,8 +21,8 @@ from reviewtui.ui.widgets.rows import Pane, Rows
 WIDEST = 150
 
 
-class Document(Page):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
+class Document(Scrolls, Page):
+    BINDINGS = bindings(
         *SCROLLING,
         "row_up",
         scroll_down="down",
@@ -43,7 +42,7 @@ class Document(Page):
         self.chosen: int | None = None
 
     def body(self) -> ComposeResult:
-        yield Pane("page", lambda: [self.viewport])
+        yield Pane("page", self.scrolled)
 
     def heading(self, width: int) -> list[Row]:
         raise NotImplementedError
@@ -70,23 +69,8 @@ class Document(Page):
         self.fit()
         return super().around_action()
 
-    def action_scroll_down(self) -> None:
-        self.viewport.scroll(1)
-
-    def action_scroll_up(self) -> None:
-        self.viewport.scroll(-1)
-
-    def action_page_down(self) -> None:
-        self.viewport.scroll(max(1, self.viewport.height - 1))
-
-    def action_page_up(self) -> None:
-        self.viewport.scroll(-max(1, self.viewport.height - 1))
-
-    def action_top(self) -> None:
-        self.viewport.to_top()
-
-    def action_bottom(self) -> None:
-        self.viewport.to_bottom()
+    def scrolled(self) -> list[Viewport]:
+        return [self.viewport]
 
     def _choose(self, step: int) -> None:
         shown = [index for index, _ in self.viewport.visible()]
@@ -101,11 +85,7 @@ class Document(Page):
             self.viewport.reveal(found + 1 if self.viewport.line(found + 1) else found)
             self.viewport.reveal(found)
 
-    def action_row_down(self) -> None:
-        self._choose(1)
-
-    def action_row_up(self) -> None:
-        self._choose(-1)
+    action_row_down, action_row_up = partialmethod(_choose, 1), partialmethod(_choose, -1)
 
     def action_next_unfinished(self) -> None:
         if self.chosen is None:
@@ -125,11 +105,11 @@ class Document(Page):
 
 
 _LOOP = (
-    (("only_a", "only_b", "both", "neither"), "Score the row: only A, only B, both or neither"),
-    (("confabulation",), "Quote a confabulation: something that an answer made up"),
-    (("next_unfinished",), "Go on, once every row is scored"),
-    (("undo",), "Undo"),
-    (("quit",), "Quit. Everything is already saved"),
+    ("only_a only_b both neither", "Score the row: only A, only B, both or neither"),
+    ("confabulation", "Quote a confabulation: something that an answer made up"),
+    ("next_unfinished", "Go on, once every row is scored"),
+    ("undo", "Undo"),
+    ("quit", "Quit. Everything is already saved"),
 )
 _QUOTING = (
     "While quoting, {scroll_down} and {scroll_up} move by a sentence or a line of code, v extends, "
@@ -144,10 +124,17 @@ def _key_line(keys: str, does: str) -> Line:
     )
 
 
+def _key_lines(keymap: Keymap, listed: Sequence[tuple[str, str]]) -> Iterator[Line]:
+    for ids, does in listed:
+        yield _key_line(
+            " ".join(keymap.label(each) if each in keymap.keys else each for each in ids.split()), does
+        )
+
+
 def _lines(keymap: Keymap) -> Iterator[Line]:
     yield blank()
     yield caption([("All that a review needs", "strong")])
-    yield from (_key_line(" ".join(map(keymap.label, ids)), does) for ids, does in _LOOP)
+    yield from _key_lines(keymap, _LOOP)
     for group, actions in ACTIONS.items():
         yield blank()
         yield caption([(group, "strong")])
@@ -163,12 +150,7 @@ class Help(Document):
     def __init__(self, own: Sequence[tuple[str, str]] = ()) -> None:
         """With `own`, only those: each some actions or keys, and what they do on the screen below."""
         super().__init__()
-        keymap = self.app.keymap
-        keys = (
-            [keymap.label(each) if each in keymap.keys else each for each in ids.split()] for ids, _ in own
-        )
-        lines = [_key_line(" ".join(labels), does) for labels, (_, does) in zip(keys, own, strict=True)]
-        self.fill([blank(), *lines] if own else _lines(keymap))
+        self.fill([blank(), *_key_lines(self.app.keymap, own)] if own else _lines(self.app.keymap))
 
     def heading(self, width: int) -> list[Row]:
         return [title_bar([("Keys", "strong")], [], width)]

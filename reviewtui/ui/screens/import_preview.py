@@ -20,7 +20,7 @@ from reviewtui.reports.render.lines import plain_lines
 from reviewtui.reports.render.spans import Row, cells, clipped, padded, wrap
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, listing, one_line
-from reviewtui.ui.bindings import bindings, fixed
+from reviewtui.ui.bindings import Scrolls, bindings, fixed
 from reviewtui.ui.review.import_draft import ImportDraft, ShownCase
 from reviewtui.ui.screens.base import Page
 from reviewtui.ui.screens.dialogs import Choice, Option, TextDialog, option
@@ -63,7 +63,7 @@ _KEYS = (
 _SAMPLE_WIDTH = 30
 
 
-class ImportPreview(Page):
+class ImportPreview(Scrolls, Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         *bindings(
             *("row_up", "row_down", "focus_a", "focus_b", "next_case", "previous_case"),
@@ -230,12 +230,8 @@ class ImportPreview(Page):
     def _turn(self, step: int) -> None:
         self._draft.show_case(self._draft.case_index + step)
 
-    def _scroll(self, rows: int) -> None:
-        for view in self._views():
-            view.scroll(rows)
-
     action_next_case, action_previous_case = partialmethod(_turn, 1), partialmethod(_turn, -1)
-    action_scroll_down, action_scroll_up = partialmethod(_scroll, 1), partialmethod(_scroll, -1)
+    scrolled = _views
 
     def action_zoom(self) -> None:
         self._is_zoomed = not self._is_zoomed

@@ -1,9 +1,6 @@
 """Chooses the models to review, by how much each pair has left."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from reviewtui.errors import UserError
 from reviewtui.reports.render.lines import Steps, in_thread
@@ -32,7 +29,7 @@ def _shortened(model: str, width: int, role: str) -> Row:
 
 
 class Picker(Page):
-    BINDINGS: ClassVar[list[BindingType]] = fixed(guided=("a", "guided review of all"))
+    BINDINGS = fixed(guided=("a", "guided review of all"))
 
     def __init__(self, selection: Selection) -> None:
         super().__init__()

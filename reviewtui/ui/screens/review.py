@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partialmethod
 from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from reviewtui.reports.render.lines import Steps
 from reviewtui.reports.render.spans import Row, clipped, plain, width_of
@@ -34,7 +33,7 @@ TICK_SECONDS = 0.25
 
 
 class Review(Page):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
+    BINDINGS = bindings(
         *(*SCORING, "meets", "misses", "clear", "restore", "overrule", "redo", "previous_case", "audit"),
         *("row_up", "row_down", "next_suspect", "add_criterion", "reword", "waive", "edit_case"),
         confabulation="confabulation",

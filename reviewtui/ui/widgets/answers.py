@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial, partialmethod
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
 from reviewtui.reports.render.lines import Steps
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count
-from reviewtui.ui.bindings import SCROLLING, bindings
+from reviewtui.ui.bindings import SCROLLING, Scrolls, bindings
 from reviewtui.ui.desktop import open_image
 from reviewtui.ui.jobs import Job
 from reviewtui.ui.review.pairing import SIDES, Pairing
@@ -36,8 +35,8 @@ _NEVER_WAIT = (
 )
 
 
-class Answers(Horizontal, can_focus=True, inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
+class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
+    BINDINGS = bindings(
         *(*SCROLLING, "focus_a", "focus_b", "focus_other", "previous_step", "tie_panes", "prompt", "image"),
         *("reference", "reasoning", "raw", "next_match", "previous_match", "copy", "editor"),
         next_step="next part",
@@ -204,20 +203,13 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
         others = self.pages.pairing.sides if self.tied or self.page == "diff" else ()
         return [self.viewport(each) for each in dict.fromkeys((side, *others))]
 
-    def _scrolled(self) -> list[Viewport]:
+    def scrolled(self) -> list[Viewport]:
         panel = self._scrolled_panel()
         return [getattr(self.pages, panel)] if panel else self._together(self._session.cursor.side)
 
-    def _scroll(self, rows: int = 0, pages: int = 0) -> None:
-        for viewport in self._scrolled():
-            viewport.scroll(rows + pages * max(1, viewport.height - 1))
-
-    action_scroll_down, action_scroll_up = partialmethod(_scroll, 1), partialmethod(_scroll, -1)
-    action_page_down, action_page_up = partialmethod(_scroll, 0, 1), partialmethod(_scroll, 0, -1)
-
     def jump(self, action: str) -> Steps[None]:
         """Reads as far as the jump leads, and only then moves, so that cancelling moves nothing."""
-        viewports = self._scrolled()
+        viewports = self.scrolled()
         for viewport in viewports:
             if action == "next_step":
                 yield from viewport.read_to_landmark(viewport.landmarks_above() + 1)

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import events
-from textual.binding import BindingType
 from textual.message import Message
 from textual.widgets import DataTable
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 class Listing(DataTable[Text], inherit_bindings=False):
     """A table measures every cell that it holds, so this one holds only the rows in view."""
 
-    BINDINGS: ClassVar[list[BindingType]] = bindings(*SCROLLING, "row_up", "row_down", next_unfinished="open")
+    BINDINGS = bindings(*SCROLLING, "row_up", "row_down", next_unfinished="open")
     if TYPE_CHECKING:
         app: ReviewApp
 
