@@ -17,6 +17,7 @@ from reviewtui.cases.model import (
     Tool,
 )
 from reviewtui.cases.yaml_tree import Fields, Node, key_name
+from reviewtui.errors import UserError
 
 # Checks and criteria.
 
@@ -160,6 +161,12 @@ def name_fault(name: str) -> str | None:
     if re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name):
         return "holds a line break or another control character"
     return None
+
+
+def valid_name(typed: str, what: str) -> str:
+    if fault := name_fault(name := clean_name(typed)):
+        raise UserError(f"{what} {fault}.")
+    return name
 
 
 def parse_case(root: Node, fields: Fields, default_id: str, default_category: str) -> Case:

@@ -31,12 +31,10 @@ def run_git(
     timeout: float | None = None,
     variables: Mapping[str, str] = {},
     without: tuple[str, ...] = (),
-    remedy: str = "",
 ) -> bytes:
     """Git's output, cut one byte past `limit`, so that a huge object is never read.
 
     Git gets `variables`, and the user's but for those whose names begin with one of `without`.
-    `remedy` goes with the error if it fails.
     """
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(without)}
     variables = {**inherited, "GIT_NO_LAZY_FETCH": "1", **variables}
@@ -63,7 +61,7 @@ def run_git(
         if trust := re.search(r"^\s*(git config --global --add safe\.directory .+)", said, re.MULTILINE):
             raise OwnershipError(f"Another user owns {folder}. If you trust them, run: {trust[1]}")
         line = next((line for line in said.split("\n") if not line.startswith("warning: ")), said)
-        raise GitError(f"git says: {line.removeprefix('fatal: ')}", remedy)
+        raise GitError(f"git says: {line.removeprefix('fatal: ')}")
     return output + rest
 
 

@@ -121,16 +121,9 @@ def raise_format(marker: Path, needed: int, scratch: Path) -> None:
 class AtomicStorage(Storage):
     """TinyDB's storage for one read or one locked append, so it reads its file once."""
 
-    def __init__(
-        self,
-        path: Path,
-        case_id: str,
-        scratch: Path,
-        needed: int = FIRST_FORMAT,
-        pending: dict[Path, str] | None = None,
-    ) -> None:
-        """With `pending`, a new text is put there for the caller to write."""
-        self._path, self._scratch, self._pending = path, scratch, pending
+    def __init__(self, path: Path, case_id: str, needed: int, pending: dict[Path, str]) -> None:
+        """A new text is put into `pending`, for the caller to write."""
+        self._path, self._pending = path, pending
         tables = read_json(path)
         if tables is None:
             tables = {"about": {"1": {"format": FIRST_FORMAT, "case": case_id}}, "records": {}}
@@ -152,11 +145,7 @@ class AtomicStorage(Storage):
             + "\n}"
             for name, rows in data.items()
         )
-        text = "{\n" + ",\n".join(tables) + "\n}\n"
-        if self._pending is None:
-            write_atomically(self._path, text, self._scratch)
-        else:
-            self._pending[self._path] = text
+        self._pending[self._path] = "{\n" + ",\n".join(tables) + "\n}\n"
         self._tables = data
 
 

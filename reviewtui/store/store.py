@@ -149,7 +149,7 @@ class Store:
                 if path.parent not in folders:
                     self._require_inside(path.parent)
                     folders.add(path.parent)
-                file = TinyDB(path, ids[-1], self._scratch, needed, pending, storage=AtomicStorage)
+                file = TinyDB(path, ids[-1], needed, pending, storage=AtomicStorage)
                 file.table("records").insert_multiple(
                     msgspec.to_builtins(replace(record, n=n, at=at))
                     for n, record in enumerate(added, highest + 1)
@@ -264,7 +264,7 @@ class Store:
     def _open(self, path: Path) -> TinyDB:
         if path.is_symlink():
             self._require_inside(path)
-        return TinyDB(path, "", self._scratch, storage=AtomicStorage)
+        return TinyDB(path, "", FIRST_FORMAT, {}, storage=AtomicStorage)
 
     def _read(self, area: Area, ids: Sequence[str]) -> list[Record]:
         records: list[Record] = []

@@ -114,6 +114,15 @@ class Workspace:
         with self.store.cases_locked():
             amend.write(amendments)
 
+    def amend_and_reload(self, amendments: "Sequence[Amendment]", *, forward: bool) -> None:
+        """Makes the changes or takes them back, and loads the cases again."""
+        undoing = [each.reversed() for each in reversed(amendments)]
+        self.amend(amendments if forward else undoing)
+        if errors := self.reload():
+            # A screen would go on with cases that the files no longer have.
+            self.amend(undoing if forward else amendments)
+            raise UserError("Not saved: the workspace has an error.", str(errors[0]))
+
     def _copies_in_store(self) -> list[Problem]:
         copies = self.store.copies(each for case in self.cases.values() for each in case.ids)
         message = (

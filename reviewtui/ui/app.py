@@ -55,21 +55,17 @@ def _driver() -> type[Driver] | None:
 
 
 def _theme(name: str, colours: dict[str, str]) -> Theme:
-    roles = {
-        "primary": "accent",
-        "foreground": "text",
-        "background": "page",
-        "surface": "bar",
-        "panel": "bar",
-    }
     variables = {"dim": "dim", "cursor": "cursor", "block-cursor-blurred-background": "cursor"}
     variables |= {"footer-background": "bar", "footer-description-foreground": "dim", "scrollbar": "faint"}
-    given: dict[str, Any] = {field: colours[role] for field, role in roles.items()}
     return Theme(
         name,
+        primary=colours["accent"],
+        foreground=colours["text"],
+        background=colours["page"],
+        surface=colours["bar"],
+        panel=colours["bar"],
         dark=name == "dark",
         variables={each: colours[role] for each, role in variables.items()},
-        **given,
     )
 
 

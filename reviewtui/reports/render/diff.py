@@ -1,7 +1,7 @@
 """Differences in code: two answers side by side, and an answer against its prompt."""
 
 from collections.abc import Callable, Collection, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ class Diff:
         self._lines: list[list[str]] = [[], []]
         self._matches: list[LinePair] = []
         self._changed = [0, 0]
-        self._highlighters: dict[tuple[int, int], Highlighter] = {}
+        self._highlighter = cache(self._highlighter_for)
         self._is_compared = False
 
     def compare(self) -> Steps[None]:
@@ -73,14 +73,10 @@ class Diff:
             yield None if match[0] is None else (match[0], len(lines[0]))
         self._is_compared = True
 
-    def _highlighter(self, side: int, chunk: int) -> Highlighter:
-        if (side, chunk) not in self._highlighters:
-            lines = [
-                masked_code(drawable(line), self._mask)
-                for line in self._lines[side][chunk * CHUNK : (chunk + 1) * CHUNK]
-            ]
-            self._highlighters[side, chunk] = Highlighter(lines, self._codes[side].language)
-        return self._highlighters[side, chunk]
+    def _highlighter_for(self, side: int, chunk: int) -> Highlighter:
+        sources = self._lines[side][chunk * CHUNK : (chunk + 1) * CHUNK]
+        lines = [masked_code(drawable(line), self._mask) for line in sources]
+        return Highlighter(lines, self._codes[side].language)
 
     def _same(self, match: LinePair) -> bool:
         old, new = match
@@ -100,10 +96,8 @@ class Diff:
         return code_rows(row, width, [(f"{signs[side]} ", ("bad", "good")[side])], tint)
 
     def _line(self, layout: Callable[[int], list[Row]], match: LinePair, side: int) -> Line:
-        index = match[side]
-        return Line(
-            "" if index is None else self._lines[side][index] + "\n", layout, lambda: self._codes[side].text
-        )
+        source = "" if (index := match[side]) is None else self._lines[side][index] + "\n"
+        return Line(source, layout, lambda: self._codes[side].text)
 
     def side(self, side: int) -> Iterator[Line]:
         """One half of a side-by-side view. Both halves have the same rows at the same width."""

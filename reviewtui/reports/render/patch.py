@@ -189,20 +189,13 @@ class PatchView:
     def __init__(self, changes: Sequence[FileChange], warnings: Mapping[str, str]) -> None:
         self._files = [(change, FileDiff(change.path, change.before, change.after)) for change in changes]
         self._warnings = warnings
-        self._mask: Mask = unmasked
         added = sum(diff.added for _, diff in self._files)
         removed = sum(diff.removed for _, diff in self._files)
         self.summary: Row = [(f" {count(len(changes), 'file')}", "dim"), *_counts(added, removed)]
         # Roughly how many characters the lines hold, for the scrollbar.
         self.length = 40 * (added + removed + 6 * len(changes))
 
-    def masked(self, mask: Mask) -> "PatchView":
-        """The same view under another mask, without comparing the files again."""
-        view = copy(self)
-        view._mask, view._files = mask, [(change, diff.masked(mask)) for change, diff in self._files]
-        return view
-
-    def lines(self) -> Iterator[Line]:
+    def lines(self, mask: Mask = unmasked) -> Iterator[Line]:
         for number, (change, diff) in enumerate(self._files):
             kinds = {
                 "new": change.before is None,
@@ -211,16 +204,16 @@ class PatchView:
             }
             facts = [(f" {kind}", "warn") for kind, holds in kinds.items() if holds]
             yield from [blank()] if number else []
-            yield _heading(self._mask(change.path), facts + _counts(diff.added, diff.removed))
-            yield from (caption([note]) for note in self._notes(change, diff))
-            yield from diff.unified()
+            yield _heading(mask(change.path), facts + _counts(diff.added, diff.removed))
+            yield from (caption([note]) for note in self._notes(change, diff, mask))
+            yield from diff.masked(mask).unified()
 
-    def _notes(self, change: FileChange, diff: FileDiff) -> Iterator[tuple[str, str]]:
+    def _notes(self, change: FileChange, diff: FileDiff, mask: Mask) -> Iterator[tuple[str, str]]:
         for path in (change.path, change.moved_from):
             if warning := self._warnings.get(path):
                 yield f"⚠ {one_line(warning)}", "warn strong"
         if change.moved_from:
-            yield f"from {self._mask(one_line(change.moved_from))}", "dim em"
+            yield f"from {mask(one_line(change.moved_from))}", "dim em"
         if change.executable is not None:
             yield "executable" if change.executable else "not executable", "dim em"
         if diff.is_binary:

@@ -106,9 +106,8 @@ def ranges_of(viewport: Viewport, quotes: Iterable[str], near: range) -> Ranges:
     A mark holds words and no place, so a sentence that is said twice is marked twice. The same words inside
     a longer sentence or line count only if they stand alone nowhere around.
     """
-    return (
-        _ranges_of(viewport, wanted, near) if (wanted := tuple(filter(None, map(str.strip, quotes)))) else {}
-    )
+    wanted = tuple(filter(None, map(str.strip, quotes)))
+    return _ranges_of(viewport, wanted, near) if wanted else {}
 
 
 @lru_cache(maxsize=8)
@@ -164,10 +163,7 @@ class QuoteCursor:
             return None
 
         if new is not self._viewport:
-            self._at, self._other_end = (
-                self._at and moved(self._at),
-                self._other_end and moved(self._other_end),
-            )
+            self._at, self._other_end = (each and moved(each) for each in (self._at, self._other_end))
             self._viewport = new
 
     @property

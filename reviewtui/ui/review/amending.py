@@ -10,7 +10,7 @@ from reviewtui.cases import amend
 from reviewtui.cases.load import category_key
 from reviewtui.cases.model import DEFAULT_CRITERION, Case
 from reviewtui.checks.jobs import jobs_for
-from reviewtui.errors import StoreError, UserError
+from reviewtui.errors import StoreError
 from reviewtui.records import Mark
 from reviewtui.scoring.outcomes import outcome_of
 from reviewtui.scoring.progress import dropping
@@ -95,12 +95,7 @@ def write_changes(workspace: Workspace, changes: Sequence[CaseEdit], forward: bo
     workspace.store.location.require()
     before = workspace.cases
     amendments = [one for each in changes for one in (*each.others, each.amendment) if one]
-    amendments = amendments if forward else [each.reversed() for each in reversed(amendments)]
-    workspace.amend(amendments)
-    if errors := workspace.reload():
-        # The review would go on with criteria that the files no longer have.
-        workspace.amend([each.reversed() for each in amendments])
-        raise UserError("Not saved: the workspace has an error.", str(errors[0]))
+    workspace.amend_and_reload(amendments, forward=forward)
     for each in changes:
         # Without this record, `status` only reports marks that it need not.
         with suppress(StoreError):

@@ -7,7 +7,7 @@ from reviewtui.capture.doubts import baselines_of
 from reviewtui.cases import amend
 from reviewtui.cases.load import category_key
 from reviewtui.cases.model import Case
-from reviewtui.cases.parse import clean_name, name_fault
+from reviewtui.cases.parse import valid_name
 from reviewtui.errors import UserError
 from reviewtui.scoring.faults import failed_by_all, faults_of
 from reviewtui.store.workspace import Workspace
@@ -20,11 +20,15 @@ class _Step(NamedTuple):
     said: str
 
 
+def _waits(case: Case) -> bool:
+    return not (case.kept or case.retired)
+
+
 class Sorting:
     def __init__(self, workspace: Workspace, cases: Sequence[Case]) -> None:
         """A case stays in the list when it is retired or moved, so that no key lands on another."""
         self.workspace, self.cases = workspace, sorted(cases, key=lambda case: (case.retired, case.path))
-        self.index = next((at for at, case in enumerate(self.cases) if not (case.kept or case.retired)), 0)
+        self.index = next((at for at, case in enumerate(self.cases) if _waits(case)), 0)
         self._steps: list[_Step] = []
         self.fault = ""  # Why the last edit does not load.
 
@@ -34,7 +38,7 @@ class Sorting:
 
     @property
     def left(self) -> int:
-        return sum(not (case.kept or case.retired) for case in self.cases)
+        return sum(map(_waits, self.cases))
 
     @property
     def categories(self) -> list[str]:
@@ -42,10 +46,8 @@ class Sorting:
         return sorted({case.category for case in self.workspace.cases.values()} - {self.case.category})
 
     def summary(self) -> str:
-        kept, retired = (
-            sum(each.kept and not each.retired for each in self.cases),
-            sum(each.retired for each in self.cases),
-        )
+        retired = sum(each.retired for each in self.cases)
+        kept = len(self.cases) - retired - self.left
         return f"{count(len(self.cases), 'case')}: {kept:,} kept, {retired:,} retired, {self.left:,} left."
 
     def follow_files(self) -> None:
@@ -77,15 +79,12 @@ class Sorting:
         if any(getattr(self.case, name) != value for name, value in values.items()):
             self._apply([amend.setting(self.workspace.root, self.case, **values)], said)
         order = (*range(self.index, len(self.cases)), *range(self.index))
-        self.index = next(
-            (at for at in order if not (self.cases[at].kept or self.cases[at].retired)), self.index
-        )
+        self.index = next((at for at in order if _waits(self.cases[at])), self.index)
         return said if self.left else f"{said} That was the last."
 
     def move(self, typed: str) -> str:
         """Moves the case with its variants, which are compared only within one category."""
-        if fault := name_fault(name := clean_name(typed)):
-            raise UserError(f"The category {fault}.")
+        name = valid_name(typed, "The category")
         self._require_as_shown()
         every, case = self.workspace.cases.values(), self.case
         name = next(
@@ -118,7 +117,7 @@ class Sorting:
         if not self._steps:
             return "There is nothing to undo."
         step = self._steps[-1]
-        self._write([each.reversed() for each in reversed(step.amendments)])
+        self._write(step.amendments, forward=False)
         self._steps.pop()
         self.index = next((at for at, case in enumerate(self.cases) if case.id == step.case_id), self.index)
         return f"Undone: {step.said}"
@@ -130,12 +129,8 @@ class Sorting:
     def take_edit(self, before: bytes | None) -> None:
         """Loads what was done in an editor, which `undo` can take back. `fault` says if it does not load."""
         case, after = self.case, self.saved()
-        if (
-            self.fault
-            and self._steps
-            and (last := self._steps[-1].amendments[0]).path == case.path
-            and last.after == before
-        ):
+        last = self._steps[-1].amendments[0] if self._steps else None
+        if self.fault and last and (last.path, last.after) == (case.path, before):
             before = self._steps.pop().amendments[0].before  # No undo may stop at a faulty file.
         if before != after:
             change = amend.Amendment(self.workspace.root, case.path, before, after)
@@ -147,10 +142,7 @@ class Sorting:
         self._write(amendments)
         self._steps.append(_Step(self.case.id, amendments, said))
 
-    def _write(self, amendments: Sequence[amend.Amendment]) -> None:
-        self.workspace.amend(amendments)
-        if errors := self.workspace.reload():
-            self.workspace.amend([each.reversed() for each in reversed(amendments)])
-            raise UserError("Not saved: the workspace has an error.", str(errors[0]))
+    def _write(self, amendments: Sequence[amend.Amendment], *, forward: bool = True) -> None:
+        self.workspace.amend_and_reload(amendments, forward=forward)
         self.fault = ""
         self.follow_files()

@@ -28,7 +28,7 @@ from reviewtui.ui.review.amending import (
     write_changes,
 )
 from reviewtui.ui.review.selection import NothingToReview
-from reviewtui.ui.screens.dialogs import Choice, Option, TextDialog, option
+from reviewtui.ui.screens.dialogs import Choice, Option, TextDialog, choice_of, option
 
 if TYPE_CHECKING:
     from reviewtui.ui.app import ReviewApp
@@ -101,12 +101,9 @@ class CaseEditor:
     def _ask_reach(self, text: str) -> None:
         if not text:
             return
+        here = option("h", "this case", partial(self._add, text, False))
         whole = f"the whole category, {one_line(self.case.category)}"
-        options = [
-            option("h", "this case", partial(self._add, text, False)),
-            option("a", whole, partial(self._add, text, True)),
-        ]
-        self._ask(text, "Add it where?", options)
+        self._ask(text, "Add it where?", here, option("a", whole, partial(self._add, text, True)))
 
     def _add(self, text: str, whole_category: bool) -> None:
         try:
@@ -119,17 +116,12 @@ class CaseEditor:
             self.add(text)
             raise
 
-    def _choose(self, question: str, texts: list[str], chosen: Callable[[str], None]) -> None:
-        options = [Option([(one_line(text), "")], partial(chosen, text)) for text in texts]
-        self.app.push_screen(Choice(question, options))
-
     def reword(self) -> None:
         if not self.case.criteria:
             self.app.tell(f"This case has no criterion. {self.app.keymap.label('add_criterion')} adds one.")
         elif self.session.cursor.on_preference or self.session.cursor.row < 0:
-            self._choose(
-                "Reword which criterion?", [each.text for each in self.case.criteria], self._ask_wording
-            )
+            texts = [each.text for each in self.case.criteria]
+            self.app.push_screen(choice_of("Reword which criterion?", texts, self._ask_wording))
         else:
             self._ask_wording(self.case.criteria[self.session.cursor.row].text)
 
@@ -151,21 +143,18 @@ class CaseEditor:
             return
         asked = f"{count(len(cases), 'case')} in {self.case.category} have this criterion. Reword it where?"
         here = option("h", "only here", partial(self._ask_marks, old, new, [self.case]))
-        self._ask(
-            new, asked, [here, option("a", f"all {len(cases):,}", partial(self._ask_marks, old, new, cases))]
-        )
+        everywhere = option("a", f"all {len(cases):,}", partial(self._ask_marks, old, new, cases))
+        self._ask(new, asked, here, everywhere)
 
     def _ask_marks(self, old: str, new: str, cases: Sequence[Case]) -> None:
         answer = partial(self._reword, old, new, cases)
         keep = option("y", "yes, keep them", partial(answer, marks_hold=True))
-        again = f"no, score it again in {count(len(cases), 'case')}"
-        self._ask(
-            new,
-            "Do the marks given to the old wording still hold?",
-            [keep, option("n", again, partial(answer, marks_hold=False))],
+        again = option(
+            "n", f"no, score it again in {count(len(cases), 'case')}", partial(answer, marks_hold=False)
         )
+        self._ask(new, "Do the marks given to the old wording still hold?", keep, again)
 
-    def _ask(self, new: str, question: str, options: Sequence[Option]) -> None:
+    def _ask(self, new: str, question: str, *options: Option) -> None:
         def cancel() -> None:
             self.app.discarded_text = new
 
@@ -200,16 +189,15 @@ class CaseEditor:
         if len(unfair) == 1:
             self._waive(unfair[0])
         elif tests := list(dict.fromkeys(unfair + failing)):
-            self._choose("Waive which test for every model?", tests, self._waive)
+            self.app.push_screen(choice_of("Waive which test for every model?", tests, self._waive))
         else:
             self.app.tell("This answer fails no test that could be waived.")
 
     def _waive(self, test: str) -> None:
         change = CaseEdit(self.case, amend.waiving(self.workspace.root, self.case, [test]))
         self._apply([change], f"Waived {one_line(test)} for every model")
-        lists = [
-            each for each in self.workspace.records_of(self.case, ["baselines"]) if isinstance(each, Baseline)
-        ]
+        stored = self.workspace.records_of(self.case, ["baselines"])
+        lists = [each for each in stored if isinstance(each, Baseline)]
         if warning := waiver_warning(self.session.pairing.case, lists):
             self.app.tell(f"Waived. Now {warning}")
 
@@ -239,9 +227,8 @@ class CaseEditor:
             self.review.begin(Job("Checking", steps))
 
     def _offer_editor(self, lines: Sequence[tuple[str, str]]) -> None:
-        self.app.push_screen(
-            Choice(self.case.path, [option("e", "edit again", self.edit)], lines, leave=self._leave)
-        )
+        again = option("e", "edit again", self.edit)
+        self.app.push_screen(Choice(self.case.path, [again], lines, leave=self._leave))
 
     def _checked(self, after: Case, outcome: str) -> None:
         if self.workspace.cases.get(after.id) != after:

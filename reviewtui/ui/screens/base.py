@@ -16,7 +16,7 @@ from reviewtui.reports.render.spans import Row, width_of
 from reviewtui.text import count
 from reviewtui.ui.bindings import bindings
 from reviewtui.ui.jobs import Job
-from reviewtui.ui.widgets.bars import Keys, banner, hint, on_bar, progress_bar
+from reviewtui.ui.widgets.bars import Keys, banner, hint, on_bar, progress_bar, title_bar
 from reviewtui.ui.widgets.rows import Rows
 
 if TYPE_CHECKING:
@@ -42,6 +42,9 @@ class BaseScreen(Screen[None], inherit_bindings=False):
 
     def show(self, widget_id: str, rows: list[Row]) -> None:
         self.query_one(f"#{widget_id}", Rows).show(rows)
+
+    def hint(self, action: str, words: str) -> Row:
+        return hint(self.app.keymap.label(action), words, f"@do:{action}")
 
     def on_mount(self) -> None:
         self.redraw()
@@ -157,14 +160,14 @@ class Page(BaseScreen):
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
+    def show_title(self, left: Row, right: Row) -> None:
+        self.show("heading", [title_bar(left, right, self.app.size.width)])
+
     def offer(self, actions: Iterable[str], last: Row) -> None:
         """Puts as many of these in the footer as fit beside `last`, which always shows."""
         self._footer_end = width_of(last)
         self.show("waiting", [on_bar(last)])
         self.query_one(Keys).offer(actions, self.app.size.width - width_of(last))
-
-    def hint(self, action: str, words: str) -> Row:
-        return hint(self.app.keymap.label(action), words, f"@do:{action}")
 
     def action_back(self) -> None:
         below = self.below

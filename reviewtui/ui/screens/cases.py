@@ -13,16 +13,16 @@ from textual.events import Callback
 from reviewtui.capture.doubts import Doubt, doubts_of
 from reviewtui.cases.model import Case
 from reviewtui.errors import UserError
-from reviewtui.reports.render.spans import Row, clipped, padded, wrap
+from reviewtui.reports.render.spans import Row, padded
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import one_line
 from reviewtui.ui.bindings import SCROLLING, Scrolls, bindings, fixed
 from reviewtui.ui.review.sorting import Sorting
 from reviewtui.ui.screens.amending import edit_case
 from reviewtui.ui.screens.base import Page
-from reviewtui.ui.screens.dialogs import Choice, Option, TextDialog, option
+from reviewtui.ui.screens.dialogs import Choice, TextDialog, choice_of, option
 from reviewtui.ui.screens.document import Help
-from reviewtui.ui.widgets.bars import title_bar
+from reviewtui.ui.widgets.bars import flagged, frame_hint
 from reviewtui.ui.widgets.case_pages import CasePages
 from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, Highlights, box
 from reviewtui.ui.widgets.listing import Listing
@@ -111,93 +111,53 @@ class Cases(Scrolls, Page):
             (f"{sorting.index + 1:,} of {len(sorting.cases):,}", ""),
             (f" · {sorting.left:,} left", "dim"),
         ]
-        self.show(
-            "heading", [title_bar([("Cases", "strong"), (f"  {one_line(case.path)}", "dim")], counts, width)]
-        )
+        self.show_title([("Cases", "strong"), (f"  {one_line(case.path)}", "dim")], counts)
         self.show("doubts", doubts := self._doubt_rows(width, max(2, height // 5)))
         listed = 0 if self._is_zoomed or height < 20 else min(len(sorting.cases), height // 6) + 1
-        self._listing.index, self._listing.display, self._listing.styles.height = (
-            sorting.index,
-            bool(listed),
-            listed,
-        )
+        self._listing.index = sorting.index
+        self._listing.display, self._listing.styles.height = bool(listed), listed
         flags = min(22, width // 4)
         category = min(flags, max(8, *(len(each.category) for each in sorting.cases)))
         columns = [("", 1), ("case", width - category - flags - 11), ("category", category), ("flags", flags)]
         self._listing.show(columns, lambda index: self._row(sorting.cases[index]), listed)
+        room = height - 2 - listed - len(doubts)
         for side, size in enumerate((width * 2 // 5, width - width * 2 // 5)):
             size = width * (side == self._side) if self._is_zoomed else size
-            self.show(
-                f"side-{side}", self._pane(side, size, height - 2 - listed - len(doubts)) if size else []
-            )
+            self.show(f"side-{side}", self._pane(side, size, room) if size else [])
         keys = ["next_unfinished", "edit_case", "retire", "waive", "move", "undo", "quit"]
         self.offer(keys if sorting.left else ["quit", *keys[:-1]], self.hint("help", "keys"))
 
     def _row(self, case: Case) -> list[Row]:
         doubts = self._known_doubts(case)
-        sign = (
-            ("✗", "bad")
-            if case.retired
-            else ("✓", "good")
-            if case.kept
-            else ("!", "warn")
-            if doubts
-            else ("·", "faint")
-        )
+        waiting = ("!", "warn") if doubts else ("·", "faint")
+        sign = ("✗", "bad") if case.retired else ("✓", "good") if case.kept else waiting
         flags = "…" if doubts is None else ", ".join(dict.fromkeys(each.kind for each in doubts))
         tone = "dim" if case.retired or case.kept or doubts is None else "warn"
-        return [
-            [sign],
-            [(one_line(case.id), "dim" * case.retired)],
-            [(one_line(case.category), "dim")],
-            [(flags, tone)],
-        ]
+        name = (one_line(case.id), "dim" * case.retired)
+        return [[sign], [name], [(one_line(case.category), "dim")], [(flags, tone)]]
 
     def _doubt_rows(self, width: int, most: int) -> list[Row]:
-        """One row or more for each doubt. Where room is short, each is cut to one."""
         said = [[(one_line(each.says), "warn")] for each in self._own_doubts()]
         if fault := self._sorting.fault:
             edit, undo = map(self.app.keymap.label, ("edit_case", "undo"))
-            said = [
-                [
-                    (
-                        f"Not loaded: {edit} edits again, and {undo} takes the edit back. {one_line(fault)}",
-                        "bad",
-                    )
-                ]
-            ]
-        rows = [
-            row for each in said for row in wrap(each, width - 1, [(" ! ", "warn strong")], [("   ", "")])
-        ]
-        if len(rows) > most:
-            rows = [clipped([(" ! ", "warn strong"), *each], width - 1) for each in said]
-        return [padded(row, width) for row in rows or [[("   Nothing is flagged.", "dim")]]]
+            way_out = f"{edit} edits again, and {undo} takes the edit back."
+            said = [[(f"Not loaded: {way_out} {one_line(fault)}", "bad")]]
+        rows = flagged("!", said, width, most) or [[("   Nothing is flagged.", "dim")]]
+        return [padded(row, width) for row in rows]
 
     def _pane(self, side: int, width: int, height: int) -> list[Row]:
         case, view, is_turned = self._sorting.case, self._view(side), self._is_turned[side]
-        has_commit = bool(case.repo and case.repo.fix)
-        names = (("Task", "As sent"), ("Tests", "Real change") if has_commit else ("Checks", "Reference"))[
-            side
-        ]
-        action = ("prompt", "reference")[side]
-        other = [
-            (self.app.keymap.label(action), f"key @do:{action}"),
-            (f" {names[not is_turned].lower()}", f"dim @do:{action}"),
-        ]
-        author = [(f"written by {one_line(case.written_by)}", "dim")] if case.written_by and not side else []
-        view.resize(width - FRAME_WIDTH, max(1, height - FRAME_HEIGHT))
-        marks = self._marks()
-        to_mark = [
-            (self.app.keymap.label("next_match"), "key @do:next_match"),
-            (" next mark", "dim @do:next_match"),
-        ]
-        return box(
-            view,
-            focused=side == self._side,
-            title=([(names[is_turned], "strong")], other),
-            footer=(author, to_mark if marks and side == self._side else []),
-            highlights=Highlights(marks),
+        graded_by = ("Tests", "Real change") if case.repo and case.repo.fix else ("Checks", "Reference")
+        names, action = (graded_by, "reference") if side else (("Task", "As sent"), "prompt")
+        title = (
+            [(names[is_turned], "strong")],
+            frame_hint(self.app.keymap, action, names[not is_turned].lower()),
         )
+        author = [(f"written by {one_line(case.written_by)}", "dim")] if case.written_by and not side else []
+        view.resize(width - FRAME_WIDTH, height - FRAME_HEIGHT)
+        marks, focused = self._marks(), side == self._side
+        to_mark = frame_hint(self.app.keymap, "next_match", "next mark") if marks and focused else []
+        return box(view, title, focused=focused, footer=(author, to_mark), highlights=Highlights(marks))
 
     def on_listing_chosen(self, event: Listing.Chosen) -> None:
         self._sorting.index = event.index
@@ -257,35 +217,27 @@ class Cases(Scrolls, Page):
         self.app.tell(self._sorting.undo())
 
     def action_waive(self) -> None:
-        if not (tests := self._sorting.waivable()):
+        if tests := self._sorting.waivable():
+            waive = partial(self._told, self._sorting.waive)
+            self.app.push_screen(choice_of("Waive which test for every model?", tests, waive))
+        else:
             self.app.tell("No test of this case is known by name yet.")
-            return
-        options = [
-            Option([(one_line(test), "")], partial(self._told, self._sorting.waive, test)) for test in tests
-        ]
-        self.app.push_screen(Choice("Waive which test for every model?", options))
 
     def action_move(self) -> None:
         known, move = self._sorting.categories, partial(self._told, self._sorting.move)
 
+        def complete(word: str) -> list[str]:
+            return [each for each in known if each.startswith(word)]
+
         def type_one() -> None:
-            self.app.push_screen(
-                TextDialog(
-                    "Move to the category",
-                    move,
-                    complete=lambda word: [each for each in known if each.startswith(word)],
-                )
-            )
+            self.app.push_screen(TextDialog("Move to the category", move, complete=complete))
 
         if len(known) > 9:
             type_one()
             return
-        options = [
-            option(str(number), one_line(name), partial(move, name)) for number, name in enumerate(known, 1)
-        ]
-        self.app.push_screen(
-            Choice("Move to which category?", [*options, option("n", "a new one", type_one)])
-        )
+        options = [option(str(at), one_line(name), partial(move, name)) for at, name in enumerate(known, 1)]
+        options.append(option("n", "a new one", type_one))
+        self.app.push_screen(Choice("Move to which category?", options))
 
     def _told(self, change: Callable[[str], str], text: str) -> None:
         self.app.tell(change(text))

@@ -7,14 +7,14 @@ from textual.binding import Binding
 
 from reviewtui.capture.chats.drafts import remarks_on
 from reviewtui.capture.chats.history import Prompt
-from reviewtui.reports.render.lines import Line, caption, plain_lines
+from reviewtui.reports.render.lines import Line, blank, caption, plain_lines
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, one_line
 from reviewtui.ui.bindings import fixed
 from reviewtui.ui.screens.base import Page
 from reviewtui.ui.screens.dialogs import LineInput
-from reviewtui.ui.widgets.bars import hint, title_bar
+from reviewtui.ui.widgets.bars import hint
 from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, box
 from reviewtui.ui.widgets.listing import Listing
 from reviewtui.ui.widgets.rows import Rows
@@ -91,7 +91,7 @@ class ChatPrompts(Page, inherit_bindings=False):
     def draw(self, width: int, height: int) -> None:
         shown = f" · {len(self._found):,} of {len(self._prompts):,}"
         counts = [(f"{len(self._ticked):,} ticked", "accent"), (shown, "dim")]
-        self.show("heading", [title_bar([("Your prompts", "strong")], counts, width)])
+        self.show_title([("Your prompts", "strong")], counts)
         room = height * 2 // 5 if self._found and height >= 13 else 0
         self.show("preview", _panel(self._found[self._listing.index], width, room) if room else [])
         model = 26 if width > 110 else 0
@@ -116,7 +116,7 @@ def _panel(item: Prompt, width: int, height: int) -> list[Row]:
     view.resize(width - FRAME_WIDTH, height - FRAME_HEIGHT)
     title = f"Turn {item.number}, with {count(item.number - 1, 'earlier turn')}" if item.before else "Prompt"
     origin = f"{item.source} · {one_line(item.turn.model)}"
-    return box(view, focused=False, title=([(title, "strong")], [(origin, "dim")]))
+    return box(view, ([(title, "strong")], [(origin, "dim")]))
 
 
 def _preview(item: Prompt) -> list[Line]:
@@ -125,9 +125,5 @@ def _preview(item: Prompt) -> list[Line]:
         lines.append(caption([(f"The chat began: {one_line(item.turns[0].prompt[:55])}…", "dim")]))
     lines += plain_lines(item.turn.prompt[:_PREVIEW])
     if item.has_answer:
-        lines += [
-            caption([("", "")]),
-            caption([("Reply", "accent")]),
-            *plain_lines(item.turn.reply[:_PREVIEW]),
-        ]
+        lines += [blank(), caption([("Reply", "accent")]), *plain_lines(item.turn.reply[:_PREVIEW])]
     return lines

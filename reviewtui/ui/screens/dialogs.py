@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 from rich.cells import split_graphemes
@@ -45,10 +46,8 @@ def last_letter(text: str) -> str:
 class LineInput(Input):
     def action_delete_left(self) -> None:
         if self.selection.is_empty:
-            self.delete(
-                self.cursor_position - len(last_letter(self.value[: self.cursor_position])),
-                self.cursor_position,
-            )
+            at = self.cursor_position
+            self.delete(at - len(last_letter(self.value[:at])), at)
         else:
             self.delete_selection()
 
@@ -208,3 +207,7 @@ class Choice(Dialog):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         with self.app.attempt():
             self._take(self._options[event.option_index].choose)
+
+
+def choice_of(question: str, texts: Sequence[str], chosen: Callable[[str], None]) -> Choice:
+    return Choice(question, [Option([(one_line(text), "")], partial(chosen, text)) for text in texts])

@@ -2,22 +2,19 @@
 
 from functools import partial, partialmethod
 from itertools import chain
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from reviewtui.answers.masking import mask_for
-from reviewtui.cases.parse import clean_name, name_fault
-from reviewtui.errors import UserError
+from reviewtui.cases.parse import valid_name
 from reviewtui.importers.tables.cells import cell_text, decoded, messages_in
 from reviewtui.importers.tables.columns import CONDITIONS, NAMES, cell_at
 from reviewtui.importers.tables.doubts import Doubt
 from reviewtui.importers.tables.wording import excerpt
 from reviewtui.reports.render.conversation import answer_lines, prompt_lines
 from reviewtui.reports.render.lines import plain_lines
-from reviewtui.reports.render.spans import Row, cells, clipped, padded, wrap
+from reviewtui.reports.render.spans import Row, cells, padded
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, listing, one_line
 from reviewtui.ui.bindings import Scrolls, bindings, fixed
@@ -25,7 +22,7 @@ from reviewtui.ui.review.import_draft import ImportDraft, ShownCase
 from reviewtui.ui.screens.base import Page
 from reviewtui.ui.screens.dialogs import Choice, Option, TextDialog, option
 from reviewtui.ui.screens.document import Help
-from reviewtui.ui.widgets.bars import hint, title_bar
+from reviewtui.ui.widgets.bars import flagged, hint
 from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, box
 from reviewtui.ui.widgets.listing import Listing
 from reviewtui.ui.widgets.rows import Pane, Rows
@@ -60,21 +57,21 @@ _KEYS = (
     ("back", "Pass over this file"),
     ("quit", "Quit, and import nothing"),
 )
+_PARTS = {
+    "": "the rows as they stand",
+    "*": "every sheet",
+    ".": "every key",
+    "all": "every line, with no header",
+}
 _SAMPLE_WIDTH = 30
 
 
 class ImportPreview(Scrolls, Page):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bindings(
-            *("row_up", "row_down", "focus_a", "focus_b", "next_case", "previous_case"),
-            *("scroll_down", "scroll_up", "zoom"),
-            next_unfinished="import",
-            undo="undo",
-        ),
-        *fixed(**{f"assign('{ours}')": (key, ours) for ours, (key, _) in _ROLES.items()}),
-        *fixed(add_answer=("A", "one more answer"), unread=("x", "unread"), roles=("space", "other roles")),
-        *fixed(name=("n", "name model"), part=("s", "other rows")),
-    ]
+    BINDINGS = bindings("row_up", "row_down", "focus_a", "focus_b", "next_case", "previous_case")
+    BINDINGS += bindings("scroll_down", "scroll_up", "zoom", next_unfinished="import", undo="undo")
+    BINDINGS += fixed(**{f"assign('{ours}')": (key, ours) for ours, (key, _) in _ROLES.items()})
+    BINDINGS += fixed(add_answer=("A", "one more answer"), unread=("x", "unread"), name=("n", "name model"))
+    BINDINGS += fixed(roles=("space", "other roles"), part=("s", "other rows"))
 
     def __init__(self, draft: ImportDraft) -> None:
         super().__init__()
@@ -118,14 +115,9 @@ class ImportPreview(Scrolls, Page):
         draft, reading, paths = self._draft, self._draft.reading, self._paths()
         by = f" by {listing(reading.models, 2)}" * bool(reading.models)
         answers = len(reading.entries) * bool(reading.columns.of("answer"))
-        counts = excerpt(
-            f"{count(draft.case_count, 'case')} · {count(answers, 'answer')}{by}", 2 * width // 3
-        )
-        name = " · ".join(filter(None, (draft.table.path.name, reading.part_name)))
-        self.show(
-            "heading",
-            [title_bar([("Import", "strong"), (f"  {one_line(name)}", "dim")], [(counts, "")], width)],
-        )
+        counts = f"{count(draft.case_count, 'case')} · {count(answers, 'answer')}{by}"
+        name = one_line(" · ".join(filter(None, (draft.table.path.name, reading.part_name))))
+        self.show_title([("Import", "strong"), (f"  {name}", "dim")], [(excerpt(counts, 2 * width // 3), "")])
         self.show("doubts", doubts := [] if self._is_zoomed else self._doubt_rows(width, max(2, height // 5)))
         room = height - 2 - len(doubts)
         listed = 0 if self._is_zoomed else min(len(paths) + 1, max(room // 2, min(room, 4)))
@@ -141,14 +133,9 @@ class ImportPreview(Scrolls, Page):
         self._listing.show(columns, lambda at: self._row(*paths[at], samples), listed)
         self._draw_case(width, room - listed)
         keys = ["next_unfinished", "assign('prompt')", "assign('answer')", *["name"] * (not reading.models)]
-        keys += [
-            *["part"] * bool(draft.table.likely[1:]),
-            "roles",
-            "unread",
-            "assign('reference')",
-            "assign('model')",
-        ]
-        self.offer([*keys, "add_answer", "undo"], self.hint("help", "keys"))
+        keys += ["part"] * bool(draft.table.likely[1:])
+        keys += ["roles", "unread", "assign('reference')", "assign('model')", "add_answer", "undo"]
+        self.offer(keys, self.hint("help", "keys"))
 
     def _doubt_rows(self, width: int, most: int) -> list[Row]:
         keys = {"name": ("n", "names it"), "rows": ("s", "chooses")}
@@ -157,31 +144,21 @@ class ImportPreview(Scrolls, Page):
             [(one_line(each.says) + " ", "warn"), *hint(*keys.get(each.field, ("enter", "asks")))]
             for each in self._draft.doubts
         ]
-        rows = [
-            row for each in said for row in wrap(each, width - 1, [(" ? ", "warn strong")], [("   ", "")])
-        ]
-        if len(rows) > most:
-            rows = [clipped([(" ? ", "warn strong"), *each], width - 1) for each in said[:most]]
+        rows = flagged("?", said, width, most)[:most]
         return [padded(row, width) for row in rows or [[(" ✓ ", "good"), ("Nothing is in doubt.", "dim")]]]
 
     def _row(self, path: str, name: str, depth: int, samples: int) -> list[Row]:
         draft, sample = self._draft, self._draft.reading.columns.sample
         role = draft.roles.get(path, "")
         is_asked = path in draft.doubted or any(each.field == role for each in draft.doubts)
-        values = [cell_at(row, path) for row in sample.rows[:samples]]
-        texts = [
-            f"{count(len(chat), 'message')}: {cell_text(each)}"
-            if (chat := messages_in(each))
-            else cell_text(each)
-            for each in values
-        ]
+        texts = [_sample_text(cell_at(row, path)) for row in sample.rows[:samples]]
         if role in ("model", *CONDITIONS):  # In no row's order, which would tell who wrote its answer.
             texts = [listing(sorted(set(sample.texts(path))), 6), *[""] * (samples - 1)]
         opens = any(isinstance(decoded(each), dict | list) for each in sample.filled(path)[:10])
         return [
             [
                 ("? " if is_asked else "  ", "warn strong"),
-                (role or "·", "accent strong" if role else "faint"),
+                (role, "accent strong") if role else ("·", "faint"),
             ],
             [(" " * depth + excerpt(name or "(no name)", 200), "" if role else "dim"), (" ▸" * opens, "key")],
             *([(excerpt(each, 200), "" if role else "dim")] for each in texts),
@@ -190,24 +167,19 @@ class ImportPreview(Scrolls, Page):
     def _draw_case(self, width: int, height: int) -> None:
         draft, (asked, *answers) = self._draft, self._views()
         case, is_shown = draft.shown.case, height >= 2 * FRAME_HEIGHT + 2
-        asked.resize(width - FRAME_WIDTH, max(1, height // 2 - FRAME_HEIGHT))
+        asked.resize(width - FRAME_WIDTH, height // 2 - FRAME_HEIGHT)
         title = [(f"Case {draft.case_index + 1:,}", "strong")]
         title += [(f"  {one_line(case.id)} · {one_line(case.category)}", "dim")] if case else []
-        reference = (
-            [("reference ", "dim"), (excerpt(case.reference, 200), "")] if case and case.reference else []
-        )
-        rows = box(
-            asked, focused=False, title=(title, self.hint("next_case", "next")), footer=(reference, [])
-        )
+        truth = [("reference ", "dim"), (excerpt(case.reference, 200), "")] if case and case.reference else []
+        rows = box(asked, (title, self.hint("next_case", "next")), footer=(truth, []))
         self.show("asked", rows * is_shown)
         sizes = (width // 2, width - width // 2) if answers[1:] else (width, 0)
-        for side, (view, size) in enumerate(zip([*answers, answers[0]], sizes, strict=False)):
+        for side, size in enumerate(sizes):
+            pane = []
             if is_shown and size:
-                view.resize(size - FRAME_WIDTH, height - len(rows) - FRAME_HEIGHT)
-            self.show(
-                f"side-{side}",
-                box(view, focused=False, title=([("AB"[side], "strong")], [])) if is_shown and size else [],
-            )
+                answers[side].resize(size - FRAME_WIDTH, height - len(rows) - FRAME_HEIGHT)
+                pane = box(answers[side], ([("AB"[side], "strong")], []))
+            self.show(f"side-{side}", pane)
 
     def action_row_down(self) -> None:
         self._paths()
@@ -266,28 +238,17 @@ class ImportPreview(Scrolls, Page):
         draft = self._draft
 
         def submit(text: str) -> None:
-            draft.change(model=_checked(text) if text.strip() else None)
+            draft.change(model=valid_name(text, "The name") if text.strip() else None)
 
         self.app.push_screen(TextDialog("The model's name", submit, draft.reading.options.model or ""))
 
     def action_part(self) -> None:
-        table = self._draft.table
-        words = {
-            "": "the rows as they stand",
-            "*": "every sheet",
-            ".": "every key",
-            "all": "every line, with no header",
-        }
-        parts = [
-            Option(
-                [(one_line(words.get(each, each)), "")],
-                partial(self._draft.change, rows=each, columns={}),
-            )
-            for each in table.parts
+        draft, parts = self._draft, list(self._draft.table.parts)
+        options = [
+            Option([(one_line(_PARTS.get(each, each)), "")], partial(draft.change, rows=each, columns={}))
+            for each in parts
         ]
-        self.app.push_screen(
-            Choice("Which rows?", parts, start=list(table.parts).index(self._draft.reading.part_name))
-        )
+        self.app.push_screen(Choice("Which rows?", options, start=parts.index(draft.reading.part_name)))
 
     def action_undo(self) -> None:
         self.app.tell("" if self._draft.undo() else "Nothing to undo.")
@@ -316,7 +277,7 @@ class ImportPreview(Scrolls, Page):
             self.app.tell(f"Go to the column that holds the {need.field}, and press {_ROLES[need.field][0]}.")
 
     def _create_cases(self, category: str) -> None:
-        self._draft.change(create_cases=True, category=_checked(category))
+        self._draft.change(create_cases=True, category=valid_name(category, "The name"))
 
     def _ask_about(self, doubt: Doubt) -> None:
         (path,) = doubt.paths
@@ -327,7 +288,9 @@ class ImportPreview(Scrolls, Page):
         self.app.push_screen(Choice(f"What does '{excerpt(path, 40)}' make of the rows?", options))
 
 
-def _checked(text: str) -> str:
-    if fault := name_fault(name := clean_name(text)):
-        raise UserError(f"The name {fault}.")
-    return name
+def _sample_text(cell: object) -> str:
+    return (
+        f"{count(len(chat), 'message')}: {cell_text(cell)}"
+        if (chat := messages_in(cell))
+        else cell_text(cell)
+    )

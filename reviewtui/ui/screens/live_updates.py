@@ -7,7 +7,7 @@ and then `Session.refresh`.
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from reviewtui.errors import StoreError, UserError
@@ -131,9 +131,7 @@ class LiveUpdates:
             same_texts=before.case.id in after.case.ids and _texts(before) == _texts(after),
             same_pages=_pages(before) == _pages(after),
         )
-        if change := _what_changed(before, after) or (
-            "The cursor has moved." if row != session.cursor.row else ""
-        ):
+        if change := _what_changed(before, after) or "The cursor has moved." * (row != session.cursor.row):
             self._hold(change)
 
     def _hold(self, change: str) -> None:
@@ -148,13 +146,10 @@ class LiveUpdates:
         earlier, self._count_while_composing = self._count_while_composing, self._store.outside_changes()
         if self._count_while_composing in (earlier, self._store_count):
             return False
-        try:
-            if _texts(self._session.queue.pairing_at(self._session.cursor.position)) == _texts(
-                self._session.pairing
-            ):
+        session = self._session
+        with suppress(UserError):
+            if _texts(session.queue.pairing_at(session.cursor.position)) == _texts(session.pairing):
                 return False
-        except UserError:
-            pass
         self._app.warn(UserError("These answers have changed.", "What you write stays with the old text."))
         return True
 

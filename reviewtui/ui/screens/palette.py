@@ -25,10 +25,8 @@ class Actions(Provider):
         return self.search("")
 
     async def search(self, query: str) -> Hits:
-        words, bound = (
-            query.lower().split(),
-            {each.binding.id for each in self.screen.active_bindings.values()},
-        )
+        words = query.lower().split()
+        bound = {each.binding.id for each in self.screen.active_bindings.values()}
         for action in (each for group in reversed(ACTIONS.values()) for each in group):
             name = action.id.replace("_", " ")
             if all(word in f"{name} {action.does}".lower() for word in words):

@@ -2,11 +2,9 @@
 
 import re
 from itertools import chain
-from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from reviewtui.models.paste import Pasting
 from reviewtui.reports.render.lines import caption, plain_lines
@@ -15,7 +13,7 @@ from reviewtui.text import count, one_line
 from reviewtui.ui.bindings import fixed
 from reviewtui.ui.screens.base import Page
 from reviewtui.ui.screens.dialogs import last_letter
-from reviewtui.ui.widgets.bars import hint, title_bar
+from reviewtui.ui.widgets.bars import hint
 from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, box
 from reviewtui.ui.widgets.rows import Pane
 
@@ -29,10 +27,8 @@ class Paste(Page, inherit_bindings=False):
     The reply is no `TextArea`, which would send a reply's control characters to the terminal.
     """
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *fixed(store=("ctrl+d", "store"), skip=("ctrl+n", "skip"), copy=("ctrl+y", "copy")),
-        *fixed(clear=("ctrl+u", "clear"), quit=("ctrl+c", "")),
-    ]
+    BINDINGS = fixed(store=("ctrl+d", "store"), skip=("ctrl+n", "skip"), copy=("ctrl+y", "copy"))
+    BINDINGS += fixed(clear=("ctrl+u", "clear"), quit=("ctrl+c", ""))
     takes_text = True
 
     def __init__(self, pasting: Pasting) -> None:
@@ -77,21 +73,12 @@ class Paste(Page, inherit_bindings=False):
         name = one_line(evidence.case.id) + f", repeat {repeat}" * (repeat > 1)
         turn = f", turn {pasting.turn + 1} of {len(pasting.turns)}" * (len(pasting.turns) > 1)
         where = "Send it in the same chat" if pasting.turn else "Send it in a new chat"
-        size = f"{count(len(reply.splitlines()), 'line')}, {count(len(reply), 'character')}" if reply else ""
+        size = f"{count(len(reply.splitlines()), 'line')}, {count(len(reply), 'character')}"
         progress = f"{pasting.position + 1:,} of {len(pasting.requests):,}"
-        self.show("heading", [title_bar([(name, "strong"), (turn, "dim")], [(progress, "dim")], width)])
-        self.show(
-            "prompt",
-            box(self._prompt, focused=False, title=([("Prompt, copied", "strong")], [(where, "dim")])),
-        )
-        self.show(
-            "reply",
-            box(
-                self._shown,
-                focused=True,
-                title=([(one_line(model), "strong")], [(size, "dim")] if size else []),
-            ),
-        )
+        self.show_title([(name, "strong"), (turn, "dim")], [(progress, "dim")])
+        self.show("prompt", box(self._prompt, ([("Prompt, copied", "strong")], [(where, "dim")])))
+        title = [(one_line(model), "strong")], [(size, "dim")] if reply else []
+        self.show("reply", box(self._shown, title, focused=True))
         self.offer(["store", "skip", "copy", "clear"], hint("ctrl+c", "stop", "@do:quit"))
 
     def on_key(self, event: events.Key) -> None:

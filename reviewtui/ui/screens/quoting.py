@@ -1,11 +1,9 @@
 """Picking the sentence or the line of code that is a confabulation."""
 
 from functools import partial, partialmethod
-from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from reviewtui.records import Confabulation
 from reviewtui.reports.render.lines import Steps
@@ -53,11 +51,9 @@ def placed_cursor(answers: Answers, session: Session, suspect: SuspectSpot | Non
 
 
 class Quoting(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bindings(*SCROLLING, "row_up", "row_down", "next_step", "previous_step", "final_answer"),
-        *bindings("next_unfinished", "note", "confabulation", "back", "theme", "help", "quit"),
-        *fixed(extend=("v", "")),
-    ]
+    BINDINGS = bindings(*SCROLLING, "row_up", "row_down", "next_step", "previous_step", "final_answer")
+    BINDINGS += bindings("next_unfinished", "note", "confabulation", "back", "theme", "help", "quit")
+    BINDINGS += fixed(extend=("v", ""))
 
     def __init__(self, answers: Answers, session: Session, cursor: QuoteCursor) -> None:
         super().__init__()
@@ -72,49 +68,34 @@ class Quoting(Dialog):
 
     @property
     def _marked(self) -> Confabulation | None:
-        marks = {
-            each.quote: each for each in self._session.pairing.shown(Confabulation, self._session.cursor.side)
-        }
+        shown = self._session.pairing.shown(Confabulation, self._session.cursor.side)
+        marks = {each.quote: each for each in shown}
         return marks.get(self.cursor.marked(marks) or "")
 
     def draw(self, width: int, height: int) -> None:
         label, mark = self.app.keymap.label, self._marked
         keys = {"confabulation": "withdraw"} if mark else {"next_unfinished": "mark"}
-        hints = [
-            hint(label(action), words, f"@do:{action}") for action, words in (keys | {"note": "why"}).items()
-        ]
-        hints += [
-            hint(f"{label('scroll_down')} {label('scroll_up')}", "move"),
-            hint("v", "extend", "@do:extend"),
-        ]
         left = [(" Marked " if mark else " Quote the confabulation ", "alarm")]
-        left += [span for each in hints for span in each]
-        rows = [on_bar(spread(left, hint(label("back"), "cancel", "@do:back"), width))]
-        why = (
-            [fitted(on_bar([(" Why: ", "bad"), (one_line(mark.why), "")]), width, "bar")]
-            if mark and mark.why
-            else []
+        for action, words in (keys | {"note": "why"}).items():
+            left += self.hint(action, words)
+        left += hint(f"{label('scroll_down')} {label('scroll_up')}", "move") + hint(
+            "v", "extend", "@do:extend"
         )
-        self.show("keys", [*why, *rows])
+        rows = [on_bar(spread(left, self.hint("back", "cancel"), width))]
+        if mark and mark.why:
+            rows.insert(0, fitted(on_bar([(" Why: ", "bad"), (one_line(mark.why), "")]), width, "bar"))
+        self.show("keys", rows)
 
     def _begin(self, steps: Steps[None]) -> None:
         self._has_moved = True
         self.begin(Job("Reading", steps, holds=lambda action: True))
 
-    def action_scroll_down(self) -> None:
-        self._begin(self.cursor.move(1))
+    def _move(self, parts: int, pages: int) -> None:
+        self._begin(self.cursor.move(parts + pages * max(1, self.cursor.viewport.height // 2)))
 
-    def action_scroll_up(self) -> None:
-        self._begin(self.cursor.move(-1))
-
-    action_row_down = on_mouse_scroll_down = action_scroll_down
-    action_row_up = on_mouse_scroll_up = action_scroll_up
-
-    def action_page_down(self) -> None:
-        self._begin(self.cursor.move(max(1, self.cursor.viewport.height // 2)))
-
-    def action_page_up(self) -> None:
-        self._begin(self.cursor.move(-max(1, self.cursor.viewport.height // 2)))
+    action_scroll_down = action_row_down = on_mouse_scroll_down = partialmethod(_move, 1, 0)
+    action_scroll_up = action_row_up = on_mouse_scroll_up = partialmethod(_move, -1, 0)
+    action_page_down, action_page_up = partialmethod(_move, 0, 1), partialmethod(_move, 0, -1)
 
     def _jump(self, action: str) -> Steps[None]:
         yield from self._answers.jump(action)
@@ -133,10 +114,8 @@ class Quoting(Dialog):
     action_final_answer = partialmethod(_begin_jump, "final_answer")
 
     def on_click(self, event: events.Click) -> None:
-        area, places = (
-            self._answers.query_one(f"#{SIDES[self._session.cursor.side]}").region,
-            self.cursor.viewport.visible(),
-        )
+        area = self._answers.query_one(f"#{SIDES[self._session.cursor.side]}").region
+        places = self.cursor.viewport.visible()
         if area.contains_point(event.screen_offset) and places:
             index, row = places[max(0, min(event.screen_y - area.y - 1, len(places) - 1))]
             self._begin(self.cursor.place(index, row=row, column=max(0, event.screen_x - area.x - 2)))
@@ -148,9 +127,9 @@ class Quoting(Dialog):
         """Within a quote that is marked already, only its reason can change."""
         mark, quote = self._marked, self.cursor.quote
         if not (mark and quote.strip() in mark.quote):
-            self._session.marking.confabulate(quote, (why or "").strip())
+            self._session.marking.confabulate(quote, why or "")
         elif why is not None:
-            self._session.marking.confabulate(mark.quote, why.strip())
+            self._session.marking.confabulate(mark.quote, why)
         self.dismiss()
 
     def action_next_unfinished(self) -> None:

@@ -20,7 +20,7 @@ from reviewtui.ui.screens.contradictions import Contradictions
 from reviewtui.ui.screens.live_updates import LiveUpdates
 from reviewtui.ui.screens.suspects import SuspectNavigator
 from reviewtui.ui.widgets.answers import Answers
-from reviewtui.ui.widgets.bars import progress_bar, title_bar
+from reviewtui.ui.widgets.bars import progress_bar
 from reviewtui.ui.widgets.frame import FRAME_WIDTH, Highlights
 from reviewtui.ui.widgets.marks import SCORING, words_of
 from reviewtui.ui.widgets.pages import PairingPages
@@ -67,7 +67,7 @@ class Review(Page):
         self.set_interval(TICK_SECONDS, self._updates.tick)
 
     def draw(self, width: int, height: int) -> None:
-        self.show("heading", [self._title(width)])
+        self._draw_title(width)
         self.answers.draw(self._highlights, self.own_message())
         self._is_drawn = True
         pages, has_turns = self.answers.pages, any(each.messages for each in self.session.pairing.answers)
@@ -83,45 +83,36 @@ class Review(Page):
         fits = self.is_active and width_of(self.app.message) < self.answers.column_width
         return self.app.message if fits else []
 
-    def _title(self, width: int) -> Row:
+    def _draw_title(self, width: int) -> None:
         session, case = self.session, self.session.pairing.case
         left = [(one_line(case.category), "accent"), (" · ", "faint"), (one_line(case.id), "strong")]
         if (repeats := session.pairing.repeats) != [1]:
             left.append((f" · repeat {', '.join(map(str, repeats))}", "dim"))
         modes = [("tied  " * self.answers.tied + "zoomed  " * self.answers.zoomed, "warn")]
-        known = (
-            "revealed" if session.pairing.revealed else "seen" if session.queue.models[1:] else "not blind"
-        )
+        unasked = "seen" if session.queue.models[1:] else "not blind"
+        known = "revealed" if session.pairing.revealed else unasked
         sight = ("blind", "dim") if session.is_blind else (known, "warn")
         words, done, total = session.queue.progress(session.cursor.position)
         progress = progress_bar(done, total, 12 if width < 120 else 24)
-        return title_bar(left, [*modes, (f"{words} ", "@do:cases"), *progress, ("  ", ""), sight], width)
+        self.show_title(left, [*modes, (f"{words} ", "@do:cases"), *progress, ("  ", ""), sight])
 
     def _waiting(self, width: int) -> Row:
         """What this case holds that is easy to miss. Its words shorten until all of it fits."""
         pages, pairing, label = self.answers.pages, self.session.pairing, self.app.keymap.label
         suspects = sum(len(pages.spots(side).distinct) for side in pairing.sides)
         reference = "real commit" if pages.has_commit else "reference"
+        is_closed = pages.has_reference and not self.answers.shows_reference
         waiting = (
             ("checks", "waiting", ("unsure check", "unsure", "?"), pairing.is_unsure),
             ("next_suspect", "waiting", (count(suspects, "suspect"), "suspect", "!"), suspects),
-            (
-                "reference",
-                "badge",
-                (reference, "ref", ""),
-                pages.has_reference and not self.answers.shows_reference,
-            ),
+            ("reference", "badge", (reference, "ref", ""), is_closed),
         )
         for length in range(3):
-            row = [
-                span
-                for action, role, words, is_there in waiting
-                for span in (
-                    (f" {label(action)} {words[length]}".rstrip() + " ", f"{role} @do:{action}"),
-                    (" ", ""),
-                )
-                if is_there
-            ] + self.hint("help", "help")
+            row: Row = []
+            for action, role, words, is_there in waiting:
+                badge = (f" {label(action)} {words[length]}".rstrip() + " ", f"{role} @do:{action}")
+                row += [badge, (" ", "")] if is_there else []
+            row += self.hint("help", "help")
             if width_of(row) <= width - 30 * (length == 0):
                 break
         return clipped(row, width)
@@ -158,9 +149,8 @@ class Review(Page):
                 session.cursor.row = row = int(numbers[0])
                 if kind == "mark":
                     session.cursor.side = side = int(numbers[1])
-                    session.marking.score_focused(
-                        session.cursor.on_preference or not session.pairing.met(row, side)
-                    )
+                    met = session.cursor.on_preference or not session.pairing.met(row, side)
+                    session.marking.score_focused(met)
 
     def _score(self, mark: Callable[[], None], *, is_one_sided: bool) -> None:
         if is_one_sided and self.session.pairing.is_equal:
@@ -179,13 +169,11 @@ class Review(Page):
     action_both = partialmethod(_score_row, True, True)
     action_neither = partialmethod(_score_row, False, False)
 
-    def action_meets(self, met: bool = True) -> None:
-        self._score(
-            lambda: self.session.marking.score_focused(met), is_one_sided=self.session.cursor.on_preference
-        )
+    def _score_focused(self, met: bool) -> None:
+        session = self.session
+        self._score(lambda: session.marking.score_focused(met), is_one_sided=session.cursor.on_preference)
 
-    def action_misses(self) -> None:
-        self.action_meets(False)
+    action_meets, action_misses = partialmethod(_score_focused, True), partialmethod(_score_focused, False)
 
     def action_clear(self) -> None:
         self.session.marking.clear_row()
@@ -315,11 +303,8 @@ class Review(Page):
             cursor.go_to_row(session.pairing.first_open_row())
             cursor.focus_on_doubt()
             row = plain(clipped(words_of(session.pairing, cursor.row)[: 1 + (cursor.row < 0)], 40))
-            way = (
-                "A guided review skips no case."
-                if may_leave
-                else f"{self.app.keymap.label('next_case')} skips the case."
-            )
+            skip = self.app.keymap.label("next_case")
+            way = "A guided review skips no case." if may_leave else f"{skip} skips the case."
             self.app.tell(f"Still open: {row.rstrip('?.')}{'?' if row.endswith('?') else '.'} {way}")
 
     def action_next_case(self) -> None:

@@ -56,9 +56,7 @@ class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
         self._session = session
         self.tied = self.zoomed = self.keeps_reference = False
         self.search = PaneSearch()
-        self.chosen: PageName | None = (
-            None  # The reviewer's last choice between a patch, its steps and its text.
-        )
+        self.chosen: PageName | None = None  # The reviewer's last choice of a patch, its steps or its text.
         self.pages = self.pages_of(session.pairing)
         self.page = self.home
         self.opened: Panel = ""  # It takes the scrolling keys, if it is long.
@@ -109,15 +107,8 @@ class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
 
     def begin(self, label: str, steps: Steps[None], *, holds_all: bool = False) -> None:
         """Begins a job on this case. The keys that rest on its result wait, and leaving the case ends it."""
-        pages = self.pages
-        self.screen.begin(
-            Job(
-                label,
-                steps,
-                lambda action: holds_all or action not in _NEVER_WAIT,
-                lambda: self.pages is pages,
-            )
-        )
+        pages, free = self.pages, () if holds_all else _NEVER_WAIT
+        self.screen.begin(Job(label, steps, lambda action: action not in free, lambda: self.pages is pages))
 
     def _load(self) -> None:
         """Reads a patch that was too big to read with its case. Until then the answer's text shows."""
@@ -138,17 +129,14 @@ class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
 
     def pane_width(self, pages: PairingPages) -> int:
         panes, width = min(len(self._sides()), len(pages.pairing.sides)), self.app.size.width
-        return (
-            width - reference_width(width, panes) * (self.keeps_reference and pages.has_reference)
-        ) // panes
+        beside = reference_width(width, panes) if self.keeps_reference and pages.has_reference else 0
+        return (width - beside) // panes
 
     @property
     def column_width(self) -> int:
         """What a reference at the side leaves."""
-        return (
-            self.app.size.width
-            - reference_width(self.app.size.width, len(self._sides())) * self.shows_reference
-        )
+        width = self.app.size.width
+        return width - reference_width(width, len(self._sides())) * self.shows_reference
 
     def fit(self, message: Row | None = None) -> None:
         """Gives every viewport its size."""
@@ -172,24 +160,15 @@ class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
     def draw(self, highlights: Callable[[int], Highlights], message: Row) -> None:
         self.fit(message)
         pages, sizes, keymap, show = self.pages, self._heights, self.app.keymap, self.screen.show
-        width, is_whole = self.column_width, self.opened == "prompt"
-        has_prompt = sizes.prompt > FRAME_HEIGHT
-        show(
-            "prompt",
-            prompt_panel(pages, keymap, width, sizes.prompt, is_whole=is_whole) if has_prompt else [],
-        )
-        is_focused = self._scrolled_panel() == "reference"
-        for name, is_shown in (("reference", sizes.reference), ("reference-column", self._column)):
-            panel = partial(
-                reference_panel, pages, keymap, is_focused=is_focused, is_column=bool(self._column)
-            )
-            show(name, panel() if is_shown else [])
+        prompt = partial(prompt_panel, pages, keymap, self.column_width, is_whole=self.opened == "prompt")
+        show("prompt", prompt(sizes.prompt) if sizes.prompt > FRAME_HEIGHT else [])
+        reference = partial(reference_panel, pages, keymap, is_focused=self._scrolled_panel() == "reference")
+        show("reference", reference(is_column=False) if sizes.reference else [])
+        show("reference-column", reference(is_column=True) if self._column else [])
         for side in (0, 1):
             is_shown, focused = sizes.panes and side in self._sides(), side == self._session.cursor.side
-            show(
-                SIDES[side],
-                answer_pane(pages, self.page, side, focused, highlights(side)) if is_shown else [],
-            )
+            pane = answer_pane(pages, self.page, side, focused, highlights(side)) if is_shown else []
+            show(SIDES[side], pane)
         show("marks", self._marks)
 
     def _scrolled_panel(self) -> Panel:
@@ -263,9 +242,8 @@ class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
         self.keeps_reference = not self.keeps_reference and self.pages.has_reference
         self.opened = ""
         self.fit()
-        if self.shows_reference and (
-            self.pages.reference.extent() or not (self._column or self._heights.reference)
-        ):
+        has_room = self._column or self._heights.reference
+        if self.shows_reference and (self.pages.reference.extent() or not has_room):
             self.opened = "reference"
         elif not self.pages.has_reference:
             self.app.tell("This case has no reference.")
@@ -277,12 +255,9 @@ class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
         number = self._images_opened % len(images)
         self._images_opened += 1
         which = f"image {number + 1} of {len(images)}" if images[1:] else "the image"
-        said = (
-            f"Opening {which}:"
-            if open_image(images[number].file)
-            else f"No viewer here for {which}. It is at"
-        )
-        self.app.tell(f"{said} {images[number].file}")
+        file = images[number].file
+        said = f"Opening {which}:" if open_image(file) else f"No viewer here for {which}. It is at"
+        self.app.tell(f"{said} {file}")
 
     def turn_to(self, page: PageName) -> None:
         """Shows the page, with the answers in view."""
@@ -385,6 +360,5 @@ class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
         self.app.tell(f"{SIDES[side]} has no code block.")
 
     def action_editor(self) -> None:
-        self.app.editor.show(
-            {f"{SIDES[side]}.md": self.pages.source(side) for side in self.pages.pairing.sides}
-        )
+        sides = self.pages.pairing.sides
+        self.app.editor.show({f"{SIDES[side]}.md": self.pages.source(side) for side in sides})

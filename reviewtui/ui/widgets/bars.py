@@ -7,7 +7,8 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.widgets import Footer
 
-from reviewtui.reports.render.spans import Row, cells, padded, spread, wrap
+from reviewtui.cases.keys import Keymap
+from reviewtui.reports.render.spans import Row, cells, clipped, padded, spread, wrap
 from reviewtui.ui.bindings import UNBOUND
 
 _MOST_BANNER_ROWS = 4
@@ -29,6 +30,18 @@ def progress_bar(done: int, total: int, size: int) -> Row:
 
 def hint(key: str, does: str, spot: str = "") -> Row:
     return [(f" {key}", f"key {spot}"), (f" {does} ", f"dim {spot}")]
+
+
+def frame_hint(keymap: Keymap, action: str, does: str) -> Row:
+    """A hint for a frame's edge, which has its own padding."""
+    return [(keymap.label(action), f"key @do:{action}"), (f" {does}", f"dim @do:{action}")]
+
+
+def flagged(sign: str, items: list[Row], width: int, most: int) -> list[Row]:
+    """One row or more for each item, behind the sign. Where room is short, each is cut to one."""
+    lead = [(f" {sign} ", "warn strong")]
+    rows = [row for each in items for row in wrap(each, width - 1, lead, [("   ", "")])]
+    return rows if len(rows) <= most else [clipped(lead + each, width - 1) for each in items]
 
 
 def banner(row: Row, width: int) -> list[Row]:

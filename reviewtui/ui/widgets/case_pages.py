@@ -72,14 +72,9 @@ class CasePages:
             changes += project.changes_at(project.latest.under(project.tests)) if project else []
         changes.sort(key=lambda each: not runnable([each.path]))
         view = PatchView(changes, {})
+        checks = [each.value if each.kind == "run" else f"{each.kind}: {each.value}" for each in case.checks]
         about = chain(
-            _listed(
-                "Checks",
-                [
-                    check.value if check.kind == "run" else f"{check.kind}: {check.value}"
-                    for check in case.checks
-                ],
-            ),
+            _listed("Checks", checks),
             _listed("Judged by eye", [each.text for each in case.criteria]),
             _listed("Tools", [tool.name for tool in case.tools]),
         )
@@ -92,11 +87,8 @@ class CasePages:
 
     @cached_property
     def change(self) -> Viewport:
-        if (
-            self.case.repo
-            and self.case.repo.fix
-            and (changes := Patches(self._workspace, self.case).real().changes)
-        ):
+        has_commit = self.case.repo and self.case.repo.fix
+        if has_commit and (changes := Patches(self._workspace, self.case).real().changes):
             view = PatchView(sorted(changes, key=lambda each: is_test(each.path)), {})
             return Viewport(view.lines(), view.length)
         text = self.case.reference or "This case has no reference."

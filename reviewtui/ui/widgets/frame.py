@@ -11,6 +11,7 @@ from reviewtui.reports.render.quoting import Ranges, highlighted, ranges_of
 from reviewtui.reports.render.spans import (
     GUTTER,
     Row,
+    Span,
     clipped,
     fitted,
     spread,
@@ -75,9 +76,8 @@ def body_rows(viewport: Viewport, style: str, tone: str, highlights: Highlights 
                 if index in ranges:
                     whole = highlighted(line, whole, ranges[index], role)
                     marked = [at for at, each in enumerate(whole) if any(role in own for _, own in each)]
-                    margin = (
-                        _MARGINS[role] if number in marked[: 1 if role == "selected" else None] else margin
-                    )
+                    if number in (marked[:1] if role == "selected" else marked):
+                        margin = _MARGINS[role]
             row = (with_matches(whole, highlights.pattern) if highlights.pattern else whole)[number]
         row = fitted(row, width)
         if y < len(places) and index == highlights.chosen:
@@ -99,9 +99,9 @@ def edge_row(corners: str, line: str, tone: str, left: Row, right: Row, width: i
 
 def box(
     viewport: Viewport,
-    *,
-    focused: bool,
     title: tuple[Row, Row],
+    *,
+    focused: bool = False,
     footer: tuple[Row, Row] = ([], []),
     highlights: Highlights = NO_HIGHLIGHTS,
     tone: str = "",
@@ -166,8 +166,9 @@ def answer_pane(
         quotes = [mark.quote for mark in pairing.shown(Confabulation, side)]
         highlights = replace(highlights, quoted=ranges_of(viewport, quotes, near))
     tone = "bad" if pairing.is_fatal(side) else ""
-    heading = (title, page_label)
-    return box(viewport, focused=focused, title=heading, footer=footer, highlights=highlights, tone=tone)
+    return box(
+        viewport, (title, page_label), focused=focused, footer=footer, highlights=highlights, tone=tone
+    )
 
 
 def facts(answer: Answer) -> str:
@@ -186,15 +187,13 @@ def _checks(pairing: Pairing, side: int, room: int) -> Row:
     faults = {each.check: each for each in faults_of(evidence, ref)}
     named = [(ruling.status, check.label) for ruling, check in rulings if not ruling.is_disputed]
 
-    def spans(status: str, words: str) -> Row:
+    def span(status: str, words: str) -> Span:
         sign, tone = CHECK_SIGNS[status]
-        is_open = status in NO_RESULT
-        return [
-            (f"{sign} {f'{status}: '.replace('_', ' ') * is_open}{one_line(words)}", f"{tone} @do:checks")
-        ]
+        state = f"{status.replace('_', ' ')}: " if status in NO_RESULT else ""
+        return f"{sign} {state}{one_line(words)}", f"{tone} @do:checks"
 
     def joined(items: Iterable[tuple[str, str]]) -> Row:
-        return [span for status, words in items for span in (("  ", ""), *spans(status, words))][1:]
+        return [each for status, words in items for each in (("  ", ""), span(status, words))][1:]
 
     def with_why(label: str) -> str:
         if not ((fault := faults.get(label)) and fault.words):
@@ -213,10 +212,8 @@ def _checks(pairing: Pairing, side: int, room: int) -> Row:
         return brief
     row = joined((status, str(tally[status])) for status in ("passed", "failed") if tally[status])
     for status in (each for each in NO_RESULT if tally[each]):
-        row += [
-            ("  " * bool(row), ""),
-            (f"{CHECK_SIGNS[status][0]} {tally[status]} {status.replace('_', ' ')}", "warn @do:checks"),
-        ]
+        words = f"{CHECK_SIGNS[status][0]} {tally[status]} {status.replace('_', ' ')}"
+        row += [("  " * bool(row), ""), (words, "warn @do:checks")]
     return row if tally.keys() & set(NO_RESULT) else [*row, (" checks", "dim @do:checks")]
 
 

@@ -19,6 +19,7 @@ from reviewtui.ui.review.session import Session
 from reviewtui.ui.widgets.bars import banner, hint
 
 SCORING = ("only_a", "only_b", "both", "neither")
+_ON_CRITERION, _ON_PREFERENCE = ("only A", "only B", "both", "neither"), ("A", "B", "tie", "both bad")
 _SIGNS = {True: ("✓", "good strong"), False: ("✗", "bad strong"), None: ("·", "dim strong")}
 _STAR, _LEVEL, _NOTHING = ("★", "warn strong"), ("=", "accent strong"), ("–", "faint")
 _PREFERENCES = {
@@ -53,13 +54,15 @@ def words_of(pairing: Pairing, row: int) -> Row:
     return [("which would you rather have?", "em"), (f"  {answer}", "strong")]
 
 
-def _readings(pairing: Pairing, row: int, side: int, mask: Mask) -> Iterator[Row]:
+def _readings(pairing: Pairing, row: int, side: int, mask: Mask, width: int) -> list[Row]:
     """How an answer that is in doubt can be read. They may quote it, so they are masked like it."""
-    if row < 0 and side in pairing.sides_in_doubt(pairing.doubts[row]):
-        result = pairing.evidence.result(pairing.refs[side], pairing.doubts[row])
-        readings = sorted(result.readings if result else (), key=lambda each: not each.passed)
-        spans = [(_SIGNS[each.passed], (f" {mask(one_line(each.what))}   ", "")) for each in readings]
-        yield [span for pair in spans for span in pair] or [("its failing tests are waived", "")]
+    if row >= 0 or side not in pairing.sides_in_doubt(pairing.doubts[row]):
+        return []
+    result = pairing.evidence.result(pairing.refs[side], pairing.doubts[row])
+    readings = sorted(result.readings if result else (), key=lambda each: not each.passed)
+    spans = [(_SIGNS[each.passed], (f" {mask(one_line(each.what))}   ", "")) for each in readings]
+    said = [span for pair in spans for span in pair] or [("its failing tests are waived", "")]
+    return wrap(said, width, [], [])[:3]
 
 
 def _remarks(pairing: Pairing, side: int, width: int) -> Iterator[Row]:
@@ -80,6 +83,7 @@ class Marks:
     def __init__(self, session: Session, keymap: Keymap, mask: Mask, width: int) -> None:
         self._session, self._keymap, self._mask, self._width = session, keymap, mask, width
         self._pairing = pairing = session.pairing
+        self._sides = pairing.sides
         self._words = {row: words_of(pairing, row) for row in range(session.cursor.first_row, pairing.rows)}
         self._opinions = opinions_on(pairing, colleagues=session.selection.disputed)
         longest = max([_LEAST_WORDS, *map(width_of, self._words.values())])
@@ -103,15 +107,11 @@ class Marks:
         # The row after the cursor's shows too, where there is room.
         start = max(0, min(end + 1 - room, first, len(rows) - room))
         more = "".join(arrow for arrow, hidden in (("↑", start), ("↓", len(rows) - start - room)) if hidden)
-        size = width // len(self._pairing.sides)
+        size = width // len(self._sides)
         remarks = self._halves([list(_remarks(self._pairing, side, size)) for side in self._sides])
         heading = banner(message or [], width)[:1] or [self._heading(more)]
         rows = [*remarks, *self._unfair(), *heading, *rows[start : start + room]]
         return [clipped(row, width) for row in rows]
-
-    @property
-    def _sides(self) -> range:
-        return self._pairing.sides
 
     def _halves(self, by_side: list[list[Row]]) -> list[Row]:
         size = self._width // len(by_side)
@@ -126,7 +126,7 @@ class Marks:
         return spread([*spread(left, [], self._start - 1, filler), *words], right, self._width, filler)
 
     def _block(self, row: int) -> list[Row]:
-        pairing, size = self._pairing, self._width // len(self._pairing.sides) - 3
+        pairing, size = self._pairing, self._width // len(self._sides) - 3
         signs = [
             [(f" {sign} ", f"{tone} @mark:{row}:{side}")]
             for side, (sign, tone) in enumerate(_signs(pairing, row))
@@ -136,14 +136,7 @@ class Marks:
             if each.row == row:
                 said = [(f"↳ {one_line(each.by)}: ", "dim"), (one_line(each.says), "warn")]
                 rest.append(clipped(said, self._width - self._start))
-        readings = [
-            [
-                line
-                for each in _readings(pairing, row, side, self._mask)
-                for line in wrap(each, size, [], [])[:3]
-            ]
-            for side in self._sides
-        ]
+        readings = [_readings(pairing, row, side, self._mask, size) for side in self._sides]
         return [
             self._between(signs, [(" ", ""), *first]),
             *(self._between([], [(" ", ""), *each]) for each in rest),
@@ -166,12 +159,7 @@ class Marks:
         if cursor.row < 0:
             keys = {"meets": "passes", "misses": "fails", "checks": "readings"}
         elif pairing.is_pair:
-            words = (
-                ("A", "B", "tie", "both bad")
-                if cursor.on_preference
-                else ("only A", "only B", "both", "neither")
-            )
-            keys = dict(zip(SCORING, words, strict=True))
+            keys = dict(zip(SCORING, _ON_PREFERENCE if cursor.on_preference else _ON_CRITERION, strict=True))
         legend = [span for each in keys for span in hint(self._keymap.label(each), keys[each], f"@do:{each}")]
         place = f" {more} {list(self._words).index(cursor.row) + 1}/{len(self._words)} " if more else ""
         letters = [[(f" {SIDES[side]} ", "key" if side == cursor.side else "dim")] for side in self._sides]

@@ -164,7 +164,10 @@ class PairingPages:
         return None
 
     def page(self, page: PageName, side: int) -> Viewport:
-        self._follow_overrules(page)
+        if page == "checks" and self._overrules != (overrules := self.pairing.evidence.labels(Overrule)):
+            # One was made or undone since these pages were laid out.
+            self._overrules = overrules
+            self._pages = {key: each for key, each in self._pages.items() if key[0] != "checks"}
         if (page, side) not in self._pages:
             answer = self.pairing.answers[side]
             length = len(answer.reasoning or "") if page == "reasoning" else len(answer.text)
@@ -173,12 +176,6 @@ class PairingPages:
                 # A path's length says nothing of how long it is when folded.
                 viewport.line(PATH_LINES)
         return self._pages[page, side]
-
-    def _follow_overrules(self, page: PageName) -> None:
-        """Drops the checks' pages if an overrule was made or undone since they were laid out."""
-        if page == "checks" and self._overrules != (overrules := self.pairing.evidence.labels(Overrule)):
-            self._overrules = overrules
-            self._pages = {key: each for key, each in self._pages.items() if key[0] != "checks"}
 
     @cached_property
     def steps(self) -> list[list[Step]]:
@@ -225,14 +222,13 @@ class PairingPages:
         )
         return chain(folded, lines) if answer.reasoning else lines
 
-    def _code(self, side: int) -> ComparedCode | None:
-        answer = self.pairing.answers[side]
-        checked = checked_blocks(self.pairing.evidence, answer.ref)
-        return main_code(answer.text, checked, prompt=self.pairing.case.prompt)
-
     @cached_property
     def _codes(self) -> list[ComparedCode | None]:
-        return [self._code(side) for side in self.pairing.sides]
+        evidence, prompt = self.pairing.evidence, self.pairing.case.prompt
+        return [
+            main_code(each.text, checked_blocks(evidence, each.ref), prompt=prompt)
+            for each in self.pairing.answers
+        ]
 
     @cached_property
     def _to_prompt(self) -> list[Diff | None]:
@@ -256,9 +252,11 @@ class PairingPages:
 
     def diffs(self) -> list[PageName]:
         """The diff pages that have something to show."""
-        has_code = any(self._to_prompt)
-        possible: dict[PageName, object] = {"diff": self.pairing.is_pair, "diff to the prompt": has_code}
-        return [page for page, is_possible in possible.items() if is_possible]
+        possible: dict[PageName, bool] = {
+            "diff": self.pairing.is_pair,
+            "diff to the prompt": any(self._to_prompt),
+        }
+        return [page for page in possible if possible[page]]
 
     def source(self, side: int) -> str:
         return masked_source(transcript(self.pairing.answers[side], self.pairing.case), self.mask)

@@ -5,15 +5,12 @@ from itertools import islice
 from reviewtui.cases.keys import Keymap
 from reviewtui.reports.render.spans import Row, fitted, width_of
 from reviewtui.text import count
+from reviewtui.ui.widgets.bars import frame_hint
 from reviewtui.ui.widgets.folding import folded
 from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, box, framed
 from reviewtui.ui.widgets.pages import PairingPages
 
 _MIN_BESIDE_PICTURES = 44
-
-
-def _key(keymap: Keymap, action: str, words: str) -> Row:
-    return [(keymap.label(action), f"key @do:{action}"), (f" {words}", f"dim @do:{action}")]
 
 
 def prompt_panel(
@@ -22,7 +19,7 @@ def prompt_panel(
     case, title = pages.pairing.case, [("Prompt", "strong")]
     if is_whole:
         return box(
-            pages.prompt, focused=bool(pages.prompt.extent()), title=(title, _key(keymap, "prompt", "folds"))
+            pages.prompt, (title, frame_hint(keymap, "prompt", "folds")), focused=bool(pages.prompt.extent())
         )
     inner, room, gallery = width - FRAME_WIDTH, height - FRAME_HEIGHT, pages.gallery
     for_text = max(_MIN_BESIDE_PICTURES, len(pages.outline) + 2)
@@ -32,22 +29,20 @@ def prompt_panel(
     rows = rows + [[]] * (room - len(rows))
     if gallery:
         rows[-1] = gallery.summary(size)
-    others = ["a system prompt"] * bool(case.system) + [count(len(case.follow_ups), "follow-up")] * bool(
-        case.follow_ups
-    )
+    others = ["a system prompt"] if case.system else []
+    others += [count(len(case.follow_ups), "follow-up")] if case.follow_ups else []
     title += [(f" · with {' and '.join(others)}", "dim")] if others else []
-    more = _key(keymap, "prompt", "all") if is_cut or others or pages.outline != case.prompt else []
-    return framed(
-        [[*fitted(row, size), *part] for row, part in zip(rows, strip, strict=True)], (title, more), width
-    )
+    more = frame_hint(keymap, "prompt", "all") if is_cut or others or pages.outline != case.prompt else []
+    beside = [[*fitted(row, size), *part] for row, part in zip(rows, strip, strict=True)]
+    return framed(beside, (title, more), width)
 
 
 def reference_panel(pages: PairingPages, keymap: Keymap, *, is_focused: bool, is_column: bool) -> list[Row]:
-    viewport, title = pages.reference, (pages.reference_title, _key(keymap, "reference", "closes"))
-    scrolls = _key(keymap, "focus_b", "scrolls it") if viewport.extent() and not is_focused else []
-    scrolls = _key(keymap, "back", "answers") if is_focused else scrolls
+    viewport, title = pages.reference, (pages.reference_title, frame_hint(keymap, "reference", "closes"))
+    scrolls = frame_hint(keymap, "focus_b", "scrolls it") if viewport.extent() and not is_focused else []
+    scrolls = frame_hint(keymap, "back", "answers") if is_focused else scrolls
     if is_focused or is_column or not viewport.extent():
-        return box(viewport, focused=is_focused, title=title, footer=([], scrolls), tone="type")
+        return box(viewport, title, focused=is_focused, footer=([], scrolls), tone="type")
     # A commit's first rows are only context, so its changed lines stand for it.
     every = (row for _, line in viewport.lines_from(0) for row in line.rows(viewport.width))
     changed = (row for row in every if {"added", "removed"} & set(row[0][1].split() if row else ()))

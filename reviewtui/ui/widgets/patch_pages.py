@@ -61,7 +61,7 @@ class PatchPages(PairingPages):
         return patches, [PatchView(patch.changes, patch.warnings) for patch in patches]
 
     def _take(self, patches: list[Patch], views: list[PatchView]) -> None:
-        self._patches, self._views = patches, [view.masked(self.mask) for view in views]
+        self._patches, self._views = patches, views
         self.has_patch, self.is_loaded = any(patch.changes for patch in patches), True
         for side, patch in enumerate(patches):
             if patch.problem:  # The text is read again, under the reason.
@@ -98,7 +98,7 @@ class PatchPages(PairingPages):
         if page == "patch" and not self._patches[side].changes:
             page = "answer"
         if page == "patch" and (page, side) not in self._pages:
-            self._pages[page, side] = Viewport(self._views[side].lines(), self._views[side].length)
+            self._pages[page, side] = Viewport(self._views[side].lines(self.mask), self._views[side].length)
         return super().page(page, side)
 
     def shown(self, page: PageName, side: int) -> Answer:
@@ -111,10 +111,8 @@ class PatchPages(PairingPages):
     def _lines(self, page: PageName, side: int) -> Iterator[Line]:
         if page == "diff" and not self.why_no_results():
             return self._comparison.side(side)
-        lines = super()._lines(page, side)
-        return (
-            chain(self._problem(self._patches[side]), lines) if page == "answer" and self.is_loaded else lines
-        )
+        problem = self._problem(self._patches[side]) if page == "answer" and self.is_loaded else ()
+        return chain(problem, super()._lines(page, side))
 
     def _problem(self, patch: Patch) -> Iterator[Line]:
         if not patch.problem:
