@@ -143,3 +143,11 @@ def test_a_retired_case_is_still_listed_and_can_be_brought_back(tmp_path):
         terminal.send("\rq")
         assert terminal.exit_code() == 0
     assert Workspace(tmp_path).cases_in(None)[0].kept
+
+
+async def test_a_page_key_that_was_typed_ahead_skips_no_line(root):
+    write(root / "cases/general/b.yaml", "prompt: |\n" + "".join(f"  line {n}.\n" for n in range(99)))
+    async with sorting(root, (80, 24)) as screen:
+        shown = await screen.press("h", "down", "space")
+        await screen.press("g")
+        assert "line 0." not in shown and shown == await screen.press("space")

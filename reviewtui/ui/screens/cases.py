@@ -65,6 +65,7 @@ class Cases(Scrolls, Page):
         self._pages = CasePages(sorting.workspace.root, sorting.case)
         self._side, self._is_zoomed = 1, False
         self._is_turned = [False, False]  # Whether each side shows its other page.
+        self._drawn: Viewport | None = None
 
     def body(self) -> ComposeResult:
         yield from (self._listing, Rows(id="doubts"))
@@ -124,6 +125,7 @@ class Cases(Scrolls, Page):
         for side, size in enumerate((width * 2 // 5, width - width * 2 // 5)):
             size = width * (side == self._side) if self._is_zoomed else size
             self.show(f"side-{side}", self._pane(side, size, room) if size else [])
+        self._drawn = self._view(self._side)
         keys = ["next_unfinished", "edit_case", "retire", "waive", "move", "undo", "quit"]
         self.offer(keys if sorting.left else ["quit", *keys[:-1]], self.hint("help", "keys"))
 
@@ -177,7 +179,10 @@ class Cases(Scrolls, Page):
         self._side = side
 
     def scrolled(self) -> list[Viewport]:
-        return [self._view(self._side)]
+        # A key that was typed ahead may be the first to use this page, which drawing gives its size.
+        if (view := self._view(self._side)) is not self._drawn:
+            self.redraw()
+        return [view]
 
     action_row_down = action_next_case = partialmethod(_go, 1)
     action_row_up = action_previous_case = partialmethod(_go, -1)
