@@ -58,14 +58,9 @@ def _read(root: Path, source: str, target: PurePosixPath) -> Iterator[LaidFile]:
             raise UserError(f"'{source}' is over the limit of {MAX_FILES:,} files and {MAX_BYTES // MB} MB.")
         if file.is_symlink() and file.is_dir():
             raise UserError(f"'{source}' holds a link to a folder, {file.name}. Name that under 'files' too.")
-        if (
-            file.is_file()
-            and file.name != ".DS_Store"
-            and not {".git", "__pycache__"} & set(file.relative_to(top).parts)
-        ):
-            yield LaidFile(
-                str(target / file.relative_to(top).as_posix()), file.read_bytes(), os.access(file, os.X_OK)
-            )
+        within = file.relative_to(top)
+        if file.is_file() and file.name != ".DS_Store" and not {".git", "__pycache__"} & set(within.parts):
+            yield LaidFile(str(target / within.as_posix()), file.read_bytes(), os.access(file, os.X_OK))
 
 
 def lay(files: Sequence[LaidFile], folder: Path) -> list[str]:

@@ -170,12 +170,8 @@ class Endpoint(Struct, frozen=True):
 def url_fault(url: str) -> str | None:
     try:
         parts = urlsplit(url)
-        if (
-            parts.scheme not in ("http", "https")
-            or not parts.hostname
-            or parts.port == 0
-            or not url.isprintable()
-        ):
+        has_host = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if not (has_host and url.isprintable()):
             return "must start with http:// or https:// and a host, such as http://localhost:11434/v1"
     except ValueError:
         return "has a host or a port that is not valid"
@@ -194,11 +190,8 @@ def is_key_name(text: str) -> bool:
 
 def _reserved_params(api: str, params: dict[str, Any]) -> list[str]:
     """The params that would overwrite the request's own fields, unless they are off, like `store: false`."""
-    return [
-        name
-        for name in params
-        if name in _RESERVED_PARAMS or (name in _RESERVED_PARAMS_OF.get(api, ()) and params[name])
-    ]
+    own = _RESERVED_PARAMS_OF.get(api, ())
+    return [name for name in params if name in _RESERVED_PARAMS or (name in own and params[name])]
 
 
 def resolve(

@@ -181,10 +181,8 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
     if "files" in top and "tools" not in top:
         message = "'files' here is for tools. For checks, indent it under 'checks'."
         fields.complain(top["files"], message, warning="mechanical" not in checks)
-    for sentence in (
-        *map(top.get, ("prompt", "system", "reference")),
-        *fields.one_or_many(top.get("follow_ups")),
-    ):
+    follow_ups = fields.one_or_many(top.get("follow_ups"))
+    for sentence in (*map(top.get, ("prompt", "system", "reference")), *follow_ups):
         fields.warn_if_cut_by_comment(sentence)
     variant_of, variant = _variant(fields, top)
     return Case(

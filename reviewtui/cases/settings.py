@@ -31,9 +31,8 @@ class Thresholds(Struct, frozen=True, omit_defaults=True):
 
     @property
     def fault(self) -> str | None:
-        if not all(
-            0 <= (score or 0) <= 100 for score in (self.pass_at, self.ready_at, self.needs_person_below)
-        ):
+        scores = (self.pass_at, self.ready_at, self.needs_person_below)
+        if not all(0 <= (score or 0) <= 100 for score in scores):
             return "a category's scores must be from 0 to 100."
         if (self.needs_person_below or 0) > (100 if self.ready_at is None else self.ready_at):
             return "'needs_person_below' is above 'ready_at'. Swap them."
@@ -148,15 +147,12 @@ def _keys(fields: Fields, parent: Node | None) -> dict[str, tuple[str, ...]]:
     }
     owners: dict[str, str] = {}
     for action, keys in changes.items():
+        node = nodes[action]
         if not keys:
-            fields.complain(nodes[action], f"'{action}' has no key. Put the key in quotes, like \"!\".")
+            fields.complain(node, f"'{action}' has no key. Put the key in quotes, like \"!\".")
         for key in keys:
             if not is_key(key):
-                fields.complain(
-                    nodes[action], f"'{key}' is not a key. Use one character, or a name like ctrl+f."
-                )
+                fields.complain(node, f"'{key}' is not a key. Use one character, or a name like ctrl+f.")
             elif owners.setdefault(key, action) != action:
-                fields.complain(
-                    nodes[action], f"'{key}' is also given to '{owners[key]}'. Change one of them."
-                )
+                fields.complain(node, f"'{key}' is also given to '{owners[key]}'. Change one of them.")
     return changes

@@ -64,16 +64,15 @@ def loads(text: str | bytes, where: str, first_line: int = 1) -> Any:
     try:
         # Python's own tools write NaN, which is not JSON.
         data = json.loads(text, parse_constant=lambda name: None, parse_float=_finite, strict=False)
+        if not _too_deep(data):
+            return data
     except json.JSONDecodeError as error:
         place = f"{where}:{first_line + error.lineno - 1}"
         raise InputError(place, f"not valid JSON: {_cause(error)} (column {error.colno}).") from None
     except RecursionError:
-        data = None
+        pass
     except ValueError as error:
         raise InputError(f"{where}:{first_line}", f"not valid JSON: {str(error)[:80]}.") from None
-    else:
-        if not _too_deep(data):
-            return data
     raise InputError(f"{where}:{first_line}", f"nested more than {MAX_DEPTH} levels deep.")
 
 

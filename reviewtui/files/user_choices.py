@@ -9,7 +9,7 @@ from typing import Any
 
 from platformdirs import user_config_path
 
-from reviewtui.files.atomic import replacing
+from reviewtui.files.atomic import write_whole
 from reviewtui.text import digest
 
 # Choices that could not be kept. They hold until the program ends, and are then asked again.
@@ -29,8 +29,7 @@ def choices() -> dict[str, Any]:
 
 
 def save_choice(name: str, value: object) -> None:
-    with replacing(_path()) as partial:
-        partial.write_text(json.dumps({**choices(), name: value}, indent=2), encoding="utf-8")
+    write_whole(_path(), json.dumps({**choices(), name: value}, indent=2))
 
 
 def is_agreed(kind: str, root: Path, thing: str | Path) -> bool:

@@ -109,9 +109,8 @@ class CaseEditor:
         try:
             with self.workspace.store.cases_locked():
                 change = addition(self.workspace, self.case, text, whole_category=whole_category)
-                self._apply(
-                    [change], f"Added a criterion{f' to {self.case.category}' * whole_category}", text
-                )
+                where = f" to {self.case.category}" if whole_category else ""
+                self._apply([change], f"Added a criterion{where}", text)
         except UserError:
             self.add(text)
             raise

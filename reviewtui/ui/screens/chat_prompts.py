@@ -26,12 +26,9 @@ _MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 class ChatPrompts(Page, inherit_bindings=False):
     """Letters are the search, so its keys are its own."""
 
-    BINDINGS = fixed(
-        tick=("tab", "tick"),
-        tick_all=("ctrl+a", "tick all shown"),
-        take=("enter", "make drafts"),
-        back=("escape", ""),
-    ) + [Binding(key, f"move({rows})") for key, rows in _MOVES.items()]
+    BINDINGS = fixed(tick=("tab", "tick"), tick_all=("ctrl+a", "tick all shown"))
+    BINDINGS += fixed(take=("enter", "make drafts"), back=("escape", ""))
+    BINDINGS += [Binding(key, f"move({rows})") for key, rows in _MOVES.items()]
 
     def __init__(self, prompts: Sequence[Prompt], ticked: int, taken: list[Prompt]) -> None:
         """Starts with the first `ticked` prompts ticked. Enter puts the ticked ones into `taken`."""

@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from rich.cells import split_graphemes
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
@@ -149,10 +148,8 @@ def option(key: str, words: str, choose: Callable[[], None]) -> Option:
 class Choice(Dialog):
     """A list to choose from. If its options have keys, only those and a click choose."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bindings("row_up", "row_down", "scroll_up", "scroll_down", "next_unfinished", "overrule"),
-        *fixed(leave=("escape", "")),
-    ]
+    BINDINGS = bindings("row_up", "row_down", "scroll_up", "scroll_down", "next_unfinished", "overrule")
+    BINDINGS += fixed(leave=("escape", ""))
 
     def __init__(
         self,

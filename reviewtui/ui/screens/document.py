@@ -126,9 +126,8 @@ def _key_line(keys: str, does: str) -> Line:
 
 def _key_lines(keymap: Keymap, listed: Sequence[tuple[str, str]]) -> Iterator[Line]:
     for ids, does in listed:
-        yield _key_line(
-            " ".join(keymap.label(each) if each in keymap.keys else each for each in ids.split()), does
-        )
+        labels = (keymap.label(each) if each in keymap.keys else each for each in ids.split())
+        yield _key_line(" ".join(labels), does)
 
 
 def _lines(keymap: Keymap) -> Iterator[Line]:

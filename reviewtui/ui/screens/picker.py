@@ -68,10 +68,8 @@ class Picker(Page):
         columns = [("", name), ("", name), ("left", left), ("disputed", 8), ("doubted", 7), *bar]
         self._listing.length = len(self._choices)
         # Two names that are cut may look alike, so the chosen ones also stand in full.
-        whole = [
-            clipped([(f"  {one_line(model)}", "accent")], width)
-            for model in (self._choices or [[]])[self._listing.index]
-        ]
+        chosen = self._choices[self._listing.index] if self._choices else []
+        whole = [clipped([(f"  {one_line(model)}", "accent")], width) for model in chosen]
         is_cut = any(cells(model) > name for model in self._cases)
         heading = [title, *[*whole, [], []][:2]] if is_cut else [title, []]
         self.show("heading", heading)
@@ -84,14 +82,12 @@ class Picker(Page):
             model = self._alone[index - len(self._pairs)]
             return [_shortened(model, name, ""), [("alone", "dim em")], [("not blind", "faint")], [], [], []]
         pair = self._pairs[index]
+        flagged = pair.disputed, pair.doubted
         left = [(f"{pair.left:,}", "accent strong"), (f" of {pair.total:,}", "dim")]
         return [
             *(_shortened(model, name, "strong") for model in pair.models),
             left if pair.left or pair.disputed else [("✓ ", "good"), (f"all {pair.total:,}", "dim")],
-            *(
-                [(f"{each:,}", "warn strong") if each else ("·", "faint")]
-                for each in (pair.disputed, pair.doubted)
-            ),
+            *([(f"{each:,}", "warn strong") if each else ("·", "faint")] for each in flagged),
             progress_bar(max(0, pair.total - pair.left - pair.disputed), pair.total, 12),
         ]
 

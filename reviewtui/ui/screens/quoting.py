@@ -78,9 +78,8 @@ class Quoting(Dialog):
         left = [(" Marked " if mark else " Quote the confabulation ", "alarm")]
         for action, words in (keys | {"note": "why"}).items():
             left += self.hint(action, words)
-        left += hint(f"{label('scroll_down')} {label('scroll_up')}", "move") + hint(
-            "v", "extend", "@do:extend"
-        )
+        left += hint(f"{label('scroll_down')} {label('scroll_up')}", "move")
+        left += hint("v", "extend", "@do:extend")
         rows = [on_bar(spread(left, self.hint("back", "cancel"), width))]
         if mark and mark.why:
             rows.insert(0, fitted(on_bar([(" Why: ", "bad"), (one_line(mark.why), "")]), width, "bar"))
