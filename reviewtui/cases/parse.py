@@ -17,6 +17,7 @@ from reviewtui.cases.model import (
     Tool,
 )
 from reviewtui.cases.yaml_tree import Fields, Node, key_name
+from reviewtui.errors import UserError
 
 # Checks and criteria.
 
@@ -162,6 +163,12 @@ def name_fault(name: str) -> str | None:
     return None
 
 
+def valid_name(typed: str, what: str) -> str:
+    if fault := name_fault(name := clean_name(typed)):
+        raise UserError(f"{what} {fault}.")
+    return name
+
+
 def parse_case(root: Node, fields: Fields, default_id: str, default_category: str) -> Case:
     """The case that a file's tree describes. It is valid only if `fields` has not failed."""
     top = fields.mapping(root, "a case", CASE_KEYS, decisive=_DECISIVE_KEYS, elsewhere=_UNDER_CHECKS)
@@ -174,10 +181,8 @@ def parse_case(root: Node, fields: Fields, default_id: str, default_category: st
     if "files" in top and "tools" not in top:
         message = "'files' here is for tools. For checks, indent it under 'checks'."
         fields.complain(top["files"], message, warning="mechanical" not in checks)
-    for sentence in (
-        *map(top.get, ("prompt", "system", "reference")),
-        *fields.one_or_many(top.get("follow_ups")),
-    ):
+    follow_ups = fields.one_or_many(top.get("follow_ups"))
+    for sentence in (*map(top.get, ("prompt", "system", "reference")), *follow_ups):
         fields.warn_if_cut_by_comment(sentence)
     variant_of, variant = _variant(fields, top)
     return Case(

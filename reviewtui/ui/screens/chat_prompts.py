@@ -1,39 +1,34 @@
 """`capture --chats`: the user's own prompts, to search and tick."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from reviewtui.capture.chats.drafts import remarks_on
 from reviewtui.capture.chats.history import Prompt
-from reviewtui.reports.render.lines import Line, caption, plain_lines
+from reviewtui.reports.render.lines import Line, blank, caption, plain_lines
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count, one_line
 from reviewtui.ui.bindings import fixed
 from reviewtui.ui.screens.base import Page
 from reviewtui.ui.screens.dialogs import LineInput
-from reviewtui.ui.widgets.bars import hint, title_bar
+from reviewtui.ui.widgets.bars import hint
 from reviewtui.ui.widgets.frame import FRAME_HEIGHT, FRAME_WIDTH, box
 from reviewtui.ui.widgets.listing import Listing
 from reviewtui.ui.widgets.rows import Rows
 
 _PREVIEW = 5000
+_MOVES = {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}
 
 
 class ChatPrompts(Page, inherit_bindings=False):
     """Letters are the search, so its keys are its own."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *fixed(tick=("tab", "tick"), tick_all=("ctrl+a", "tick all shown"), take=("enter", "make drafts")),
-        *fixed(back=("escape", "")),
-        *(
-            Binding(key, f"move({rows})")
-            for key, rows in {"up": -1, "down": 1, "pageup": -10, "pagedown": 10}.items()
-        ),
-    ]
+    BINDINGS = fixed(tick=("tab", "tick"), tick_all=("ctrl+a", "tick all shown"))
+    BINDINGS += fixed(take=("enter", "make drafts"), back=("escape", ""))
+    BINDINGS += [Binding(key, f"move({rows})") for key, rows in _MOVES.items()]
 
     def __init__(self, prompts: Sequence[Prompt], ticked: int, taken: list[Prompt]) -> None:
         """Starts with the first `ticked` prompts ticked. Enter puts the ticked ones into `taken`."""
@@ -93,7 +88,7 @@ class ChatPrompts(Page, inherit_bindings=False):
     def draw(self, width: int, height: int) -> None:
         shown = f" · {len(self._found):,} of {len(self._prompts):,}"
         counts = [(f"{len(self._ticked):,} ticked", "accent"), (shown, "dim")]
-        self.show("heading", [title_bar([("Your prompts", "strong")], counts, width)])
+        self.show_title([("Your prompts", "strong")], counts)
         room = height * 2 // 5 if self._found and height >= 13 else 0
         self.show("preview", _panel(self._found[self._listing.index], width, room) if room else [])
         model = 26 if width > 110 else 0
@@ -118,7 +113,7 @@ def _panel(item: Prompt, width: int, height: int) -> list[Row]:
     view.resize(width - FRAME_WIDTH, height - FRAME_HEIGHT)
     title = f"Turn {item.number}, with {count(item.number - 1, 'earlier turn')}" if item.before else "Prompt"
     origin = f"{item.source} · {one_line(item.turn.model)}"
-    return box(view, focused=False, title=([(title, "strong")], [(origin, "dim")]))
+    return box(view, ([(title, "strong")], [(origin, "dim")]))
 
 
 def _preview(item: Prompt) -> list[Line]:
@@ -127,9 +122,5 @@ def _preview(item: Prompt) -> list[Line]:
         lines.append(caption([(f"The chat began: {one_line(item.turns[0].prompt[:55])}…", "dim")]))
     lines += plain_lines(item.turn.prompt[:_PREVIEW])
     if item.has_answer:
-        lines += [
-            caption([("", "")]),
-            caption([("Reply", "accent")]),
-            *plain_lines(item.turn.reply[:_PREVIEW]),
-        ]
+        lines += [blank(), caption([("Reply", "accent")]), *plain_lines(item.turn.reply[:_PREVIEW])]
     return lines

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import ClassVar, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from rich.cells import split_graphemes
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
@@ -45,10 +45,8 @@ def last_letter(text: str) -> str:
 class LineInput(Input):
     def action_delete_left(self) -> None:
         if self.selection.is_empty:
-            self.delete(
-                self.cursor_position - len(last_letter(self.value[: self.cursor_position])),
-                self.cursor_position,
-            )
+            at = self.cursor_position
+            self.delete(at - len(last_letter(self.value[:at])), at)
         else:
             self.delete_selection()
 
@@ -60,9 +58,7 @@ class LineInput(Input):
 class TextDialog(Dialog):
     """Asks for one line. If `submit` fails, the line stays open."""
 
-    BINDINGS: ClassVar[list[BindingType]] = fixed(
-        submit=("enter", ""), cancel=("escape", ""), recall=("up", ""), complete=("tab", "")
-    )
+    BINDINGS = fixed(submit=("enter", ""), cancel=("escape", ""), recall=("up", ""), complete=("tab", ""))
     _KEYS = "enter done · esc cancel"
 
     def __init__(
@@ -152,10 +148,8 @@ def option(key: str, words: str, choose: Callable[[], None]) -> Option:
 class Choice(Dialog):
     """A list to choose from. If its options have keys, only those and a click choose."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bindings("row_up", "row_down", "scroll_up", "scroll_down", "next_unfinished", "overrule"),
-        *fixed(leave=("escape", "")),
-    ]
+    BINDINGS = bindings("row_up", "row_down", "scroll_up", "scroll_down", "next_unfinished", "overrule")
+    BINDINGS += fixed(leave=("escape", ""))
 
     def __init__(
         self,
@@ -210,3 +204,7 @@ class Choice(Dialog):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         with self.app.attempt():
             self._take(self._options[event.option_index].choose)
+
+
+def choice_of(question: str, texts: Sequence[str], chosen: Callable[[str], None]) -> Choice:
+    return Choice(question, [Option([(one_line(text), "")], partial(chosen, text)) for text in texts])

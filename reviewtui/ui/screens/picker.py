@@ -1,9 +1,6 @@
 """Chooses the models to review, by how much each pair has left."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from reviewtui.errors import UserError
 from reviewtui.reports.render.lines import Steps, in_thread
@@ -32,7 +29,7 @@ def _shortened(model: str, width: int, role: str) -> Row:
 
 
 class Picker(Page):
-    BINDINGS: ClassVar[list[BindingType]] = fixed(guided=("a", "guided review of all"))
+    BINDINGS = fixed(guided=("a", "guided review of all"))
 
     def __init__(self, selection: Selection) -> None:
         super().__init__()
@@ -71,10 +68,8 @@ class Picker(Page):
         columns = [("", name), ("", name), ("left", left), ("disputed", 8), ("doubted", 7), *bar]
         self._listing.length = len(self._choices)
         # Two names that are cut may look alike, so the chosen ones also stand in full.
-        whole = [
-            clipped([(f"  {one_line(model)}", "accent")], width)
-            for model in (self._choices or [[]])[self._listing.index]
-        ]
+        chosen = self._choices[self._listing.index] if self._choices else []
+        whole = [clipped([(f"  {one_line(model)}", "accent")], width) for model in chosen]
         is_cut = any(cells(model) > name for model in self._cases)
         heading = [title, *[*whole, [], []][:2]] if is_cut else [title, []]
         self.show("heading", heading)
@@ -87,14 +82,12 @@ class Picker(Page):
             model = self._alone[index - len(self._pairs)]
             return [_shortened(model, name, ""), [("alone", "dim em")], [("not blind", "faint")], [], [], []]
         pair = self._pairs[index]
+        flagged = pair.disputed, pair.doubted
         left = [(f"{pair.left:,}", "accent strong"), (f" of {pair.total:,}", "dim")]
         return [
             *(_shortened(model, name, "strong") for model in pair.models),
             left if pair.left or pair.disputed else [("✓ ", "good"), (f"all {pair.total:,}", "dim")],
-            *(
-                [(f"{each:,}", "warn strong") if each else ("·", "faint")]
-                for each in (pair.disputed, pair.doubted)
-            ),
+            *([(f"{each:,}", "warn strong") if each else ("·", "faint")] for each in flagged),
             progress_bar(max(0, pair.total - pair.left - pair.disputed), pair.total, 12),
         ]
 

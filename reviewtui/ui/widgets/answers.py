@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial, partialmethod
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
 from reviewtui.reports.render.lines import Steps
 from reviewtui.reports.render.spans import Row
 from reviewtui.reports.render.viewport import Viewport
 from reviewtui.text import count
-from reviewtui.ui.bindings import SCROLLING, bindings
+from reviewtui.ui.bindings import SCROLLING, Scrolls, bindings
 from reviewtui.ui.desktop import open_image
 from reviewtui.ui.jobs import Job
 from reviewtui.ui.review.pairing import SIDES, Pairing
@@ -36,8 +35,8 @@ _NEVER_WAIT = (
 )
 
 
-class Answers(Horizontal, can_focus=True, inherit_bindings=False):
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
+class Answers(Scrolls, Horizontal, can_focus=True, inherit_bindings=False):
+    BINDINGS = bindings(
         *(*SCROLLING, "focus_a", "focus_b", "focus_other", "previous_step", "tie_panes", "prompt", "image"),
         *("reference", "reasoning", "raw", "next_match", "previous_match", "copy", "editor"),
         next_step="next part",
@@ -57,9 +56,7 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
         self._session = session
         self.tied = self.zoomed = self.keeps_reference = False
         self.search = PaneSearch()
-        self.chosen: PageName | None = (
-            None  # The reviewer's last choice between a patch, its steps and its text.
-        )
+        self.chosen: PageName | None = None  # The reviewer's last choice of a patch, its steps or its text.
         self.pages = self.pages_of(session.pairing)
         self.page = self.home
         self.opened: Panel = ""  # It takes the scrolling keys, if it is long.
@@ -110,15 +107,8 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
 
     def begin(self, label: str, steps: Steps[None], *, holds_all: bool = False) -> None:
         """Begins a job on this case. The keys that rest on its result wait, and leaving the case ends it."""
-        pages = self.pages
-        self.screen.begin(
-            Job(
-                label,
-                steps,
-                lambda action: holds_all or action not in _NEVER_WAIT,
-                lambda: self.pages is pages,
-            )
-        )
+        pages, free = self.pages, () if holds_all else _NEVER_WAIT
+        self.screen.begin(Job(label, steps, lambda action: action not in free, lambda: self.pages is pages))
 
     def _load(self) -> None:
         """Reads a patch that was too big to read with its case. Until then the answer's text shows."""
@@ -139,17 +129,14 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
 
     def pane_width(self, pages: PairingPages) -> int:
         panes, width = min(len(self._sides()), len(pages.pairing.sides)), self.app.size.width
-        return (
-            width - reference_width(width, panes) * (self.keeps_reference and pages.has_reference)
-        ) // panes
+        beside = reference_width(width, panes) if self.keeps_reference and pages.has_reference else 0
+        return (width - beside) // panes
 
     @property
     def column_width(self) -> int:
         """What a reference at the side leaves."""
-        return (
-            self.app.size.width
-            - reference_width(self.app.size.width, len(self._sides())) * self.shows_reference
-        )
+        width = self.app.size.width
+        return width - reference_width(width, len(self._sides())) * self.shows_reference
 
     def fit(self, message: Row | None = None) -> None:
         """Gives every viewport its size."""
@@ -173,24 +160,15 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
     def draw(self, highlights: Callable[[int], Highlights], message: Row) -> None:
         self.fit(message)
         pages, sizes, keymap, show = self.pages, self._heights, self.app.keymap, self.screen.show
-        width, is_whole = self.column_width, self.opened == "prompt"
-        has_prompt = sizes.prompt > FRAME_HEIGHT
-        show(
-            "prompt",
-            prompt_panel(pages, keymap, width, sizes.prompt, is_whole=is_whole) if has_prompt else [],
-        )
-        is_focused = self._scrolled_panel() == "reference"
-        for name, is_shown in (("reference", sizes.reference), ("reference-column", self._column)):
-            panel = partial(
-                reference_panel, pages, keymap, is_focused=is_focused, is_column=bool(self._column)
-            )
-            show(name, panel() if is_shown else [])
+        prompt = partial(prompt_panel, pages, keymap, self.column_width, is_whole=self.opened == "prompt")
+        show("prompt", prompt(sizes.prompt) if sizes.prompt > FRAME_HEIGHT else [])
+        reference = partial(reference_panel, pages, keymap, is_focused=self._scrolled_panel() == "reference")
+        show("reference", reference(is_column=False) if sizes.reference else [])
+        show("reference-column", reference(is_column=True) if self._column else [])
         for side in (0, 1):
             is_shown, focused = sizes.panes and side in self._sides(), side == self._session.cursor.side
-            show(
-                SIDES[side],
-                answer_pane(pages, self.page, side, focused, highlights(side)) if is_shown else [],
-            )
+            pane = answer_pane(pages, self.page, side, focused, highlights(side)) if is_shown else []
+            show(SIDES[side], pane)
         show("marks", self._marks)
 
     def _scrolled_panel(self) -> Panel:
@@ -204,20 +182,13 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
         others = self.pages.pairing.sides if self.tied or self.page == "diff" else ()
         return [self.viewport(each) for each in dict.fromkeys((side, *others))]
 
-    def _scrolled(self) -> list[Viewport]:
+    def scrolled(self) -> list[Viewport]:
         panel = self._scrolled_panel()
         return [getattr(self.pages, panel)] if panel else self._together(self._session.cursor.side)
 
-    def _scroll(self, rows: int = 0, pages: int = 0) -> None:
-        for viewport in self._scrolled():
-            viewport.scroll(rows + pages * max(1, viewport.height - 1))
-
-    action_scroll_down, action_scroll_up = partialmethod(_scroll, 1), partialmethod(_scroll, -1)
-    action_page_down, action_page_up = partialmethod(_scroll, 0, 1), partialmethod(_scroll, 0, -1)
-
     def jump(self, action: str) -> Steps[None]:
         """Reads as far as the jump leads, and only then moves, so that cancelling moves nothing."""
-        viewports = self._scrolled()
+        viewports = self.scrolled()
         for viewport in viewports:
             if action == "next_step":
                 yield from viewport.read_to_landmark(viewport.landmarks_above() + 1)
@@ -271,9 +242,8 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
         self.keeps_reference = not self.keeps_reference and self.pages.has_reference
         self.opened = ""
         self.fit()
-        if self.shows_reference and (
-            self.pages.reference.extent() or not (self._column or self._heights.reference)
-        ):
+        has_room = self._column or self._heights.reference
+        if self.shows_reference and (self.pages.reference.extent() or not has_room):
             self.opened = "reference"
         elif not self.pages.has_reference:
             self.app.tell("This case has no reference.")
@@ -285,12 +255,9 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
         number = self._images_opened % len(images)
         self._images_opened += 1
         which = f"image {number + 1} of {len(images)}" if images[1:] else "the image"
-        said = (
-            f"Opening {which}:"
-            if open_image(images[number].file)
-            else f"No viewer here for {which}. It is at"
-        )
-        self.app.tell(f"{said} {images[number].file}")
+        file = images[number].file
+        said = f"Opening {which}:" if open_image(file) else f"No viewer here for {which}. It is at"
+        self.app.tell(f"{said} {file}")
 
     def turn_to(self, page: PageName) -> None:
         """Shows the page, with the answers in view."""
@@ -393,6 +360,5 @@ class Answers(Horizontal, can_focus=True, inherit_bindings=False):
         self.app.tell(f"{SIDES[side]} has no code block.")
 
     def action_editor(self) -> None:
-        self.app.editor.show(
-            {f"{SIDES[side]}.md": self.pages.source(side) for side in self.pages.pairing.sides}
-        )
+        sides = self.pages.pairing.sides
+        self.app.editor.show({f"{SIDES[side]}.md": self.pages.source(side) for side in sides})
