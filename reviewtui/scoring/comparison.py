@@ -19,7 +19,6 @@ def _difference(results: Results, a: str, b: str, by_case: Mapping[str, float]) 
     for_b = for_a.mirrored()
     mean = round(fmean(units), 9)
     low, high = for_a.interval()
-    needed = {a: for_a.wins_needed(), b: for_b.wins_needed()}
     leader = a if mean > 0 else b if mean < 0 else None
     return Difference(
         cases=len(units),
@@ -27,7 +26,9 @@ def _difference(results: Results, a: str, b: str, by_case: Mapping[str, float]) 
         interval=(round(low, 4), round(high, 4)),
         leader=leader,
         proven=a if for_a.proven else b if for_b.proven else None,
-        wins_needed=needed[leader] if leader else min(needed.values()),
+        wins_needed=min(
+            lead.wins_needed() for name, lead in ((a, for_a), (b, for_b)) if leader in (name, None)
+        ),
         z=margin_of(units).z,
     )
 
@@ -51,6 +52,8 @@ def head_to_head(results: Results, models: list[str]) -> list[Pair]:
             results, a, b, {case: rates_a[case] - rates_b[case] for case in rates_a if case in rates_b}
         )
         leans, blind = results.leans(a, b), results.leans(a, b, lambda each: each.blind and each.shuffled)
+        if len(blind) < len(leans) and results.part_read & {a, b}:
+            leans, blind = {}, {}  # They met where one of them was likely to fail.
         preference = _difference(results, a, b, blind)
         pair = Pair(
             a=a,
@@ -65,7 +68,7 @@ def head_to_head(results: Results, models: list[str]) -> list[Pair]:
             cost=_means(*results.shared_units(costs[a], costs[b])),
             latency=_means(*results.shared_units(latencies[a], latencies[b])),
             pass_rates=_pass_rates(*results.shared_units(rates_a, rates_b)),
-            clear=_clear(results.contest(a, b), a, b) if passes or leans else {},
+            clear=_clear(results.contest(a, b), a, b) if passes or leans or results.unrated & {a, b} else {},
         )
         pair.ahead = _ahead(pair, results.units(leans))
         pairs.append(pair)

@@ -1,15 +1,17 @@
 """Turns two models' evidence into what the rule takes. An unread answer may still go either way."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from math import fsum
 from typing import NamedTuple
 
-from reviewtui.records import Answer, Confabulation, Preference
+from reviewtui.records import Answer, Confabulation, Mark, Preference
 from reviewtui.scoring.outcomes import Outcome, is_looked_at
-from reviewtui.scoring.rule import Contest, MeanPrice, Totals, margin_of
+from reviewtui.scoring.rule import Contest, Margin, MeanPrice, Totals
 from reviewtui.store.evidence import Evidence
 
-_Bounds = tuple[float, float]  # The least and the most.
+_Bounds = tuple[float, ...]  # The least and the most.
+GUIDED = "in a guided review"  # The `reason` of a mark on an answer that chance alone did not choose.
 
 
 class CaseBounds(NamedTuple):
@@ -17,8 +19,13 @@ class CaseBounds(NamedTuple):
 
     new: _Bounds
     old: _Bounds
-    preference: _Bounds | None  # For NEW, from -1 to 1.
+    # For NEW, from -1 to 1. Then both again, with the pairs that a guide parted going the other way.
+    preference: _Bounds | None
     has_results: bool
+
+
+def is_guided(evidence: Evidence, outcome: Outcome) -> bool:
+    return any(mark.reason == GUIDED for mark in evidence.labels(Mark, outcome.answer.ref))
 
 
 def bounds_of(
@@ -38,11 +45,14 @@ def bounds_of(
     leans: dict[int, list[int]] = defaultdict(list)
     for each in preferences:
         leans[each.ref.repeat] += [each.lean(models[0])] * each.blind
-    spans = [(sum(given) / len(given),) * 2 for given in leans.values() if given]
+    spans = [(sum(given) / len(given),) * 4 for given in leans.values() if given]
     # Where checks alone decide, nobody is waiting to give a preference.
     for repeat in (new.keys() & old.keys()) - leans.keys() if evidence.case.criteria else ():
-        if any(each is None or each.is_unread for each in (new[repeat], old[repeat])):
-            spans.append((-1, 1))
+        read = [each for each in (new[repeat], old[repeat]) if each and not each.is_unread]
+        if len(read) < 2:
+            spans.append((-1, 1, -1, 1))
+        elif any(is_guided(evidence, each) for each in read):
+            spans.append((-1, 1, 1, -1))
     has_results = all(any(each.can_pass != each.can_fail for each in own) for own in outcomes)
     return CaseBounds(
         _passes(new.values()), _passes(old.values()), _mean(spans) if spans else None, has_results
@@ -53,30 +63,37 @@ def _passes(outcomes: Iterable[Outcome | None]) -> _Bounds:
     return _mean([(not each.can_fail, each.can_pass) if each else (0, 1) for each in outcomes])
 
 
-def _mean(spans: Sequence[tuple[float, ...]]) -> _Bounds:
-    return sum(span[0] for span in spans) / len(spans), sum(span[1] for span in spans) / len(spans)
+def _mean(spans: Sequence[_Bounds]) -> _Bounds:
+    return tuple(sum(ends) / len(spans) for ends in zip(*spans, strict=True))
 
 
-def contest_of(units: Iterable[tuple[CaseBounds, ...]]) -> Contest:
-    """Each unit is a case with its variants. Most units are alike, so each kind is worked out once."""
-    new: list[_Bounds] = []
-    old: list[_Bounds] = []
-    leans: list[_Bounds] = []
-    kinds = Counter(unit for unit in units if unit)
-    for unit, times in kinds.items():
-        new += [_mean([each.new for each in unit])] * times
-        old += [_mean([each.old for each in unit])] * times
+def _margin(leads: Sequence[tuple[float, int]]) -> Margin:
+    return Margin(*(round(fsum(times * lead**power for lead, times in leads), 9) for power in (1, 2)))
+
+
+def contest_of(units: Iterable[tuple[Sequence[CaseBounds], int]], *, can_ask: bool = False) -> Contest:
+    """Each unit is a case with its variants, and comes with the number of units that are like it.
+
+    A guide brings likely differences together, so a lead in preference is only what the pairs that it parted
+    could not undo. With `can_ask`, their preferences are yet to come, and widen the bounds.
+    """
+    passes, leans, has_results = [], [], False
+    for unit, times in (each for each in units if each[0]):
+        passes.append((_mean([each.new for each in unit]), _mean([each.old for each in unit]), times))
+        has_results |= any(each.has_results for each in unit)
         if given := [each.preference for each in unit if each.preference]:
-            leans += [_mean(given)] * times
+            leans.append((_mean(given), times))
+    cases = sum(times for _, _, times in passes)
 
     def totals(end: int) -> Totals:
-        ours, theirs = [span[end] for span in new], [span[1 - end] for span in old]
-        rates = (round(sum(own) / max(len(own), 1), 9) for own in (ours, theirs))
-        passes = margin_of(a - b for a, b in zip(ours, theirs, strict=True))
-        return Totals(len(new), next(rates), next(rates), passes, margin_of(span[end] for span in leans))
+        ends = [(new[end], old[1 - end], times) for new, old, times in passes]
+        ours, theirs = (round(sum(each[at] * each[2] for each in ends) / (cases or 1), 9) for at in (0, 1))
+        far, near = (_margin([(span[at], times) for span, times in leans]) for at in (end, end + 2))
+        lean = far if can_ask else sorted((far, near, Margin(0, 0)), key=lambda each: each.z)[1]
+        return Totals(cases, ours, theirs, _margin([(a - b, times) for a, b, times in ends]), lean)
 
-    has_results = any(each.has_results for unit in kinds for each in unit)
-    return Contest(totals(1), totals(0), has_results, {*new, *old} <= {(0, 0), (0, 1), (1, 1)})
+    is_whole = {span for each in passes for span in each[:2]} <= {(0, 0), (0, 1), (1, 1)}
+    return Contest(totals(1), totals(0), has_results, is_whole)
 
 
 def not_looked_at(evidence: Evidence, outcomes: Sequence[Outcome], old: str) -> list[int]:

@@ -110,17 +110,17 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
     answers = [outcome.answer for outcome in outcomes]
     pending = [outcome for outcome in outcomes if not outcome.scored]
     rates = results.units(results.pass_rates[model])
-    score = mean_of(results.units(results.case_means(model, lambda outcome: outcome.score)), 9)
+    scores = results.units(results.case_means(model, lambda outcome: outcome.score))
+    score = mean_of(scores, 9) if rates else None
     statuses = Counter(status for outcome in outcomes for status in outcome.checks)
     quotes, confabulated = _quotes(results, model)
     gaps, band = _variant_gaps(results, model), thresholds.band(score)
     if band == "ready" and (quotes or any(gap.warning for gap in gaps)):
         band = "needs_person" if quotes else "borderline"
     waiting = Waiting(
-        unreviewed=sum("unreviewed" in outcome.criteria for outcome in pending),
+        unreviewed=sum(outcome.is_unread for outcome in pending),
         unpaired=sum(
-            "unreviewed" in each.criteria and not each.scored and not evidence.has_counterpart(each.answer)
-            for evidence, each in placed
+            each.is_unread and not evidence.has_counterpart(each.answer) for evidence, each in placed
         ),
         unchecked=sum(outcome.is_unchecked for outcome in pending),
         disputed=sum(outcome.is_disputed for outcome in pending),
@@ -130,13 +130,19 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
     faults = [
         faults_of(evidence, each.answer.ref) if "failed" in each.checks else [] for evidence, each in named
     ]
+    checked = [
+        (check.label, status == "passed", {each.check for each in own if each.cause not in CAUSES})
+        for (evidence, outcome), own in zip(named, faults, strict=True)
+        for check, status in zip(evidence.case.checks, outcome.checks, strict=True)
+        if status not in NO_RESULT
+    ]
     settings = {digest(answer.settings): answer.settings for answer in answers if answer.settings is not None}
     scored = {
         case_id: [(each.answer, each.passed) for each in by_case[case_id] if each.scored]
         for case_id in results.pass_rates[model]
     }
     times, paths = [answer.ran_at for answer in answers if answer.ran_at], paths_of(results, model)
-    settled = paths.recovered + paths.unrecovered if paths else 0
+    settled = paths.recovered + paths.unrecovered if paths and model not in results.unrated else 0
     tags = Counter(
         tag
         for evidence, each in named
@@ -149,24 +155,14 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         passed=sum(outcome.passed for outcome in outcomes),
         pending=len(pending),
         disputed=waiting.disputed,
-        scored_cases=len(rates),
+        scored_cases=len(scores),
         pass_rate=mean_rate(rates),
         interval=interval_of(rates),
         score=None if score is None else rounded_score(score),
         band=band,
         checks=CheckCounts(statuses["passed"], statuses["failed"], statuses["not_run"], statuses["unsure"]),
-        by_check=_tallies(
-            (check.label, status == "passed")
-            for evidence, outcome in named
-            for check, status in zip(evidence.case.checks, outcome.checks, strict=True)
-            if status not in NO_RESULT
-        ),
-        by_fault=_tallies(
-            (check.label, not any(each.check == check.label and each.cause not in CAUSES for each in own))
-            for (evidence, outcome), own in zip(named, faults, strict=True)
-            for check, status in zip(evidence.case.checks, outcome.checks, strict=True)
-            if status not in NO_RESULT
-        ),
+        by_check=_tallies((label, passed) for label, passed, _ in checked),
+        by_fault=_tallies((label, label not in blamed) for label, _, blamed in checked),
         causes=dict(Counter(str(each.cause) for own in faults for each in own if each.cause in CAUSES)),
         by_criterion=_tallies(
             (criterion.text, standing == "met")

@@ -1,8 +1,7 @@
 """The pick, which is the candidate that is ahead of every other, and the models that cannot catch up."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from itertools import permutations
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from reviewtui.scoring.card import Ahead, Decision, Favourite, Measure, ModelCard, Pair, Pick
@@ -14,10 +13,8 @@ _MEASURES: tuple[Measure, ...] = get_args(Measure)
 
 
 def candidate_models(models: Iterable[ModelCard]) -> list[ModelCard]:
-    """The models that are neither disqualified nor stopped, and are scored on half as many cases as any."""
-    eligible = [
-        each for each in models if each.scored_cases and not (each.disqualified or each.stopped_early)
-    ]
+    """The models that have a rate, are not disqualified, and are scored on half as many cases as any."""
+    eligible = [each for each in models if each.pass_rate is not None and not each.disqualified]
     most = max((model.scored_cases for model in eligible), default=0)
     return [model for model in eligible if 2 * model.scored_cases >= most]
 
@@ -40,6 +37,8 @@ def beaten_by(model: ModelCard, models: Iterable[ModelCard], pairs: Iterable[Pai
 
 
 def pick_among(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> Pick | None:
+    if any(each.scored and each.pass_rate is None and not each.out_of_reach for each in models):
+        return None  # A guided review has yet to tell whether this one catches up.
     running = candidate_models(models)
     for model in running:
         own = pairs_of(model.name, pairs)
@@ -51,7 +50,7 @@ def pick_among(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> Pick | Non
             and _passes_enough(model, [pair for _, pair in others])
             and not beaten_by(model, models, pairs)
         ):
-            # A stopped model cannot take the pick, but "proven" must hold against it too.
+            # A stopped model cannot take the pick, and nothing is proven against it.
             stopped = [each for each in models if each.stopped_early and not each.disqualified]
             return _pick(model, others + [(each, own[each.name]) for each in stopped if each.scored_cases])
     return None
@@ -80,10 +79,11 @@ def _pick(model: ModelCard, others: list[tuple[ModelCard, Pair]]) -> Pick:
     """The pick, which is as sure as its closest comparison."""
     if not others:
         return Pick(model.name, "only_candidate", model.scored_cases)
-    leads = {other.name: _lead_over(other, model, pair) for other, pair in others}
+    leads = {
+        other.name: pair.ahead or Ahead(model.name, "passes", model.scored_cases) for other, pair in others
+    }
     gaps = {other.name: abs(pair.passes.mean) if pair.passes else 1.0 for other, pair in others}
-    # A stopped model shares few cases because it fell behind, not because it is close.
-    stopped = {other.name for other, _ in others if other.stopped_early and not leads[other.name].proven}
+    stopped = {other.name for other, _ in others if other.stopped_early}  # Behind for certain, so not close.
     against = min(
         leads, key=lambda name: (leads[name].proven, name in stopped, _strength(leads[name]), gaps[name])
     )
@@ -103,18 +103,8 @@ def _pick(model: ModelCard, others: list[tuple[ModelCard, Pair]]) -> Pick:
     return Pick(model.name, "leading", lead.cases, cheapest, lead.on, against)
 
 
-def _lead_over(other: ModelCard, model: ModelCard, pair: Pair) -> Ahead:
-    lead = pair.ahead
-    if lead and lead.model == model.name and (lead.on == "passes" or not other.stopped_early):
-        return lead
-    # Failed checks on its unread answers put it behind, and the scored cases do not show those.
-    return Ahead(model.name, "passes", model.scored_cases)
-
-
 def _strength(lead: Ahead) -> tuple[int, ...]:
-    if lead.proven:
-        return (1, lead.cases)
-    return (0, -_MEASURES.index(lead.on), lead.cases)
+    return (1, lead.cases) if lead.proven else (0, -_MEASURES.index(lead.on), lead.cases)
 
 
 def _costs_less(model: ModelCard, than: ModelCard, pair: Pair) -> bool:
@@ -124,8 +114,6 @@ def _costs_less(model: ModelCard, than: ModelCard, pair: Pair) -> bool:
 
 
 # Which models can still be a category's pick, whatever their unread answers hold.
-
-_ROUNDING = 1e-7
 
 
 class Prospect(NamedTuple):
@@ -139,8 +127,7 @@ class Prospect(NamedTuple):
     best: float
 
 
-# A case and its variants: for each, every model's prospect, in the order of `Race.models`.
-Family = tuple[tuple[Prospect | None, ...], ...]
+Family = tuple[Prospect | None, ...]  # One model's prospects on a case and its variants.
 
 
 def prospect_of(outcomes: Sequence[Outcome]) -> Prospect:
@@ -159,50 +146,55 @@ def _mean(values: Sequence[float]) -> float:
 
 
 class PassTotals:
-    """Running sums over a category's families, so that one changed case costs the same at any size."""
+    """Sums over a category's families. Equal families share a number, and each kind is added up once."""
 
-    def __init__(self, models: Sequence[str], families: Iterable[Family]) -> None:
-        self.models = list(models)
-        self.unread: Counter[str] = Counter()
-        self._units: Counter[str] = Counter()
-        self._reach: dict[str, float] = defaultdict(float)
-        # The first model's lead over the second, on the cases that both answered, as the pick compares them.
-        self._lead: dict[tuple[str, str], float] = defaultdict(float)
-        self._least_lead: dict[tuple[str, str], float] = defaultdict(float)
-        for family, times in Counter(families).items():
-            self.add(family, times)
+    def __init__(self, families: Mapping[str, Iterable[Family]]) -> None:
+        self._numbers: dict[Family, int] = {}
+        self._columns = {model: list(map(self._number, own)) for model, own in families.items()}
+        self._leads: dict[tuple[str, str], tuple[float, float]] = {}
+        self._unread, self._units, self.reach = Counter[str](), Counter[str](), dict[str, float]()
+        for model in families:
+            self._add_up(model)
 
-    def add(self, family: Family, times: int = 1) -> None:
-        """Counts a family, or with -1 takes it out again."""
-        columns = dict(zip(self.models, zip(*family, strict=True), strict=True))
-        for model, column in columns.items():
-            self.unread[model] += times * sum(each.unread for each in column if each)
-            if rates := [each.reach for each in column if each and each.reach is not None]:
-                self._units[model] += times
-                self._reach[model] += times * _mean(rates)
-        for a, b in permutations(self.models, 2):
-            shared = [(x, y) for x, y in zip(columns[a], columns[b], strict=True) if x and y]
-            if leads := [x.reach - y.reach for x, y in shared if x.reach is not None and y.reach is not None]:
-                self._lead[a, b] += times * _mean(leads)
-            if shared:
-                self._least_lead[a, b] += times * _mean([x.worst - y.best for x, y in shared])
+    def _number(self, family: Family) -> int:
+        return self._numbers.setdefault(family, len(self._numbers))
 
-    def reach(self, model: str) -> float:
-        return round(self._reach[model] / self._units[model], 9) if self._units[model] else 0.0
+    def change(self, model: str, place: int, family: Family) -> None:
+        if self._columns[model][place] != self._number(family):
+            self._columns[model][place] = self._number(family)
+            self._leads = {pair: leads for pair, leads in self._leads.items() if model not in pair}
+            self._add_up(model)
 
-    def is_level(self, a: str, b: str) -> bool:
-        return abs(self._lead[a, b]) <= _ROUNDING
+    def _add_up(self, model: str) -> None:
+        kinds, rates, self._unread[model] = list(self._numbers), [], 0
+        for kind, times in Counter(self._columns[model]).items():
+            self._unread[model] += times * sum(each.unread for each in kinds[kind] if each)
+            if own := [each.reach for each in kinds[kind] if each and each.reach is not None]:
+                rates += [_mean(own)] * times
+        self._units[model], self.reach[model] = len(rates), round(_mean(rates or [0]), 9)
+
+    def lead(self, a: str, b: str) -> tuple[float, float]:
+        """A's lead on the cases that both answered: in reach, as the pick compares them, and at the least."""
+        if (a, b) not in self._leads:
+            kinds, lead, least = list(self._numbers), 0.0, 0.0
+            for (ours, theirs), times in Counter(
+                zip(self._columns[a], self._columns[b], strict=True)
+            ).items():
+                shared = [(x, y) for x, y in zip(kinds[ours], kinds[theirs], strict=True) if x and y]
+                leads = [x.reach - y.reach for x, y in shared if x.reach is not None and y.reach is not None]
+                lead += times * _mean(leads or [0])
+                least += times * _mean([x.worst - y.best for x, y in shared] or [0])
+            self._leads[a, b] = round(lead, 7), round(least, 7)
+        return self._leads[a, b]
 
     def leaders(self, eligible: Collection[str]) -> list[str]:
         """The fully read candidates that no other fully read model is ahead of on passes."""
-        read = [model for model in eligible if not self.unread[model] and self._units[model]]
+        read = [model for model in eligible if not self._unread[model] and self._units[model]]
         return [
             model
             for model in read
             if all(self._can_meet(model, other) for other in read)
-            and not any(
-                self._lead[other, model] > _ROUNDING and self._can_meet(other, model) for other in read
-            )
+            and not any(self.lead(other, model)[0] > 0 and self._can_meet(other, model) for other in read)
         ]
 
     def behind(self, eligible: Collection[str]) -> set[str]:
@@ -211,19 +203,16 @@ class PassTotals:
             return set()
         most = max(self._units[model] for model in leaders)
 
+        # So poor a leader is the pick only if it is clearly ahead of every candidate.
+        is_low = any(self.reach[model] < LOW for model in leaders)
+
         def raises_the_bar(model: str) -> bool:
             """Whether it has so many cases that it decides which of the others are candidates."""
             return self._units[model] > most and not all(self._can_meet(other, model) for other in eligible)
 
         # Where models answered different cases, being behind one leader is not being behind the next.
-        return {
-            model
-            for model in eligible
-            if all(
-                min(self._lead[each, model], self._least_lead[each, model]) > _ROUNDING for each in leaders
-            )
-            and not (self.unread[model] and raises_the_bar(model))
-        }
+        behind = (model for model in eligible if all(min(self.lead(each, model)) > 0 for each in leaders))
+        return {model for model in behind if not (self._unread[model] and (is_low or raises_the_bar(model)))}
 
     def _can_meet(self, model: str, other: str) -> bool:
         """Whether it has enough cases to be a candidate beside the other."""
@@ -231,18 +220,22 @@ class PassTotals:
 
 
 def mark_out_of_reach(results: Results, cards: Sequence[ModelCard]) -> None:
-    """Marks the cards of the models that cannot catch up with another of these."""
-    eligible = [card.name for card in cards if not card.disqualified]
-    behind: set[str] = set()
-    if eligible[1:] and any(card.scored and not card.waiting.unreviewed for card in cards):
-        families = defaultdict(list)
-        for case_id in results.cases:
-            answered = (results.outcomes[model].get(case_id) for model in eligible)
-            row = tuple(prospect_of(each) if each else None for each in answered)
-            families[results.unit_of[case_id]].append(row)
-        behind = PassTotals(eligible, map(tuple, families.values())).behind(eligible)
+    """Marks those that cannot catch up with another of these, and takes away the rates of the partly read."""
+
+    def families(own: Mapping[str, Sequence[Outcome]]) -> list[Family]:
+        return [
+            tuple(prospect_of(own[at]) if at in own else None for at in each) for each in results.families
+        ]
+
+    eligible = {card.name: families(results.outcomes[card.name]) for card in cards if not card.disqualified}
+    behind = PassTotals(eligible).behind(eligible)
     for card in cards:
         card.out_of_reach = card.disqualified or card.name in behind
+        if card.stopped_early:
+            results.unrated.add(card.name)
+            results.pass_rates[card.name] = {}
+            card.pass_rate = card.interval = card.score = card.band = card.spl = card.recovery_rate = None
+            card.by_level, card.variants, card.pass_k, card.by_steps = [], [], [], []
 
 
 def most_preferred(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> list[Favourite]:

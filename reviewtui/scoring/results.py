@@ -1,7 +1,7 @@
 """One category's outcomes, case by case: what every figure on a card is computed from."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
@@ -11,7 +11,7 @@ from reviewtui.cases.model import Case
 from reviewtui.cases.setups import is_same_model
 from reviewtui.records import Preference
 from reviewtui.scoring.card import Interval, ModelCard, Slice
-from reviewtui.scoring.contest import CaseBounds, bounds_of, contest_of
+from reviewtui.scoring.contest import bounds_of, contest_of, is_guided
 from reviewtui.scoring.outcomes import Outcome, outcome_of
 from reviewtui.scoring.rule import Contest
 from reviewtui.scoring.statistics import clopper_pearson
@@ -72,6 +72,13 @@ def units_of(cases: Sequence[Case]) -> dict[str, str]:
     return {case.id: root(case.family) for case in cases}
 
 
+def families_of(unit_of: Mapping[str, str]) -> list[list[str]]:
+    families = defaultdict(list)
+    for case_id, unit in unit_of.items():
+        families[unit].append(case_id)
+    return list(families.values())
+
+
 def by_category(evidence: Iterable[Evidence]) -> dict[str, list[Evidence]]:
     grouped = defaultdict(list)
     for each in evidence:
@@ -93,6 +100,8 @@ class Results:
         self.with_retired = sorted(evidence, key=lambda each: natural_key(each.case.id))
         self.cases = {each.case.id: each for each in self.with_retired if not each.case.retired}
         self.unit_of, self.unnamed = units_of([each.case for each in self.cases.values()]), unnamed
+        self.families = families_of(self.unit_of)
+        self._kinds: dict[str, list[int]] = {}
         self._pass_at, self._is_to_decide = pass_at, to_decide
         self.shown = shown or (lambda case_id, repeat: True)
         self.outcomes: dict[str, dict[str, list[Outcome]]] = defaultdict(dict)  # By model, then case.
@@ -111,8 +120,18 @@ class Results:
                     self.preferences[a, b].setdefault(case_id, []).append(preference)
         self.models = sorted(models)
         self.contestants = len({model for each in self.cases.values() for model, _ in each.answers})
-        self.pass_rates: dict[str, dict[str, float]] = defaultdict(dict)
-        self.pass_rates |= {model: self.case_means(model, lambda each: each.passed) for model in self.models}
+        # What a guided review has read of these is no fair sample, since likely failures came first.
+        self.part_read = set(filter(self._is_part_read, self.models))
+        self.unrated = set(self.part_read)  # With those that `mark_out_of_reach` finds stopped early.
+        self.pass_rates: dict[str, dict[str, float]] = defaultdict(dict)  # Empty for the unrated.
+        for model in models - self.part_read:
+            self.pass_rates[model] = self.case_means(model, lambda each: each.passed)
+
+    def _is_part_read(self, model: str) -> bool:
+        own = [(self.cases[case], each) for case, found in self.outcomes[model].items() for each in found]
+        answers = sum(name == model for each in self.cases.values() for name, _ in each.answers)
+        is_part = len(own) < answers or any(each.is_unread for _, each in own)
+        return is_part and any(is_guided(*each) for each in own)
 
     @cached_property
     def to_decide(self) -> "Results":
@@ -149,20 +168,46 @@ class Results:
         return leans
 
     def contest(self, new: str, old: str) -> Contest:
-        preferences = self.preferences.get((min(new, old), max(new, old)), {})
-        units: dict[str, list[CaseBounds]] = defaultdict(list)
-        for case_id, evidence in self.cases.items():
-            outcomes = [self.to_decide.outcomes[model].get(case_id, ()) for model in (new, old)]
-            if case_bounds := bounds_of(evidence, (new, old), outcomes, preferences.get(case_id, ())):
-                units[self.unit_of[case_id]].append(case_bounds)
-        return contest_of(map(tuple, units.values()))
+        """Most units are alike, so each kind is worked out once."""
+        results, given = self.to_decide, self.preferences.get((min(new, old), max(new, old)), {})
+        kinds = list(zip(results._kinds_of(new), results._kinds_of(old), strict=True))
+        for at, family in enumerate(self.families if given else ()):
+            kinds[at] = kinds[at] if given.keys().isdisjoint(family) else (-1, at)
+        examples, units = dict(zip(kinds, self.families, strict=True)), []
+        for kind, times in Counter(kinds).items():
+            own = {case: [results.outcomes[m].get(case, ()) for m in (new, old)] for case in examples[kind]}
+            found = (bounds_of(self.cases[case], (new, old), own[case], given.get(case, ())) for case in own)
+            units.append((list(filter(None, found)), times))
+        return contest_of(units)
+
+    def _kinds_of(self, model: str) -> list[int]:
+        """A number for each unit, which is the same where `bounds_of` is told the same of this model."""
+
+        def told(evidence: Evidence) -> object:
+            outcomes = tuple(
+                (
+                    each.answer.ref.repeat,
+                    each.can_pass,
+                    each.can_fail,
+                    each.is_unread,
+                    is_guided(evidence, each),
+                )
+                for each in self.outcomes[model].get(evidence.case.id, ())
+            )
+            return outcomes, frozenset(evidence.absent_repeats(model)), bool(evidence.case.criteria)
+
+        if model not in self._kinds:
+            units = [tuple(told(self.cases[case]) for case in family) for family in self.families]
+            numbers = {unit: at for at, unit in enumerate(units)}
+            self._kinds[model] = [numbers[unit] for unit in units]
+        return self._kinds[model]
 
     def units(self, by_case: Mapping[str, float]) -> list[float]:
         """One mean for each unit. A case and its variants are one unit, since they are not independent."""
-        families = defaultdict(list)
-        for case_id, value in by_case.items():
-            families[self.unit_of[case_id]].append(value)
-        return [sum(values) / len(values) for values in families.values()]
+        if len(self.families) == len(self.cases):
+            return list(by_case.values())
+        families = families_of({case_id: self.unit_of[case_id] for case_id in by_case})
+        return [sum(map(by_case.__getitem__, family)) / len(family) for family in families]
 
     def shared_units(self, a: Mapping[str, float], b: Mapping[str, float]) -> list[list[float]]:
         """The units of `a`, then those of `b`, over the cases that both have."""

@@ -4,24 +4,35 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import fmean, median
+from statistics import median
 
 from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
-from tests.ui.review.simulated import deal, guided_against_full, is_ever_proven, score
+from tests.support import write
+from tests.ui.review.simulated import answers_in, deal, guided_against_full, is_ever_proven, score
 from tests.ui.review.test_guided import SPREAD, mixed_cases, plain_cases
 
 
+JUDGES = {"no judge": None, "a judge that agrees 85%": 0.85, "a judge that is always wrong": 0}
+
+
 def compare_with_full(name, workspace, rates, runs, **options):
-    found = [guided_against_full(workspace, rates, seed, **options) for seed in range(runs)]
-    same = sum((card.pick and card.pick.model) == full for _, card, full in found)
-    print(
-        f"{name}: read {fmean(share for share, _, _ in found):.0%}, same pick in {same} of {runs}", flush=True
-    )
+    for words, judge in JUDGES.items():
+        read, answers, screens, same = 0, 0, 0, 0
+        for seed in range(runs):
+            shown, card, full = guided_against_full(workspace, rates, seed, judge=judge, **options)
+            read, screens = read + len(answers_in(shown)), screens + len(shown)
+            answers += sum(model.answers for model in card.models)
+            same += (card.pick and card.pick.model) == full
+        print(
+            f"{name}, {words}: read {read / runs:.0f} of {answers / runs:.0f} ({read / answers:.1%}) "
+            f"on {screens / runs:.0f} screens, same pick in {same} of {runs}",
+            flush=True,
+        )
 
 
 def time_a_screen(workspace):
-    deal(workspace, SPREAD, 0)
+    deal(workspace, SPREAD, 0, judge=0.85)
     session, times = Session(workspace, list(SPREAD), Selection(guided=True)), []
     for _ in range(50):
         start = time.process_time()
@@ -35,16 +46,17 @@ def time_a_screen(workspace):
 
 
 def main(root, runs):
-    ten, forty = plain_cases(root / "10", 10), plain_cases(root / "40", 40)
-    compare_with_full("10 cases", ten, SPREAD, runs)
-    compare_with_full("40 cases", forty, SPREAD, runs)
-    awkward = {"repeats": 2, "missing": 0.3, "fatal": 0.02}
-    compare_with_full(
-        "repeats, gaps, checks, inventions", mixed_cases(root / "mixed"), SPREAD, runs, **awkward
-    )
+    twelve, forty = plain_cases(root / "12", 12), plain_cases(root / "40", 40)
+    compare_with_full("5 models, 12 cases", twelve, SPREAD, runs)
+    compare_with_full("5 models, 40 cases", forty, SPREAD, runs)
+    compare_with_full("2 models, 40 cases", forty, {"a": 0.8, "b": 0.6}, runs)
+    write(root / "current" / "reviewtui.yaml", "current: c")
+    compare_with_full("5 models, 40 cases, the middle one current", plain_cases(root / "current", 40), SPREAD, runs)
+    awkward = {"repeats": 2, "missing": 0.3, "fatal": 0.02, "alike": 0.2}
+    compare_with_full("repeats, gaps, checks, inventions", mixed_cases(root / "mixed"), SPREAD, runs, **awkward)
     for models in ("ab", "abc"):
         proven = sum(is_ever_proven(forty, dict.fromkeys(models, 0.5), seed) for seed in range(runs))
-        print(f"{len(models)} equal models, 40 cases: ever proven in {proven} of {runs}", flush=True)
+        print(f"{len(models)} equal models, 40 cases, a one-sided judge: ever proven in {proven} of {runs}", flush=True)
     time_a_screen(forty)
     time_a_screen(plain_cases(root / "large", 10_000))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from reviewtui.cases.load import category_key
 from reviewtui.cases.model import Case
 from reviewtui.records import Label
+from reviewtui.scoring.contest import GUIDED
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
 from reviewtui.ui.review.guide import CaseStanding, Guide, NewAndOld, Screen, standing_of
@@ -26,10 +27,8 @@ def _standing(
     workspace: Workspace, evidence: Evidence, models: list[str], selection: Selection
 ) -> CaseStanding:
     category = evidence.case.category
-    matches, pass_at = (
-        _matches(workspace, category, models, selection),
-        workspace.settings.thresholds(category).pass_at,
-    )
+    matches = _matches(workspace, category, models, selection)
+    pass_at = workspace.settings.thresholds(category).pass_at
     return standing_of(evidence, models, matches, workspace.reviewer, pass_at)
 
 
@@ -136,10 +135,10 @@ class GuidedQueue(Queue):
         return self._with_disputes(words), total - left, total
 
     def onward(self, position: int, pairing: Pairing) -> int | None:
-        """Stays while an answer here is due: models compare fairly only if none skips a case."""
+        """Stays while a row here can change an outcome."""
         item = self.items[position]
         here = Screen(item.case, item.repeats[0], item.models)
-        return position if self._guides[pairing.case.category].due(here) else self._choose()
+        return position if self._guides[pairing.case.category].is_due(here) else self._choose()
 
     def _choose(self) -> int | None:
         """The position of the screen to read next, which is added to the queue if it is new."""
@@ -150,6 +149,11 @@ class GuidedQueue(Queue):
             if screen == _next_screen(self._chosen):
                 return self._place(screen, pairing)
         return None
+
+    def _meeting(self, case_id: str, repeat: int, models: Sequence[str], kind: type[Pairing]) -> Pairing:
+        pairing = super()._meeting(case_id, repeat, models, kind)
+        pairing.reason = GUIDED
+        return pairing
 
     def _open(self, screen: Screen) -> Pairing:
         pairing = self._meeting(screen.case, screen.repeat, screen.models, self._kind_of(screen))

@@ -36,6 +36,8 @@ def meetings(evidence: Evidence, models: Sequence[str]) -> list[list[int]]:
 class Pairing:
     """One or two answers. `repeats` all have the same texts, and take the same labels."""
 
+    reason = ""  # Why these answers were chosen, if not by chance. Their marks carry it.
+
     def __init__(
         self, evidence: Evidence, models: Sequence[str], repeats: Sequence[int], reviewer: str
     ) -> None:
@@ -193,6 +195,7 @@ class Pairing:
         """The labels that a key made, with their copies on every equal text."""
         if self.is_equal and all(isinstance(each, Mark) for each in labels):
             labels = labels[:1]
+        labels = [replace(x, reason=x.reason or self.reason) if isinstance(x, Mark) else x for x in labels]
         return copies.in_step(self.evidence, labels, {ref for place in self._places() for ref in place})
 
     def uncopied(self) -> Iterator[Label]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import combinations
 
 from reviewtui.importers.batch import make_answer
-from reviewtui.records import GRADER, CheckResult
+from reviewtui.records import GRADER, CheckResult, Mark
 from reviewtui.scoring.scorecards import scorecards
 from reviewtui.store.evidence import Evidence
 from reviewtui.store.workspace import Workspace
@@ -32,9 +32,12 @@ class InMemory(Workspace):
         return {case.id: summarise(case) for case in self.cases.values()}
 
 
-def deal(workspace, rates, seed, *, repeats=1, missing=0.0, fatal=0.0):
-    """Gives each model answers that pass at its rate. A text is a verdict, a charm and a serial."""
-    chance = random.Random(seed)
+def deal(workspace, rates, seed, *, repeats=1, missing=0.0, fatal=0.0, alike=0.0, judge=None):
+    """Gives each model answers that pass at its rate. A text is a verdict, a charm and a serial.
+
+    `alike` is the share of texts that others may equal, and `judge` how often a judge's marks are right.
+    """
+    chance, judging = random.Random(seed), random.Random(f"judge {seed}")
     workspace.records.clear()
     for case in workspace.cases.values():
         records = workspace.records[case.id]
@@ -50,7 +53,11 @@ def deal(workspace, rates, seed, *, repeats=1, missing=0.0, fatal=0.0):
                     else "fail"
                 )
                 text = f"{verdict} {chance.randrange(10)} {len(records)}"
+                if alike and chance.random() < alike:
+                    text = f"{verdict} 5"
                 records.append(answer := make_answer("test", model, repeat, text, cost=chance.random()))
+                if judge is not None:
+                    add_verdict(workspace, case, answer, (verdict == "pass") == (judging.random() < judge))
                 for check in case.checks:
                     status = chance.choices(["passed", "failed", "not_run"], [rate, 1 - rate, missing / 2])[0]
                     records.append(
@@ -58,6 +65,12 @@ def deal(workspace, rates, seed, *, repeats=1, missing=0.0, fatal=0.0):
                             ref=answer.ref, check=case.check_hash(check), status=status, grader=GRADER
                         )
                     )
+
+
+def add_verdict(workspace, case, answer, passes):
+    workspace.records[case.id] += [
+        Mark(ref=answer.ref, by="arbiter", judge=True, criterion=each.text, met=passes) for each in case.criteria
+    ]
 
 
 def score(session):
@@ -90,13 +103,45 @@ def review(workspace, models, after_screen=lambda: None, **selection):
         session.go_to(position)
 
 
+def review_restlessly(workspace, models, seed):
+    """A guided review by someone who gives no mark unasked, errs and undoes, and often quits."""
+    chance, session = random.Random(seed), None
+    for _ in range(2_000):
+        try:
+            session = session or Session(workspace, list(models), Selection(guided=True))
+        except NothingToReview:
+            return
+        pairing, cursor = session.pairing, session.cursor
+        words = [answer.text.split() for answer in pairing.answers]
+        if chance.random() < 0.15 and not pairing.is_filled(row := cursor.row) and pairing.rows:
+            session.marking.score_row(*[words[0][0] != "pass"] * 2)
+            position = session.onward()
+            session.go_to(cursor.position if position is None else position)
+            assert session.undo() and cursor.row == row
+        for cursor.side in (side for side, each in enumerate(words) if each[0] == "fatal"):
+            session.marking.confabulate("fatal")
+        cursor.row = session.pairing.first_open_row()
+        if cursor.on_preference:
+            session.marking.score_row(words[0][1] >= words[1][1], words[1][1] >= words[0][1])
+        else:
+            session.marking.score_row(words[0][0] == "pass", words[-1][0] == "pass")
+        if chance.random() < 0.15:
+            session = None
+        elif (position := session.onward()) is None:
+            return
+        else:
+            session.go_to(position)
+    raise AssertionError("The review does not end.")
+
+
 def review_fully(workspace, models):
     for some in (*combinations(models, 2), *([model] for model in models)):
         review(workspace, some)
 
 
 def card_of(workspace):
-    (card,) = scorecards(workspace.all_evidence(), workspace.settings.thresholds)
+    settings = workspace.settings
+    (card,) = scorecards(workspace.all_evidence(), settings.thresholds, current=settings.current)
     return card
 
 
@@ -105,21 +150,31 @@ def picked(workspace):
     return pick and pick.model
 
 
+def answers_in(shown):
+    return {(pairing.case.id, ref) for pairing in shown for ref in pairing.refs}
+
+
 def guided_against_full(workspace, rates, seed, **options):
-    """The share of answers that a guided review reads, its card, and the pick of a full review."""
+    """The screens of a guided review, its card, and the pick of a full review."""
     deal(workspace, rates, seed, **options)
-    answers = sum(len(each.answers) for each in workspace.all_evidence())
-    shown = review(workspace, rates, guided=True)
-    read = {(pairing.case.id, ref) for pairing in shown for ref in pairing.refs}
-    card = card_of(workspace)
+    shown, card = review(workspace, rates, guided=True), card_of(workspace)
     deal(workspace, rates, seed, **options)
     review_fully(workspace, rates)
-    return len(read) / answers, card, picked(workspace)
+    return shown, card, picked(workspace)
+
+
+def deal_one_sided(workspace, rates, seed):
+    """Answers with a judge that fails only the first model's, and only where another's passes."""
+    deal(workspace, rates, seed)
+    for evidence in workspace.all_evidence():
+        first, *others = (evidence.answers[model, 1] for model in rates)
+        if first.text.startswith("fail") and others[0].text.startswith("pass"):
+            add_verdict(workspace, evidence.case, first, False)
 
 
 def is_ever_proven(workspace, rates, seed):
-    """Whether any pair has a proven winner, with a look after every screen."""
-    deal(workspace, rates, seed)
+    """Whether any pair has a proven winner, with a look after every screen and a one-sided judge."""
+    deal_one_sided(workspace, rates, seed)
     looks = []
     review(
         workspace,

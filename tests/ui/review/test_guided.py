@@ -1,11 +1,13 @@
 import os
+import random
 from statistics import fmean
 
 import pytest
 
 from reviewtui.cases.settings import Thresholds
 from reviewtui.files.cache import WORTH_KEEPING
-from reviewtui.records import Preference, Reveal
+from reviewtui.importers.batch import make_answer
+from reviewtui.records import GRADER, OVERALL, CheckResult, Confabulation, Lookup, Mark, Preference, Reveal, Suspect
 from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
 from reviewtui.store.workspace import Workspace
@@ -16,12 +18,17 @@ from tests.support import add_answers, add_case, needs_sandbox, run, write
 from tests.ui.review.sessions import focus
 from tests.ui.review.simulated import (
     InMemory,
+    add_verdict,
+    answers_in,
     card_of,
     deal,
+    deal_one_sided,
     guided_against_full,
     is_ever_proven,
     picked,
     review,
+    review_fully,
+    review_restlessly,
     score,
 )
 
@@ -34,13 +41,13 @@ def plain_cases(root, count):
     return InMemory(root)
 
 
-def mixed_cases(root):
+def mixed_cases(root, *, check_alone=True):
     """Criteria alone, with a check, a check alone, and variants."""
     check = {"mechanical": [{"contains": "x"}]}
     for number in range(3):
         add_case(root, f"c{number}", prompt=f"Why {number}?", by_eye=("right", "brief"))
     add_case(root, "checked", prompt="Checked?", checks=check)
-    add_case(root, "only", prompt="Only?", by_eye=(), checks=check)
+    add_case(root, "only", prompt="Only?", by_eye=() if check_alone else ("right",), checks=check)
     add_case(root, "v1", variant_of="c0", variant="wording")
     workspace = InMemory(root)
     workspace.require_valid()
@@ -60,11 +67,41 @@ def sit(root, models):
     return Session(Workspace(root), models, Selection(guided=True))
 
 
-def test_it_reads_about_three_answers_in_five(tmp_path):
-    workspace = plain_cases(tmp_path, 10)
-    runs = [guided_against_full(workspace, SPREAD, seed) for seed in range(15)]
-    assert all((card.pick and card.pick.model) == full for _, card, full in runs)
-    assert 0.5 < fmean(share for share, _, _ in runs) < 0.72
+@pytest.mark.parametrize(("judge", "most"), [(None, 0.48), (0.85, 0.37)])
+def test_it_reads_under_half_of_five_models_answers(tmp_path, judge, most):
+    workspace, read = plain_cases(tmp_path, 40), []
+    for seed in range(20):
+        deal(workspace, SPREAD, seed, judge=judge)
+        read.append(len(answers_in(review(workspace, SPREAD, guided=True))))
+    assert 0.25 < fmean(read) / 200 <= most
+
+
+def random_world(seed):
+    chance = random.Random(seed)
+    rates = {model: chance.choice([0.15, 0.5, 0.8, 0.8, 1]) for model in "abcd"[: chance.randint(2, 4)]}
+    choices = {"repeats": [1, 2], "missing": [0, 0, 0.2], "fatal": [0, 0.04], "alike": [0, 0.5]}
+    choices["judge"] = [None, 0.85, 0, 0]
+    return rates, {name: chance.choice(values) for name, values in choices.items()}
+
+
+def picks_of_both(workspace, seed):
+    rates, options = random_world(seed)
+    deal(workspace, rates, seed, **options)
+    review_restlessly(workspace, rates, seed)
+    guided = picked(workspace)
+    deal(workspace, rates, seed, **options)
+    review_fully(workspace, rates)
+    return guided, picked(workspace)
+
+
+@pytest.mark.parametrize("settings", ["", "current: a", "categories: {general: {pass_at: 50}}"])
+def test_no_judge_slip_or_break_changes_the_pick(tmp_path, settings):
+    write(tmp_path / "reviewtui.yaml", settings)
+    # A decision waits for no preference where checks alone decide, though a full review gives one.
+    workspace = mixed_cases(tmp_path, check_alone="current" not in settings)
+    picks = [picks_of_both(workspace, seed) for seed in range(40)]
+    assert [seed for seed, (guided, full) in enumerate(picks) if guided != full] == []
+    assert len(set(picks)) > 3
 
 
 @pytest.mark.parametrize("options", [{}, {"repeats": 2, "fatal": 0.03}, {"repeats": 2, "missing": 0.35}])
@@ -76,7 +113,7 @@ def test_the_pick_is_a_full_reviews(tmp_path, options):
         assert all(model.stopped_early for model in card.models if model.waiting.unreviewed), seed
 
 
-def test_equal_models_are_seldom_proven(tmp_path):
+def test_equal_models_are_seldom_proven_by_a_one_sided_judge(tmp_path):
     workspace = plain_cases(tmp_path, 16)
     assert sum(is_ever_proven(workspace, {"a": 0.5, "b": 0.5}, seed) for seed in range(20)) <= 1
 
