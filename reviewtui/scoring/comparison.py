@@ -48,9 +48,8 @@ def head_to_head(results: Results, models: list[str]) -> list[Pair]:
     pairs = []
     for a, b in combinations(models, 2):
         rates_a, rates_b = results.pass_rates[a], results.pass_rates[b]
-        passes = _difference(
-            results, a, b, {case: rates_a[case] - rates_b[case] for case in rates_a if case in rates_b}
-        )
+        leads = {case: rates_a[case] - rates_b[case] for case in rates_a if case in rates_b}
+        passes = _difference(results, a, b, leads)
         leans, blind = results.leans(a, b), results.leans(a, b, lambda each: each.blind and each.shuffled)
         if len(blind) < len(leans) and results.part_read & {a, b}:
             leans, blind = {}, {}  # They met where one of them was likely to fail.

@@ -54,9 +54,8 @@ def bounds_of(
         elif any(is_guided(evidence, each) for each in read):
             spans.append((-1, 1, 1, -1))
     has_results = all(any(each.can_pass != each.can_fail for each in own) for own in outcomes)
-    return CaseBounds(
-        _passes(new.values()), _passes(old.values()), _mean(spans) if spans else None, has_results
-    )
+    preference = _mean(spans) if spans else None
+    return CaseBounds(_passes(new.values()), _passes(old.values()), preference, has_results)
 
 
 def _passes(outcomes: Iterable[Outcome | None]) -> _Bounds:
@@ -98,17 +97,13 @@ def contest_of(units: Iterable[tuple[Sequence[CaseBounds], int]], *, can_ask: bo
 
 def not_looked_at(evidence: Evidence, outcomes: Sequence[Outcome], old: str) -> list[int]:
     """The repeats of NEW in which a person has yet to look for a confabulation."""
+    if evidence.case.criteria and outcomes:
+        return [each.answer.ref.repeat for each in outcomes if each.is_unread]
     old_was_marked = any(mark.ref.model == old for mark in evidence.labels(Confabulation))
-    if old_was_marked and not outcomes:
-        return [1]
-
-    def waits(outcome: Outcome) -> bool:
-        if evidence.case.criteria:
-            return outcome.is_unread
-        ref = outcome.answer.ref
-        return bool(old_was_marked or evidence.suspects.get(ref)) and not is_looked_at(evidence, ref)
-
-    return [each.answer.ref.repeat for each in outcomes if waits(each)]
+    refs = (x.answer.ref for x in outcomes if old_was_marked or evidence.suspects.get(x.answer.ref))
+    return (
+        [ref.repeat for ref in refs if not is_looked_at(evidence, ref)] if outcomes else [1] * old_was_marked
+    )
 
 
 def mean_price(answers: Sequence[Answer | MeanPrice]) -> MeanPrice:

@@ -30,9 +30,7 @@ from reviewtui.text import digest
 def _overrules_of(results: Results, model: str) -> Iterator[Overruled]:
     for case_id, outcomes in results.outcomes[model].items():
         evidence = results.cases[case_id]
-        for ref in (
-            outcome.answer.ref for outcome in outcomes if outcome.overruled and case_id not in results.unnamed
-        ):
+        for ref in (x.answer.ref for x in outcomes if x.overruled and case_id not in results.unnamed):
             for check in dict.fromkeys(evidence.case.checks):
                 ruling = evidence.ruling(ref, check)
                 for each in ruling.overrules:
@@ -53,9 +51,9 @@ _WARN_AT_POINTS = 15
 _WARNINGS = {"numbers": "memorisation", "wording": "fragility"}
 
 
-def _variant_gaps(results: Results, model: str) -> list[VariantGap]:
+def _variant_gaps(results: Results, model: str) -> Iterator[VariantGap]:
     """The gap for each kind of variant, over the originals that are scored with one of that kind."""
-    rates, gaps = results.pass_rates[model], []
+    rates = results.pass_rates[model]
     for kind, warning in _WARNINGS.items():
         families = defaultdict(list)
         for case_id in rates:
@@ -74,19 +72,16 @@ def _variant_gaps(results: Results, model: str) -> list[VariantGap]:
         # One case gives a z of 1 at most, and is no pattern.
         is_pattern = drop >= _WARN_AT_POINTS and margin_of(leads).z > 1
         changes = [each for each in changes if each[0] not in results.unnamed]
-        gaps.append(
-            VariantGap(
-                kind=kind,
-                cases=len(families),
-                original_rate=rounded_rate(original),
-                variant_rate=rounded_rate(varied),
-                drop=round(drop, 1),
-                warning=warning if is_pattern else None,
-                lost=[each for each, change in changes if change < 0],
-                gained=[each for each, change in changes if change > 0],
-            )
+        yield VariantGap(
+            kind=kind,
+            cases=len(families),
+            original_rate=rounded_rate(original),
+            variant_rate=rounded_rate(varied),
+            drop=round(drop, 1),
+            warning=warning if is_pattern else None,
+            lost=[each for each, change in changes if change < 0],
+            gained=[each for each, change in changes if change > 0],
         )
-    return gaps
 
 
 def _tallies(items: Iterable[tuple[str, bool]]) -> list[MetCount]:
@@ -97,24 +92,19 @@ def _tallies(items: Iterable[tuple[str, bool]]) -> list[MetCount]:
 
 
 def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCard:
-    by_case = results.outcomes[model]
+    by_case, by_rate = results.outcomes[model], results.pass_rates[model]
     placed = [(results.cases[case_id], each) for case_id, outcomes in by_case.items() for each in outcomes]
     named = [(evidence, each) for evidence, each in placed if evidence.case.id not in results.unnamed]
-    stale = [
-        (evidence, answer)
-        for evidence in results.cases.values()
-        for (name, _), answer in evidence.stale.items()
-        if name == model
-    ]
+    stale = [(x, x.stale[slot]) for x in results.cases.values() for slot in x.stale if slot[0] == model]
     outcomes = [outcome for _, outcome in placed]
     answers = [outcome.answer for outcome in outcomes]
     pending = [outcome for outcome in outcomes if not outcome.scored]
-    rates = results.units(results.pass_rates[model])
+    rates = results.units(by_rate)
     scores = results.units(results.case_means(model, lambda outcome: outcome.score))
     score = mean_of(scores, 9) if rates else None
     statuses = Counter(status for outcome in outcomes for status in outcome.checks)
     quotes, confabulated = _quotes(results, model)
-    gaps, band = _variant_gaps(results, model), thresholds.band(score)
+    gaps, band = list(_variant_gaps(results, model)), thresholds.band(score)
     if band == "ready" and (quotes or any(gap.warning for gap in gaps)):
         band = "needs_person" if quotes else "borderline"
     waiting = Waiting(
@@ -127,9 +117,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         unsure=sum(outcome.is_unsure for outcome in pending),
         to_redo=sum(bool(outcome.outdated) for outcome in outcomes),
     )
-    faults = [
-        faults_of(evidence, each.answer.ref) if "failed" in each.checks else [] for evidence, each in named
-    ]
+    faults = [faults_of(evidence, x.answer.ref) if "failed" in x.checks else [] for evidence, x in named]
     checked = [
         (check.label, status == "passed", {each.check for each in own if each.cause not in CAUSES})
         for (evidence, outcome), own in zip(named, faults, strict=True)
@@ -137,10 +125,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         if status not in NO_RESULT
     ]
     settings = {digest(answer.settings): answer.settings for answer in answers if answer.settings is not None}
-    scored = {
-        case_id: [(each.answer, each.passed) for each in by_case[case_id] if each.scored]
-        for case_id in results.pass_rates[model]
-    }
+    scored = {case: [(x.answer, x.passed) for x in by_case[case] if x.scored] for case in by_rate}
     times, paths = [answer.ran_at for answer in answers if answer.ran_at], paths_of(results, model)
     settled = paths.recovered + paths.unrecovered if paths and model not in results.unrated else 0
     tags = Counter(
@@ -181,11 +166,7 @@ def model_card(results: Results, model: str, thresholds: Thresholds) -> ModelCar
         unseen_suspects=sum(has_unseen_suspect(evidence, each.answer.ref) for evidence, each in placed),
         already_failed=sum(not outcome.can_pass for outcome in pending),
         already_passed=sum(not outcome.can_fail for outcome in pending),
-        repeats_disagree=[
-            case_id
-            for case_id, rate in results.pass_rates[model].items()
-            if 0 < rate < 1 and case_id not in results.unnamed
-        ],
+        repeats_disagree=[x for x, rate in by_rate.items() if 0 < rate < 1 and x not in results.unnamed],
         failed_requests=[
             MissingAnswer(case_id, repeat, failure.cause)
             for case_id, evidence in results.cases.items()
@@ -217,7 +198,7 @@ def _quotes(results: Results, model: str) -> tuple[list[Quote], int]:
     """The model's confabulations, and how many answers they are in."""
     quotes: dict[tuple[str, ...], Quote] = {}
     answers = set()
-    for evidence in results.with_retired:
+    for evidence in results.confabulated:
         case_id, retired = evidence.case.id, evidence.case.retired
         for mark in sorted(evidence.labels(Confabulation), key=lambda mark: (mark.ref, mark.by, mark.quote)):
             ref, replaced = mark.ref, not evidence.is_current(mark.ref)

@@ -45,11 +45,7 @@ def pick_among(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> Pick | Non
         others = [(other, own[other.name]) for other in running if other is not model]
         is_first = all(pair.is_ahead(model.name) for _, pair in others)
         # A better model may be no candidate only because a third has more cases. Then there is no pick.
-        if (
-            is_first
-            and _passes_enough(model, [pair for _, pair in others])
-            and not beaten_by(model, models, pairs)
-        ):
+        if is_first and _passes_enough(model, others) and not beaten_by(model, models, pairs):
             # A stopped model cannot take the pick, and nothing is proven against it.
             stopped = [each for each in models if each.stopped_early and not each.disqualified]
             return _pick(model, others + [(each, own[each.name]) for each in stopped if each.scored_cases])
@@ -70,8 +66,8 @@ def pick_that_agrees(pick: Pick | None, found: Decision) -> Pick | None:
     return Pick(advised, "only_candidate", found.cases)
 
 
-def _passes_enough(model: ModelCard, pairs: list[Pair]) -> bool:
-    is_clear = bool(pairs) and all(pair.clear.get("passes") == model.name for pair in pairs)
+def _passes_enough(model: ModelCard, others: list[tuple[ModelCard, Pair]]) -> bool:
+    is_clear = bool(others) and all(pair.clear.get("passes") == model.name for _, pair in others)
     return is_clear or (model.pass_rate or 0) >= LOW
 
 
@@ -79,14 +75,11 @@ def _pick(model: ModelCard, others: list[tuple[ModelCard, Pair]]) -> Pick:
     """The pick, which is as sure as its closest comparison."""
     if not others:
         return Pick(model.name, "only_candidate", model.scored_cases)
-    leads = {
-        other.name: pair.ahead or Ahead(model.name, "passes", model.scored_cases) for other, pair in others
-    }
+    behind = Ahead(model.name, "passes", model.scored_cases)  # For a stopped model, which has no figures.
+    leads = {other.name: pair.ahead or behind for other, pair in others}
     gaps = {other.name: abs(pair.passes.mean) if pair.passes else 1.0 for other, pair in others}
     stopped = {other.name for other, _ in others if other.stopped_early}  # Behind for certain, so not close.
-    against = min(
-        leads, key=lambda name: (leads[name].proven, name in stopped, _strength(leads[name]), gaps[name])
-    )
+    against = min(leads, key=lambda x: (leads[x].proven, x in stopped, _strength(leads[x]), gaps[x]))
     lead = leads[against]
     if lead.on == "cost" or lead.on == "latency":
         return Pick(model.name, lead.on, lead.cases, against=against)

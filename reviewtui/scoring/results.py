@@ -9,7 +9,7 @@ from statistics import fmean
 
 from reviewtui.cases.model import Case
 from reviewtui.cases.setups import is_same_model
-from reviewtui.records import Preference
+from reviewtui.records import Confabulation, Preference
 from reviewtui.scoring.card import Interval, ModelCard, Slice
 from reviewtui.scoring.contest import bounds_of, contest_of, is_guided
 from reviewtui.scoring.outcomes import Outcome, outcome_of
@@ -100,6 +100,7 @@ class Results:
         self.with_retired = sorted(evidence, key=lambda each: natural_key(each.case.id))
         self.cases = {each.case.id: each for each in self.with_retired if not each.case.retired}
         self.unit_of, self.unnamed = units_of([each.case for each in self.cases.values()]), unnamed
+        self.confabulated = [each for each in self.with_retired if each.labels(Confabulation)]
         self.families = families_of(self.unit_of)
         self._kinds: dict[str, list[int]] = {}
         self._pass_at, self._is_to_decide = pass_at, to_decide
@@ -111,25 +112,24 @@ class Results:
             models.update(model for model, _ in (*each.answers, *each.stale, *each.failures))
             for (model, repeat), answer in sorted(each.answers.items()):
                 if self.shown(case_id, repeat):
-                    self.outcomes[model].setdefault(case_id, []).append(
-                        outcome_of(each, answer, pass_at, to_decide=to_decide)
-                    )
+                    outcome = outcome_of(each, answer, pass_at, to_decide=to_decide)
+                    self.outcomes[model].setdefault(case_id, []).append(outcome)
             for preference in each.preferences():
                 if self.shown(case_id, preference.ref.repeat):
                     a, b = sorted((preference.ref.model, preference.second.model))
                     self.preferences[a, b].setdefault(case_id, []).append(preference)
         self.models = sorted(models)
-        self.contestants = len({model for each in self.cases.values() for model, _ in each.answers})
+        answers = Counter(model for each in self.cases.values() for model, _ in each.answers)
+        self.contestants = len(answers)
         # What a guided review has read of these is no fair sample, since likely failures came first.
-        self.part_read = set(filter(self._is_part_read, self.models))
+        self.part_read = {model for model in models if self._is_part_read(model, answers[model])}
         self.unrated = set(self.part_read)  # With those that `mark_out_of_reach` finds stopped early.
         self.pass_rates: dict[str, dict[str, float]] = defaultdict(dict)  # Empty for the unrated.
         for model in models - self.part_read:
             self.pass_rates[model] = self.case_means(model, lambda each: each.passed)
 
-    def _is_part_read(self, model: str) -> bool:
+    def _is_part_read(self, model: str, answers: int) -> bool:
         own = [(self.cases[case], each) for case, found in self.outcomes[model].items() for each in found]
-        answers = sum(name == model for each in self.cases.values() for name, _ in each.answers)
         is_part = len(own) < answers or any(each.is_unread for _, each in own)
         return is_part and any(is_guided(*each) for each in own)
 
@@ -146,12 +146,8 @@ class Results:
 
     def case_means(self, model: str, measure: Callable[[Outcome], float | None]) -> dict[str, float]:
         """For each case with a scored answer, the mean over its scored repeats."""
-        means = {}
-        for case_id, outcomes in self.outcomes[model].items():
-            values = [value for each in outcomes if each.scored and (value := measure(each)) is not None]
-            if values:
-                means[case_id] = fmean(values)
-        return means
+        known = ((case, [measure(x) for x in own if x.scored]) for case, own in self.outcomes[model].items())
+        return {case: fmean(values) for case, own in known if (values := [x for x in own if x is not None])}
 
     def leans(
         self, a: str, b: str, counts: Callable[[Preference], bool] = lambda preference: True
@@ -184,17 +180,11 @@ class Results:
         """A number for each unit, which is the same where `bounds_of` is told the same of this model."""
 
         def told(evidence: Evidence) -> object:
-            outcomes = tuple(
-                (
-                    each.answer.ref.repeat,
-                    each.can_pass,
-                    each.can_fail,
-                    each.is_unread,
-                    is_guided(evidence, each),
-                )
-                for each in self.outcomes[model].get(evidence.case.id, ())
+            own = {x.answer.ref.repeat: x for x in self.outcomes[model].get(evidence.case.id, ())}
+            facts = (
+                (at, x.can_pass, x.can_fail, x.is_unread, is_guided(evidence, x)) for at, x in own.items()
             )
-            return outcomes, frozenset(evidence.absent_repeats(model)), bool(evidence.case.criteria)
+            return *facts, frozenset(evidence.absent_repeats(model)), bool(evidence.case.criteria)
 
         if model not in self._kinds:
             units = [tuple(told(self.cases[case]) for case in family) for family in self.families]

@@ -12,7 +12,6 @@ from tests.support import write
 from tests.ui.review.simulated import answers_in, deal, guided_against_full, is_ever_proven, score
 from tests.ui.review.test_guided import SPREAD, mixed_cases, plain_cases
 
-
 JUDGES = {"no judge": None, "a judge that agrees 85%": 0.85, "a judge that is always wrong": 0}
 
 
@@ -51,12 +50,19 @@ def main(root, runs):
     compare_with_full("5 models, 40 cases", forty, SPREAD, runs)
     compare_with_full("2 models, 40 cases", forty, {"a": 0.8, "b": 0.6}, runs)
     write(root / "current" / "reviewtui.yaml", "current: c")
-    compare_with_full("5 models, 40 cases, the middle one current", plain_cases(root / "current", 40), SPREAD, runs)
+    compare_with_full(
+        "5 models, 40 cases, the middle one current", plain_cases(root / "current", 40), SPREAD, runs
+    )
     awkward = {"repeats": 2, "missing": 0.3, "fatal": 0.02, "alike": 0.2}
-    compare_with_full("repeats, gaps, checks, inventions", mixed_cases(root / "mixed"), SPREAD, runs, **awkward)
+    compare_with_full(
+        "repeats, gaps, checks, inventions", mixed_cases(root / "mixed"), SPREAD, runs, **awkward
+    )
     for models in ("ab", "abc"):
         proven = sum(is_ever_proven(forty, dict.fromkeys(models, 0.5), seed) for seed in range(runs))
-        print(f"{len(models)} equal models, 40 cases, a one-sided judge: ever proven in {proven} of {runs}", flush=True)
+        print(
+            f"{len(models)} equal models, 40 cases, a one-sided judge: ever proven in {proven} of {runs}",
+            flush=True,
+        )
     time_a_screen(forty)
     time_a_screen(plain_cases(root / "large", 10_000))
 

@@ -3,7 +3,6 @@ import re
 from itertools import combinations
 
 import pytest
-from msgspec.structs import replace
 
 from reviewtui.cases.model import Case, Criterion
 from reviewtui.cases.settings import Thresholds
@@ -24,10 +23,7 @@ def opening(card):
 
 def pick_between(card, a, b):
     """The pick between two models of a card, whatever the others did."""
-    two = [model for model in card.models if model.name in (a, b)]
-    if all(model.out_of_reach or model.waiting.unreviewed for model in two):
-        two = [replace(model, out_of_reach=False) for model in two]  # A third model put them there.
-    return pick_among(two, card.pairs)
+    return pick_among([model for model in card.models if model.name in (a, b)], card.pairs)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +32,7 @@ def pick_between(card, a, b):
         (
             f"f{'p' * 39} {'p' * 20}{'f' * 20} {'pf' * 10}{'.' * 20}",
             {},
-            "Use m1: it passes 19 of 20 cases, the runner-up m3 10.",
+            "Use m1: it passes 39 of 40 cases, and m3 cannot catch up.",
         ),
         (
             f"{'p' * 12} {'p' * 11}f",
@@ -133,6 +129,9 @@ def test_a_third_model_never_reverses_two_others(worlds):
     for evidence, whole in worlds:
         for pair in whole.pairs:
             two = (pair.a, pair.b)
+            if any(whole.model(name).stopped_early for name in two):
+                assert not (pair.passes or pair.pass_rates or pair.ahead)
+                continue
             alone, between = card_of(without_others(evidence, two)).pick, pick_between(whole, *two)
             assert (alone and alone.model) == (between and between.model)
             if alone and whole.pick and whole.pick.model in two:

@@ -17,9 +17,8 @@ class Cursor:
     @property
     def first_row(self) -> int:
         """The first row that is asked for."""
-        return (
-            self.pairing.rows - 1 if isinstance(self.pairing, PreferenceOnly) else -len(self.pairing.doubts)
-        )
+        pairing = self.pairing
+        return pairing.rows - 1 if isinstance(pairing, PreferenceOnly) else -len(pairing.doubts)
 
     @property
     def on_preference(self) -> bool:
@@ -37,10 +36,8 @@ class Cursor:
     def focus_on_doubt(self) -> None:
         """On an unsure check's row, the focus goes to an answer that waits there."""
         if self.row < 0:
-            check = self.pairing.doubts[self.row]
-            waiting = (
-                side for side in self.pairing.sides if self.pairing.ruling(check, side).status == "unsure"
-            )
+            pairing, check = self.pairing, self.pairing.doubts[self.row]
+            waiting = (side for side in pairing.sides if pairing.ruling(check, side).status == "unsure")
             self.side = next(waiting, self.side)
 
     def stay_on(self, position: int, pairing: Pairing) -> None:

@@ -164,7 +164,7 @@ class Guide:
             return reach[model] - doubt / len(spots["answered", model])
 
         favourite, *_ = ranked = sorted(live, key=expected, reverse=True)
-        model = max(live, key=lambda each: (reach[each], bool(spots["open", each]), each != favourite))
+        model = max(reversed(ranked), key=lambda each: (reach[each], bool(spots["open", each])))
         others = [each for each in ranked if each != model]
         # An answer whose outcome is known is read last, and only to see a winner to the end.
         own = spots["open", model] or spots["unread", model]

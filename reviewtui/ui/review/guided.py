@@ -23,12 +23,9 @@ def _matches(workspace: Workspace, category: str, models: list[str], selection: 
     return list(dict.fromkeys(matches + ([(models[1], models[0])] if selection.old_then_new else [])))
 
 
-def _standing(
-    workspace: Workspace, evidence: Evidence, models: list[str], selection: Selection
-) -> CaseStanding:
-    category = evidence.case.category
-    matches = _matches(workspace, category, models, selection)
-    pass_at = workspace.settings.thresholds(category).pass_at
+def _standing(workspace: Workspace, evidence: Evidence, models: list[str], how: Selection) -> CaseStanding:
+    matches = _matches(workspace, evidence.case.category, models, how)
+    pass_at = workspace.settings.thresholds(evidence.case.category).pass_at
     return standing_of(evidence, models, matches, workspace.reviewer, pass_at)
 
 
@@ -48,12 +45,9 @@ def _guides(
     by_category: dict[str, list[Case]] = defaultdict(list)
     for case in workspace.with_retired():
         by_category[case.category].append(case)
-    return {
-        name: Guide(
-            cases, standings, models, _matches(workspace, name, models, selection), workspace.reviewer
-        )
-        for name, cases in sorted(by_category.items(), key=lambda item: item[0].casefold())
-    }
+    matches = {name: _matches(workspace, name, models, selection) for name in by_category}
+    names = sorted(by_category, key=str.casefold)
+    return {x: Guide(by_category[x], standings, models, matches[x], workspace.reviewer) for x in names}
 
 
 def _next_screen(guides: list[Guide]) -> Screen | None:
@@ -80,10 +74,8 @@ class GuidedQueue(Queue):
         if begun := next(filter(None, (guide.begun() for guide in self._chosen)), None):
             self._place(begun, self._open(begun))
         elif self._choose() is None:
-            raise NothingToReview(
-                "Nothing that is unread can change a pick or a decision.",
-                self._on_disputes() or "Next: 'reviewtui scorecard'.",
-            )
+            hint = self._on_disputes() or "Next: 'reviewtui scorecard'."
+            raise NothingToReview("Nothing that is unread can change a pick or a decision.", hint)
 
     def _with_copies(self, case: Case) -> Evidence:
         evidence = self.workspace.evidence(case)
@@ -193,10 +185,8 @@ class GuidedQueue(Queue):
         self._tell_guide(self.workspace.evidence(self.workspace.cases[case_id]))
 
     def _update_from(self, workspace: Workspace, models: list[str]) -> QueueUpdate:
-        update = _GuidedUpdate(models, len(self.items))
-        update.guides = _guides(
-            workspace, models, self.selection, _standings(workspace, models, self.selection)
-        )
+        guides = _guides(workspace, models, self.selection, _standings(workspace, models, self.selection))
+        update = _GuidedUpdate(models, len(self.items), guides=guides)
         names, ids = dict(zip(self.models, models, strict=True)), current_ids(workspace.cases)
 
         def item_at(screen: Screen) -> QueueItem | None:
@@ -208,9 +198,8 @@ class GuidedQueue(Queue):
 
         for position, old in enumerate(self.items):
             shown = tuple(sorted(names[model] for model in old.models))
-            if old.case in ids and (
-                new := item_at(Screen(ids[old.case], old.repeats[0], shown, old.preference_only))
-            ):
+            now = Screen(ids.get(old.case, ""), old.repeats[0], shown, old.preference_only)
+            if now.case and (new := item_at(now)):
                 update.kept[position] = new
         if not update.kept:
             screen = _next_screen(self._selected(update.guides))

@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 from msgspec.structs import replace
 
 from reviewtui.cases.model import Check
-from reviewtui.records import Answer, Confabulation, Hedge, Label, Mark, Note, Preference, Ref, Reveal
+from reviewtui.records import Confabulation, Hedge, Label, Mark, Note, Preference, Ref, Reveal
 from reviewtui.scoring.outcomes import votes_on
 from reviewtui.store.evidence import Evidence, Ruling
 from reviewtui.text import digest
@@ -44,10 +44,12 @@ class Pairing:
         self.evidence, self.case, self.reviewer = evidence, evidence.case, reviewer
         self.repeats = list(repeats)
         answers = [evidence.answers[model, repeats[0]] for model in models]
-        self.answers: list[Answer] = sorted(
-            answers,
-            key=lambda answer: digest([reviewer, self.case.id, *sorted(models), *_identity(answer.ref)]),
-        )
+        seed = [
+            reviewer,
+            self.case.id,
+            *sorted(models),
+        ]  # Nothing that chose the answers chooses their sides.
+        self.answers = sorted(answers, key=lambda x: digest([*seed, x.ref.model, x.ref.repeat, x.ref.hash]))
         # Keeping the sides of a given preference means that a rename does not swap them.
         if (given := self.preference) and given.ref != self.refs[0]:
             self.answers.reverse()
@@ -78,9 +80,7 @@ class Pairing:
 
     def own(self, kind: type[L], side: int) -> list[L]:
         """This reviewer's labels on one answer, from any pairing."""
-        return [
-            label for label in self.evidence.labels(kind, self.answers[side].ref) if label.by == self.reviewer
-        ]
+        return [x for x in self.evidence.labels(kind, self.answers[side].ref) if x.by == self.reviewer]
 
     @property
     def preference(self) -> Preference | None:
@@ -183,10 +183,8 @@ class Pairing:
         return all(self.is_fatal(side) or self.met(row, side) is not None for side in self.sides)
 
     def first_open_row(self) -> int:
-        return next(
-            (row for row in range(-len(self.doubts), self.rows) if not self.is_filled(row)),
-            min(0, self.rows - 1) if self.doubts else 0,
-        )
+        rows = (row for row in range(-len(self.doubts), self.rows) if not self.is_filled(row))
+        return next(rows, min(0, self.rows - 1) if self.doubts else 0)
 
     def for_each_repeat(self, label: L) -> list[L]:
         return [_in_repeat(label, repeat) for repeat in self.repeats]
@@ -215,14 +213,9 @@ class Pairing:
         if not self.is_pair:
             return []
         models, answers = [ref.model for ref in self.refs], self.evidence.answers
-        return [
-            tie
-            for repeats in meetings(self.evidence, models)
-            for repeat in repeats
-            for tie in copies.tie(
-                self.evidence, self.reviewer, *(answers[each, repeat].ref for each in models)
-            )
-        ]
+        repeats = (repeat for group in meetings(self.evidence, models) for repeat in group)
+        places = ([answers[model, repeat].ref for model in models] for repeat in repeats)
+        return [tie for place in places for tie in copies.tie(self.evidence, self.reviewer, *place)]
 
     def _places(self) -> list[copies.Labelled]:
         return [tuple(replace(ref, repeat=repeat) for ref in self.refs) for repeat in self.repeats]
@@ -236,10 +229,6 @@ def meeting_in(
     if repeats is None:
         return None
     return kind(evidence, models, sorted(repeats, key=lambda each: each != repeat), reviewer)
-
-
-def _identity(ref: Ref) -> tuple[str, int, str]:
-    return ref.model, ref.repeat, ref.hash
 
 
 def _in_repeat(label: L, repeat: int) -> L:

@@ -129,9 +129,7 @@ class Queue(ABC):
         self._count_states()
 
     def _read_again(self, items: list[QueueItem], case_id: str) -> None:
-        items[:] = [
-            self._item_for(self.load(each, self.models)) if each.case == case_id else each for each in items
-        ]
+        items[:] = [self._item_for(self.load(x, self.models)) if x.case == case_id else x for x in items]
 
     def prepare_update(self, workspace: Workspace) -> QueueUpdate:
         """The slow half of a refresh. It changes nothing, so another thread may call it."""
@@ -242,19 +240,17 @@ class FixedQueue(Queue):
                 items.append(item)
         # A case's answers come together, in an order that tells nothing of their authors.
         return sorted(
-            items,
-            key=lambda each: (each.order, shuffled_place(workspace.reviewer, each.models[0], each.order)),
+            items, key=lambda x: (x.order, shuffled_place(workspace.reviewer, x.models[0], x.order))
         )
 
     def _kind_of(self, item: QueueItem) -> type[Pairing]:
         return self._kind
 
     def _is_open(self, position: int) -> bool:
-        if self.selection.unsure:
-            return self.items[position].unsure
-        return (
-            position not in self._visited if self.selection.by_results else not self.items[position].finished
-        )
+        item, selection = self.items[position], self.selection
+        if selection.unsure:
+            return item.unsure
+        return position not in self._visited if selection.by_results else not item.finished
 
     def first_position(self) -> int:
         return next(filter(self._is_open, range(len(self.items))), 0)
@@ -277,11 +273,8 @@ class FixedQueue(Queue):
         return f"{self.finished_count:,} of {len(self.items):,} finished and saved."
 
     def progress(self, position: int) -> tuple[str, int, int]:
-        return (
-            self._with_disputes(f"{position + 1:,}/{len(self.items):,}"),
-            self.finished_count,
-            len(self.items),
-        )
+        total = len(self.items)
+        return self._with_disputes(f"{position + 1:,}/{total:,}"), self.finished_count, total
 
     def finished_repeats(self) -> Repeats | None:
         items = [*self.items, *self._left_out]
@@ -318,11 +311,7 @@ class FixedQueue(Queue):
     def _successors(self, items: Sequence[QueueItem], cases: Mapping[str, Case]) -> dict[int, QueueItem]:
         """By position, the new item that each has become. Two that became one keep the first place."""
         ids = current_ids(cases)
-        places = {
-            (item.case, repeat, item.models): index
-            for index, item in enumerate(items)
-            for repeat in item.repeats
-        }
+        places = {(x.case, repeat, x.models): at for at, x in enumerate(items) for repeat in x.repeats}
         positions: dict[int, int] = {}
         for position, old in enumerate(self.items):
             if (index := places.get((ids.get(old.case, ""), old.repeats[0], old.models))) is not None:

@@ -69,7 +69,8 @@ def deal(workspace, rates, seed, *, repeats=1, missing=0.0, fatal=0.0, alike=0.0
 
 def add_verdict(workspace, case, answer, passes):
     workspace.records[case.id] += [
-        Mark(ref=answer.ref, by="arbiter", judge=True, criterion=each.text, met=passes) for each in case.criteria
+        Mark(ref=answer.ref, by="arbiter", judge=True, criterion=each.text, met=passes)
+        for each in case.criteria
     ]
 
 

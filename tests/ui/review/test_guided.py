@@ -6,8 +6,7 @@ import pytest
 
 from reviewtui.cases.settings import Thresholds
 from reviewtui.files.cache import WORTH_KEEPING
-from reviewtui.importers.batch import make_answer
-from reviewtui.records import GRADER, OVERALL, CheckResult, Confabulation, Lookup, Mark, Preference, Reveal, Suspect
+from reviewtui.records import Preference, Reveal
 from reviewtui.scoring.decision import decision_on
 from reviewtui.scoring.results import Results
 from reviewtui.store.workspace import Workspace
@@ -18,11 +17,9 @@ from tests.support import add_answers, add_case, needs_sandbox, run, write
 from tests.ui.review.sessions import focus
 from tests.ui.review.simulated import (
     InMemory,
-    add_verdict,
     answers_in,
     card_of,
     deal,
-    deal_one_sided,
     guided_against_full,
     is_ever_proven,
     picked,
@@ -214,7 +211,7 @@ def test_it_resumes_on_a_half_scored_screen_and_skips_none(tmp_path):
     for case in workspace.cases:
         add_case(tmp_path, case, by_eye=("right", "brief"))
     session = sit(tmp_path, "abc")
-    session.marking.score_row(False, False)
+    session.marking.score_row(True, False)
     assert session.onward() == session.cursor.position
     again = sit(tmp_path, "abc")
     assert (again.pairing.case, again.pairing.refs, again.cursor.row) == (
