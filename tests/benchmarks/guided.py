@@ -9,17 +9,19 @@ from statistics import median
 from reviewtui.ui.review.selection import Selection
 from reviewtui.ui.review.session import Session
 from tests.support import write
-from tests.ui.review.simulated import answers_in, deal, guided_against_full, is_ever_proven, score
+from tests.ui.review.simulated import answers_in, card_of, deal, full_pick, is_ever_proven, review, score
 from tests.ui.review.test_guided import SPREAD, mixed_cases, plain_cases
 
 JUDGES = {"no judge": None, "a judge that agrees 85%": 0.85, "a judge that is always wrong": 0}
 
 
 def compare_with_full(name, workspace, rates, runs, **options):
+    picks = [full_pick(workspace, rates, seed, **options) for seed in range(runs)]
     for words, judge in JUDGES.items():
         read, answers, screens, same = 0, 0, 0, 0
-        for seed in range(runs):
-            shown, card, full = guided_against_full(workspace, rates, seed, judge=judge, **options)
+        for seed, full in enumerate(picks):
+            deal(workspace, rates, seed, judge=judge, **options)
+            shown, card = review(workspace, rates, guided=True), card_of(workspace)
             read, screens = read + len(answers_in(shown)), screens + len(shown)
             answers += sum(model.answers for model in card.models)
             same += (card.pick and card.pick.model) == full
@@ -33,7 +35,7 @@ def compare_with_full(name, workspace, rates, runs, **options):
 def time_a_screen(workspace):
     deal(workspace, SPREAD, 0, judge=0.85)
     session, times = Session(workspace, list(SPREAD), Selection(guided=True)), []
-    for _ in range(50):
+    for _ in range(25):
         start = time.process_time()
         score(session)
         session.go_to(session.onward())

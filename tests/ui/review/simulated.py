@@ -155,13 +155,10 @@ def answers_in(shown):
     return {(pairing.case.id, ref) for pairing in shown for ref in pairing.refs}
 
 
-def guided_against_full(workspace, rates, seed, **options):
-    """The screens of a guided review, its card, and the pick of a full review."""
-    deal(workspace, rates, seed, **options)
-    shown, card = review(workspace, rates, guided=True), card_of(workspace)
+def full_pick(workspace, rates, seed, **options):
     deal(workspace, rates, seed, **options)
     review_fully(workspace, rates)
-    return shown, card, picked(workspace)
+    return picked(workspace)
 
 
 def deal_one_sided(workspace, rates, seed):

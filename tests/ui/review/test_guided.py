@@ -20,11 +20,10 @@ from tests.ui.review.simulated import (
     answers_in,
     card_of,
     deal,
-    guided_against_full,
+    full_pick,
     is_ever_proven,
     picked,
     review,
-    review_fully,
     review_restlessly,
     score,
 )
@@ -85,10 +84,7 @@ def picks_of_both(workspace, seed):
     rates, options = random_world(seed)
     deal(workspace, rates, seed, **options)
     review_restlessly(workspace, rates, seed)
-    guided = picked(workspace)
-    deal(workspace, rates, seed, **options)
-    review_fully(workspace, rates)
-    return guided, picked(workspace)
+    return picked(workspace), full_pick(workspace, rates, seed, **options)
 
 
 @pytest.mark.parametrize("settings", ["", "current: a", "categories: {general: {pass_at: 50}}"])
@@ -105,7 +101,11 @@ def test_no_judge_slip_or_break_changes_the_pick(tmp_path, settings):
 def test_the_pick_is_a_full_reviews(tmp_path, options):
     workspace = mixed_cases(tmp_path)
     for seed in range(15):
-        _, card, full = guided_against_full(workspace, {"a": 0.8, "b": 0.8, "c": 0.5}, seed, **options)
+        rates = {"a": 0.8, "b": 0.8, "c": 0.5}
+        full = full_pick(workspace, rates, seed, **options)
+        deal(workspace, rates, seed, **options)
+        review(workspace, rates, guided=True)
+        card = card_of(workspace)
         assert (card.pick and card.pick.model) == full, seed
         assert all(model.stopped_early for model in card.models if model.waiting.unreviewed), seed
 
