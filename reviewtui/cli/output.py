@@ -38,7 +38,7 @@ def show(result: str) -> None:
 
 
 def show_json(value: object) -> None:
-    print(to_json(msgspec.to_builtins(value), indent=2))
+    print(to_json(msgspec.to_builtins(value, enc_hook=list), indent=2))
 
 
 def say_problems(problems: Sequence[Problem]) -> None:

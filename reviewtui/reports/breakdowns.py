@@ -20,14 +20,13 @@ from reviewtui.reports.parts import (
 from reviewtui.reports.status import pending_reasons
 from reviewtui.reports.wording import already_decided, joined, percent, percent_range
 from reviewtui.scoring.card import ModelCard, PassK, Scorecard, Slice
-from reviewtui.scoring.pick import pairs_of
 from reviewtui.scoring.results import natural_key
 from reviewtui.text import count, listing
 
 
 def measured_models(card: Scorecard) -> list[ModelCard]:
     """The models whose rates mean something. Stopping on failures biases a rate."""
-    return [model for model in card.models if model.scored and not model.stopped_early]
+    return [model for model in card.models if model.pass_rate is not None]
 
 
 def work_section(card: Scorecard) -> Iterator[Part]:
@@ -38,8 +37,11 @@ def work_section(card: Scorecard) -> Iterator[Part]:
         yield from _footnotes(card, models)
         if unscored := [model.name for model in waiting if model.answers and not model.scored]:
             yield Sentence(f"Nothing is scored yet for {joined(unscored, len(unscored))}.")
-    yield from (_stopped(model) for model in card.models if model.stopped_early)
-    if decided := already_decided(card.models):
+    yield from _stopped(card)
+    if begun := [model.name for model in waiting if model.is_part_read]:
+        said = f"No rate yet for {joined(begun)}: a guided review reads likely failures first."
+        yield Sentence(said, how="Run 'reviewtui review --guided'.")
+    if decided := already_decided(waiting):
         yield Sentence(f"Of the pending answers, {decided}, whatever marks they get.")
     if silent := [model.name for model in waiting if not (model.answers or model.stale)]:
         yield Sentence(f"There is no answer to show by {joined(silent, len(silent))}.")
@@ -49,7 +51,7 @@ def work_section(card: Scorecard) -> Iterator[Part]:
         )
     counts = {model.name: asdict(model.waiting) for model in card.models}
     for model in card.models:
-        if model.stopped_early:
+        if model.stopped_early or model.is_part_read:
             counts[model.name] |= {"unreviewed": 0, "unpaired": 0}
     yield from (each.sentence for each in pending_reasons(counts))
 
@@ -57,7 +59,7 @@ def work_section(card: Scorecard) -> Iterator[Part]:
 def _passes(card: Scorecard, models: list[ModelCard]) -> Table:
     front = front_runner(card)
     # Of two models, the headline has said how sure the lead is.
-    pairs = pairs_of(front, card.pairs) if models[2:] else {}
+    pairs = card.pairs.of(front) if models[2:] else {}
     # The score decides something only under a pass mark or a band of the user's own.
     has_score = card.pass_at != 100 or any(model.band for model in models)
 
@@ -96,7 +98,7 @@ def _footnotes(card: Scorecard, models: list[ModelCard]) -> Iterator[Sentence]:
         and pick.ahead_on
         and not card.decision
     ):
-        lead = pairs_of(pick.model, card.pairs)[pick.against].leads.get(pick.ahead_on)
+        lead = card.pairs.between(pick.model, pick.against).leads.get(pick.ahead_on)
         if lead and lead.leader == pick.model and not card.model(pick.against).stopped_early:
             wins = count(lead.wins_needed, "more win")
             yield Sentence(f"{wins} in a row would prove {pick.model} better than {pick.against}.", "dim")
@@ -105,12 +107,18 @@ def _footnotes(card: Scorecard, models: list[ModelCard]) -> Iterator[Sentence]:
         yield Sentence(f"Bands, by mean score: {'; '.join(limits)}.", "dim")
 
 
-def _stopped(model: ModelCard) -> Sentence:
-    why = "is disqualified" if model.disqualified else "cannot catch up"
-    so_far = f"it passed {model.passed:,} of {count(model.scored, 'scored answer')}"
-    unread = f"{model.waiting.unreviewed:,} unread"
-    counts = f"{so_far}, with {unread}" if model.scored else f"no answer is scored, with {unread}"
-    return Sentence(f"{model.name} was stopped early, as it {why}: {counts}.")
+def _stopped(card: Scorecard) -> Iterator[Sentence]:
+    """A rate would mislead, and so would its passes, since likely failures are read first."""
+    counts = [
+        f"{model.name} failed {model.scored - model.passed + model.already_failed:,} of {model.answers:,}"
+        for model in card.models
+        if model.stopped_early
+    ]
+    if counts:
+        how = "To measure one, review it without --guided."
+        yield Sentence(
+            f"Stopped early, with answers unread, so with no rate. By then {joined(counts, 20)}.", how=how
+        )
 
 
 # The sections that only some scorecards have: levels, variants, agents' paths and judges.
@@ -181,11 +189,11 @@ def paths_section(card: Scorecard) -> Iterator[Part]:
     rows = [
         [
             Cell(model.name, "strong"),
-            known(None if model.stopped_early else model.spl, "{:.2f}".format),
+            known(model.spl, "{:.2f}".format),
             known(model.mean_tool_calls, "{:.1f}".format),
             Cell(f"{own.loops:,}"),
             Cell(f"{own.errors:,}"),
-            known(None if model.stopped_early else model.recovery_rate, percent),
+            known(model.recovery_rate, percent),
         ]
         for model in card.models
         if (own := model.paths)

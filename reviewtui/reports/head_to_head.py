@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reviewtui.reports.parts import Cell, Heading, Part, Sentence, Table
 from reviewtui.reports.wording import passed_words, votes
 from reviewtui.scoring.card import Measure, Pair, Scorecard
-from reviewtui.scoring.pick import most_preferred, pairs_of
+from reviewtui.scoring.pick import most_preferred
 from reviewtui.text import count
 
 
@@ -38,7 +38,7 @@ def head_to_head_section(card: Scorecard) -> Iterator[Part]:
     if not card.models:
         return
     front = front_runner(card)
-    shown = {front: list(pairs_of(front, card.pairs).values())}
+    shown = {front: list(card.pairs.of(front).values())}
     if (found := card.decision) and found.pair and front not in (found.new, found.current):
         shown[found.new] = [found.pair]
     tables = [
@@ -57,8 +57,7 @@ def head_to_head_section(card: Scorecard) -> Iterator[Part]:
 def _rows(card: Scorecard, model: str, pair: Pair) -> Iterator[list[Cell]]:
     other = Cell(pair.other(model), "strong")
     both = [card.model(pair.a), card.model(pair.b)]
-    is_read = not any(each.stopped_early for each in both)
-    if pair.passes and is_read and any(each.scored_cases != pair.passes.cases for each in both):
+    if pair.passes and any(each.scored_cases != pair.passes.cases for each in both):
         result = (
             f"{' to '.join(passed_words(model, pair))}, on the {count(pair.passes.cases, 'case')} of both"
         )

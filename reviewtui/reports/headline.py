@@ -6,7 +6,7 @@ from reviewtui.reports.decision import decision_sentence, title_of
 from reviewtui.reports.parts import Cell, Sentence
 from reviewtui.reports.wording import DISQUALIFIED, SURE, are, joined, percent, price_beside, result_words
 from reviewtui.scoring.card import Decision, ModelCard, Pick, Scorecard
-from reviewtui.scoring.pick import beaten_by, most_preferred, pairs_of
+from reviewtui.scoring.pick import beaten_by, most_preferred
 from reviewtui.scoring.rule import ENOUGH, LOW, Advice
 from reviewtui.text import count, listing
 
@@ -24,6 +24,8 @@ def _why_no_pick(card: Scorecard) -> str:
         return f"every model is {DISQUALIFIED}"
     if all(model.disqualified or model.stopped_early for model in card.models):
         return "the model that leads is not on this card"
+    if any(model.is_part_read for model in card.models):
+        return "the guided review is not finished"
     if not candidates:
         unreviewed = [model.name for model in card.models if not model.disqualified]
         started = any(model.scored for model in card.models)
@@ -32,15 +34,17 @@ def _why_no_pick(card: Scorecard) -> str:
         return f"not yet reviewed enough ({listing(unreviewed)})" if started else "nothing is scored yet"
     if all((model.pass_rate or 0) < LOW for model in candidates):
         return "no model in the running passes a quarter of its cases"
-    above = {model.name: beaten_by(model, candidates, card.pairs) for model in candidates}
-    unbeaten = [model for model in candidates if not above[model.name]]
-    return _undecided(card, unbeaten) if unbeaten else _circle(above)
+    above: dict[str, str] = {}
+    for model in sorted(candidates, key=lambda each: (each.pass_rate or 0) < LOW):
+        if (better := next(beaten_by(model, candidates, card.pairs), None)) is None:
+            return _undecided(card, model)
+        above[model.name] = better.name
+    return _circle(above)
 
 
-def _undecided(card: Scorecard, unbeaten: list[ModelCard]) -> str:
+def _undecided(card: Scorecard, best: ModelCard) -> str:
     """What keeps a model that no candidate is ahead of from being the pick."""
-    best = max(unbeaten, key=lambda model: (model.pass_rate or 0) >= LOW)
-    own = pairs_of(best.name, card.pairs)
+    own = card.pairs.of(best.name)
     others = [model.name for model in card.models if model.candidate and model is not best]
     if unmet := [name for name in others if own[name].passes is None]:
         return f"{best.name} shares no scored case with {listing(unmet)}, so they cannot be compared"
@@ -52,10 +56,10 @@ def _undecided(card: Scorecard, unbeaten: list[ModelCard]) -> str:
     return f"{best.name} is behind {unread}, not yet reviewed enough"
 
 
-def _circle(above: dict[str, list[ModelCard]]) -> str:
+def _circle(above: dict[str, str]) -> str:
     """Follows each model to one that is ahead of it, until a name comes round again."""
     path = [next(iter(above))]
-    while (name := above[path[-1]][0].name) not in path:
+    while (name := above[path[-1]]) not in path:
         path.append(name)
     circle = path[path.index(name) :][::-1]
     steps = [f"{a} is ahead of {b}" for a, b in zip(circle, [*circle[1:], circle[0]], strict=True)]
@@ -113,7 +117,7 @@ def _how_sure(card: Scorecard, pick: Pick) -> str:
     """Proven, clear or could be luck, over every other model; or what decided, if results did not."""
     if pick.ahead_on is None:
         return _GROUNDS.get(pick.basis, "no other to compare with")
-    own, model = pairs_of(pick.model, card.pairs), card.model(pick.model)
+    own, model = card.pairs.of(pick.model), card.model(pick.model)
     is_clear = all(pick.model in own[each.name].clear.values() for each in _compared_with(card, pick))
     # A proof covers the cases that were scored, and a model's failed requests may be its hardest ones.
     if pick.basis == "proven" and (is_clear or not (model.failed_requests or model.stale)):
@@ -144,7 +148,7 @@ def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
         own = card.model(name)
         poor = ", too few to switch to it" if is_last and (own.pass_rate or 0) < ENOUGH else ""
         return f"{name} is the pick, {why}: it {_pass_count(own)}{poor}."
-    pair = pairs_of(name, card.pairs)[pick.against]
+    pair = card.pairs.between(name, pick.against)
     if pair.ahead and pair.is_ahead(name) and pair.ahead.on == (pick.ahead_on or pick.basis):
         why = result_words(name, pair, "the runner-up " if others[1:] else "")
     else:
@@ -171,7 +175,7 @@ def _pass_count(model: ModelCard) -> str:
 
 def _objections(card: Scorecard, pick: Pick) -> Iterator[str]:
     """A sentence for each proof on the card that another model is better than the pick."""
-    own = pairs_of(pick.model, card.pairs)
+    own = card.pairs.of(pick.model)
     for other in card.models:
         if other.name == pick.model or other.disqualified:
             continue
@@ -206,14 +210,13 @@ def _caveats(card: Scorecard, pick: Pick) -> Iterator[str]:
 
 def _preference_alone(card: Scorecard) -> Iterator[str]:
     """Where reviewers have only chosen between answers, whom they chose."""
-    if not most_preferred(card.models, card.pairs) or any(
-        model.scored for model in card.models if not model.disqualified
-    ):
+    is_scored = any(model.scored for model in card.models if not model.disqualified)
+    if is_scored or not most_preferred(card.models, card.pairs):
         return
     if (best := card.preferred) is None:
         yield "Reviewers' preferences put no one model ahead."
         return
-    leads = [pair.preference for pair in pairs_of(best.model, card.pairs).values()]
+    leads = [pair.preference for pair in card.pairs.of(best.model).values()]
     sure = (
         "is more than luck" if all(each and each.proven == best.model for each in leads) else "could be luck"
     )

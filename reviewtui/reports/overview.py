@@ -50,7 +50,7 @@ def _footnotes(cards: Sequence[Scorecard], signs: str) -> Iterator[str]:
 
 
 def _result(card: Scorecard, model: ModelCard) -> Cell:
-    passes = [f"{model.passed:,}/{model.scored:,}"] * bool(model.scored)
+    passes = [f"{model.passed:,}/{model.scored:,}"] * (model.pass_rate is not None)
     unknown = (model.pending, max(model.stale, len(model.failed_requests)))
     if model.stopped_early:
         passes, unknown = ["stopped"], (0, 0)

@@ -1,7 +1,9 @@
 """The scorecard value. Its fields are the keys of `scorecard --json`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import combinations, starmap
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -227,6 +229,11 @@ class ModelCard(Struct):
         return self.out_of_reach and self.waiting.unreviewed > 0
 
     @property
+    def is_part_read(self) -> bool:
+        """Whether a guided review has read its likely failures, and has yet to tell if it catches up."""
+        return self.scored > 0 and self.pass_rate is None and not self.out_of_reach
+
+    @property
     def contends(self) -> bool:
         """Whether a pick is measured against it: as a candidate, or as far as it was read."""
         return self.candidate or (self.stopped_early and not self.disqualified and self.scored_cases > 0)
@@ -298,6 +305,25 @@ class Pair(Struct):
     def price(self, model: str) -> MeanPrice:
         means = (self.cost, self.latency)
         return MeanPrice(*(None if each is None else each.a if model == self.a else each.b for each in means))
+
+
+class Pairs:
+    """Every two models. A pair is worked out when it is asked for, since only the JSON needs them all."""
+
+    def __init__(
+        self, models: list[str], compare: Callable[[str, str], Pair], met: list[tuple[str, str]]
+    ) -> None:
+        self._models, self._compare, self.met = models, cache(compare), met  # Those with a preference.
+
+    def __iter__(self) -> Iterator[Pair]:
+        return starmap(self._compare, combinations(self._models, 2))
+
+    def between(self, one: str, other: str) -> Pair:
+        return self._compare(*sorted((one, other)))
+
+    def of(self, model: str) -> dict[str, Pair]:
+        """This model's pairs, by the other model's name."""
+        return {other: self.between(model, other) for other in self._models if other != model}
 
 
 class Pick(Struct):
@@ -428,7 +454,7 @@ class Scorecard(Struct):
     needs_person_below: float | None
     reviewers: list[str]
     models: list[ModelCard]
-    pairs: list[Pair]
+    pairs: Pairs
     pick: Pick | None
     rows: list[CaseRow]
     settings_differ: list[str]  # The settings that were not the same for every answer.

@@ -1,11 +1,11 @@
 """Every two models against each other in one category, on the cases scored for both."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations, permutations
+from itertools import permutations
 from math import comb
 from statistics import fmean
 
-from reviewtui.scoring.card import Ahead, Difference, Means, Measure, Pair, PassRates
+from reviewtui.scoring.card import Ahead, Difference, Means, Measure, Pair, Pairs, PassRates
 from reviewtui.scoring.results import Results
 from reviewtui.scoring.rule import CLEAR, Contest, margin_of
 from reviewtui.scoring.statistics import Lead
@@ -20,15 +20,14 @@ def _difference(results: Results, a: str, b: str, by_case: Mapping[str, float]) 
     mean = round(fmean(units), 9)
     low, high = for_a.interval()
     leader = a if mean > 0 else b if mean < 0 else None
+    needed = (lead.wins_needed() for name, lead in ((a, for_a), (b, for_b)) if leader in (name, None))
     return Difference(
         cases=len(units),
         mean=round(mean, 4),
         interval=(round(low, 4), round(high, 4)),
         leader=leader,
         proven=a if for_a.proven else b if for_b.proven else None,
-        wins_needed=min(
-            lead.wins_needed() for name, lead in ((a, for_a), (b, for_b)) if leader in (name, None)
-        ),
+        wins_needed=min(needed),
         z=margin_of(units).z,
     )
 
@@ -42,13 +41,14 @@ def _pass_rates(of_a: Sequence[float], of_b: Sequence[float]) -> PassRates | Non
     return PassRates(means.cases, means.a, means.b, {*of_a, *of_b} <= {0, 1}) if means else None
 
 
-def head_to_head(results: Results, models: list[str]) -> list[Pair]:
+def head_to_head(results: Results, models: list[str]) -> Pairs:
+    # A copy, since a decision between two of them may yet take a rate away.
+    rates, unrated = {model: results.pass_rates[model] for model in models}, set(results.unrated)
     costs = {model: results.case_means(model, lambda each: each.answer.cost) for model in models}
     latencies = {model: results.case_means(model, lambda each: each.answer.latency_ms) for model in models}
-    pairs = []
-    for a, b in combinations(models, 2):
-        rates_a, rates_b = results.pass_rates[a], results.pass_rates[b]
-        leads = {case: rates_a[case] - rates_b[case] for case in rates_a if case in rates_b}
+
+    def compare(a: str, b: str) -> Pair:
+        leads = {case: rate - rates[b][case] for case, rate in rates[a].items() if case in rates[b]}
         passes = _difference(results, a, b, leads)
         leans, blind = results.leans(a, b), results.leans(a, b, lambda each: each.blind and each.shuffled)
         if len(blind) < len(leans) and results.part_read & {a, b}:
@@ -66,12 +66,13 @@ def head_to_head(results: Results, models: list[str]) -> list[Pair]:
             not_blind=len(leans) - len(blind),
             cost=_means(*results.shared_units(costs[a], costs[b])),
             latency=_means(*results.shared_units(latencies[a], latencies[b])),
-            pass_rates=_pass_rates(*results.shared_units(rates_a, rates_b)),
-            clear=_clear(results.contest(a, b), a, b) if passes or leans or results.unrated & {a, b} else {},
+            pass_rates=_pass_rates(*results.shared_units(rates[a], rates[b])),
+            clear=_clear(results.contest(a, b), a, b) if passes or leans or unrated & {a, b} else {},
         )
         pair.ahead = _ahead(pair, results.units(leans))
-        pairs.append(pair)
-    return pairs
+        return pair
+
+    return Pairs(models, compare, sorted(two for two in results.preferences if rates.keys() >= {*two}))
 
 
 def _clear(contest: Contest, a: str, b: str) -> dict[Measure, str]:

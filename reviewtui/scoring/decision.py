@@ -118,14 +118,16 @@ def _is_behind(results: Results, new: str, old: str) -> bool:
     def lead(ours: list[Outcome], theirs: list[Outcome], passes: Callable[[Outcome], bool]) -> float:
         return fmean(map(passes, ours)) - fmean(map(passes, theirs))
 
-    leads = {}
+    leads, is_fair = {}, not results.part_read & {new, old}
     for evidence, ours, theirs in _both_answered(results, new, old):
-        if all(each.scored for each in (*ours, *theirs)):
+        if is_fair and all(each.scored for each in (*ours, *theirs)):
             leads[evidence.case.id] = lead(ours, theirs, lambda each: each.passed)
         elif evidence.case.checks and all(each.has_every_result for each in (*ours, *theirs)):
             leads[evidence.case.id] = lead(ours, theirs, lambda each: "failed" not in each.checks)
-    leans = results.leans(new, old, lambda each: each.blind)
-    return any(margin_of(results.units(each)).z < -CLEAR for each in (leads, leans))
+    leans = results.leans(new, old, lambda each: each.blind and each.shuffled)
+    best = results.contest(new, old).best  # What a guide chose counts only if the rest cannot undo it.
+    margins = (best.passes, best.preference, *(margin_of(results.units(each)) for each in (leads, leans)))
+    return any(each.z < -CLEAR for each in margins)
 
 
 def _gaps(results: Results, models: Sequence[str]) -> Iterator[CaseChange]:
@@ -172,7 +174,8 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
         return Decision(name, old, new, "undecided", "incomplete", missing=missing, graded=graded)
     cards = [model_card(results, model, thresholds) for model in (new, old)]
     mark_out_of_reach(results, cards)
-    (pair,), contest = head_to_head(results, sorted((new, old))), results.contest(new, old)
+    pairs, contest = head_to_head(results, sorted((new, old))), results.contest(new, old)
+    pair = pairs.between(new, old)
     figures = _figures(results, contest, new, old)
     ours, theirs = (Side(card.disqualified, figures[card.name].price) for card in cards)
     unlooked = {
@@ -209,7 +212,7 @@ def decision_on(name: str, results: Results, thresholds: Thresholds, new: str, o
     if mixed := mix_ups(results, cards):
         found = replace(found, worse=[], better=[], behind=False)
         return replace(found, decision="undecided", reason="incomplete", mix_up=" ".join(mixed))
-    found.pick = pick_that_agrees(pick_among(cards, [pair]), found)
+    found.pick = pick_that_agrees(pick_among(cards, pairs), found)
     found.basis = found.pick.basis if found.pick else None
     if reason == "passes" or reason == "preference":
         _say_how_sure(found, contest, pair, reason)

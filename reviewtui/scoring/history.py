@@ -57,7 +57,7 @@ def histories(
 
 
 def _history(name: str, results: Results, models: list[ModelCard], days: dict[str, datetime]) -> History:
-    measured = [model.name for model in models if model.scored and not model.stopped_early]
+    measured = [model.name for model in models if model.pass_rate is not None]
     # A case that was added between two runs would pass for a change in the models.
     shared = [case for case in results.cases if all(case in results.pass_rates[model] for model in measured)]
     shared = shared if measured else []

@@ -1,10 +1,10 @@
 """The pick, which is the candidate that is ahead of every other, and the models that cannot catch up."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
-from reviewtui.scoring.card import Ahead, Decision, Favourite, Measure, ModelCard, Pair, Pick
+from reviewtui.scoring.card import Ahead, Decision, Favourite, Measure, ModelCard, Pair, Pairs, Pick
 from reviewtui.scoring.outcomes import Outcome
 from reviewtui.scoring.results import Results
 from reviewtui.scoring.rule import CLEAR, LOW, MeanPrice
@@ -19,37 +19,44 @@ def candidate_models(models: Iterable[ModelCard]) -> list[ModelCard]:
     return [model for model in eligible if 2 * model.scored_cases >= most]
 
 
-def pairs_of(model: str, pairs: Iterable[Pair]) -> dict[str, Pair]:
-    """This model's pairs, by the other model's name."""
-    return {pair.other(model): pair for pair in pairs if model in (pair.a, pair.b)}
+def _best_first(models: Iterable[ModelCard]) -> list[ModelCard]:
+    """The order in which a model soonest meets one that it is not ahead of."""
+    return sorted(models, key=lambda each: -(each.pass_rate or 0))
 
 
-def beaten_by(model: ModelCard, models: Iterable[ModelCard], pairs: Iterable[Pair]) -> list[ModelCard]:
+def beaten_by(model: ModelCard, models: Iterable[ModelCard], pairs: Pairs) -> Iterator[ModelCard]:
     """The models that are ahead of this one: clearly, or as candidates if they stood beside it alone."""
-    own = pairs_of(model.name, pairs)
 
-    def beats(other: ModelCard, pair: Pair) -> bool:
+    def beats(other: ModelCard) -> bool:
+        pair = pairs.between(model.name, other.name)
         if pair.passes and pair.passes.leader == other.name and abs(pair.passes.z) > CLEAR:
             return not other.disqualified
         return pair.is_ahead(other.name) and other in candidate_models((model, other))
 
-    return [other for other in models if other.name in own and beats(other, own[other.name])]
+    return (other for other in _best_first(models) if other.name != model.name and beats(other))
 
 
-def pick_among(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> Pick | None:
-    if any(each.scored and each.pass_rate is None and not each.out_of_reach for each in models):
-        return None  # A guided review has yet to tell whether this one catches up.
+def pick_among(models: Sequence[ModelCard], pairs: Pairs) -> Pick | None:
+    if any(each.is_part_read for each in models):
+        return None
     running = candidate_models(models)
-    for model in running:
-        own = pairs_of(model.name, pairs)
-        others = [(other, own[other.name]) for other in running if other is not model]
-        is_first = all(pair.is_ahead(model.name) for _, pair in others)
-        # A better model may be no candidate only because a third has more cases. Then there is no pick.
-        if is_first and _passes_enough(model, others) and not beaten_by(model, models, pairs):
-            # A stopped model cannot take the pick, and nothing is proven against it.
-            stopped = [each for each in models if each.stopped_early and not each.disqualified]
-            return _pick(model, others + [(each, own[each.name]) for each in stopped if each.scored_cases])
-    return None
+    ranked = _best_first(running)
+
+    def is_first(model: ModelCard) -> bool:
+        return all(
+            pairs.between(model.name, each.name).is_ahead(model.name) for each in ranked if each is not model
+        )
+
+    if (model := next(filter(is_first, ranked), None)) is None:
+        return None
+    own = pairs.of(model.name)
+    others = [(other, own[other.name]) for other in running if other is not model]
+    # A better model may be no candidate only because a third has more cases. Then there is no pick.
+    if not _passes_enough(model, others) or any(beaten_by(model, models, pairs)):
+        return None
+    # A stopped model cannot take the pick, and nothing is proven against it.
+    stopped = [each for each in models if each.stopped_early and each.contends]
+    return _pick(model, others + [(each, own[each.name]) for each in stopped])
 
 
 def pick_that_agrees(pick: Pick | None, found: Decision) -> Pick | None:
@@ -170,9 +177,8 @@ class PassTotals:
         """A's lead on the cases that both answered: in reach, as the pick compares them, and at the least."""
         if (a, b) not in self._leads:
             kinds, lead, least = list(self._numbers), 0.0, 0.0
-            for (ours, theirs), times in Counter(
-                zip(self._columns[a], self._columns[b], strict=True)
-            ).items():
+            meetings = Counter(zip(self._columns[a], self._columns[b], strict=True))
+            for (ours, theirs), times in meetings.items():
                 shared = [(x, y) for x, y in zip(kinds[ours], kinds[theirs], strict=True) if x and y]
                 leads = [x.reach - y.reach for x, y in shared if x.reach is not None and y.reach is not None]
                 lead += times * _mean(leads or [0])
@@ -231,10 +237,10 @@ def mark_out_of_reach(results: Results, cards: Sequence[ModelCard]) -> None:
             card.by_level, card.variants, card.pass_k, card.by_steps = [], [], [], []
 
 
-def most_preferred(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> list[Favourite]:
+def most_preferred(models: Sequence[ModelCard], pairs: Pairs) -> list[Favourite]:
     """The models in the running with the most preferences won beyond those lost."""
     won, lost = Counter[str](), Counter[str]()
-    for pair in pairs:
+    for pair in (pairs.between(a, b) for a, b in pairs.met):
         if pair.a_wins + pair.b_wins + pair.ties:
             won.update({pair.a: pair.a_wins, pair.b: pair.b_wins})
             lost.update({pair.a: pair.b_wins, pair.b: pair.a_wins})
@@ -243,7 +249,7 @@ def most_preferred(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> list[F
     return [Favourite(name, won[name], lost[name]) for name in names if won[name] - lost[name] == most]
 
 
-def favourite(models: Sequence[ModelCard], pairs: Sequence[Pair]) -> Favourite | None:
+def favourite(models: Sequence[ModelCard], pairs: Pairs) -> Favourite | None:
     """With nothing scored, the one model that preferences put ahead."""
     if any(model.scored for model in models if not model.disqualified):
         return None

@@ -133,7 +133,7 @@ def _scorecard(
     for card in candidate_models(cards):
         card.candidate = True
     pairs = head_to_head(results, models)
-    leans = {(pair.a, pair.b): results.leans(pair.a, pair.b) for pair in pairs}
+    leans = {two: results.leans(*two) for two in pairs.met}
     mixed = mix_ups(results, cards)
     pick = None if mixed else pick_among(cards, pairs)
     compared = models if current and is_whole and (not only or current in only) else ()

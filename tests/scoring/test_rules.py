@@ -60,7 +60,7 @@ def test_a_hedge_is_counted_and_never_punished(reviewed):
 
 def test_unreviewed_is_not_a_result(root):
     card = cards_of(root)["sql"]
-    model, pair = card.models[0], card.pairs[0]
+    model, pair = card.models[0], next(iter(card.pairs))
     assert (model.pending, model.scored, model.waiting.unreviewed) == (2, 0, 2)
     assert {model.pass_rate, model.interval, model.score, model.mean_cost, card.pick, pair.passes} == {None}
     assert (pair.a_wins, pair.b_wins, pair.ties) == (0, 0, 0)
@@ -82,7 +82,7 @@ def test_new_text_is_pending_and_old_text_brings_its_evidence_back(reviewed):
     before = cards_of(reviewed)
     add_answers(reviewed, {"c1": {"m1": "new"}})
     assert outcomes(reviewed) == ["pending", "fail"]
-    assert cards_of(reviewed)["sql"].pairs[0].a_wins == 1
+    assert next(iter(cards_of(reviewed)["sql"].pairs)).a_wins == 1
     add_answers(reviewed, {"c1": {"m1": "one"}})
     assert cards_of(reviewed) == before
 

@@ -34,8 +34,11 @@ def test_it_opens_whole(workspace):
     }
     [quote] = facts.models[1].confabulations
     assert (quote.case, quote.quote, quote.note) == ("Flag 1.10", "Pass --undo-all.", "no such flag")
-    assert [(card.pairs[0].a_wins, card.pairs[0].not_blind) for card in (facts, shell)] == [(1, 1), (0, 0)]
-    assert (facts.pick.model, shell.pick.model, shell.pairs[0].b_wins) == ("acme/m2", "m1", 1)
+    assert [(next(iter(card.pairs)).a_wins, next(iter(card.pairs)).not_blind) for card in (facts, shell)] == [
+        (1, 1),
+        (0, 0),
+    ]
+    assert (facts.pick.model, shell.pick.model, next(iter(shell.pairs)).b_wins) == ("acme/m2", "m1", 1)
     assert [(each.mean_cost, each.earlier_wording) for each in shell.models] == [(0.002, 0)] * 2
     assert len(workspace.evidence(workspace.cases["Flag 1.10"]).labels(Reveal)) == 2
 

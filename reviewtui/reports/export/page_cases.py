@@ -16,6 +16,7 @@ from reviewtui.reports.parts import Target
 from reviewtui.reports.render.conversation import findings_of
 from reviewtui.reports.wording import STILL_BLIND, duration, money, preference_words
 from reviewtui.scoring.card import AnswerRow, CaseRow
+from reviewtui.scoring.contest import GUIDED
 from reviewtui.scoring.outcomes import replaced_but_quoted
 from reviewtui.store.evidence import Evidence
 from reviewtui.text import MB, count, digest, one_line
@@ -103,7 +104,7 @@ def _marks(evidence: Evidence, marks: list[Mark], *, only_current: bool) -> Iter
     for mark in sorted(marks, key=lambda mark: (order.get(mark.criterion, len(order)), mark.by)):
         if mark.criterion in order or not only_current:
             sign = tag("b.good", "✓ met ") if mark.met else tag("b.bad", "✗ missed ")
-            reason = f": {mark.reason}" if mark.reason else ""
+            reason = f": {mark.reason}" if mark.reason not in ("", GUIDED) else ""
             yield tag("p", sign, mark.criterion, tag("span.dim", f" · {mark.by}{reason}"))
 
 

@@ -20,7 +20,8 @@ class Opinion(NamedTuple):
 def opinions_on(pairing: Pairing, *, colleagues: bool) -> list[Opinion]:
     """Others' opinions. Judges' come once the case is finished, so that they cannot lead the reviewer."""
     opinions = _opinions(pairing, judge=False) if colleagues else []
-    return opinions + _opinions(pairing, judge=True) if pairing.finished else opinions
+    # In a guided review they never come, since they would teach the reviewer what its order means.
+    return opinions + _opinions(pairing, judge=True) if pairing.finished and not pairing.reason else opinions
 
 
 def _opinions(pairing: Pairing, *, judge: bool) -> list[Opinion]:

@@ -44,11 +44,8 @@ class Pairing:
         self.evidence, self.case, self.reviewer = evidence, evidence.case, reviewer
         self.repeats = list(repeats)
         answers = [evidence.answers[model, repeats[0]] for model in models]
-        seed = [
-            reviewer,
-            self.case.id,
-            *sorted(models),
-        ]  # Nothing that chose the answers chooses their sides.
+        # Nothing that chose the answers chooses their sides.
+        seed = [reviewer, self.case.id, *sorted(models)]
         self.answers = sorted(answers, key=lambda x: digest([*seed, x.ref.model, x.ref.repeat, x.ref.hash]))
         # Keeping the sides of a given preference means that a rename does not swap them.
         if (given := self.preference) and given.ref != self.refs[0]:

@@ -83,7 +83,9 @@ async def test_a_screen_is_the_same_whichever_side_the_judge_failed(tmp_path):
         ref = evidence.answers[doubted, 1].ref
         workspace.record(evidence, [Mark(ref=ref, by="arbiter", judge=True, criterion="right", met=False)])
         async with reviewing(root, size=(80, 24), guided=True) as screen:
-            seen.append([screen.text, *[await screen.press(key) for key in ("3", "o", "escape", "s")]])
+            seen.append(
+                [screen.text, *[await screen.press(key) for key in ("3", "o", "escape", "3", "3", "s")]]
+            )
     assert seen[0] == seen[1] and "c2" in seen[0][0] and " blind" in seen[0][0] and "Cases" in seen[0][2]
     assert not any(word in text for text in seen[0] for word in ("arbiter", "judge", "m1", "m2"))
 
@@ -205,3 +207,17 @@ def test_a_copy_of_the_records_is_still_known_to_be_part_read(tmp_path):
     run(tmp_path / "two", "import", "records.jsonl")
     [card] = json.loads(run(tmp_path / "two", "scorecard", "--json").stdout)["categories"]
     assert [(each["scored"], each["pass_rate"]) for each in card["models"]] == [(1, None)] * 2
+
+
+def test_the_card_of_an_unfinished_guided_review_says_so(tmp_path):
+    on_disk(tmp_path, a="ppp", b="ppp")
+    score(sit(tmp_path, "ab"))
+    said = " ".join(run(tmp_path, "scorecard").stdout.split())
+    assert "No pick: the guided review is not finished" in said and "%" not in said
+
+
+def test_a_one_sided_judge_puts_no_equal_model_behind(tmp_path):
+    deal_one_sided(workspace := plain_cases(tmp_path, 40), {"new": 0.5, "old": 0.5}, 0)
+    looks = []
+    review(workspace, ["new", "old"], lambda: looks.append(decision(workspace).behind), guided=True)
+    assert looks[20:] and not any(looks)
