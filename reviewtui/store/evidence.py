@@ -121,6 +121,7 @@ class Evidence:
         self._unreplaced: dict[Slot, set[str]] = defaultdict(set)
         self._results: dict[tuple[Ref, str], CheckResult] = {}
         self._labels: dict[Hashable, Label] = {}
+        self._confabulations: dict[Hashable, Label] = {}  # Apart, since they are asked for once a model.
         self._labels_on: dict[Ref, dict[Hashable, Label]] = defaultdict(dict)
         self._turns: dict[Hashable, int] = {}
         self._next_turn = count()
@@ -180,6 +181,8 @@ class Evidence:
         self._labels[slot] = self._labels_on[label.ref][slot] = label
         if isinstance(label, Preference):
             self._labels_on[label.second][slot] = label
+        elif isinstance(label, Confabulation):
+            self._confabulations[slot] = label
 
     def _reworded(self, label: Label) -> Label:
         if isinstance(label, Mark) and label.criterion in self._wordings:
@@ -356,7 +359,8 @@ class Evidence:
 
     def labels(self, kind: type[L], ref: Ref | None = None, *, judge: bool = False) -> list[L]:
         """People's standing labels, or judges'. Without `ref`, those on replaced answers too."""
-        pool = self._labels if ref is None else self._labels_on.get(ref, {})
+        every = self._confabulations if kind is Confabulation else self._labels
+        pool = every if ref is None else self._labels_on.get(ref, {})
         return [
             each for each in pool.values() if isinstance(each, kind) and each.judge == judge and each.stands
         ]
