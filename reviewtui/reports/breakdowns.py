@@ -108,17 +108,15 @@ def _footnotes(card: Scorecard, models: list[ModelCard]) -> Iterator[Sentence]:
 
 
 def _stopped(card: Scorecard) -> Iterator[Sentence]:
-    """A rate would mislead, and so would its passes, since likely failures are read first."""
-    counts = [
-        f"{model.name} failed {model.scored - model.passed + model.already_failed:,} of {model.answers:,}"
-        for model in card.models
-        if model.stopped_early
-    ]
-    if counts:
-        how = "To measure one, review it without --guided."
-        yield Sentence(
-            f"Stopped early, with answers unread, so with no rate. By then {joined(counts, 20)}.", how=how
-        )
+    """It counts failures of all answers, since a share of those that were read would be no fair one."""
+
+    def counts(model: ModelCard) -> str:
+        failed = model.scored - model.passed + model.already_failed
+        return f"{model.name} ({failed:,} of {model.answers:,} failed, {model.waiting.unreviewed:,} unread)"
+
+    if stopped := [counts(model) for model in card.models if model.stopped_early]:
+        said = f"Out of the running and stopped early, so with no rate: {joined(stopped, 20)}."
+        yield Sentence(said, how="To measure one, review it without --guided.")
 
 
 # The sections that only some scorecards have: levels, variants, agents' paths and judges.

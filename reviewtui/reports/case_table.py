@@ -64,7 +64,7 @@ def telling_rows(card: Scorecard) -> list[CaseRow]:
 def case_tables(card: Scorecard, rows: list[CaseRow]) -> Iterator[Table]:
     names = [model.name for model in card.models]
     cells = [(Cell(row.id), outcomes_of(row, has_signs=len(names) > _MOST_IN_WORDS)) for row in rows]
-    key = ", ".join(words for words, _ in OUTCOMES.values()) + "."
+    key = "Signs: " + ", ".join(words for words, _ in OUTCOMES.values()) + "."
     tables = list(by_model("case", names, cells, key))
     preferred = {row.id: _preferred(row, len(names)) for row in rows if row.preferences}
     if preferred and len(names) <= _MOST_IN_WORDS:

@@ -20,17 +20,17 @@ def overview(cards: Sequence[Scorecard], hidden: Collection[str] = ()) -> Iterat
     ]
     results = [{model.name: _result(card, model) for model in card.models} for card in cards]
     signs = "".join(cell.brief for own in results for cell in own.values())
-    key = "".join(f"{sign} {words}. " for sign, words in _SIGNS.items() if sign in signs)
+    key = "Signs: " + ", ".join(f"{sign} {words}" for sign, words in _SIGNS.items() if sign in signs) + "."
     header = ["category", " or ".join(sorted({"decision" if card.decision else "pick" for card in cards}))]
     if len(names) <= MOST_MODEL_COLUMNS:
         rows = [
             [*row, *(own.get(name, UNKNOWN) for name in names)]
             for row, own in zip(rows, results, strict=True)
         ]
-        yield Table([*header, *names], rows, range(2, 2 + len(names)), key.strip())
+        yield Table([*header, *names], rows, range(2, 2 + len(names)), key)
     else:
         rows = [[*row, _listed(card, own)] for row, card, own in zip(rows, cards, results, strict=True)]
-        yield Table([*header, "each model"], rows, key=key.strip())
+        yield Table([*header, "each model"], rows, key=key)
     yield Sentence(" ".join(_footnotes(cards, signs)), "dim")
 
 

@@ -318,6 +318,9 @@ class Pairs:
     def __iter__(self) -> Iterator[Pair]:
         return starmap(self._compare, combinations(self._models, 2))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pairs) and list(self) == list(other)
+
     def between(self, one: str, other: str) -> Pair:
         return self._compare(*sorted((one, other)))
 

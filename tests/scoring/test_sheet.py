@@ -93,10 +93,7 @@ def test_a_model_that_nobody_has_read_is_in_a_sentence_and_has_no_figure():
 
 def test_a_model_that_was_stopped_early_has_counts_and_no_rate():
     found = card("pppppppp pfff....")
-    assert (
-        "m2 was stopped early, as it cannot catch up: it passed 1 of 4 scored answers, with 4 unread."
-        in sentences(found)
-    )
+    assert "stopped early, so with no rate: m2 (3 of 8 failed, 4 unread)." in sentences(found)
     assert "25" not in to_markdown(card_sheet(found)) and "Pending" not in sentences(found)
 
 

@@ -179,7 +179,7 @@ def test_a_preference_after_a_reveal_is_counted_but_proves_nothing(tmp_path):
     session = sit(tmp_path)
     assert not session.is_blind and not sit(tmp_path, ["m1", "m3"]).pairing.revealed
     finish(session, "m1")
-    (pair,) = cards_of(tmp_path)["general"].pairs
+    pair = cards_of(tmp_path)["general"].pairs.between("m1", "m2")
     assert (pair.a_wins, pair.not_blind, pair.preference) == (1, 1, None)
 
 
