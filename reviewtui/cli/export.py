@@ -203,7 +203,7 @@ def _report(
     cards = exported_cards(workspace, evidence.values(), unnamed)
     record_quotes(whole, cards, unnamed)
     if unnamed:
-        say(f"There are no names in {count(len(unnamed), 'case')} still to be reviewed. --reveal adds them.")
+        say(f"There are no names in {count(len(unnamed), 'case')} with a pending answer. --reveal adds them.")
     over_time = histories(evidence.values(), cards, models) if wanted.history else []
     found = {each.name: each for each in over_time}
     return Report(workspace.root, wanted.title or TITLE, cards, found, evidence, unnamed, wanted.summary)

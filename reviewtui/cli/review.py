@@ -49,10 +49,19 @@ def review(invocation: Invocation, /, models: tuple[str, ...], **options: Any) -
         say(str(news))
         return
     if session and session.queue.is_complete():
-        say("Next: 'reviewtui export cards' writes the scorecards.")
+        say(_after(session))
     elif session and not session.queue.is_read():
         command = "The same command" if session.selection == selection else "'reviewtui review --guided'"
         say(f"{command} goes on from here.")
+
+
+def _after(session: Session) -> str:
+    if session.selection.guided:
+        unread = "What is unread can change nothing."
+        return (
+            f"{unread} Next: 'reviewtui scorecard --reveal', which also names the authors of those answers."
+        )
+    return "Next: 'reviewtui scorecard' gives the results, and 'reviewtui export cards' writes them."
 
 
 def _require_sense(models: Sequence[str], selection: Selection) -> None:

@@ -285,7 +285,7 @@ def _details(found: Decision, unnamed: Collection[str]) -> Iterator[Part]:
     yield from _overrule_table([each for each in found.overrules if each.case not in unnamed])
     if counted:
         yield Sentence(
-            f"Cases that still wait for marks: {', '.join(counted)}. "
+            f"Cases with a pending answer: {', '.join(counted)}. "
             "--reveal names them, and the review is then no longer blind to them.",
             "dim",
         )

@@ -38,33 +38,33 @@ def head_to_head_section(card: Scorecard) -> Iterator[Part]:
     if not card.models:
         return
     front = front_runner(card)
-    shown = {front: list(card.pairs.of(front).values())}
+    shown = [(front, pair) for pair in card.pairs.of(front).values()]
     if (found := card.decision) and found.pair and front not in (found.new, found.current):
-        shown[found.new] = [found.pair]
-    tables = [
-        Table([f"{model} against", "on", "result", "so it is"], rows)
-        for model, pairs in shown.items()
-        if (rows := [row for pair in pairs for row in _rows(card, model, pair)])
-    ]
-    if tables:
+        shown.append((found.new, found.pair))
+    if rows := [row for model, pair in shown for row in _rows(card, model, pair)]:
         yield Heading("Head to head")
-        yield from tables
-    if not_blind := sum(pair.not_blind for pairs in shown.values() for pair in pairs):
+        yield Table(["models", "on", "result", "how sure"], rows)
+    if not_blind := sum(pair.not_blind for _, pair in shown):
         why = "given after a reveal or in a queue chosen by results"
         yield Sentence(f"Counted, but left out of the proof: {count(not_blind, 'preference')} {why}.", "dim")
 
 
+def _who_leads(model: str, pair: Pair, on: Measure) -> Cell:
+    own = standing(model, pair, on)
+    return own._replace(text=f"{model} is {own.text}")
+
+
 def _rows(card: Scorecard, model: str, pair: Pair) -> Iterator[list[Cell]]:
-    other = Cell(pair.other(model), "strong")
+    names = Cell(f"{model} against {pair.other(model)}", "strong")
     both = [card.model(pair.a), card.model(pair.b)]
     if pair.passes and any(each.scored_cases != pair.passes.cases for each in both):
         result = (
             f"{' to '.join(passed_words(model, pair))}, on the {count(pair.passes.cases, 'case')} of both"
         )
-        yield [other, Cell("passes"), Cell(result), standing(model, pair, "passes")]
+        yield [names, Cell("passes"), Cell(result), _who_leads(model, pair, "passes")]
     if voted := pair.a_wins + pair.b_wins + pair.ties:
         result = "{:,} to {:,}".format(*votes(model, pair)) + f", {pair.ties:,} tied" * bool(pair.ties)
-        sure = standing(model, pair, "preference")
+        sure = _who_leads(model, pair, "preference")
         if pair.preference and pair.preference.cases != voted:
             sure = sure._replace(text=f"{sure.text}, over {count(pair.preference.cases, 'case')}")
-        yield [other, Cell("preference"), Cell(result), sure]
+        yield [names, Cell("preference"), Cell(result), sure]

@@ -52,16 +52,18 @@ def _fault_tables(card: Scorecard) -> Iterator[Part]:
     """What goes wrong most, in how many of each model's answers."""
     rows: dict[str, dict[str, Cell]] = defaultdict(dict)
     often = Counter[str]()
+    # The cases that wait for marks are in no row, and in no count of faults.
+    shown = Counter(each.model for row in card.rows for each in row.answers if each.outcome != "stale")
     # Of a model that nothing has graded, "0 of 10" would read as praise.
-    graded = [
-        each
-        for each in card.models
-        if each.by_fault or each.by_criterion or any(n for _, n, _ in _faults(each))
+    tallies = {model.name: list(_faults(model, shown[model.name])) for model in card.models}
+    names = [
+        model.name
+        for model in card.models
+        if model.by_fault or model.by_criterion or any(answers for _, answers, _ in tallies[model.name])
     ]
-    names = [model.name for model in graded]
-    for model in graded:
-        for what, answers, of in _faults(model):
-            rows[what][model.name] = Cell(f"{answers:,} of {of:,}", "" if answers else "dim")
+    for name in names:
+        for what, answers, of in tallies[name]:
+            rows[what][name] = Cell(f"{answers:,} of {of:,}", "" if answers else "dim")
             often[what] += answers
     faults = [what for what, _ in (+often).most_common()]
     most = _MOST_FAULTS if faults[_MOST_FAULTS + 1 :] else len(faults)
@@ -93,15 +95,15 @@ def _failing_tests(card: Scorecard) -> Iterator[Part]:
         yield Sentence(said, "warn", how * (each is unfair[-1]))
 
 
-def _faults(model: ModelCard) -> Iterator[tuple[str, int, int]]:
+def _faults(model: ModelCard, shown: int) -> Iterator[tuple[str, int, int]]:
     """Each thing that can go wrong, with how many answers it did in, of how many."""
     for cause, words in CAUSES.items():
-        yield words, model.causes.get(str(cause), 0), model.answers
+        yield words, model.causes.get(str(cause), 0), shown
     for verb, tallies in (("fails", model.by_fault), ("misses", model.by_criterion)):
         yield from ((f"{verb} '{each.name}'", each.of - each.met, each.of) for each in tallies)
-    yield from ((f"tagged #{tag}", answers, model.answers) for tag, answers in model.tags.items())
-    yield "is cut off", model.truncated, model.answers
-    yield "says it is unsure (hedged, not a fault)", model.hedged, model.answers
+    yield from ((f"tagged #{tag}", answers, shown) for tag, answers in model.tags.items())
+    yield "is cut off", model.truncated, shown
+    yield "says it is unsure (hedged, not a fault)", model.hedged, shown
 
 
 def _short(name: str) -> str:
@@ -135,7 +137,7 @@ def card_top(card: Scorecard, unnamed: Collection[str] = (), reveal_with: str = 
     yield Sentence(_coverage(card), "dim")
     if waiting := sum(row.id in unnamed for row in card.rows):
         but = " but a confabulation" * any(model.confabulations for model in card.models)
-        cases = count(waiting, "open case")
+        cases = f"{count(waiting, 'case')} with a pending answer"
         blind = f"To keep the review blind, nothing below{but} says who did what in {cases}."
         yield Sentence(blind, "dim", reveal_with and f"{reveal_with} shows it.")
     yield from overrule_notice(card.overrules)

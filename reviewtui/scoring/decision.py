@@ -46,10 +46,11 @@ def _changes(
     for evidence, ours, theirs in _both_answered(results, new, old):
         case_id, counts = evidence.case.id, _counts(_passes(ours), _passes(theirs))
         tries = f" (passes {counts})" if counts and (ours[1:] or theirs[1:]) else ""
+        both = ", but both fail the case" * (not any(each.can_pass for each in (*ours, *theirs)))
         if lost := _losses(evidence, ours, theirs, ("confabulates", "fails", "misses")):
-            worse.append(CaseChange(case_id, lost + tries))
+            worse.append(CaseChange(case_id, lost + tries + both))
         elif won := _losses(evidence, theirs, ours, ("does not confabulate", "passes", "meets")):
-            better.append(CaseChange(case_id, won + tries))
+            better.append(CaseChange(case_id, won + tries + both))
         elif why := next(_differences(evidence, ours, theirs), ""):
             varies.append(CaseChange(case_id, why))
     return worse, better, varies

@@ -59,7 +59,7 @@ def test_a_finished_case_is_named_and_a_program_gets_everything(tmp_path):
     assert "fails 'contains good c1'" in run(root, "compare", "m2", "--json").stdout
     finish(sit(root, case="c1"), "m1")
     printed = run(root, "compare", "m2").stdout
-    assert "c1" in printed and "c2" not in printed and "wait for marks: 1 better" in printed
+    assert "c1" in printed and "c2" not in printed and "pending answer: 1 better" in printed
     assert stored(root, Reveal) == stored(root, Reveal, "c2") == []
 
 

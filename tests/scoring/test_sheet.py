@@ -8,7 +8,7 @@ import pytest
 from reviewtui.cases.model import Case, Criterion
 from reviewtui.cases.settings import Thresholds
 from reviewtui.importers.batch import make_answer
-from reviewtui.records import Mark, Preference
+from reviewtui.records import Hedge, Mark, Preference
 from reviewtui.reports.export.markdown import to_markdown
 from reviewtui.reports.headline import headline
 from reviewtui.reports.parts import Heading, Sentence, Table
@@ -155,3 +155,15 @@ def test_each_of_many_models_is_placed_beside_the_first():
         part for part in card_sheet(card("ppppppp ppppppp pppppff fffffff")) if isinstance(part, Table)
     )
     assert [row[-1].text for row in table.rows] == ["–", "level", "not clearly behind", "clearly behind"]
+
+
+def test_faults_are_counted_of_the_answers_that_the_card_may_name():
+    evidence = world(a="PPPP", b="PPPP")
+    for each in evidence:
+        each.add([Hedge(ref=each.answers["a", 1].ref, by="r")])
+    (found,) = scorecards(evidence, lambda _: Thresholds(), unnamed={evidence[0].case.id})
+    assert {"3 of 3", "0 of 3"} <= cells(found)
+
+
+def test_a_row_of_the_head_to_head_names_the_model_that_it_speaks_of():
+    assert {"m2 against m1", "2 to 1", "m2 is not clearly ahead"} <= cells(card("... ...", prefer="221"))

@@ -120,7 +120,11 @@ async def test_the_card_after_the_last_enter_leaves_other_pairings_blind(tmp_pat
     build(tmp_path, texts={"m1": "a", "m2": "b", "m3": "c"})
     async with reviewing(tmp_path, size=(120, 70)) as screen:
         shown = await screen.press("1", "1", "1", "enter")
-        assert "Scorecards" in shown and "1 open case. R shows it." in shown and "✓ pass" not in shown
+        assert (
+            "Scorecards" in shown
+            and "a pending answer. R shows it." in " ".join(shown.split())
+            and "✓ pass" not in shown
+        )
         assert stored(tmp_path, Reveal) == []
         assert sit(tmp_path, ("m1", "m3")).is_blind and sit(tmp_path, ("m2", "m3")).is_blind
         assert "✓ pass" in await screen.press("R")

@@ -80,7 +80,8 @@ def standing_of(
             # Where colleagues are split, this reviewer's marks may decide.
             is_split = "disputed" in outcome.criteria and not alone.is_marked(0)
             unread += (waits := outcome.is_unread or outcome.is_unsure or is_split)
-            holds = {"answered": True, "doubted": _is_doubted(evidence, ref, pass_at), "unread": waits}
+            is_doubted = "failed" not in outcome.checks and _is_doubted(evidence, ref, pass_at)
+            holds = {"answered": True, "doubted": is_doubted, "unread": waits}
             holds["open"] = waits and outcome.can_pass and outcome.can_fail
             found.facts += [(model, ref.repeat, fact) for fact in holds if holds[fact]]
             found.disputed += outcome.is_disputed and not (outcome.scored or waits)
@@ -174,8 +175,12 @@ class Guide:
         for other, theirs in (*beside, *((each, spots["open", each]) for each in others)):
             if both := doubted[model] & theirs:
                 return self._screen(min(both), model, other)
-        if others and len(self._models) == 2 and not any(spots["doubted", each] for each in live):
-            return self._screen(min(own), *(each for each in live if min(own) in spots["unread", each]))
+        if len(self._models) == 2:
+            # Where their decision needs both, one screen saves a second reading for the preference.
+            both_models = self._screen(min(own), *self._models)
+            has_no_doubt = others and not any(spots["doubted", each] for each in live)
+            if has_no_doubt or both_models in self._undecided:
+                return self._screen(min(own), *self._having("unread", both_models))
         if model != favourite and (both := own & spots["open", favourite]):
             return self._screen(min(both), model, favourite)
         return self._screen(min(own), model)

@@ -18,6 +18,7 @@ from tests.support import add_case, run, write
 from tests.ui.driving import build, reviewing
 from tests.ui.review.simulated import (
     InMemory,
+    add_verdict,
     answers_in,
     card_of,
     deal,
@@ -221,3 +222,20 @@ def test_a_one_sided_judge_puts_no_equal_model_behind(tmp_path):
     looks = []
     review(workspace, ["new", "old"], lambda: looks.append(decision(workspace).behind), guided=True)
     assert looks[20:] and not any(looks)
+
+
+def test_doubts_on_failed_answers_cost_two_models_no_more_screens_than_a_full_review(tmp_path):
+    for number in range(8):
+        add_case(tmp_path, f"c{number}", prompt=f"Why {number}?", checks={"mechanical": [{"contains": "x"}]})
+    write(tmp_path / "reviewtui.yaml", "current: old")
+    workspace = InMemory(tmp_path)
+    for seed in range(30):
+        deal(workspace, {"new": 0.7, "old": 0.3}, seed)
+        for each in workspace.all_evidence():
+            failed = [
+                x for x in each.answers.values() if each.ruling(x.ref, each.case.checks[0]).status == "failed"
+            ]
+            for answer in failed:
+                add_verdict(workspace, each.case, answer, False)
+        assert len(review(workspace, ["new", "old"], guided=True)) <= 8, seed
+        assert card_of(workspace).decision.decision != "undecided"
