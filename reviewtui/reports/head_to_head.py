@@ -56,7 +56,7 @@ def _who_leads(model: str, pair: Pair, on: Measure) -> Cell:
 
 def _rows(card: Scorecard, model: str, pair: Pair) -> Iterator[list[Cell]]:
     names = Cell(f"{model} against {pair.other(model)}", "strong")
-    both = [card.model(pair.a), card.model(pair.b)]
+    both = (card.model(name) for name in (pair.a, pair.b))
     if pair.passes and any(each.scored_cases != pair.passes.cases for each in both):
         result = (
             f"{' to '.join(passed_words(model, pair))}, on the {count(pair.passes.cases, 'case')} of both"

@@ -108,7 +108,7 @@ def badge(card: Scorecard) -> Cell:
         return Cell(f"{own.name} leads, in part", "warn")
     if pick.against is None:
         return Cell(f"Only {own.name}", "accent" if (own.pass_rate or 0) >= ENOUGH else "warn")
-    if sure in ("proven", "clear") and _is_read(own):
+    if sure in ("proven", "clear") and _is_settled(card, own):
         return Cell(f"Use {own.name}", "good")
     return Cell(f"{own.name} leads" + f" {sure}" * (sure not in SURE), "accent")
 
@@ -153,7 +153,7 @@ def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
         why = result_words(name, pair, "the runner-up " if others[1:] else "")
     else:
         why = f"it {_pass_count(card.model(name))}, and {pick.against} cannot catch up"
-    is_read = _is_read(card.model(name))
+    is_read = _is_settled(card, card.model(name))
     if sure not in SURE:
         return f"{name} is {'the pick' if is_read else 'ahead so far'}, but only {sure}: {why}."
     if price := price_beside(pair.price(name), pair.price(pick.against)):
@@ -162,10 +162,11 @@ def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
     return f"{verdict}: {why}. {SURE[sure]}"
 
 
-def _is_read(model: ModelCard) -> bool:
-    """Whether a person has looked wherever a confabulation of this model's is likely, and no check waits."""
-    waiting = model.waiting
-    return not (waiting.unreviewed or waiting.unsure or waiting.to_redo or model.unseen_suspects)
+def _is_settled(card: Scorecard, pick: ModelCard) -> bool:
+    """Whether a person has looked for the pick's confabulations, no check waits, and no other is unread."""
+    waiting = pick.waiting
+    is_open = any(model.pending and not (model.contends or model.out_of_reach) for model in card.models)
+    return not (is_open or waiting.unreviewed or waiting.unsure or waiting.to_redo or pick.unseen_suspects)
 
 
 def _pass_count(model: ModelCard) -> str:

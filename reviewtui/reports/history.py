@@ -37,9 +37,11 @@ def history_sheet(history: History) -> Iterator[Part]:
 
 
 def _row(run: Run) -> list[Cell]:
-    notes = [f"{run.confabulated:,} confabulated"] * bool(run.confabulated) + [
-        "stopped early"
-    ] * run.stopped_early
+    notes = [f"{run.confabulated:,} confabulated"] * bool(run.confabulated)
+    if run.stopped_early or run.pending:
+        notes.append("stopped early" if run.stopped_early else f"{run.pending:,} pending")
+    elif run.pass_rate is None:
+        notes.append("too few cases")
     tone: Tone = "bad" if run.confabulated else "accent"
     return [
         Cell(run.model, "strong"),

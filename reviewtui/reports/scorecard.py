@@ -26,7 +26,7 @@ from reviewtui.reports.parts import (
     known,
     without_empty_columns,
 )
-from reviewtui.reports.wording import duration, joined, money
+from reviewtui.reports.wording import duration, joined, money, without_advice
 from reviewtui.scoring.card import CAUSES, ModelCard, Scorecard, first_of
 from reviewtui.scoring.results import MIX_UP_REMEDY
 from reviewtui.text import count, listing, one_line, to_json
@@ -62,8 +62,13 @@ def _fault_tables(card: Scorecard) -> Iterator[Part]:
         if model.by_fault or model.by_criterion or any(answers for _, answers, _ in tallies[model.name])
     ]
     for name in names:
+        # Likely failures are read first, so a share of those that were read would mislead.
+        is_part_read = (own := card.model(name)).scored and own.pass_rate is None
         for what, answers, of in tallies[name]:
-            rows[what][name] = Cell(f"{answers:,} of {of:,}", "" if answers else "dim")
+            if is_part_read:
+                rows[what][name] = Cell(f"at least {answers:,}") if answers else UNKNOWN
+            else:
+                rows[what][name] = Cell(f"{answers:,} of {of:,}", "" if answers else "dim")
             often[what] += answers
     faults = [what for what, _ in (+often).most_common()]
     most = _MOST_FAULTS if faults[_MOST_FAULTS + 1 :] else len(faults)
@@ -116,7 +121,8 @@ def _unanswered(model: str, failures: list[tuple[str, str]]) -> Iterator[Part]:
     common = [cause for cause, _ in Counter(cause for _, cause in failures).most_common(3)]
     for cause in common:
         cases = listing(list(dict.fromkeys(case for case, own in failures if own == cause)))
-        yield Sentence(f"{model} gave no answer to {cases}: {cause}", "dim")
+        what, remedy = without_advice(cause)
+        yield Sentence(f"{model} gave no answer to {cases}: {what}", "dim", remedy)
     if rest := list(dict.fromkeys(case for case, own in failures if own not in common)):
         yield Sentence(f"{model} gave no answer to {listing(rest)}, for other causes.", "dim")
 

@@ -52,6 +52,12 @@ def are(names: list[str]) -> str:
     return f"{joined(names)} {'are' if names[1:] else 'is'}"
 
 
+def without_advice(message: str) -> tuple[str, str]:
+    """A stored message's first sentence, which says what went wrong, and the rest, which says what to do."""
+    what, stop, rest = message.partition(". ")
+    return what + stop.strip(), rest
+
+
 def preference_words(each: Preferred) -> str:
     loser = each.b if each.winner == each.a else each.a
     return f"{each.winner} over {loser}" if each.winner else f"{each.a} ties {each.b}"

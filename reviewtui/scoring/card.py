@@ -16,6 +16,9 @@ JSON_FORMAT = 1
 _LONGEST_TEST = 100
 _Basis = Literal["proven", "leading", "cost", "latency", "only_candidate"]
 Interval = tuple[float, float]
+Leans = dict[
+    tuple[str, str], dict[str, float]
+]  # For two models that met, by case: the preference for the first.
 Measure = Literal["passes", "preference", "cost", "latency"]  # In the order in which they decide.
 
 
@@ -310,10 +313,8 @@ class Pair(Struct):
 class Pairs:
     """Every two models. A pair is worked out when it is asked for, since only the JSON needs them all."""
 
-    def __init__(
-        self, models: list[str], compare: Callable[[str, str], Pair], met: list[tuple[str, str]]
-    ) -> None:
-        self._models, self._compare, self.met = models, cache(compare), met  # Those with a preference.
+    def __init__(self, models: list[str], compare: Callable[[str, str], Pair], leans: Leans) -> None:
+        self._models, self._compare, self.leans = models, cache(compare), leans
 
     def __iter__(self) -> Iterator[Pair]:
         return starmap(self._compare, combinations(self._models, 2))

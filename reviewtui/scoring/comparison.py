@@ -5,6 +5,7 @@ from itertools import permutations
 from math import comb
 from statistics import fmean
 
+from reviewtui.records import Preference
 from reviewtui.scoring.card import Ahead, Difference, Means, Measure, Pair, Pairs, PassRates
 from reviewtui.scoring.results import Results
 from reviewtui.scoring.rule import CLEAR, Contest, margin_of
@@ -47,12 +48,18 @@ def head_to_head(results: Results, models: list[str]) -> Pairs:
     costs = {model: results.case_means(model, lambda each: each.answer.cost) for model in models}
     latencies = {model: results.case_means(model, lambda each: each.answer.latency_ms) for model in models}
 
+    fair = {}
+    for two in sorted(two for two in results.preferences if rates.keys() >= {*two}):
+        leans = results.leans(*two)
+        # Otherwise they met where one of them was likely to fail.
+        if not results.part_read & {*two} or len(results.leans(*two, _is_fair)) == len(leans):
+            fair[two] = leans
+
     def compare(a: str, b: str) -> Pair:
         leads = {case: rate - rates[b][case] for case, rate in rates[a].items() if case in rates[b]}
         passes = _difference(results, a, b, leads)
-        leans, blind = results.leans(a, b), results.leans(a, b, lambda each: each.blind and each.shuffled)
-        if len(blind) < len(leans) and results.part_read & {a, b}:
-            leans, blind = {}, {}  # They met where one of them was likely to fail.
+        leans = fair.get((a, b), {})
+        blind = results.leans(a, b, _is_fair) if leans else {}
         preference = _difference(results, a, b, blind)
         pair = Pair(
             a=a,
@@ -72,7 +79,11 @@ def head_to_head(results: Results, models: list[str]) -> Pairs:
         pair.ahead = _ahead(pair, results.units(leans))
         return pair
 
-    return Pairs(models, compare, sorted(two for two in results.preferences if rates.keys() >= {*two}))
+    return Pairs(models, compare, fair)
+
+
+def _is_fair(preference: Preference) -> bool:
+    return preference.blind and preference.shuffled
 
 
 def _clear(contest: Contest, a: str, b: str) -> dict[Measure, str]:

@@ -11,6 +11,7 @@ from reviewtui.scoring.rule import Contest, Margin, MeanPrice, Totals
 from reviewtui.store.evidence import Evidence
 
 _Bounds = tuple[float, ...]  # The least and the most.
+_UNREAD, _PARTED = (-1, 1, -1, 1), (-1, 1, 1, -1)  # As `CaseBounds.preference`, of a pair that has none.
 GUIDED = "in a guided review"  # The `reason` of a mark on an answer that chance alone did not choose.
 
 
@@ -50,9 +51,9 @@ def bounds_of(
     for repeat in (new.keys() & old.keys()) - leans.keys() if evidence.case.criteria else ():
         read = [each for each in (new[repeat], old[repeat]) if each and not each.is_unread]
         if len(read) < 2:
-            spans.append((-1, 1, -1, 1))
+            spans.append(_UNREAD)
         elif any(is_guided(evidence, each) for each in read):
-            spans.append((-1, 1, 1, -1))
+            spans.append(_PARTED)
     has_results = all(any(each.can_pass != each.can_fail for each in own) for own in outcomes)
     preference = _mean(spans) if spans else None
     return CaseBounds(_passes(new.values()), _passes(old.values()), preference, has_results)
@@ -88,6 +89,7 @@ def contest_of(units: Iterable[tuple[Sequence[CaseBounds], int]], *, can_ask: bo
         ends = [(new[end], old[1 - end], times) for new, old, times in passes]
         ours, theirs = (round(sum(each[at] * each[2] for each in ends) / (cases or 1), 9) for at in (0, 1))
         far, near = (_margin([(span[at], times) for span, times in leans]) for at in (end, end + 2))
+        # The middle one: the lead nearer to none, or none if the parted pairs could turn it round.
         lean = far if can_ask else sorted((far, near, Margin(0, 0)), key=lambda each: each.z)[1]
         return Totals(cases, ours, theirs, _margin([(a - b, times) for a, b, times in ends]), lean)
 
@@ -100,10 +102,10 @@ def not_looked_at(evidence: Evidence, outcomes: Sequence[Outcome], old: str) -> 
     if evidence.case.criteria and outcomes:
         return [each.answer.ref.repeat for each in outcomes if each.is_unread]
     old_was_marked = any(mark.ref.model == old for mark in evidence.labels(Confabulation))
-    refs = (x.answer.ref for x in outcomes if old_was_marked or evidence.suspects.get(x.answer.ref))
-    return (
-        [ref.repeat for ref in refs if not is_looked_at(evidence, ref)] if outcomes else [1] * old_was_marked
-    )
+    if not outcomes:
+        return [1] if old_was_marked else []
+    refs = [each.answer.ref for each in outcomes if old_was_marked or evidence.suspects.get(each.answer.ref)]
+    return [ref.repeat for ref in refs if not is_looked_at(evidence, ref)]
 
 
 def mean_price(answers: Sequence[Answer | MeanPrice]) -> MeanPrice:

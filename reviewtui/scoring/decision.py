@@ -125,9 +125,12 @@ def _is_behind(results: Results, new: str, old: str) -> bool:
             leads[evidence.case.id] = lead(ours, theirs, lambda each: each.passed)
         elif evidence.case.checks and all(each.has_every_result for each in (*ours, *theirs)):
             leads[evidence.case.id] = lead(ours, theirs, lambda each: "failed" not in each.checks)
-    leans = results.leans(new, old, lambda each: each.blind and each.shuffled)
-    best = results.contest(new, old).best  # What a guide chose counts only if the rest cannot undo it.
-    margins = (best.passes, best.preference, *(margin_of(results.units(each)) for each in (leads, leans)))
+    margins = [margin_of(results.units(leads))]
+    if results.guided & {new, old}:
+        best = results.contest(new, old).best  # What a guide chose counts only if the rest cannot undo it.
+        margins += [best.passes, best.preference]
+    else:
+        margins.append(margin_of(results.units(results.leans(new, old, lambda each: each.blind))))
     return any(each.z < -CLEAR for each in margins)
 
 

@@ -21,7 +21,9 @@ def candidate_models(models: Iterable[ModelCard]) -> list[ModelCard]:
 
 def _best_first(models: Iterable[ModelCard]) -> list[ModelCard]:
     """The order in which a model soonest meets one that it is not ahead of."""
-    return sorted(models, key=lambda each: -(each.pass_rate or 0))
+    return sorted(
+        models, key=lambda each: (-(each.pass_rate or 0), each.mean_cost or 0, each.mean_latency_ms or 0)
+    )
 
 
 def beaten_by(model: ModelCard, models: Iterable[ModelCard], pairs: Pairs) -> Iterator[ModelCard]:
@@ -240,10 +242,10 @@ def mark_out_of_reach(results: Results, cards: Sequence[ModelCard]) -> None:
 def most_preferred(models: Sequence[ModelCard], pairs: Pairs) -> list[Favourite]:
     """The models in the running with the most preferences won beyond those lost."""
     won, lost = Counter[str](), Counter[str]()
-    for pair in (pairs.between(a, b) for a, b in pairs.met):
-        if pair.a_wins + pair.b_wins + pair.ties:
-            won.update({pair.a: pair.a_wins, pair.b: pair.b_wins})
-            lost.update({pair.a: pair.b_wins, pair.b: pair.a_wins})
+    for (a, b), leans in pairs.leans.items():
+        for_a, for_b = sum(lean > 0 for lean in leans.values()), sum(lean < 0 for lean in leans.values())
+        won.update({a: for_a, b: for_b})
+        lost.update({a: for_b, b: for_a})
     names = [each.name for each in models if each.name in won and not each.disqualified]
     most = max((won[name] - lost[name] for name in names), default=0)
     return [Favourite(name, won[name], lost[name]) for name in names if won[name] - lost[name] == most]

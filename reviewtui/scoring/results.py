@@ -121,17 +121,22 @@ class Results:
         self.models = sorted(models)
         answers = Counter(model for each in self.cases.values() for model, _ in each.answers)
         self.contestants = len(answers)
+        self.guided = {model for model in models if self._is_guided(model)}
         # What a guided review has read of these is no fair sample, since likely failures came first.
-        self.part_read = {model for model in models if self._is_part_read(model, answers[model])}
+        self.part_read = {model for model in self.guided if not self._is_read(model, answers[model])}
         self.unrated = set(self.part_read)  # With those that `mark_out_of_reach` finds stopped early.
         self.pass_rates: dict[str, dict[str, float]] = defaultdict(dict)  # Empty for the unrated.
         for model in models - self.part_read:
             self.pass_rates[model] = self.case_means(model, lambda each: each.passed)
 
-    def _is_part_read(self, model: str, answers: int) -> bool:
-        own = [(self.cases[case], each) for case, found in self.outcomes[model].items() for each in found]
-        is_part = len(own) < answers or any(each.is_unread for _, each in own)
-        return is_part and any(is_guided(*each) for each in own)
+    def _is_guided(self, model: str) -> bool:
+        return any(
+            is_guided(self.cases[case], each) for case, own in self.outcomes[model].items() for each in own
+        )
+
+    def _is_read(self, model: str, answers: int) -> bool:
+        shown = self.outcomes_of(model)
+        return len(shown) == answers and not any(each.is_unread for each in shown)
 
     @cached_property
     def to_decide(self) -> "Results":
@@ -177,7 +182,7 @@ class Results:
         return contest_of(units)
 
     def _kinds_of(self, model: str) -> list[int]:
-        """A number for each unit, which is the same where `bounds_of` is told the same of this model."""
+        """A number for each unit, equal where all that `bounds_of` reads of this model is equal."""
 
         def told(evidence: Evidence) -> object:
             own = {x.answer.ref.repeat: x for x in self.outcomes[model].get(evidence.case.id, ())}

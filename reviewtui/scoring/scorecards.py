@@ -13,6 +13,7 @@ from reviewtui.scoring.card import (
     CaseTests,
     JudgeCard,
     JudgedModel,
+    Leans,
     Preferred,
     Remark,
     Scorecard,
@@ -133,7 +134,7 @@ def _scorecard(
     for card in candidate_models(cards):
         card.candidate = True
     pairs = head_to_head(results, models)
-    leans = {two: results.leans(*two) for two in pairs.met}
+    leans = {two: results.leans(*two) for two in sorted(results.preferences) if {*two} <= {*models}}
     mixed = mix_ups(results, cards)
     pick = None if mixed else pick_among(cards, pairs)
     compared = models if current and is_whole and (not only or current in only) else ()
@@ -208,9 +209,7 @@ def _is_reviewed(results: Results, case_id: str, models: list[str]) -> bool:
     return read >= min(2, len(answered) or 1) and bool(reviewers_of(results.cases[case_id]))
 
 
-def _row(
-    results: Results, case_id: str, models: list[str], leans: dict[tuple[str, str], dict[str, float]]
-) -> CaseRow:
+def _row(results: Results, case_id: str, models: list[str], leans: Leans) -> CaseRow:
     evidence = results.cases[case_id]
     if case_id in results.unnamed:
         return CaseRow(case_id, [], [])

@@ -69,3 +69,16 @@ def test_it_is_drawn_in_the_terminal_and_on_the_page(root):
     assert all(each in printed for each in ("▂▇█", "█▅▃", "+75, clear", "1.5 s", "Left out"))
     assert exported(root, "--history").values("class").count("trend") == 4
     assert "Over time" not in exported(root).text
+
+
+def test_a_model_with_few_cases_shrinks_the_rows_only_if_it_is_named(root):
+    add_run(root, "stray", 1, 1)
+    run(root, "check")
+    assert (history(root)["cases"], history(root, "mid", "stray")["cases"]) == (8, 1)
+    assert "too few cases" in run(root, "scorecard", "--history").stdout
+
+
+def test_no_change_is_clear_while_answers_are_pending(root):
+    add_answers(root, {case: {"mid": "unchecked"} for case in ("c8", "c9")})
+    mid = history(root)["runs"][1]
+    assert (mid["change"], mid["is_clear"], mid["pending"]) == (0.75, False, 2)

@@ -6,14 +6,18 @@ from datetime import date
 import pytest
 
 from reviewtui.cases.settings import Thresholds
+from reviewtui.records import CheckResult, Failure, Ref
 from reviewtui.reports.headline import badge
 from reviewtui.scoring.scorecards import scorecards
+from reviewtui.store.workspace import Workspace
 from tests.benchmarks.reports import write_scored
 from tests.reports.export.test_page import exported
 from tests.scoring.test_decision import world
 from tests.support import add_answers, add_case, cards, run, write
 from tests.terminal import Terminal
 from tests.ui.review.sessions import finish, focus, sit
+
+NOT_AGREED = "The command came in an imported file. Run 'reviewtui check' in a terminal to see it."
 
 
 @pytest.fixture
@@ -56,6 +60,7 @@ def test_several_categories_open_on_one_table_with_no_totals(root):
         ({"a": "PPPPP", "b": "FFFFF"}, "Use a"),
         ({"a": "PPPP", "b": "FFFF"}, "a leads"),
         ({"a": "PPPPP?", "b": "FFFFFF"}, "a leads"),
+        ({"a": "PPPPP", "b": "FFFFF", "c": "?????"}, "a leads"),
         ({"a": "PF", "b": "FP"}, "No pick"),
         ({"a": "PX", "b": "XP"}, "No pick"),
     ],
@@ -96,7 +101,16 @@ def test_no_export_tells_its_reader_to_run_or_press_anything(root):
     run(root, "check")
     add_case(root, "lost", "sql", prompt="Reworded?")
     write(root / "reviewtui.yaml", "current: m1")
-    advice = re.compile(r"reviewtui [a-z]|--(reveal|json|as)|retired: |press ")
+    workspace = Workspace(root)
+    failure = Failure(ref=Ref("m3", 1, ""), cause="It reached the cap. Set your own with --max-tokens")
+    workspace.record(workspace.evidence(workspace.cases["checked"]), [failure])
+    add_case(root, "imported", "sql", checks={"mechanical": "true"}, by_eye=())
+    add_answers(root, {"imported": {"m1": "One."}})
+    evidence = Workspace(root).evidence(case := Workspace(root).cases["imported"])
+    ref, check = evidence.answers["m1", 1].ref, case.check_hash(case.checks[0])
+    workspace.record(evidence, [CheckResult(ref=ref, check=check, status="not_run", output=NOT_AGREED)])
+    assert "It reached the cap." in exported(root).text and "came in an imported file." in exported(root).text
+    advice = re.compile(r"reviewtui [a-z]|--(reveal|json|as|max)|retired: |press ")
     assert len(advice.findall(run(root, "scorecard").stdout)) >= 5
     assert not advice.search(exported(root).text)
     assert not advice.search(run(root, "export", "-", "--summary").stdout)
@@ -118,3 +132,11 @@ def test_a_summary_has_the_cards_and_no_answer(root):
 @pytest.mark.parametrize("flag", ["--summary", "--history", "--title=x"])
 def test_a_data_format_refuses_what_is_for_people(root, flag):
     assert "only for markdown and html" in run(root, "export", "-", "--format", "csv", flag, expect=2).stderr
+
+
+def test_a_category_that_the_current_model_never_answered_has_its_card(root):
+    add_case(root, "new-1", "new")
+    add_answers(root, {"new-1": {"a": "Unread.", "b": "Poor."}})
+    finish(sit(root, ["b"], case="new-1"), "a")
+    write(root / "reviewtui.yaml", "current: m1")
+    assert table(run(root, "scorecard").stdout)[1][:2] == ["new", "Not yet"]

@@ -167,3 +167,7 @@ def test_faults_are_counted_of_the_answers_that_the_card_may_name():
 
 def test_a_row_of_the_head_to_head_names_the_model_that_it_speaks_of():
     assert {"m2 against m1", "2 to 1", "m2 is not clearly ahead"} <= cells(card("... ...", prefer="221"))
+
+
+def test_a_stopped_models_faults_are_no_share_of_what_was_read():
+    assert {"at least 3", "0 of 8"} <= cells(card("pppppppp pfff...."))

@@ -14,7 +14,7 @@ from reviewtui.reports.case_table import OUTCOMES, outcomes_of
 from reviewtui.reports.export.html import Content, Html, collapsible, prose, tag, verbatim
 from reviewtui.reports.parts import Target
 from reviewtui.reports.render.conversation import findings_of
-from reviewtui.reports.wording import STILL_BLIND, duration, money, preference_words
+from reviewtui.reports.wording import STILL_BLIND, duration, money, preference_words, without_advice
 from reviewtui.scoring.card import AnswerRow, CaseRow
 from reviewtui.scoring.contest import GUIDED
 from reviewtui.scoring.outcomes import replaced_but_quoted
@@ -70,6 +70,7 @@ def _checks(evidence: Evidence, answer: Answer) -> Iterator[Html]:
         line = [tag(f"b.{tone}", f"{sign} check {ruling.words} "), tag("code", check.label)]
         if result and ((found := findings_of(result)) or result.why):
             why = tag("p.dim", result.why) if result.why else None
+            found = without_advice(found)[0] if result.status == "not_run" else found
             output = verbatim(found) if found else None
             yield collapsible(line, why, output, is_open=ruling.machine != "passed")
         else:
@@ -254,7 +255,9 @@ def _answers(evidence: Evidence, row: CaseRow, models: Collection[str]) -> Itera
         repeats[each.repeat].append(_answer_panel(evidence, answer, each, _answer_id(row.id, answer.ref)))
     for (model, repeat), failure in sorted(evidence.failures.items()):
         if model in models:
-            repeats[repeat].append(_panel(model, _chip("no answer", "warn"), None, verbatim(failure.cause)))
+            repeats[repeat].append(
+                _panel(model, _chip("no answer", "warn"), None, verbatim(without_advice(failure.cause)[0]))
+            )
     for ref in replaced_but_quoted(evidence):
         if ref.model in models:
             old = _answer_panel(evidence, evidence.history[ref], None, _answer_id(row.id, ref))

@@ -155,7 +155,8 @@ class Guide:
     def _worst_first(self, live: list[str]) -> Screen:
         """An answer of the model with the least failures, beside the favourite's.
 
-        Doubt only ever chooses an answer that has another beside it: alone, it would say what a judge thinks.
+        Doubt chooses only pairs, and never the favourite's answer. Otherwise one that stood alone would be
+        known for doubted, or for not doubted.
         """
         spots, reach = self._spots, self._race.reach
         doubted = {model: spots["doubted", model] & spots["open", model] for model in live}
@@ -169,12 +170,11 @@ class Guide:
         others = [each for each in ranked if each != model]
         # An answer whose outcome is known is read last, and only to see a winner to the end.
         own = spots["open", model] or spots["unread", model]
-        beside = [(each, doubted[each]) for each in others]
         if model != favourite:
-            beside[0] = favourite, spots["open", favourite]
-        for other, theirs in (*beside, *((each, spots["open", each]) for each in others)):
-            if both := doubted[model] & theirs:
-                return self._screen(min(both), model, other)
+            beside = [(favourite, spots["open", favourite]), *((each, doubted[each]) for each in others[1:])]
+            for other, theirs in (*beside, *((each, spots["open", each]) for each in others[1:])):
+                if both := doubted[model] & theirs:
+                    return self._screen(min(both), model, other)
         if len(self._models) == 2:
             # Where their decision needs both, one screen saves a second reading for the preference.
             both_models = self._screen(min(own), *self._models)
