@@ -18,7 +18,7 @@ from reviewtui.cli.output import meters, say, show
 from reviewtui.errors import UserError
 from reviewtui.models.agents.program import program_of
 from reviewtui.models.budget import Budget
-from reviewtui.models.client import Client
+from reviewtui.models.client import Client, Turns
 from reviewtui.models.dispatch import Dispatcher
 from reviewtui.models.model import Model
 from reviewtui.models.prices import listed_for, pricing_of
@@ -48,8 +48,7 @@ _RUN_OPTIONS = (
         "--concurrency",
         metavar="N",
         type=click.IntRange(1, 512),
-        default=4,
-        help="Requests in flight, in all (default 4).",
+        help="Requests in flight, in all. Default: 4, but one at a time for Ollama and llama.cpp.",
     ),
     click.option(
         "--stream/--no-stream", default=None, help="Stream, and record the time to the first token."
@@ -81,7 +80,7 @@ class Asking(NamedTuple):
     max_tokens: int | None
     system: str | None = None
     category: str | None = None
-    concurrency: int = 4
+    concurrency: int | None = None
     stream: bool | None = None
     dry_run: bool = False
     agent: str | None = None
@@ -196,8 +195,14 @@ class Asking(NamedTuple):
         budget = None if self.max_cost is None else Budget(self.max_cost)
         shell = _shell(workspace, [each for each in asked if each.program], consent)
         programs = _programs(workspace, [each for each in endpoints if each.program], shell)
-        clients = [Client(each, say, budget, programs.get(each.name)) for each in endpoints]
-        return Dispatcher(clients, self.concurrency, budget)
+        local = (
+            each.base_url for each in endpoints if each.base_url.startswith("http:") and not each.program
+        )
+        turns = {} if self.concurrency else {url: Turns() for url in local}
+        clients = [
+            Client(each, say, budget, programs.get(each.name), turns.get(each.base_url)) for each in endpoints
+        ]
+        return Dispatcher(clients, self.concurrency or 4, budget)
 
     def estimate(self, endpoint: Endpoint, read: int, replies: int, length: int) -> str:
         """What that many replies would cost, to prompts of `read` tokens in all."""

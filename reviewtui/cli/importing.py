@@ -183,6 +183,7 @@ def _summary(report: ImportReport) -> str:
     counts = report.counts
     total = counts["new"] + counts["replaced"] + counts["unchanged"]
     by = f" by {listing(sorted(report.models))}" if report.models else ""
+    by += " and the models that you ran" * bool(by and counts["copies"])
     lines = [
         f"{count(total, 'answer')}{by}: "
         f"{counts['new']:,} new, {counts['replaced']:,} replaced, {counts['unchanged']:,} unchanged."

@@ -21,6 +21,8 @@ def rename(invocation: Invocation, old: str, new: str) -> None:
         )
     workspace.store.name_model(old, new)
     show(f"Renamed {old} to {new}.")
+    if (workspace.root / "answers" / old).is_dir():
+        say(f"Rename answers/{old} too, or an import of the files that you saved there brings {old} back.")
     if old in workspace.settings.in_use.values():
         say(f"reviewtui.yaml still has 'current: {old}'. Change it there too.")
 

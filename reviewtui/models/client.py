@@ -6,7 +6,7 @@ import random
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from pkgutil import resolve_name
 
@@ -132,6 +132,23 @@ _PATIENCE = 60  # In seconds of waiting for one request, while the endpoint says
 Complete = Callable[[Sequence[Message], Sequence[JsonObject]], Awaitable[Reply]]
 
 
+class Turns:
+    """One request at a time for Ollama and llama.cpp, which queue the rest: that wait is no model's time."""
+
+    def __init__(self) -> None:
+        self._lock, self._has_asked, self.is_queued = asyncio.Lock(), False, False
+
+    @asynccontextmanager
+    async def take(self) -> AsyncIterator[None]:
+        """The first request goes alone too, since only its reply says what the server is."""
+        async with self._lock:
+            if self.is_queued or not self._has_asked:
+                self._has_asked = True
+                yield
+                return
+        yield
+
+
 class Client:
     def __init__(
         self,
@@ -139,9 +156,10 @@ class Client:
         warn: Callable[[str], None],
         budget: Budget | None = None,
         model: Model | None = None,
+        turns: Turns | None = None,
     ) -> None:
         """`model` is needed for a command. Otherwise it is that of the endpoint's protocol."""
-        self.endpoint = endpoint
+        self.endpoint, self._turns = endpoint, turns
         self._settings = _RequestSettings(endpoint)
         self.account = Account(endpoint, budget)
         self.halted, self._has_stalled = "", False
@@ -184,13 +202,16 @@ class Client:
             self._require_askable(messages)
             sent: JsonObject = {}
             try:
-                async with self.account.charged(messages, tools) as charge:
+                turn = self._turns.take() if self._turns else nullcontext()
+                async with turn, self.account.charged(messages, tools) as charge:
                     # Much may have been learnt while this waited for the budget.
                     self._require_askable(messages)
                     kept = self._settings.kept
                     sent = self._settings.to_send(charge.cap, lowered, is_long=is_long)
                     sent |= {MAX_COST: charge.most} if self.endpoint.agent and charge.most else {}
                     reply = await charge.of(self._ask(ask, messages, tools, sent))
+                    if self._turns:
+                        self._turns.is_queued |= reply.is_self_hosted
                 reply.settings = self.endpoint.recorded(kept) | reply.settings
                 return self._checked(
                     messages, reply, detector, self._settings.own_cap_in(sent), bool(lowered)

@@ -101,7 +101,9 @@ def _footnotes(card: Scorecard, models: list[ModelCard]) -> Iterator[Sentence]:
         lead = card.pairs.between(pick.model, pick.against).leads.get(pick.ahead_on)
         if lead and lead.leader == pick.model and not card.model(pick.against).stopped_early:
             wins = count(lead.wins_needed, "more win")
-            yield Sentence(f"{wins} in a row would prove {pick.model} better than {pick.against}.", "dim")
+            yield Sentence(
+                f"A proof is more than a clear lead: over {pick.against}, it takes {wins} in a row.", "dim"
+            )
     bands = (("ready from", card.ready_at), ("needs a person below", card.needs_person_below))
     if limits := [f"{words} {score:g}" for words, score in bands if score is not None]:
         yield Sentence(f"Bands, by mean score: {'; '.join(limits)}.", "dim")

@@ -110,7 +110,9 @@ def _outcome(answer: AnswerRow) -> str:
 
 def _preferred(row: CaseRow, models: int) -> Cell:
     if len(row.preferences) <= _MOST_PREFERENCES:
-        said = (preference_words(each) if models != 2 else each.winner or "tie" for each in row.preferences)
+        said = (
+            preference_words(each) if models != 2 else each.winner or "neither" for each in row.preferences
+        )
         return Cell("; ".join(said))
     wins = Counter(each.winner for each in row.preferences if each.winner)
     played = Counter(name for each in row.preferences for name in (each.a, each.b))

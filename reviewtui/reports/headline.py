@@ -107,7 +107,10 @@ def badge(card: Scorecard) -> Cell:
     if any(_objections(card, pick)):
         return Cell(f"{own.name} leads, in part", "warn")
     if pick.against is None:
-        return Cell(f"Only {own.name}", "accent" if (own.pass_rate or 0) >= ENOUGH else "warn")
+        if not _is_last(card, own):
+            return Cell(f"Only {own.name} is rated", "warn")
+        is_weak = (own.pass_rate or 0) < ENOUGH
+        return Cell(f"Only {own.name} is left" + ", and weak" * is_weak, "warn" if is_weak else "accent")
     if sure in ("proven", "clear") and _is_settled(card, own):
         return Cell(f"Use {own.name}", "good")
     return Cell(f"{own.name} leads" + f" {sure}" * (sure not in SURE), "accent")
@@ -143,9 +146,8 @@ def _compared_with(card: Scorecard, pick: Pick) -> list[ModelCard]:
 def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
     name, others = pick.model, _compared_with(card, pick)
     if pick.against is None:
-        is_last = card.models[1:] and all(each.disqualified for each in card.models if each.name != name)
+        is_last = _is_last(card, own := card.model(name))
         why = "as the only model left" if is_last else "with no other model to compare it with"
-        own = card.model(name)
         poor = ", too few to switch to it" if is_last and (own.pass_rate or 0) < ENOUGH else ""
         return f"{name} is the pick, {why}: it {_pass_count(own)}{poor}."
     pair = card.pairs.between(name, pick.against)
@@ -160,6 +162,11 @@ def _reason(card: Scorecard, pick: Pick, sure: str) -> str:
         why += f", and {name} {price}"
     verdict = f"Use {name}" if is_read and sure != "could be luck" else f"{name} is ahead so far"
     return f"{verdict}: {why}. {SURE[sure]}"
+
+
+def _is_last(card: Scorecard, pick: ModelCard) -> bool:
+    others = [each for each in card.models if each is not pick]
+    return bool(others) and all(each.disqualified for each in others)
 
 
 def _is_settled(card: Scorecard, pick: ModelCard) -> bool:

@@ -43,7 +43,7 @@ def test_several_categories_open_on_one_table_with_no_totals(root):
         ["category", "pick", "m1", "m2"],
         ["prose", "No pick yet", "1 pending", "1 pending"],
         ["shell", "m1 leads", "1/1", "0/1"],
-        ["sql", "Only m1", "1/1", "0/1, 1 confabulated"],
+        ["sql", "Only m1 is left", "1/1", "0/1, 1 confabulated"],
     ]
     write(root / "reviewtui.yaml", "current: m1")
     assert [row[1] for row in table(run(root, "scorecard").stdout)] == [
@@ -61,6 +61,7 @@ def test_several_categories_open_on_one_table_with_no_totals(root):
         ({"a": "PPPP", "b": "FFFF"}, "a leads"),
         ({"a": "PPPPP?", "b": "FFFFFF"}, "a leads"),
         ({"a": "PPPPP", "b": "FFFFF", "c": "?????"}, "a leads"),
+        ({"a": "PFF", "b": "XPP"}, "Only a is left, and weak"),
         ({"a": "PF", "b": "FP"}, "No pick"),
         ({"a": "PX", "b": "XP"}, "No pick"),
     ],

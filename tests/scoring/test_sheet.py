@@ -129,7 +129,7 @@ def test_no_run_of_wins_is_offered_against_a_disqualified_model():
     def shown(**models):
         return sentences(scorecards(world(**models), lambda _: Thresholds())[0])
 
-    assert "6 more wins in a row would prove a better than b." in shown(a="PP", b="FF")
+    assert "over b, it takes 6 more wins in a row." in shown(a="PP", b="FF")
     assert "in a row" not in shown(a="PP", b="FX")
 
 

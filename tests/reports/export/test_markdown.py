@@ -85,7 +85,7 @@ def test_the_index_has_a_row_for_each_category_and_no_total(root, tmp_path):
         "| category | pick | m1 | m2 |",
         "| --- | --- | --- | --- |",
         "| [index](index%2B.md) | m1 leads | 1/1 | 0/1 |",
-        "| [sql](sql.md) | Only m1 | 1/1 | 0/1, 1 confabulated |",
+        "| [sql](sql.md) | Only m1 is left | 1/1 | 0/1, 1 confabulated |",
     ]
 
 
