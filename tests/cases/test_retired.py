@@ -99,4 +99,4 @@ def test_a_model_is_still_stopped_early_on_a_card_without_the_leader(tmp_path):
     scored(tmp_path, {"c1": "+-", "c2": "++", "c3": "+?"})
     assert cards(tmp_path, "m2")["general"]["models"][0]["out_of_reach"]
     said = " ".join(run(tmp_path, "scorecard", "m2").stdout.split())
-    assert "m2 was stopped early" in said and "50%" not in said and "not on this card" in said
+    assert "stopped early, so with no rate: m2 (" in said and "50%" not in said and "not on this card" in said
