@@ -11,6 +11,13 @@ from reviewtui.scoring.results import MIX_UP_REMEDY
 from reviewtui.scoring.rule import ENOUGH, FEW, Advice, MeanPrice
 from reviewtui.text import count, one_line
 
+TITLES: dict[Advice, str] = {
+    "switch": "Switch to {}",
+    "promising": "Promising",
+    "stay": "Stay with {}",
+    "neither": "Neither",
+    "undecided": "Not yet",
+}
 _TONES: dict[Advice, Tone] = {
     "switch": "good",
     "promising": "accent",
@@ -31,7 +38,7 @@ _LACKS: dict[Lack, tuple[str, str]] = {
 
 
 def decision_sentence(found: Decision) -> Sentence:
-    return Sentence(f"{title_of(found)}. {why(found)}", _TONES[found.decision], _how(found))
+    return Sentence(f"{_title(found)}. {why(found)}", _TONES[found.decision], _how(found))
 
 
 def _how(found: Decision) -> str:
@@ -42,9 +49,12 @@ def without_remedy(mix_up: str) -> str:
     return mix_up.replace(f" {MIX_UP_REMEDY}", "")
 
 
-def title_of(found: Decision) -> str:
-    titles = {"switch": f"Switch to {found.new}", "stay": f"Stay with {found.current}"}
-    return (titles | {"promising": "Promising", "neither": "Neither"}).get(found.decision, "Not yet")
+def advised(found: Decision) -> str:
+    return (found.current or "") if found.decision == "stay" else found.new
+
+
+def _title(found: Decision) -> str:
+    return TITLES[found.decision].format(advised(found))
 
 
 def why(found: Decision) -> str:
@@ -251,7 +261,7 @@ def comparison_sheet(decisions: Sequence[Decision], unnamed: Collection[str] = (
     rows = [
         [
             Cell(found.name, "strong"),
-            Cell(title_of(found), _TONES[found.decision]),
+            Cell(_title(found), _TONES[found.decision]),
             Cell(f"{why(found)} {_how(found)}".strip()),
         ]
         for found in decisions

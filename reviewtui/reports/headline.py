@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from reviewtui.reports.decision import decision_sentence, title_of
-from reviewtui.reports.parts import Cell, Sentence
+from reviewtui.reports.decision import TITLES, advised, decision_sentence
+from reviewtui.reports.parts import Cell, Sentence, Tone
 from reviewtui.reports.wording import DISQUALIFIED, SURE, are, joined, percent, price_beside, result_words
 from reviewtui.scoring.card import Decision, ModelCard, Pick, Scorecard
 from reviewtui.scoring.pick import beaten_by, most_preferred
@@ -95,25 +95,32 @@ def headline(card: Scorecard) -> Iterator[Sentence]:
 
 def badge(card: Scorecard) -> Cell:
     """The headline in two or three words, and no surer than it."""
+    words, model, tone = _in_brief(card)
+    return Cell(words.format(model), tone, naming=(words, model))
+
+
+def _in_brief(card: Scorecard) -> tuple[str, str, Tone]:
+    """The badge's words with {} for a model's name, then that name."""
     if found := card.decision:
-        rival = f": {found.new}" * (found.decision == "promising")
-        return Cell(title_of(found) + rival, decision_sentence(found).tone)
+        words = "Promising: {}" if found.decision == "promising" else TITLES[found.decision]
+        return words, advised(found), decision_sentence(found).tone
+    if card.preferred and not card.pick:
+        return "{} is preferred", card.preferred.model, "warn"
     if (pick := card.pick) is None:
         is_open = any(model.pending or model.stale for model in card.models if not model.out_of_reach)
-        return Cell(
-            f"{card.preferred.model} is preferred" if card.preferred else "No pick" + " yet" * is_open, "warn"
-        )
+        return "No pick" + " yet" * is_open, "", "warn"
     own, sure = card.model(pick.model), _how_sure(card, pick)
     if any(_objections(card, pick)):
-        return Cell(f"{own.name} leads, in part", "warn")
+        return "{} leads, in part", own.name, "warn"
+    if pick.against is None and not _is_last(card, own):
+        return "Only {} is rated", own.name, "warn"
+    if pick.against is None and (own.pass_rate or 0) < ENOUGH:
+        return "Only {} is left, and weak", own.name, "warn"
     if pick.against is None:
-        if not _is_last(card, own):
-            return Cell(f"Only {own.name} is rated", "warn")
-        is_weak = (own.pass_rate or 0) < ENOUGH
-        return Cell(f"Only {own.name} is left" + ", and weak" * is_weak, "warn" if is_weak else "accent")
+        return "Only {} is left", own.name, "accent"
     if sure in ("proven", "clear") and _is_settled(card, own):
-        return Cell(f"Use {own.name}", "good")
-    return Cell(f"{own.name} leads" + f" {sure}" * (sure not in SURE), "accent")
+        return "Use {}", own.name, "good"
+    return "{} leads" + f" {sure}" * (sure not in SURE), own.name, "accent"
 
 
 def _how_sure(card: Scorecard, pick: Pick) -> str:

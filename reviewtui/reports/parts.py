@@ -34,6 +34,9 @@ class Cell(NamedTuple):
     bar: Bar | None = None  # Drawn in place of the text where there is a screen.
     trend: tuple[float | None, ...] = ()  # The same on the page: a line through these heights, from 0 to 1.
     brief: str = ""  # Takes the text's place in a narrow terminal.
+    naming: tuple[str, str] | None = (
+        None  # The text with {} for a model, and that model, which may get a number.
+    )
 
 
 class Heading(NamedTuple):

@@ -141,3 +141,14 @@ def test_a_category_that_the_current_model_never_answered_has_its_card(root):
     finish(sit(root, ["b"], case="new-1"), "a")
     write(root / "reviewtui.yaml", "current: m1")
     assert table(run(root, "scorecard").stdout)[1][:2] == ["new", "Not yet"]
+
+
+def test_long_names_get_numbers_so_that_a_category_keeps_one_line(tmp_path):
+    write_scored(tmp_path, 80, 6, categories=8)
+    for number in range(6):
+        run(tmp_path, "rename", f"model-{number}", f"vendor-{{large}}-model-{number}")
+    write(tmp_path / "reviewtui.yaml", 'current: "vendor-{large}-model-5"')
+    opening = run(tmp_path, "scorecard", env={"COLUMNS": "80"}).stdout.partition("\n\n")[0]
+    rows = opening.splitlines()[-8:]
+    assert [row.split()[0] for row in rows] == [f"category-{number}" for number in range(8)]
+    assert "#1 vendor-{large}-model-0" in opening and any("Switch to #1 " in row for row in rows)

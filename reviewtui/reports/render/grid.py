@@ -23,18 +23,20 @@ class Grid:
         return [max(1, *map(width_of, column)) for column in zip_longest(*self._rows, fillvalue=_EMPTY)]
 
     @cached_property
-    def unbroken(self) -> list[int]:
+    def _unbroken(self) -> list[int]:
         """Each column's least width at which no word is broken."""
         columns = zip_longest(*self._rows, fillvalue=_EMPTY)
         words = ((word for cell in column for word in plain(cell).split()) for column in columns)
         return [min(_MAX_WORD, max(map(cells, column), default=1)) for column in words]
 
-    def fits(self, width: int, wrap_at: int) -> bool:
-        """Whether it does with no word broken, if only columns wider than `wrap_at` wrap."""
-        sizes = [
-            max(least, min(size, wrap_at)) for size, least in zip(self._natural, self.unbroken, strict=True)
+    def least(self, wrap_at: int) -> list[int]:
+        """The columns' widths with no word broken, if only those wider than `wrap_at` wrap."""
+        return [
+            max(word, min(size, wrap_at)) for size, word in zip(self._natural, self._unbroken, strict=True)
         ]
-        return sum(sizes) + len(self._gap) * (len(sizes) - 1) <= width
+
+    def fits(self, width: int, wrap_at: int) -> bool:
+        return sum(size + len(self._gap) for size in self.least(wrap_at)) - len(self._gap) <= width
 
     def widths(self, width: int) -> list[int] | None:
         """The columns' widths, of which the widest give way first. None if they get too narrow."""
@@ -42,7 +44,7 @@ class Grid:
             room = width - len(self._gap) * (len(self._natural) - 1)
             choices = (
                 [max(floor, min(size, cap)) for size, floor in zip(self._natural, floors, strict=True)]
-                for floors in (self.unbroken, [1] * len(self._natural))
+                for floors in (self._unbroken, [1] * len(self._natural))
                 for cap in range(max(_MIN_COLUMN, min(max(self._natural), width)), _MIN_COLUMN - 1, -1)
             )
             self._widths[width] = next((sizes for sizes in choices if sum(sizes) <= room), None)

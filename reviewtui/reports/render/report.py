@@ -11,6 +11,7 @@ from reviewtui.text import one_line
 
 _MIN_BAR, _MAX_BAR = 7, 30
 _MAX_SPLIT_ROWS = 40
+_SHORT = 12  # A column this narrow is not made to wrap.
 _ROOMY = 22  # A column this wide can wrap and still be read.
 
 
@@ -81,16 +82,22 @@ def _fitted(table: Table, width: int) -> tuple[Grid, list[str]]:
         table, key = table._replace(rows=brief), [table.key]
         grid = _grid(table, columns)
     if table.models[1:] and not grid.fits(width, _ROOMY):
-        numbers = {column: str(number) for number, column in enumerate(table.models, 1)}
-        key.append(", ".join(f"{number}: {table.header[column]}" for column, number in numbers.items()))
-        header = [numbers.get(column, name) for column, name in enumerate(table.header)]
-        grid = _grid(table._replace(header=header), columns)
+        numbers = {table.header[column]: f"#{number}" for number, column in enumerate(table.models, 1)}
+        key.append(", ".join(f"{number} {name}" for name, number in numbers.items()))
+        header = [numbers[name] if at in table.models else name for at, name in enumerate(table.header)]
+        rows = [[_numbered(cell, numbers) for cell in row] for row in table.rows]
+        grid = _grid(table._replace(header=header, rows=rows), columns)
     return grid, [one_line(line) for line in key if line]
+
+
+def _numbered(cell: Cell, numbers: dict[str, str]) -> Cell:
+    words, model = cell.naming or ("", "")
+    return cell._replace(text=words.format(numbers[model])) if model in numbers else cell
 
 
 def _in_sections(table: Table, width: int) -> list[Row]:
     """Columns that do not fit go into a table below, which repeats the first."""
-    least = _grid(table, range(len(table.header))).unbroken
+    least = _grid(table, range(len(table.header))).least(_SHORT)
     sections = [[0]]
     for column in range(1, len(least)):
         if len(sections[-1]) > 1 and sum(least[each] + 2 for each in sections[-1]) + least[column] > width:
