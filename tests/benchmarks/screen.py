@@ -174,15 +174,18 @@ def opening(scratch):
 
 
 def cards(scratch):
-    """Presses a key again and again while all of a category is counted, shown and saved as seen."""
+    """Presses a key again and again while the overview and then a card are counted, shown and saved as seen."""
     command = (*PROGRAM, "--reviewer", f"reader-{time.time_ns()}")
     with Timed(command, reviewed(scratch, 10_000), DRAWN) as app:
         report("s, 10,000 cases: until progress shows", app.press("s", "Counting"))
         report("s, 10,000 cases: Esc", app.press("\x1b", DRAWN))
         waits, started = [app.press("sR", "Counting")], time.perf_counter()
-        while not app.has_drawn("Saving") and time.perf_counter() < started + 180:
-            waits.append(theme_key(app))
-        report("s, 10,000 cases: until the card shows", time.perf_counter() - started, "s")
+        for page, key, text in (("overview", "", "Each figure is"), ("card", "\r", "Saving")):
+            waits += [app.press(key, "Counting")] if key else []
+            while not app.has_drawn(text) and time.perf_counter() < started + 180:
+                waits.append(theme_key(app))
+            report(f"s, 10,000 cases: until the {page} shows", time.perf_counter() - started, "s")
+            started = time.perf_counter()
         waits += [app.press("G", "c999"), *(theme_key(app) for _ in range(40))]
     report("s, 10,000 cases: median key wait", median(waits[1:]))
     report("s, 10,000 cases: longest key wait", max(waits))
