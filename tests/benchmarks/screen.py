@@ -174,7 +174,7 @@ def opening(scratch):
 
 
 def cards(scratch):
-    """Presses a key again and again while the overview and then a card are counted, shown and saved as seen."""
+    """Presses a key again and again while the overview and a card are counted, shown and saved as seen."""
     command = (*PROGRAM, "--reviewer", f"reader-{time.time_ns()}")
     with Timed(command, reviewed(scratch, 10_000), DRAWN) as app:
         report("s, 10,000 cases: until progress shows", app.press("s", "Counting"))
@@ -186,7 +186,7 @@ def cards(scratch):
                 waits.append(theme_key(app))
             report(f"s, 10,000 cases: until the {page} shows", time.perf_counter() - started, "s")
             started = time.perf_counter()
-        waits += [app.press("G", "c999"), *(theme_key(app) for _ in range(40))]
+        waits += [theme_key(app) for _ in range(40)]
     report("s, 10,000 cases: median key wait", median(waits[1:]))
     report("s, 10,000 cases: longest key wait", max(waits))
 
