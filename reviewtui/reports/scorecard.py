@@ -63,9 +63,9 @@ def _fault_tables(card: Scorecard) -> Iterator[Part]:
     ]
     for name in names:
         # Likely failures are read first, so a share of those that were read would mislead.
-        is_part_read = (own := card.model(name)).scored and own.pass_rate is None
+        is_unrated = (own := card.model(name)).scored and own.pass_rate is None
         for what, answers, of in tallies[name]:
-            if is_part_read:
+            if is_unrated:
                 rows[what][name] = Cell(f"at least {answers:,}") if answers else UNKNOWN
             else:
                 rows[what][name] = Cell(f"{answers:,} of {of:,}", "" if answers else "dim")
