@@ -33,21 +33,24 @@ def all_processes() -> set[int]:
     return set(map(int, filter(str.isdigit, os.listdir("/proc") if CAN_SEE_PROCESSES else ())))  # noqa: PTH208
 
 
-def processes_of(leader: int, among: set[int] | None = None) -> set[int]:
-    """The living processes of a session, and all that they started. psutil's `children` misses orphans."""
+def processes_of(leader: int, among: set[int] | None = None) -> list[int]:
+    """The living processes of a session and all that they started, parents first.
+
+    psutil's `children` misses orphans.
+    """
     children: dict[int, list[int]] = defaultdict(list)
+    members: dict[int, int] = {}  # Each with its parent.
     for process in all_processes() if among is None else among:
         facts = _status_of(process)
         if facts and facts[0] != b"Z":
             parent, session = int(facts[1]), int(facts[3])
-            children[leader if session == leader else parent].append(process)
-    found: set[int] = set()
-    waiting = [leader]
-    while waiting:
-        started = children.pop(waiting.pop(), [])
-        found.update(started)
-        waiting += started
-    return found
+            children[parent].append(process)
+            if leader in (session, parent):
+                members[process] = parent
+    found = [process for process, parent in members.items() if parent not in members]
+    for process in found:
+        found += children.pop(process, [])
+    return list(dict.fromkeys(found))
 
 
 def send_signal(targets: Iterable[int], number: int) -> None:
@@ -56,10 +59,16 @@ def send_signal(targets: Iterable[int], number: int) -> None:
             os.kill(target, number)
 
 
+def signal_together(targets: list[int], number: int) -> None:
+    """Holds them all still meanwhile, lest one see another end, say so, and go on to its next step."""
+    for each in (signal.SIGSTOP, number, signal.SIGCONT):
+        send_signal(targets, each)
+
+
 def kill_session(leader: int) -> None:
     if hasattr(os, "killpg"):
-        # The group goes first, so that no shell reports its child's death. Some processes may have left it.
-        send_signal([-leader, *processes_of(leader)], signal.SIGKILL)
+        # Some processes may have left the leader's group.
+        signal_together([-leader, *processes_of(leader)], signal.SIGKILL)
 
 
 def remove_scratch(folder: Path) -> None:
@@ -109,7 +118,7 @@ def run_and_end_daemons(command: list[str]) -> int:
         pass
     # A database that is killed outright leaves its shared memory behind.
     for number in (signal.SIGTERM, *[0] * 100, *[signal.SIGKILL] * 100):
-        if not (left := processes_of(own) - {own}):
+        if not (left := set(processes_of(own)) - {own}):
             break
         send_signal(left, number)
         time.sleep(0.01)

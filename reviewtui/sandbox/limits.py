@@ -77,7 +77,7 @@ class Usage:
 
     def excess_at_end(self) -> str:
         self._walk()
-        return self._disk_excess(set())
+        return self._disk_excess([])
 
     def is_out_of_disk(self, output: str) -> bool:
         """Whether the disk gave out before the command could have reached its own cap."""
@@ -92,7 +92,7 @@ class Usage:
         self._size = self._folder_size()
         self._walk_due = self._walked + _REST * (time.monotonic() - self._walked)
 
-    def _memory_excess(self, processes: set[int]) -> str:
+    def _memory_excess(self, processes: list[int]) -> str:
         sizes = [_memory_of(process) for process in processes]
         if max(sizes, default=0) > MAX_PROCESS_MEMORY:
             return f"more than {MAX_PROCESS_MEMORY / GB:g} GB of memory in one process"
@@ -101,7 +101,7 @@ class Usage:
             return f"more than {MAX_MEMORY / GB:g} GB of memory"
         return ""
 
-    def _disk_excess(self, processes: set[int]) -> str:
+    def _disk_excess(self, processes: list[int]) -> str:
         held = {stat.st_ino: stat.st_blocks for process in processes for stat in _deleted_files(process)}
         used = 512 * sum(held.values()) + self._size
         return f"more than {MAX_DISK / GB:g} GB on disk" if used > MAX_DISK else ""

@@ -19,7 +19,7 @@ from typing import IO, Self
 
 from reviewtui.files.atomic import naming
 from reviewtui.sandbox import cleanup
-from reviewtui.sandbox.cleanup import kill_session, processes_of, remove_scratch, send_signal
+from reviewtui.sandbox.cleanup import kill_session, processes_of, remove_scratch, signal_together
 from reviewtui.text import MB
 
 _KEPT_ERRORS = 100_000  # Far more than is shown, so that no key is cut before it is blanked.
@@ -163,9 +163,8 @@ class Process:
     def ask_to_end(self, *, is_wrapped: bool) -> None:
         """Sends SIGTERM and waits a second. A bubblewrap wrapper gets none, since it would kill the rest."""
         if self.is_running:
-            # Parents first, lest a shell go on to its next command.
-            targets = sorted(processes_of(self.pid) - {self.pid}) if is_wrapped else [-self.pid]
-            send_signal(targets, signal.SIGTERM)
+            inner = [each for each in processes_of(self.pid) if each != self.pid]
+            signal_together(inner if is_wrapped else [-self.pid], signal.SIGTERM)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(_GRACE_SECONDS)
 

@@ -2,8 +2,11 @@
 
 import itertools
 import os
+import shutil
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -95,3 +98,25 @@ def test_memory_is_capped_in_total_and_shared_pages_count_once(python, monkeypat
     take, fork = "held = b'x' * 60_000_000\n", "os.fork(); os.fork()\n"
     assert python(take + fork + "time.sleep(0.5)")[:2] == (0, "")
     assert python(fork + take + "time.sleep(99)")[:2] == (None, "Stopped: more than 0.15 GB of memory.")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        ": >$n; sleep 99; echo next",
+        "sleep 99 | { : >$n; cat; echo next; }",
+        "setsid -w sh -c ': >$0; sleep 99; echo next' $n; echo next",
+    ],
+)
+def test_nothing_in_a_stopped_command_goes_on_to_its_next_step(tmp_path, sandboxed, step):
+    if "setsid" in step and not shutil.which("setsid"):
+        pytest.skip("needs setsid")
+    for _ in range(5):
+        shell = Shell(tmp_path, sandboxed=sandboxed)
+        with scratch_folder({}) as folder, ThreadPoolExecutor() as pool:
+            # Many at once, since it is a race between each shell and whatever ends it.
+            ran = pool.submit(shell.run, f"for n in $(seq 40); do ({step}) & done; wait", folder, 60)
+            while len(list(folder.iterdir())) < 40 and not ran.done():
+                time.sleep(0.01)
+            shell.stop()
+        assert ran.result().output == "Stopped: interrupted."
