@@ -1,3 +1,7 @@
 from reviewtui.cli.main import main
 
-main()
+try:
+    main()
+finally:
+    # Under -m, Python drops our exit code if Ctrl+C fell in an import's `exec`. Another makes it forget.
+    exec("")

@@ -49,3 +49,12 @@ def test_ctrl_c_exits_130_and_stores_no_result(tmp_path):
         assert terminal.exit_code() == 130
         assert "Interrupted" in terminal.text
     assert counts(tmp_path) == {"passed": 0, "failed": 0, "not_run": 1}
+
+
+def test_ctrl_c_exits_130_though_it_falls_in_code_that_an_import_generates(tmp_path):
+    add_case(tmp_path, "c1")
+    # Under -m the current folder comes first, so this is imported in the library's place.
+    (tmp_path / "yaml.py").write_text("import signal\nexec('signal.raise_signal(signal.SIGINT)')")
+    with Terminal(tmp_path, "status") as terminal:
+        assert terminal.exit_code() == 130
+        assert "Interrupted" in terminal.text
