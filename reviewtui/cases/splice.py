@@ -61,6 +61,7 @@ def _in_place_of(source: str, start: int, end: int, text: str) -> str:
     comments, position = [], start
     scalars = (each for each in yaml.scan(source) if isinstance(each, yaml.ScalarToken))
     for token in scalars if "#" in source[start:end] else ():
+        assert token.start_mark and token.end_mark
         first, last = token.start_mark.index, token.end_mark.index
         if token.style in ("|", ">") and "\n" in source[first:last]:
             first = source.index("\n", first)  # Its header may have a comment.
